@@ -1,0 +1,76 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "redlock/callback.hpp"
+#include "redlock/error.hpp"
+#include "redlock/export.hpp"
+#include "redlock/lease.hpp"
+#include "redlock/options.hpp"
+#include "redlock/stats.hpp"
+
+namespace redlock {
+
+/// The connections to one group of nodes. Open one per process, and again after a fork. Copies share it, and every
+/// method is thread-safe. It closes when its last copy and its last lease are gone.
+///
+/// Each blocking call has an `async_` twin. Its callback gets the same result, once, on the executor: never inside
+/// the call, and never under a lock of the library. A callback may make blocking calls.
+class REDLOCK_API Client {
+ public:
+  /// Checks the options and starts to connect. It waits for no node. Fails with `invalid_argument`, or with
+  /// `unavailable` if the system has no thread or descriptor to spare.
+  [[nodiscard]] static Result<Client> open(Options options);
+
+  // A move is a copy, so that no handle is ever empty.
+  Client(const Client&) = default;
+  Client& operator=(const Client&) = default;
+  ~Client() = default;
+
+  /// Waits until a quorum can vote, which includes waiting out the restart guard, then gives the other nodes up to
+  /// `node_timeout`. Fails with `misconfigured` if any node is, and with `unavailable` when `timeout` has passed.
+  [[nodiscard]] Result<void> wait_ready(std::chrono::milliseconds timeout) const;
+  void async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const;
+
+  /// Takes the lock on `name`, which is any 1 to 4,096 bytes that do not start with "__redlock__:". Callers that
+  /// wait are served in order of arrival. Returns within `wait` plus `node_timeout`.
+  /// Fails with any code but `lost`, and then holds nothing.
+  [[nodiscard]] Result<Lease> acquire(std::string_view name, const LockOptions& options = {}) const;
+  void async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const;
+
+  /// Takes from 1 to 1,000 names as one lease, all or none, so their order cannot cause a deadlock. Repeats are
+  /// ignored. Fails as `acquire` does.
+  [[nodiscard]] Result<Lease> acquire_all(std::vector<std::string> names, const LockOptions& options = {}) const;
+  void async_acquire_all(std::vector<std::string> names, const LockOptions& options,
+                         Callback<Result<Lease>> callback) const;
+
+  /// Takes `name` together with other readers, and never together with an `acquire`. A waiting writer keeps new
+  /// readers out. There is no upgrade: a reader that calls `acquire` waits for itself. Fails as `acquire` does.
+  [[nodiscard]] Result<Lease> acquire_shared(std::string_view name, const LockOptions& options = {}) const;
+  void async_acquire_shared(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const;
+
+  /// Takes one of `permits` places, from 1 to 1,000. If callers disagree about the number, the largest is the limit.
+  /// A semaphore does not conflict with a lock of the same name. Fails as `acquire` does.
+  [[nodiscard]] Result<Lease> acquire_permit(std::string_view name, int permits, const LockOptions& options = {}) const;
+  void async_acquire_permit(std::string_view name, int permits, const LockOptions& options,
+                            Callback<Result<Lease>> callback) const;
+
+  /// The counters, and the state of each node. It asks no node.
+  [[nodiscard]] Stats stats() const;
+
+  /// Fails pending calls with `closed`, and fires `lost()` on live leases. Their keys are left to expire, since
+  /// their work may still be running. Waits up to `node_timeout` for releases that are under way.
+  void close() const;
+
+ private:
+  friend struct client::Access;
+  explicit Client(std::shared_ptr<client::Handle> handle) noexcept;
+
+  std::shared_ptr<client::Handle> handle_;
+};
+
+}  // namespace redlock

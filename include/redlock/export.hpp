@@ -1,0 +1,4 @@
+#pragma once
+
+/// Marks the names that the shared library exports.
+#define REDLOCK_API __attribute__((visibility("default")))

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "redlock/callback.hpp"
+#include "redlock/error.hpp"
+#include "redlock/export.hpp"
+
+namespace redlock {
+
+namespace client {
+struct Access;
+class Handle;
+class LeaseState;
+}  // namespace client
+
+/// A granted lock. It is renewed while it lives, released when it is destroyed, and keeps its client alive.
+///
+/// Any thread may call any method at any time, except while the lease is being moved or destroyed. A moved-from
+/// lease acts as a released one with an empty name and token.
+class REDLOCK_API Lease {
+ public:
+  Lease(Lease&& other) noexcept;
+  Lease& operator=(Lease&& other) noexcept;
+
+  /// Releases without blocking.
+  ~Lease();
+
+  /// The name as given. For `acquire_all`, the first in byte order.
+  [[nodiscard]] const std::string& name() const noexcept;
+
+  /// The value that marks the keys as this lease's.
+  [[nodiscard]] const std::string& token() const noexcept;
+
+  /// A number above that of every earlier lease on the name, if `LockOptions::fenced` was set. It is below 2^53.
+  [[nodiscard]] std::optional<std::int64_t> fence() const noexcept;
+
+  /// Whether the lock is held now. It does no I/O, and once false it stays false. The process can pause right after
+  /// the check, so only a fence keeps a late write out.
+  [[nodiscard]] bool valid() const noexcept;
+
+  /// The validity that is left if no renewal succeeds, `stop_margin` included. Zero once `valid()` is false.
+  [[nodiscard]] std::chrono::milliseconds remaining() const noexcept;
+
+  /// Fires when the lease is lost, before anyone else can be granted. A release does not fire it. Stop callbacks
+  /// share one thread, so keep them short. They may release the lease, and must not throw.
+  [[nodiscard]] std::stop_token lost() const noexcept;
+
+  /// Makes the lease last at least `ttl` from now. It never shortens it, and does not lift `max_hold`.
+  /// Fails with `lost`, `unavailable` or `misconfigured` (the old validity stands), `invalid_argument`, `overloaded`
+  /// or `closed`.
+  [[nodiscard]] Result<void> extend(std::chrono::milliseconds ttl);
+  void async_extend(std::chrono::milliseconds ttl, Callback<Result<void>> callback);
+
+  /// Ends the lease at once, then waits for a quorum to delete its keys. Fails with `lost` if it was no longer held,
+  /// and with `unavailable`, `misconfigured` or `closed` if the keys are left to expire.
+  [[nodiscard]] Result<void> release();
+  void async_release(Callback<Result<void>> callback);
+
+ private:
+  friend struct client::Access;
+  Lease(std::shared_ptr<client::Handle> handle, std::shared_ptr<client::LeaseState> state) noexcept;
+
+  std::shared_ptr<client::Handle> handle_;
+  std::shared_ptr<client::LeaseState> state_;
+};
+
+}  // namespace redlock

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "redlock/error.hpp"
+#include "redlock/events.hpp"
+#include "redlock/export.hpp"
+
+namespace redlock {
+
+/// A `wait` with no end.
+inline constexpr std::chrono::milliseconds forever = std::chrono::milliseconds::max();
+
+/// For `rediss://` nodes. The chain and the host name are always verified. The files are PEM, and are read again at
+/// each connection, so certificates rotate without a restart.
+struct TlsOptions {
+  std::string ca_file{};      ///< The authorities to trust. Empty means the system's.
+  std::string cert_file{};    ///< The client's certificate, if the nodes ask for one.
+  std::string key_file{};     ///< Its private key, unencrypted. Empty means that it is in `cert_file`.
+  std::string server_name{};  ///< The name to send and to verify. Empty means each node's host.
+};
+
+/// An empty member leaves the one in the node's address in force.
+struct Credentials {
+  std::string user{};
+  std::string password{};
+};
+
+/// Asked before each connection to `node`, so credentials rotate without a restart. It may block. It runs on threads
+/// of its own, several at once, and can outlast the client: let it own what it captures.
+using CredentialSource = std::function<Result<Credentials>(const std::string& node)>;
+
+/// Reads the password from a file of one line. Name the user in the address: `redis://user:@host`.
+REDLOCK_API CredentialSource password_file(std::string path);
+
+/// Runs a task later, on a thread of your choice. Destroying a task that has not run releases the lease in it.
+using Executor = std::function<void(std::function<void()>)>;
+
+/// The settings of a client. All clients of a lock must agree on `nodes`, `key_prefix` and `max_ttl`.
+struct Options {
+  /// From 1 to 64 independent Redis masters: `redis://[[user]:password@]host[:port][/db]`, `rediss://...`,
+  /// `unix:///path` or `host:port`. An entry may hold several, separated by commas or white space.
+  std::vector<std::string> nodes{};
+
+  /// Goes before every key and channel. With none, the lock excludes other Redlock libraries that use the same name.
+  std::string key_prefix{};
+
+  /// How long a round waits for a quorum. A slow minority is never waited for.
+  std::chrono::milliseconds node_timeout{500};
+
+  /// The most by which any two clocks differ in rate. This share of each TTL, and 2 ms, is not counted as valid.
+  double drift_factor = 0.01;
+
+  /// The longest TTL of any client, at most 24 hours. It is also how long a restarted node is kept from voting.
+  std::chrono::milliseconds max_ttl{60'000};
+
+  /// Keeps a restarted node from voting until the locks that it forgot have expired. Turn it off only for
+  /// development, or for nodes that fsync every write.
+  bool restart_guard = true;
+
+  /// Lets a node vote although it may evict keys. An evicted lock can be granted twice.
+  bool allow_eviction = false;
+
+  TlsOptions tls{};
+
+  /// Where callbacks and hooks run. Empty means one thread that the client owns.
+  Executor executor{};
+
+  /// Hears of every grant, refusal, release, failed renewal, loss and change in a node.
+  std::function<void(const Event&)> on_event{};
+
+  /// Hears, as one line each, of what an operator should know: losses, failed renewals and changes in a node.
+  std::function<void(LogLevel, std::string_view)> on_log{};
+
+  CredentialSource credentials{};
+
+  /// The defaults, overridden by those of these variables that are set and not empty: REDLOCK_NODES,
+  /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_RESTART_GUARD, REDLOCK_ALLOW_EVICTION,
+  /// REDLOCK_PASSWORD_FILE, REDLOCK_TLS_CA_FILE, REDLOCK_TLS_CERT_FILE, REDLOCK_TLS_KEY_FILE and
+  /// REDLOCK_TLS_SERVER_NAME. A value that cannot be read gives `invalid_argument`.
+  [[nodiscard]] REDLOCK_API static Result<Options> from_env();
+};
+
+/// The settings of one acquire.
+struct LockOptions {
+  /// How long the keys outlive a holder that dies. The default is 30 s, or `max_ttl` if that is less.
+  std::optional<std::chrono::milliseconds> ttl{};
+
+  /// How long to queue for the lock, and to wait for a quorum of nodes. Zero means one try.
+  std::chrono::milliseconds wait{0};
+
+  /// Gives the lease a fence. Shared locks and permits have none.
+  bool fenced = false;
+
+  /// Renews the lease every third of `ttl`.
+  bool auto_renew = true;
+
+  /// Ends the lease this long after the grant, so that hung work cannot hold the lock for ever.
+  std::optional<std::chrono::milliseconds> max_hold{};
+
+  /// How long before its validity ends a lease is declared lost: the holder's time to stop. The default is ttl/10.
+  std::optional<std::chrono::milliseconds> stop_margin{};
+
+  /// Cancels the call. It has no effect on a lease that was granted.
+  std::stop_token stop{};
+};
+
+/// Reads "250ms", "30s", "1.5m" or "2h". A bare number is seconds. Anything else gives `invalid_argument`.
+[[nodiscard]] REDLOCK_API Result<std::chrono::milliseconds> parse_duration(std::string_view text);
+
+}  // namespace redlock

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "redlock/client.hpp"
+#include "redlock/error.hpp"
+#include "redlock/events.hpp"
+#include "redlock/lease.hpp"
+#include "redlock/options.hpp"
+#include "redlock/stats.hpp"

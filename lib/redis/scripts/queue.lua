@@ -1,0 +1,106 @@
+-- The queue of waiters. It only orders callers: safety never rests on it.
+--
+-- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>". The queue is a sorted set of tickets
+-- by arrival. Each ticket also has a key of its own, whose expiry is its life and whose value says whether its
+-- client listens for notices.
+
+local TICKET_LIFE = '3000'
+local LIFE_AFTER_NOTICE = 100
+local LIFE_UNTIL_POLL = 1100
+
+local function queue_of(key)
+  return ARGV[1] .. 'queue:' .. key
+end
+
+local function life_of(ticket)
+  return ARGV[1] .. 'ticket:' .. ticket
+end
+
+local function arrival_of(ticket)
+  return string.sub(ticket, 1, 16)
+end
+
+local function is_reader(ticket)
+  return string.sub(ticket, 18, 18) == 'r'
+end
+
+local function enqueue(queue, ticket)
+  redis.call('ZADD', queue, arrival_of(ticket), ticket)
+  redis.call('PEXPIRE', queue, TICKET_LIFE)
+  redis.call('SET', life_of(ticket), ARGV[2], 'PX', TICKET_LIFE)
+end
+
+-- Returns whether the ticket was in the queue.
+local function dequeue(queue, ticket)
+  if ticket == '' or redis.call('ZREM', queue, ticket) == 0 then
+    return false
+  end
+  redis.call('DEL', life_of(ticket))
+  return true
+end
+
+-- Returns the live ticket at a rank, and whether its client listens. Drops the expired ones that it meets.
+local function ticket_at(queue, rank)
+  while true do
+    local ticket = redis.call('ZRANGE', queue, rank, rank)[1]
+    if not ticket then
+      return nil
+    end
+    local listens = redis.call('GET', life_of(ticket))
+    if listens then
+      return ticket, listens == '1'
+    end
+    redis.call('ZREM', queue, ticket)
+  end
+end
+
+-- Returns the older ticket that takes the last of the `places`, if there is one. Readers do not stand in each
+-- other's way. A caller without a ticket is the youngest.
+local function blocker(queue, mine, reading, places)
+  local arrival = tonumber(arrival_of(mine)) or math.huge
+  for rank = 0, math.huge do
+    local ticket = ticket_at(queue, rank)
+    if not ticket or ticket == mine or tonumber(arrival_of(ticket)) > arrival then
+      return nil
+    end
+    if not (reading and is_reader(ticket)) then
+      places = places - 1
+      if places <= 0 then
+        return ticket
+      end
+    end
+  end
+end
+
+-- Notifies the first writer, or all leading readers, and cuts their lives so that a frozen one holds nobody up.
+local function wake(queue, only_readers)
+  local rank = 0
+  while true do
+    local ticket, listens = ticket_at(queue, rank)
+    if not ticket or (only_readers and not is_reader(ticket)) then
+      return
+    end
+    -- The ACL may deny PUBLISH. The waiter then finds out by polling.
+    local heard = redis.pcall('PUBLISH', ARGV[1] .. 'wake:' .. string.sub(ticket, 20, 35), ticket)
+    if listens and heard == 0 then
+      dequeue(queue, ticket)
+    else
+      local life = listens and type(heard) == 'number' and LIFE_AFTER_NOTICE or LIFE_UNTIL_POLL
+      if redis.call('PTTL', life_of(ticket)) > life then
+        redis.call('PEXPIRE', life_of(ticket), life)
+      end
+      if not is_reader(ticket) then
+        return
+      end
+      only_readers, rank = true, rank + 1
+    end
+  end
+end
+
+-- Wakes whoever could take the key as it is now. GET fails on a key of another type, which nobody can take.
+local function wake_if_open(queue, key)
+  local value = redis.pcall('GET', key)
+  if not value or value == MARKER then
+    wake(queue, value == MARKER)
+  end
+end

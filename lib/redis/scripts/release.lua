@@ -1,0 +1,51 @@
+-- Compare-deletes a batch of keys, then wakes whoever is next for each.
+--
+-- KEYS: the keys.
+-- ARGV: the side prefix; '1' if the client listens; one token per key; then, for each key whose caller has a ticket
+--       or a pool: the key's index, the ticket, the pool, and '1' if the caller keeps waiting.
+-- Returns one letter per key: y if it held the token, or else n.
+
+local count = #KEYS
+local values = redis.call('MGET', unpack(KEYS))
+local letters, mine, queues = {}, {}, {}
+local queue_prefix = queue_of('')
+for i = 1, count do
+  local key, token = KEYS[i], ARGV[i + 2]
+  if values[i] == token then
+    mine[#mine + 1] = key
+    letters[i] = 'y'
+  else
+    letters[i] = values[i] == MARKER and remove_reader(key, token) and 'y' or 'n'
+  end
+  queues[i] = queue_prefix .. key
+end
+if #mine > 0 then
+  redis.call('DEL', unpack(mine))
+end
+
+local tickets, staying = {}, {}
+for at = count + 3, #ARGV, 4 do
+  local i = tonumber(ARGV[at])
+  tickets[i], staying[i] = ARGV[at + 1], ARGV[at + 3] == '1'
+  if ARGV[at + 2] ~= '' then
+    queues[i] = queue_of(ARGV[at + 2])
+  end
+  -- A grant took the ticket out of the queue, so giving the key back puts it in again.
+  if staying[i] and letters[i] == 'y' then
+    enqueue(queues[i], tickets[i])
+  end
+end
+
+if redis.call('EXISTS', unpack(queues)) > 0 then
+  for i = 1, count do
+    local ticket = tickets[i] or ''
+    if not staying[i] then
+      dequeue(queues[i], ticket)
+      wake_if_open(queues[i], KEYS[i])
+    elseif letters[i] == 'y' and blocker(queues[i], ticket, is_reader(ticket), 1) then
+      -- Only for an older ticket, or waiters would wake each other for ever behind a holder of a bare quorum.
+      wake_if_open(queues[i], KEYS[i])
+    end
+  end
+end
+return table.concat(letters)
