@@ -8,3 +8,11 @@ option(REDLOCK_WERROR "Treat warnings as errors" OFF)
 include(cmake/Warnings.cmake)
 
 add_subdirectory(lib)
+
+if(REDLOCK_BUILD_TESTS OR REDLOCK_BUILD_BENCH)
+  add_subdirectory(tests/support)
+endif()
+if(REDLOCK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

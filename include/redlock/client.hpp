@@ -24,7 +24,7 @@ class REDLOCK_API Client {
  public:
   /// Checks the options and starts to connect. It waits for no node. Fails with `invalid_argument`, or with
   /// `unavailable` if the system has no thread or descriptor to spare.
-  [[nodiscard]] static Result<Client> open(Options options);
+  [[nodiscard]] static Result<Client> open(const Options& options);
 
   // A move is a copy, so that no handle is ever empty.
   Client(const Client&) = default;
@@ -68,9 +68,9 @@ class REDLOCK_API Client {
 
  private:
   friend struct client::Access;
-  explicit Client(std::shared_ptr<client::Handle> handle) noexcept;
+  explicit Client(std::shared_ptr<client::Core> core) noexcept;
 
-  std::shared_ptr<client::Handle> handle_;
+  std::shared_ptr<client::Core> core_;
 };
 
 }  // namespace redlock

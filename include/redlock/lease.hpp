@@ -15,7 +15,7 @@ namespace redlock {
 
 namespace client {
 struct Access;
-class Handle;
+class Core;
 class LeaseState;
 }  // namespace client
 
@@ -64,9 +64,9 @@ class REDLOCK_API Lease {
 
  private:
   friend struct client::Access;
-  Lease(std::shared_ptr<client::Handle> handle, std::shared_ptr<client::LeaseState> state) noexcept;
+  Lease(std::shared_ptr<client::Core> core, std::shared_ptr<client::LeaseState> state) noexcept;
 
-  std::shared_ptr<client::Handle> handle_;
+  std::shared_ptr<client::Core> core_;
   std::shared_ptr<client::LeaseState> state_;
 };
 

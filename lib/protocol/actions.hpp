@@ -16,7 +16,7 @@ namespace redlock::protocol {
 /// Names a call. The caller picks it, below 2^63 and never twice. A lease keeps the id of its acquire.
 using Id = std::uint64_t;
 
-/// An acquire ended with a lease.
+/// An acquire ended with a lease. Unless it is renewed, it is lost `stop_margin` before `valid_until`.
 struct Granted {
   Id call{};
   std::shared_ptr<const Bid> bid{};

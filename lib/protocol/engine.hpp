@@ -67,10 +67,19 @@ class Engine {
 
   const Config& config() const;
   std::string wake_channel() const;
-  NodeStatus status(Node node, Instant now) const;
+  /// As of the latest event.
+  NodeStatus status(Node node) const;
 
  private:
+  void set_time(Instant now);
+  void record(Node node, Reply reply);
+  void review_nodes();
+  void run();
+
   std::unique_ptr<Context> context_;
+  std::vector<NodeStatus> announced_;
+  Instant next_guard_end_ = never;
+  std::optional<Id> closing_;
 };
 
 }  // namespace redlock::protocol

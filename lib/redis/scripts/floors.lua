@@ -35,8 +35,6 @@ local function save_floors()
   if excess > 0 then
     local last = excess + TRIM_STEP
     local highest = redis.call('ZRANGE', FLOORS, last, last, 'WITHSCORES')[2]
-    -- Raised before the trim too, since a script that fails half-way is not rolled back.
-    redis.call('ZADD', FLOORS, highest, '')
     redis.call('ZREMRANGEBYRANK', FLOORS, '0', last)
     redis.call('ZADD', FLOORS, highest, '')
   end

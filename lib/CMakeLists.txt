@@ -1,0 +1,38 @@
+include(GNUInstallDirs)
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedScript.cmake)
+
+find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+pkg_check_modules(redlock_hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
+pkg_check_modules(redlock_libevent REQUIRED IMPORTED_TARGET libevent_core>=2.1 libevent_extra>=2.1)
+set(private_dependencies fmt::fmt OpenSSL::SSL PkgConfig::redlock_hiredis PkgConfig::redlock_libevent)
+
+# Compiled once for both the library and the tests, which need the names that a shared library hides.
+add_library(redlock_objects OBJECT)
+redlock_strict(redlock_objects)
+set_target_properties(redlock_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(redlock_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(redlock_objects PUBLIC tl::expected Threads::Threads ${private_dependencies})
+
+file(GLOB sources CONFIGURE_DEPENDS client/*.cpp net/*.cpp protocol/*.cpp redis/*.cpp testing/*.cpp)
+target_sources(redlock_objects PRIVATE ${sources})
+redlock_embed_script(redlock_objects claim readers queue floors claim)
+redlock_embed_script(redlock_objects renew readers renew)
+redlock_embed_script(redlock_objects release readers queue release)
+
+add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
+add_library(redlock::redlock ALIAS redlock)
+target_compile_features(redlock PUBLIC cxx_std_20)
+target_include_directories(redlock PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(redlock PUBLIC tl::expected Threads::Threads PRIVATE ${private_dependencies})
+set_target_properties(redlock PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(REDLOCK_BUILD_TESTS)
+  add_library(redlock_internals STATIC)
+  target_link_libraries(redlock_internals PUBLIC redlock_objects)
+endif()

@@ -1,0 +1,105 @@
+#include "client/core.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "client/calls.hpp"
+#include "client/driver.hpp"
+#include "net/loop.hpp"
+#include "protocol/explain.hpp"
+
+namespace redlock::client {
+
+std::shared_ptr<Core> Core::start(protocol::Config config, std::unique_ptr<Transport> transport,
+                                  const Options& options) {
+  return {new Core(std::move(config), std::move(transport), options), [](Core* core) {
+            if (!core->is_forked()) {
+              delete core;
+            }
+          }};
+}
+
+Core::Core(protocol::Config config, std::unique_ptr<Transport> transport, const Options& options)
+    : process_(getpid()),
+      config_(std::move(config)),
+      hooks_(std::make_shared<Hooks>(options)),
+      transport_(std::move(transport)),
+      inbox_(*transport_),
+      driver_(std::make_unique<Driver>(config_, *transport_, hooks_)),
+      callbacks_("redlock-calls", [hooks = hooks_](Task task) { hooks->execute(std::move(task)); }),
+      signals_("redlock-lost", [](Task task) { task(); }),
+      io_thread_(net::start_deaf_thread([this] {
+        pthread_setname_np(pthread_self(), "redlock-io");
+        driver_->run(inbox_, callbacks_, signals_);
+        io_end_.set_value();
+      })) {}
+
+Core::~Core() {
+  stop_io();
+  io_thread_.join();
+  // Either worker may be waiting for the other, as a stop callback's destructor does.
+  if (callbacks_.is_this_thread() || signals_.is_this_thread()) {
+    callbacks_.let_go();
+    signals_.let_go();
+  }
+}
+
+bool Core::is_forked() const { return getpid() != process_; }
+
+void Core::submit(std::unique_ptr<Call> call) {
+  if (!is_forked()) {
+    call = inbox_.put(std::move(call));
+  }
+  if (call) {
+    turn_away(std::move(call));
+  }
+}
+
+void Core::turn_away(std::unique_ptr<Call> call) {
+  if (is_forked()) {
+    call->error = Error(Errc::closed, "the client belongs to the parent process. Open a new one after a fork.");
+  } else {
+    call->error = protocol::client_closed();
+  }
+  if (auto caller = std::exchange(call->blocked_caller, {})) {
+    caller->set_value(std::move(call));
+  } else if (call->has_callback()) {
+    Task task = [call = std::move(call)] { call->deliver(); };
+    if (is_forked()) {
+      std::thread([hooks = hooks_, task = std::move(task)]() mutable { hooks->shield(task); }).detach();
+    } else {
+      callbacks_.post(std::move(task));
+    }
+  }
+}
+
+Stats Core::stats() {
+  if (is_forked()) {
+    return {};
+  }
+  if (Result<Stats> stats = wait_for(std::make_unique<StatsCall>())) {
+    return std::move(*stats);
+  }
+  io_ended_.wait();
+  return driver_->stats();
+}
+
+void Core::close() {
+  if (is_forked()) {
+    return;
+  }
+  stop_io();
+  if (!signals_.is_this_thread()) {
+    std::promise<void> signalled;
+    const std::future<void> done = signalled.get_future();
+    signals_.post([signalled = std::move(signalled)]() mutable { signalled.set_value(); });
+    done.wait();
+  }
+}
+
+void Core::stop_io() {
+  inbox_.put(std::make_unique<CloseCall>(), true);
+  io_ended_.wait();
+}
+
+}  // namespace redlock::client

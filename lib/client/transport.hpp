@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "protocol/engine.hpp"
+
+namespace redlock::client {
+
+/// Where a client's nodes and its clock are: on the network, or in memory for a test.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // For any thread.
+
+  virtual protocol::Instant now() const = 0;
+
+  /// Ends the current `wait`, or the next.
+  virtual void interrupt() = 0;
+
+  // For one thread at a time.
+
+  /// From here on, what the nodes do is reported to the engine, inside `wait` only.
+  virtual void start(protocol::Engine& engine) = 0;
+  virtual void send(std::span<const std::shared_ptr<const protocol::Batch>> batches) = 0;
+  virtual void reconnect(protocol::Node node) = 0;
+
+  /// Blocks until a node does something, or `until`, or an interrupt. It may return sooner.
+  virtual void wait(protocol::Instant until) = 0;
+
+  /// Drops every connection.
+  virtual void stop() = 0;
+};
+
+}  // namespace redlock::client

@@ -1,0 +1,122 @@
+#include "net/loop.hpp"
+
+#include <event2/event.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <ctime>
+#include <new>
+
+namespace redlock::net {
+namespace {
+
+using std::chrono::nanoseconds;
+
+event_base* new_base() {
+  const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(), event_config_free);
+  // libevent ends the process if it runs out of descriptors here, so find that out first.
+  {
+    const std::array<Doorbell, 3> spare;
+  }
+  event_config_set_flag(config.get(), EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+  event_config_require_features(config.get(), EV_FEATURE_ET);
+  event_base* const base = event_base_new_with_config(config.get());
+  if (!base) {
+    throw std::system_error(errno, std::generic_category(), "event_base_new");
+  }
+  return base;
+}
+
+short flags_of(Watch::For what) {
+  return static_cast<short>(EV_PERSIST | (what == Watch::For::writing ? EV_WRITE : EV_READ) |
+                            (what == Watch::For::each_write_to_it ? EV_ET : 0));
+}
+
+void call_a_copy(evutil_socket_t /*fd*/, short /*what*/, void* callback) {
+  std::function<void()>{*static_cast<std::function<void()>*>(callback)}();
+}
+
+}  // namespace
+
+nanoseconds now() {
+  timespec time{};
+  clock_gettime(CLOCK_BOOTTIME, &time);
+  return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
+}
+
+std::thread start_deaf_thread(std::function<void()> body) {
+  // A thread inherits its creator's mask, so there is no moment at which it could take a signal.
+  struct Deafness {
+    sigset_t before{};
+    Deafness() {
+      sigset_t blocked;
+      sigfillset(&blocked);
+      for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF}) {
+        sigdelset(&blocked, own);
+      }
+      pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    }
+    ~Deafness() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const deafness;
+  return std::thread(std::move(body));
+}
+
+Loop::Loop() : base_(new_base(), event_base_free) {}
+
+void Loop::turn() { event_base_loop(base_.get(), EVLOOP_ONCE); }
+
+Watch::Watch(Loop& loop, int fd, For what, std::function<void()> callback)
+    : callback_(std::move(callback)),
+      event_(event_new(loop.base_.get(), fd, flags_of(what), call_a_copy, &callback_), event_free) {
+  if (!event_) {
+    throw std::bad_alloc();
+  }
+  enable(fd >= 0);
+}
+
+void Watch::enable(bool enabled) {
+  if (std::exchange(enabled_, enabled) == enabled) {
+    return;
+  }
+  if (enabled) {
+    event_add(event_.get(), nullptr);
+  } else {
+    event_del(event_.get());
+  }
+}
+
+void Watch::trigger() { event_active(event_.get(), EV_READ, 0); }
+
+Alarm::Alarm(Loop& loop, std::function<void()> callback)
+    : callback_(std::move(callback)),
+      timer_(Descriptor::checked(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
+      watch_(loop, timer_.get(), Watch::For::reading, [this] {
+        // There is nothing to read if the alarm was set anew earlier in this turn.
+        if (std::uint64_t rings = 0; read(timer_.get(), &rings, sizeof rings) > 0) {
+          at_ = nanoseconds::max();
+          callback_();
+        }
+      }) {}
+
+void Alarm::set(nanoseconds at) {
+  // Zero would disarm the timer.
+  at_ = std::max(at, nanoseconds(1));
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(at_);
+  const itimerspec when{.it_interval = {}, .it_value = {.tv_sec = seconds.count(), .tv_nsec = (at_ - seconds).count()}};
+  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr);
+}
+
+void Alarm::set_no_later_than(nanoseconds at) {
+  if (at < at_) {
+    set(at);
+  }
+}
+
+Doorbell::Doorbell() : event_(Descriptor::checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
+
+void Doorbell::ring() const { eventfd_write(event_.get(), 1); }
+
+}  // namespace redlock::net

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <thread>
+
+#include "net/descriptor.hpp"
+
+struct event;
+struct event_base;
+
+namespace redlock::net {
+
+/// The time since boot. Unlike the steady clock it counts a suspend, during which keys go on expiring.
+std::chrono::nanoseconds now();
+
+/// Starts a thread that takes no asynchronous signal, SIGPIPE included.
+std::thread start_deaf_thread(std::function<void()> body);
+
+/// A libevent loop. It, and all that is built on it, belongs to one thread at a time.
+class Loop {
+ public:
+  Loop();
+
+  /// Blocks until something is ready, and runs its callbacks.
+  void turn();
+
+ private:
+  friend class Watch;
+  std::unique_ptr<event_base, void (*)(event_base*)> base_;
+};
+
+/// Calls back while a descriptor is ready, or with -1 for one, only when triggered. The callback may destroy the watch.
+class Watch {
+ public:
+  enum class For { reading, writing, each_write_to_it };
+
+  Watch(Loop& loop, int fd, For what, std::function<void()> callback);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() = default;
+
+  void enable(bool enabled);
+  bool enabled() const { return enabled_; }
+
+  /// Calls back in the next turn, ready or not.
+  void trigger();
+
+ private:
+  std::function<void()> callback_;
+  std::unique_ptr<event, void (*)(event*)> event_;
+  bool enabled_ = false;
+};
+
+/// Calls back at a time on the clock of `now()`. libevent's own timers stand still during a suspend.
+class Alarm {
+ public:
+  Alarm(Loop& loop, std::function<void()> callback);
+
+  void set(std::chrono::nanoseconds at);
+
+  /// Makes no system call if the alarm is due to ring by then anyway.
+  void set_no_later_than(std::chrono::nanoseconds at);
+
+ private:
+  std::function<void()> callback_;
+  std::chrono::nanoseconds at_ = std::chrono::nanoseconds::max();
+  Descriptor timer_;
+  Watch watch_;
+};
+
+/// Lets any thread end a loop's wait.
+class Doorbell {
+ public:
+  Doorbell();
+  void ring() const;
+
+  /// Watch it `For::each_write_to_it`, which saves reading it.
+  int fd() const { return event_.get(); }
+
+ private:
+  Descriptor event_;
+};
+
+}  // namespace redlock::net

@@ -1,0 +1,119 @@
+#include "net/stream.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <array>
+#include <utility>
+
+namespace redlock::net {
+namespace {
+
+// Each fails harmlessly on a Unix socket.
+void tune(int fd) {
+  const int on = 1;
+  const int idle_seconds = 30;
+  setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  // A subscriber never writes, so nothing else would keep a firewall from forgetting it.
+  setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
+}
+
+}  // namespace
+
+Stream::Stream(Loop& loop, Route route, Receiver receiver)
+    : loop_(loop), route_(std::move(route)), receiver_(std::move(receiver)) {
+  connect_next({"its name has no address"});
+}
+
+void Stream::connect_next(Failure last) {
+  reading_.reset();
+  writing_.reset();
+  while (next_endpoint_ < route_.endpoints.size()) {
+    const Endpoint& endpoint = route_.endpoints[next_endpoint_++];
+    socket_ = Descriptor(socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    const auto* const address = reinterpret_cast<const sockaddr*>(&endpoint.address);
+    if (socket_.get() >= 0 && (connect(socket_.get(), address, endpoint.size) == 0 || errno == EINPROGRESS)) {
+      tune(socket_.get());
+      writing_.emplace(loop_, socket_.get(), Watch::For::writing, [this] { on_writable(); });
+      return;
+    }
+    last = socket_failure(errno);
+  }
+  fail_soon(std::move(last));
+}
+
+void Stream::on_writable() {
+  if (!channel_) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    if (error != 0) {
+      connect_next(socket_failure(error));
+      return;
+    }
+    channel_ = route_.tls ? route_.tls->channel(socket_.get()) : plain_channel(socket_.get());
+    reading_.emplace(loop_, socket_.get(), Watch::For::reading, [this] { on_readable(); });
+  }
+  if (writing_) {
+    writing_->enable(false);
+  }
+  flush();
+}
+
+void Stream::flush() {
+  if (!writing_ || writing_->enabled()) {
+    return;
+  }
+  while (written_ < output_.size()) {
+    const Outcome<std::size_t> moved = channel_->write(std::string_view(output_).substr(written_));
+    if (!moved) {
+      fail_soon(moved.error());
+      return;
+    }
+    if (*moved == 0) {
+      writing_->enable(!channel_->write_awaits_input());
+      break;
+    }
+    written_ += *moved;
+  }
+  if (written_ > output_.size() / 2) {
+    output_.erase(0, std::exchange(written_, 0));
+  }
+  constexpr std::size_t kept_capacity = std::size_t{256} << 10;
+  if (output_.empty() && output_.capacity() > kept_capacity) {
+    output_.shrink_to_fit();
+  }
+}
+
+void Stream::on_readable() {
+  // Above the largest TLS record, so that none is left half read.
+  std::array<char, std::size_t{32} << 10> buffer;
+  Outcome<std::size_t> moved = channel_ ? channel_->read(buffer) : 0;
+  // A peer that refuses us says why before it closes, and a write may have seen the close first.
+  if (failure_ && (moved ? *moved == 0 : !moved.error().lasting)) {
+    moved = tl::unexpected(*failure_);
+  }
+  if (moved && *moved == 0) {
+    // A TLS handshake may have moved on.
+    flush();
+    return;
+  }
+  if (!moved) {
+    reading_.reset();
+    writing_.reset();
+  }
+  Receiver{receiver_}(moved.map([&](std::size_t size) { return std::string_view(buffer.data(), size); }));
+}
+
+// Through the loop, so that the owner is never called from inside its own call.
+void Stream::fail_soon(Failure failure) {
+  failure_ = std::move(failure);
+  writing_.reset();
+  if (!reading_) {
+    reading_.emplace(loop_, -1, Watch::For::reading, [this] { on_readable(); });
+  }
+  reading_->trigger();
+}
+
+}  // namespace redlock::net

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "redlock/error.hpp"
+#include "redlock/options.hpp"
+
+namespace redlock::redis {
+
+struct Address {
+  std::string host{};  ///< Lower case, without brackets. Empty for a Unix socket.
+  std::uint16_t port = 6379;
+  std::string socket_path{};
+  bool tls = false;
+  int database = 0;
+  Credentials credentials{};
+
+  /// What names the server in messages: no credentials and no database.
+  std::string label() const;
+};
+
+/// Splits each entry at commas and white space, and checks that there are from 1 to 64 distinct servers. An error
+/// names an address by its position alone, since any part of a malformed one may be a password.
+Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& entries);
+
+}  // namespace redlock::redis

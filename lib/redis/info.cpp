@@ -1,0 +1,58 @@
+#include "redis/info.hpp"
+
+#include <charconv>
+
+namespace redlock::redis {
+namespace {
+
+std::optional<std::int64_t> number_in(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view info_field(std::string_view info, std::string_view name) {
+  for (std::size_t at = info.find(name); at != std::string_view::npos; at = info.find(name, at + 1)) {
+    const std::string_view rest = info.substr(at + name.size());
+    if ((at == 0 || info[at - 1] == '\n') && rest.starts_with(':')) {
+      return rest.substr(1, rest.find_first_of("\r\n") - 1);
+    }
+  }
+  return {};
+}
+
+std::optional<protocol::ServerInfo> parse_info(std::string_view info) {
+  const std::string_view run_id = info_field(info, "run_id");
+  const std::string_view role = info_field(info, "role");
+  const auto uptime = number_in(info_field(info, "uptime_in_seconds"));
+  if (run_id.empty() || role.empty() || !uptime) {
+    return std::nullopt;
+  }
+  const std::string_view policy = info_field(info, "maxmemory_policy");
+  const bool evicts = info_field(info, "maxmemory") != "0" && policy != "noeviction";
+  return protocol::ServerInfo{.run_id = std::string(run_id),
+                              .uptime_seconds = *uptime,
+                              .replica = role != "master",
+                              .cluster = info_field(info, "cluster_enabled") == "1",
+                              .eviction_policy = evicts ? printable(policy) : "",
+                              .replicas = number_in(info_field(info, "connected_slaves")).value_or(0)};
+}
+
+std::optional<protocol::NodeTime> parse_time(const redisReply& reply) {
+  constexpr std::int64_t million = 1'000'000;
+  const auto fields = elements_of(reply);
+  if (fields.size() != 2) {
+    return std::nullopt;
+  }
+  const std::int64_t seconds = number_in(text_of(*fields[0])).value_or(-1);
+  const std::int64_t micros = number_in(text_of(*fields[1])).value_or(-1);
+  // The bound, in the year 2223, keeps every fence below 2^53.
+  if (seconds < 0 || seconds > 8'000 * million || micros < 0 || micros >= million) {
+    return std::nullopt;
+  }
+  return (seconds * million) + micros;
+}
+
+}  // namespace redlock::redis

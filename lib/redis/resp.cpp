@@ -1,0 +1,84 @@
+#include "redis/resp.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+
+namespace redlock::redis {
+
+void append_command(std::string& bytes, std::span<const std::string_view> words) {
+  fmt::basic_memory_buffer<const char*, 16> starts;
+  fmt::basic_memory_buffer<std::size_t, 16> sizes;
+  for (const std::string_view word : words) {
+    starts.push_back(word.empty() ? "" : word.data());
+    sizes.push_back(word.size());
+  }
+  char* command = nullptr;
+  const auto size = redisFormatCommandArgv(&command, static_cast<int>(words.size()), starts.data(), sizes.data());
+  if (size < 0) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<char, void (*)(char*)> owner(command, redisFreeCommand);
+  bytes.append(command, static_cast<std::size_t>(size));
+}
+
+std::string encode_command(std::initializer_list<std::string_view> words) {
+  std::string bytes;
+  append_command(bytes, words);
+  return bytes;
+}
+
+std::string_view text_of(const redisReply& reply) {
+  const bool has_text =
+      reply.type == REDIS_REPLY_STRING || reply.type == REDIS_REPLY_STATUS || reply.type == REDIS_REPLY_ERROR;
+  return has_text ? std::string_view(reply.str, reply.len) : std::string_view();
+}
+
+std::span<redisReply* const> elements_of(const redisReply& reply) {
+  return {reply.element, reply.type == REDIS_REPLY_ARRAY ? reply.elements : 0};
+}
+
+std::string printable(std::string_view text) {
+  std::string shown(text.substr(0, 300));
+  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return shown;
+}
+
+// The size is an int before hiredis 1.0, and a size_t since.
+template <class Size>
+void* Reader::create_array(const redisReadTask* task, Size elements) {
+  auto& self = *static_cast<Reader*>(task->privdata);
+  int depth = 0;
+  for (const redisReadTask* level = task; level; level = level->parent) {
+    ++depth;
+  }
+  self.elements_ += static_cast<std::size_t>(elements);
+  return depth > max_depth || self.elements_ > max_elements ? nullptr : self.original_.createArray(task, elements);
+}
+
+Reader::Reader() : reader_(redisReaderCreate(), redisReaderFree) {
+  if (!reader_) {
+    throw std::bad_alloc();
+  }
+  original_ = guarded_ = *reader_->fn;
+  guarded_.createArray = create_array;
+  reader_->fn = &guarded_;
+  reader_->privdata = this;
+}
+
+void Reader::feed(std::string_view bytes) {
+  unanswered_bytes_ += bytes.size();
+  redisReaderFeed(reader_.get(), bytes.data(), bytes.size());
+}
+
+ReplyPtr Reader::next() {
+  void* reply = nullptr;
+  if (!broken() && redisReaderGetReply(reader_.get(), &reply) == REDIS_OK && reply) {
+    unanswered_bytes_ = 0;
+    elements_ = 0;
+  }
+  return {static_cast<redisReply*>(reply), freeReplyObject};
+}
+
+}  // namespace redlock::redis
