@@ -63,7 +63,8 @@ std::unique_ptr<Transport> network_transport(const std::vector<redis::Address>& 
   std::vector<redis::Target> targets;
   targets.reserve(addresses.size());
   for (const redis::Address& address : addresses) {
-    targets.push_back({.address = address, .tls = options.tls, .credentials = options.credentials, .resolver = resolver});
+    targets.push_back(
+        {.address = address, .tls = options.tls, .credentials = options.credentials, .resolver = resolver});
   }
   return std::make_unique<Network>(std::move(targets));
 }

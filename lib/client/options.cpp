@@ -36,7 +36,8 @@ Result<bool> parse_switch(std::string_view text) {
       return is_word(text, on);
     }
   }
-  return tl::unexpected(Error(Errc::invalid_argument, protocol::quoted(text) + " is neither on nor off. Write 1 or 0."));
+  return tl::unexpected(
+      Error(Errc::invalid_argument, protocol::quoted(text) + " is neither on nor off. Write 1 or 0."));
 }
 
 std::string_view variable(const char* name) {
@@ -66,7 +67,8 @@ Result<Credentials> read_password(const std::string& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   bytes.resize(file ? std::fread(bytes.data(), 1, bytes.size(), file.get()) : 0);
   if (!file || std::ferror(file.get()) != 0) {
-    return unusable(fmt::format("cannot be read ({}): check its path and rights", std::generic_category().message(errno)));
+    return unusable(
+        fmt::format("cannot be read ({}): check its path and rights", std::generic_category().message(errno)));
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const std::string_view password =
@@ -114,7 +116,8 @@ Result<milliseconds> parse_duration(std::string_view text) {
   constexpr double longest = 1e13;
   const std::string_view typed = trimmed(text);
   double number = 0;
-  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), number, std::chars_format::fixed);
+  const auto [end, error] =
+      std::from_chars(typed.data(), typed.data() + typed.size(), number, std::chars_format::fixed);
   const std::string_view unit = trimmed({end, typed.data() + typed.size()});
   for (const auto& [name, scale] : units) {
     if (error == std::errc{} && is_word(unit, name) && number >= 0 && number * scale <= longest) {

@@ -136,16 +136,16 @@ void Telemetry::flush(std::vector<Task>& tasks) {
   if (count == 0) {
     return;
   }
-  tasks.emplace_back(
-      [reservation = Reservation(hooks_, count), events = std::exchange(events_, {}), lines = std::exchange(lines_, {})] {
-        const Hooks& hooks = reservation.hooks();
-        for (const Event& event : events) {
-          hooks.shield([&] { hooks.on_event(event); });
-        }
-        for (const LogLine& line : lines) {
-          hooks.shield([&] { hooks.on_log(line.level, line.text); });
-        }
-      });
+  tasks.emplace_back([reservation = Reservation(hooks_, count), events = std::exchange(events_, {}),
+                      lines = std::exchange(lines_, {})] {
+    const Hooks& hooks = reservation.hooks();
+    for (const Event& event : events) {
+      hooks.shield([&] { hooks.on_event(event); });
+    }
+    for (const LogLine& line : lines) {
+      hooks.shield([&] { hooks.on_log(line.level, line.text); });
+    }
+  });
 }
 
 }  // namespace redlock::client

@@ -139,8 +139,9 @@ Result<void> check_ttl(Millis ttl, const Config& config) {
     return invalid("ttl is {} ms. Make it positive.", ttl.count());
   }
   if (ttl > config.max_ttl) {
-    return invalid("ttl is {} ms, above the max_ttl of {} ms. Lower it: a lease is renewed for as long as it is needed.",
-                   ttl.count(), config.max_ttl.count());
+    return invalid(
+        "ttl is {} ms, above the max_ttl of {} ms. Lower it: a lease is renewed for as long as it is needed.",
+        ttl.count(), config.max_ttl.count());
   }
   if (config.validity(ttl) <= 0ms) {
     return invalid("ttl is {} ms, which leaves no validity after clock drift. Make it longer.", ttl.count());

@@ -23,9 +23,8 @@ std::string take_reason() {
 }
 
 tl::unexpected<Failure> unusable(const char* setting, const std::string& path) {
-  return tl::unexpected(
-      Failure{fmt::format("the TLS {} {} cannot be used ({}): give a readable PEM file", setting, path, take_reason()),
-              true});
+  return tl::unexpected(Failure{
+      fmt::format("the TLS {} {} cannot be used ({}): give a readable PEM file", setting, path, take_reason()), true});
 }
 
 const char* remedy_for(long verify_error) {
@@ -84,9 +83,10 @@ class TlsChannel final : public Channel {
                                                 X509_verify_cert_error_string(verdict), remedy_for(verdict)),
                                     true});
     }
-    return tl::unexpected(Failure{
-        fmt::format("TLS failed ({}): check that this is its TLS port, and the client's cert_file and key_file", reason),
-        true});
+    return tl::unexpected(
+        Failure{fmt::format("TLS failed ({}): check that this is its TLS port, and the client's cert_file and key_file",
+                            reason),
+                true});
   }
 
   std::unique_ptr<SSL, void (*)(SSL*)> session_;

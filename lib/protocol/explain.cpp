@@ -116,17 +116,17 @@ Error no_quorum(const Context& context, const Round* round) {
                         "fsync every write.",
                         seconds(*retry_after))
                   : "Check those nodes and the network, then try again.";
-  std::string message = fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(), total,
-                                    quorum, list(nodes, NodeSet::first(total) - good), remedy);
+  std::string message = fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(),
+                                    total, quorum, list(nodes, NodeSet::first(total) - good), remedy);
   return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
 }
 
 Error renewal_outvoted(const Context& context, const Round& round) {
   std::vector<NodeAnswer> nodes = answers(context, &round);
   const NodeSet holding = round.said(Verdict::yes) | round.said(Verdict::restored);
-  std::string message = fmt::format("only {} of {} nodes extended the lease, and it takes {} ({}). Try again.",
-                                    holding.size(), nodes.size(), context.config.quorum(),
-                                    list(nodes, NodeSet::first(nodes.size()) - holding));
+  std::string message =
+      fmt::format("only {} of {} nodes extended the lease, and it takes {} ({}). Try again.", holding.size(),
+                  nodes.size(), context.config.quorum(), list(nodes, NodeSet::first(nodes.size()) - holding));
   return {Errc::unavailable, std::move(message), std::move(nodes)};
 }
 

@@ -15,7 +15,9 @@ class NodeSet {
  public:
   constexpr NodeSet() = default;
   static constexpr NodeSet of(Node node) { return NodeSet(std::uint64_t{1} << node); }
-  static constexpr NodeSet first(std::size_t count) { return NodeSet(count == max_nodes ? ~0ULL : (1ULL << count) - 1); }
+  static constexpr NodeSet first(std::size_t count) {
+    return NodeSet(count == max_nodes ? ~0ULL : (1ULL << count) - 1);
+  }
 
   constexpr void add(Node node) { bits_ |= of(node).bits_; }
   constexpr void remove(Node node) { bits_ &= ~of(node).bits_; }

@@ -53,9 +53,9 @@ void Roster::update_guard(Member& member, const ServerInfo& info, Instant now) c
 std::string Roster::find_defect(Node node) const {
   const std::optional<ServerInfo>& info = members_[node].info;
   if (!info) {
-    return config_.restart_guard
-               ? "it refuses INFO, which the restart guard needs: add +info to the user's ACL, or turn restart_guard off"
-               : "";
+    return config_.restart_guard ? "it refuses INFO, which the restart guard needs: add +info to the user's ACL, or "
+                                   "turn restart_guard off"
+                                 : "";
   }
   for (Node earlier = 0; earlier < node; ++earlier) {
     if (members_[earlier].run_id == info->run_id) {

@@ -28,7 +28,8 @@ std::string lower_case(std::string_view text) {
 
 std::string percent_decoded(std::string_view text) {
   std::size_t size = 0;
-  const std::unique_ptr<char, void (*)(void*)> decoded(evhttp_uridecode(std::string(text).c_str(), 0, &size), std::free);
+  const std::unique_ptr<char, void (*)(void*)> decoded(evhttp_uridecode(std::string(text).c_str(), 0, &size),
+                                                       std::free);
   return {decoded.get(), size};
 }
 
@@ -95,7 +96,9 @@ tl::expected<Address, const char*> parse_address(const std::string& text) {
   return Problem("its scheme is unknown");
 }
 
-tl::unexpected<Error> invalid(std::string message) { return tl::unexpected(Error(Errc::invalid_argument, std::move(message))); }
+tl::unexpected<Error> invalid(std::string message) {
+  return tl::unexpected(Error(Errc::invalid_argument, std::move(message)));
+}
 
 }  // namespace
 

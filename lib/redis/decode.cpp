@@ -19,7 +19,8 @@ Reply decode_error(std::string_view error) {
     return {.verdict = Verdict::unloaded};
   }
   if (is_denial(error)) {
-    return {.verdict = Verdict::denied, .text = "its ACL refused a command (" + printable(error) + "): grant the right"};
+    return {.verdict = Verdict::denied,
+            .text = "its ACL refused a command (" + printable(error) + "): grant the right"};
   }
   if (error.starts_with("READONLY")) {
     return {.verdict = Verdict::failed, .text = "it has become a replica (READONLY): list independent masters only"};

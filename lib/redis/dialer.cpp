@@ -43,7 +43,8 @@ net::Outcome<Directions> find_directions(const Target& target) {
   if (!credentials) {
     return tl::unexpected(credentials.error());
   }
-  Directions directions{.route = {.endpoints = std::move(*endpoints), .tls = {}}, .credentials = std::move(*credentials)};
+  Directions directions{.route = {.endpoints = std::move(*endpoints), .tls = {}},
+                        .credentials = std::move(*credentials)};
   if (address.tls) {
     auto tls = net::TlsContext::load(target.tls, address.host);
     if (!tls) {

@@ -63,7 +63,8 @@ void encode_claims(const Batch& batch, std::string_view side_prefix, std::string
   for (const Command& command : batch.commands) {
     const Bid& bid = *command.bid;
     call.add({bid.token, call.keep(std::to_string(command.ttl.count())),
-              command.fence == 0 ? "" : call.keep(std::to_string(command.fence)), bid.ticket, call.keep(shape_of(bid))});
+              command.fence == 0 ? "" : call.keep(std::to_string(command.fence)), bid.ticket,
+              call.keep(shape_of(bid))});
   }
   call.append_to(bytes);
 }

@@ -152,7 +152,8 @@ void Link::on_batch_reply(const protocol::Batch& batch, const redisReply& reply)
     }
   }
   const protocol::Instant heard_at(connection_.heard_at());
-  if (!decode(batch, reply, [this, heard_at](protocol::Reply answer) { engine_.on_reply(node_, std::move(answer), heard_at); })) {
+  if (!decode(batch, reply,
+              [this, heard_at](protocol::Reply answer) { engine_.on_reply(node_, std::move(answer), heard_at); })) {
     give_up("a lock command", reply);
   }
 }

@@ -1,0 +1,11 @@
+# Adds every folder below the current one that has a CMakeLists.txt, but for those named after EXCEPT.
+function(redlock_add_subdirectories)
+  cmake_parse_arguments(arg "" "" EXCEPT ${ARGN})
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    if(NOT folder IN_LIST arg_EXCEPT)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endfunction()

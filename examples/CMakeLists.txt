@@ -1,0 +1,1 @@
+redlock_add_subdirectories()

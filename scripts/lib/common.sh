@@ -1,0 +1,48 @@
+# Sourced by every script. It moves to the project's root.
+# shellcheck shell=bash
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing. Without apt it only lists them.
+require_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "This needs your system's equivalents of these Debian packages: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing the missing packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get -qq update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install \
+    --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# What it takes to configure and build any target of the presets.
+require_build_packages() {
+  require_packages g++ cmake ninja-build ccache pkg-config redis-server \
+    libevent-dev libexpected-dev libfmt-dev libhiredis-dev libssl-dev \
+    libcli11-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev \
+    libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev
+}
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING >/dev/null
+  cmake --build --preset "$preset" --target "${@:-all}" >&2
+}

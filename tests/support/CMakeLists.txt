@@ -1,0 +1,12 @@
+# Servers, proxies and processes for the tests, the demo and the benchmarks. It does not need GoogleTest, and leaves
+# the choice between `redlock` and `redlock_internals` to whoever links it.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+pkg_check_modules(redlock_hiredis REQUIRED IMPORTED_TARGET hiredis)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(redlock_support STATIC ${sources})
+redlock_strict(redlock_support)
+target_include_directories(redlock_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(redlock_support PUBLIC tl::expected Threads::Threads PRIVATE PkgConfig::redlock_hiredis)

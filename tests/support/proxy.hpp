@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+namespace redlock::support {
+
+/// A loopback TCP proxy in front of one server, which makes the link slow or cuts it. Any thread may control it.
+class Proxy {
+ public:
+  explicit Proxy(int server_port);
+  Proxy(const Proxy&) = delete;
+  Proxy& operator=(const Proxy&) = delete;
+  ~Proxy();
+
+  int port() const;
+  std::string address() const;
+
+  /// Holds every byte back for this long, in each direction.
+  void delay(std::chrono::microseconds each_way);
+
+  /// A partition: connections stay open and new ones are accepted, but nothing passes until `heal`.
+  void cut();
+  void heal();
+
+  /// Makes the open connections half-open for good: they swallow everything. New ones work.
+  void abandon_connections();
+
+  /// Closes the open connections, and drops what they had in transit.
+  void reset_connections();
+
+ private:
+  class Relay;
+  std::unique_ptr<Relay> relay_;
+};
+
+}  // namespace redlock::support

@@ -1,0 +1,53 @@
+#include "support/redis_server.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+#include <utility>
+
+#include "support/eventually.hpp"
+
+namespace redlock::support {
+
+RedisServer::RedisServer(ServerSetup setup) : setup_(std::move(setup)) { start(); }
+
+void RedisServer::start() {
+  const char* const program = std::getenv("REDLOCK_TEST_SERVER");  // NOLINT(concurrency-mt-unsafe)
+  const std::string settings = "bind 127.0.0.1\nport " + std::to_string(port()) + "\nunixsocket " + socket_path() +
+                               "\ndir " + dir_.path() + "\nsave \"\"\nrequirepass \"" + setup_.password + "\"\n";
+  std::vector<std::string> words{program ? program : "redis-server", dir_.write("redis.conf", settings)};
+  words.insert(words.end(), setup_.arguments.begin(), setup_.arguments.end());
+  process_.emplace(words, Process::Setup{.environment = setup_.environment, .output_file = dir_.path() + "/log"});
+
+  const auto answers = [this] {
+    try {
+      return !command({"PING"}).text.starts_with("LOADING");
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  if (!eventually([&] { return !process().running() || answers(); }) || !process().running()) {
+    throw std::runtime_error(words.front() + " did not start:\n" + dir_.read("log"));
+  }
+}
+
+void RedisServer::restart() {
+  kill();
+  start();
+}
+
+Process& RedisServer::process() {
+  if (!process_) {
+    throw std::logic_error("the server has been killed");
+  }
+  return *process_;
+}
+
+RedisClient RedisServer::connect() const {
+  RedisClient client(socket_path());
+  if (!setup_.password.empty()) {
+    client.command({"AUTH", setup_.password});
+  }
+  return client;
+}
+
+}  // namespace redlock::support
