@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 set -euo pipefail
+script=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 say() { printf '%s\n' "$*" >&2; }
@@ -39,10 +40,31 @@ require_build_packages() {
     libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev
 }
 
+configure() { cmake --preset "$1" --log-level=WARNING >/dev/null; }
+
 # build PRESET [TARGET...]
 build() {
   local preset=$1
   shift
-  [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING >/dev/null
+  [[ -f build/$preset/build.ninja ]] || configure "$preset"
   cmake --build --preset "$preset" --target "${@:-all}" >&2
 }
+
+# What the tests run, beside Redis.
+require_test_packages() {
+  require_build_packages
+  require_packages curl faketime openssl postgresql prometheus procps python3 wrk
+}
+
+# require_python NAME REQUIREMENT...: puts a virtual environment with these packages first on the PATH.
+require_python() {
+  local venv=$PWD/build/venv/$1
+  shift
+  require_packages python3 python3-venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet "$@" >&2
+  PATH=$venv/bin:$PATH
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \?//p' "$script"; }
