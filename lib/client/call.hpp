@@ -23,6 +23,9 @@ class Call {
   /// `error` is set.
   virtual void start(Driver& driver) = 0;
 
+  /// On the I/O thread, after `Driver::poll_each_turn`. Returns by when it needs another turn.
+  virtual protocol::Instant poll(Driver& /*driver*/) { return protocol::never; }
+
   /// On the I/O thread, once `error` is final.
   virtual void end(Driver& /*driver*/) {}
 

@@ -134,7 +134,6 @@ ReadyCall::ReadyCall(protocol::Millis timeout) : timeout_(timeout) {
 void ReadyCall::start(Driver& driver) { driver.engine().wait_ready(id, timeout_, driver.now()); }
 
 void StatsCall::start(Driver& driver) {
-  driver.engine().on_time(driver.now());
   stats_ = driver.stats();
   driver.finish(id);
 }

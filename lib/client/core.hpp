@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <future>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -54,6 +56,18 @@ class Core : public std::enable_shared_from_this<Core> {
     return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access): `deliver` has set it.
   }
 
+  /// The one `T` of this client, made on first use. For state that the public classes keep per client.
+  template <class T>
+  std::shared_ptr<T> attachment() {
+    static const char key = 0;
+    const std::scoped_lock lock(attachments_mutex_);
+    std::shared_ptr<void>& slot = attachments_[&key];
+    if (!slot) {
+      slot = std::make_shared<T>();
+    }
+    return std::static_pointer_cast<T>(slot);
+  }
+
   Stats stats();
   void close();
 
@@ -63,6 +77,8 @@ class Core : public std::enable_shared_from_this<Core> {
   void stop_io();
   void turn_away(std::unique_ptr<Call> call);
 
+  std::mutex attachments_mutex_;
+  std::map<const void*, std::shared_ptr<void>> attachments_;
   const pid_t process_;
   const protocol::Config config_;
   const std::shared_ptr<Hooks> hooks_;

@@ -1,9 +1,11 @@
 #include "client/driver.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "client/calls.hpp"
 #include "client/entropy.hpp"
+#include "protocol/explain.hpp"
 
 namespace redlock::client {
 
@@ -17,33 +19,46 @@ Driver::Driver(const protocol::Config& config, Transport& transport, std::shared
 
 void Driver::run(Inbox& inbox, Worker& callbacks, Worker& signals) {
   std::vector<std::unique_ptr<Call>> arrivals;
+  protocol::Instant next_poll = protocol::never;
   while (!stopped_) {
-    transport_.wait(engine_.next_deadline());
+    transport_.wait(std::min(engine_.next_deadline(), next_poll));
     inbox.take(arrivals);
     now_ = transport_.now();
     // Grants come first, so that a close among the arrivals knows of every lease.
+    engine_.on_time(now_);
     carry_out_all();
     for (std::unique_ptr<Call>& call : arrivals) {
       accept(std::move(call));
     }
     arrivals.clear();
-    engine_.on_time(now_);
     carry_out_all();
+    next_poll = poll_all();
     transport_.send(engine_.take_batches());
-
-    // Only now do callers hear: a failed call has sent its clean-up by the time it returns.
-    signals.post_all(losses_);
-    for (std::unique_ptr<Call>& call : unblocked_) {
-      auto caller = std::exchange(call->blocked_caller, {});
-      if (caller) {
-        caller->set_value(std::move(call));
-      }
-    }
-    unblocked_.clear();
-    telemetry_.flush(completions_);
-    callbacks.post_all(completions_);
+    // Only now, so that a failed call has sent its clean-up by the time it returns.
+    tell_callers(callbacks, signals);
   }
   transport_.stop();
+}
+
+protocol::Instant Driver::poll_all() {
+  protocol::Instant next = protocol::never;
+  for (const protocol::Id call : polled_) {
+    next = std::min(next, calls_.at(call)->poll(*this));
+  }
+  std::erase_if(polled_, [this](protocol::Id call) { return !calls_.contains(call); });
+  return next;
+}
+
+void Driver::tell_callers(Worker& callbacks, Worker& signals) {
+  signals.post_all(losses_);
+  for (std::unique_ptr<Call>& call : unblocked_) {
+    if (auto caller = std::exchange(call->blocked_caller, {})) {
+      caller->set_value(std::move(call));
+    }
+  }
+  unblocked_.clear();
+  telemetry_.flush(completions_);
+  callbacks.post_all(completions_);
 }
 
 Stats Driver::stats() const {
@@ -92,6 +107,9 @@ void Driver::close(protocol::Id call) {
     if (lease->claim()) {
       accept(std::make_unique<ReleaseCall>(lease, now_));
     }
+  }
+  for (const protocol::Id polled : std::exchange(polled_, {})) {
+    finish(polled, protocol::client_closed());
   }
   engine_.close(call, now_);
 }

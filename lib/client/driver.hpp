@@ -33,6 +33,7 @@ class Driver {
   Stats stats() const;
 
   void finish(protocol::Id call, std::optional<Error> error = {});
+  void poll_each_turn(protocol::Id call) { polled_.push_back(call); }
   bool is_held(protocol::Id lease) const;
   void forget(protocol::Id lease) { leases_.erase(lease); }
   void close(protocol::Id call);
@@ -40,6 +41,8 @@ class Driver {
 
  private:
   void accept(std::unique_ptr<Call> call);
+  protocol::Instant poll_all();
+  void tell_callers(Worker& callbacks, Worker& signals);
   void carry_out_all();
   void carry_out(protocol::Granted& action);
   void carry_out(protocol::Refused& action);
@@ -56,6 +59,7 @@ class Driver {
   Telemetry telemetry_;
   std::unordered_map<protocol::Id, std::unique_ptr<Call>> calls_;
   std::unordered_map<protocol::Id, std::shared_ptr<LeaseState>> leases_;
+  std::vector<protocol::Id> polled_;
   protocol::Id last_id_ = 0;
   std::size_t load_ = 0;
   std::vector<std::unique_ptr<Call>> unblocked_;

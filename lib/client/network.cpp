@@ -38,6 +38,10 @@ class Network final : public Transport {
 
   void reconnect(protocol::Node node) override { links_[node]->reconnect(); }
 
+  void ask(protocol::Node node, const redis::Commands& commands, redis::OnReplies done) override {
+    links_[node]->ask(commands, std::move(done));
+  }
+
   void wait(protocol::Instant until) override {
     alarm_.set_no_later_than(until.time_since_epoch());
     loop_.turn();

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "protocol/engine.hpp"
+#include "redis/value.hpp"
 
 namespace redlock::client {
 
@@ -25,6 +26,9 @@ class Transport {
   virtual void start(protocol::Engine& engine) = 0;
   virtual void send(std::span<const std::shared_ptr<const protocol::Batch>> batches) = 0;
   virtual void reconnect(protocol::Node node) = 0;
+
+  /// Raw commands, which leave with the next `send`. It calls back once, at any time before `stop`, even from inside.
+  virtual void ask(protocol::Node node, const redis::Commands& commands, redis::OnReplies done) = 0;
 
   /// Blocks until a node does something, or `until`, or an interrupt. It may return sooner.
   virtual void wait(protocol::Instant until) = 0;

@@ -43,6 +43,26 @@ void Link::send(std::shared_ptr<const protocol::Batch> batch, std::string_view b
                    [this, batch = std::move(batch)](const redisReply& reply) { on_batch_reply(*batch, reply); });
 }
 
+void Link::ask(const Commands& commands, OnReplies done) {
+  if (ready_since_ == protocol::never) {
+    done({});
+    return;
+  }
+  std::string bytes;
+  for (const std::vector<std::string>& command : commands) {
+    append_command(bytes, std::vector<std::string_view>(command.begin(), command.end()));
+  }
+  askers_.push_back(std::move(done));
+  connection_.send(bytes, commands.size(),
+                   [this, count = commands.size(), replies = std::vector<Value>()](const redisReply& reply) mutable {
+                     replies.push_back(to_value(reply));
+                     if (replies.size() == count) {
+                       askers_.front()(std::exchange(replies, {}));
+                       askers_.pop_front();
+                     }
+                   });
+}
+
 void Link::reconnect() {
   if (!connection_.is_open()) {
     alarm_.set({});
@@ -179,6 +199,9 @@ void Link::on_closed(const net::Failure& why) {
   examining_ = false;
   scripts_loading_ = 0;
   subscription_.close();
+  for (const OnReplies& asker : std::exchange(askers_, {})) {
+    asker({});
+  }
   engine_.on_disconnected(node_, {.cause = why.cause, .misconfigured = why.lasting}, now());
   // The clock's low bits spread the clients that lost the node together.
   const Duration time = net::now();

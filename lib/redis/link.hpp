@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
 #include "protocol/engine.hpp"
 #include "redis/connection.hpp"
 #include "redis/subscription.hpp"
+#include "redis/value.hpp"
 
 namespace redlock::redis {
 
@@ -18,6 +20,9 @@ class Link {
   /// `bytes` is the batch, encoded.
   void send(std::shared_ptr<const protocol::Batch> batch, std::string_view bytes);
   void flush() { connection_.flush(); }
+
+  /// Calls back at once, with nothing, if the handshake has not ended.
+  void ask(const Commands& commands, OnReplies done);
 
   /// Ends the back-off.
   void reconnect();
@@ -48,6 +53,7 @@ class Link {
   bool examining_ = false;
   bool checkup_spoiled_ = false;
   std::size_t scripts_loading_ = 0;
+  std::deque<OnReplies> askers_;
 };
 
 }  // namespace redlock::redis

@@ -39,6 +39,27 @@ std::span<redisReply* const> elements_of(const redisReply& reply) {
   return {reply.element, reply.type == REDIS_REPLY_ARRAY ? reply.elements : 0};
 }
 
+Value to_value(const redisReply& reply) {  // NOLINT(misc-no-recursion): the reader bounds the depth.
+  switch (reply.type) {
+    case REDIS_REPLY_INTEGER:
+      return {.type = Value::Type::integer, .integer = reply.integer};
+    case REDIS_REPLY_STRING:
+    case REDIS_REPLY_STATUS:
+      return {.type = Value::Type::text, .text = std::string(text_of(reply))};
+    case REDIS_REPLY_ERROR:
+      return {.type = Value::Type::error, .text = std::string(text_of(reply))};
+    case REDIS_REPLY_ARRAY: {
+      Value array{.type = Value::Type::array};
+      for (const redisReply* element : elements_of(reply)) {
+        array.elements.push_back(to_value(*element));
+      }
+      return array;
+    }
+    default:
+      return {};
+  }
+}
+
 std::string printable(std::string_view text) {
   std::string shown(text.substr(0, 300));
   std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "redis/value.hpp"
+
 namespace redlock::redis {
 
 void append_command(std::string& bytes, std::span<const std::string_view> words);
@@ -21,6 +23,8 @@ std::string_view text_of(const redisReply& reply);
 
 /// Empty for any reply but an array.
 std::span<redisReply* const> elements_of(const redisReply& reply);
+
+Value to_value(const redisReply& reply);
 
 /// A node's words, cut short and with nothing that a terminal would act on.
 std::string printable(std::string_view text);
