@@ -1,8 +1,10 @@
 #pragma once
 
 #include "redlock/client.hpp"
+#include "redlock/election.hpp"
 #include "redlock/error.hpp"
 #include "redlock/events.hpp"
 #include "redlock/lease.hpp"
+#include "redlock/mutex.hpp"
 #include "redlock/options.hpp"
 #include "redlock/stats.hpp"

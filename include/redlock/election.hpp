@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "redlock/client.hpp"
+#include "redlock/export.hpp"
+
+namespace redlock {
+
+/// One candidate's time as the leader. It is renewed while it lives, and resigns when it is destroyed.
+///
+/// Any thread may call any method. A moved-from term may only be assigned to or destroyed.
+class REDLOCK_API Term {
+ public:
+  Term(Term&& other) noexcept;
+  Term& operator=(Term&& other) noexcept;
+
+  /// Resigns without blocking.
+  ~Term();
+
+  /// Above that of every earlier term. Send it with each write, so that a deposed leader is refused.
+  [[nodiscard]] std::int64_t fence() const noexcept;
+
+  /// What `Leader::token` reads during this term.
+  [[nodiscard]] const std::string& token() const noexcept;
+
+  /// Whether this candidate leads now. It does no I/O, and once false it stays false.
+  [[nodiscard]] bool valid() const noexcept;
+
+  /// Fires when it is time to stop leading, and before anyone else can be elected: on a loss, on resigning, and when
+  /// the election's `stop` fires. Stop callbacks must be short, and must not throw.
+  [[nodiscard]] std::stop_token ended() const noexcept;
+
+  /// Ends the term, and lets the next candidate in. Fails as `Lease::release` does.
+  [[nodiscard]] Result<void> resign();
+  void async_resign(Callback<Result<void>> callback);
+
+ private:
+  friend class Election;
+  struct State;
+  Term(Lease lease, const std::stop_token& stop);
+
+  std::shared_ptr<State> state_;
+};
+
+struct Leader {
+  std::string token{};
+  std::string host{};    ///< Empty if another library holds the name.
+  std::int64_t pid = 0;  ///< Zero if another library holds the name.
+};
+
+/// Picks one leader among all who campaign for a name: the holder of a fenced, renewed lease on it.
+///
+/// It is a small value with no state of its own. Every method is thread-safe, and callbacks run as a `Client`'s do.
+/// A pending campaign keeps the client open, so end it with `stop` or `Client::close`.
+class REDLOCK_API Election {
+ public:
+  /// `fenced` and `auto_renew` are always on. `stop` cancels campaigns, and fires `ended()` on their terms.
+  Election(const Client& client, std::string name, LockOptions options = {});
+
+  /// Waits to be elected, in order of arrival, and waits out an outage. It has no limit unless the options set a
+  /// `wait`. Fails as `Client::acquire` does.
+  [[nodiscard]] Result<Term> campaign() const;
+  void async_campaign(Callback<Result<Term>> callback) const;
+
+  /// Campaigns, calls `lead` on this thread, resigns when it returns, and campaigns again. `lead` should return once
+  /// `ended()` fires. Succeeds when `stop` fires, and otherwise fails with the first campaign that does.
+  [[nodiscard]] Result<void> run(Callback<Term&> lead) const;
+
+  /// The same without a thread: hands each term to `on_elected`, and campaigns again when it has ended.
+  void async_run(Callback<Term> on_elected, Callback<Result<void>> callback) const;
+
+  /// Whose token is on a quorum of the nodes, if anyone's. The answer can be stale by the time it arrives, so use it
+  /// to route or to report, and never to decide whether to lead. Fails with `unavailable`, `misconfigured`,
+  /// `invalid_argument`, `overloaded` or `closed`.
+  [[nodiscard]] Result<std::optional<Leader>> leader() const;
+  void async_leader(Callback<Result<std::optional<Leader>>> callback) const;
+
+ private:
+  bool should_retry(const Result<Lease>& lease) const;
+  Result<Term> begin_term(Result<Lease> lease) const;
+
+  Client client_;
+  std::string name_;
+  LockOptions options_;
+};
+
+}  // namespace redlock
