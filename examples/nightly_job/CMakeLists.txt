@@ -1,0 +1,3 @@
+add_executable(example_nightly_job main.cpp)
+redlock_strict(example_nightly_job)
+target_link_libraries(example_nightly_job PRIVATE redlock::redlock)

@@ -1,0 +1,3 @@
+add_executable(example_quick_start main.cpp)
+redlock_strict(example_quick_start)
+target_link_libraries(example_quick_start PRIVATE redlock::redlock)
