@@ -1,4 +1,3 @@
-include(GNUInstallDirs)
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedScript.cmake)
 
 find_package(fmt REQUIRED)
@@ -25,12 +24,17 @@ redlock_embed_script(redlock_objects renew readers renew)
 redlock_embed_script(redlock_objects release readers queue release)
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
-add_library(redlock::redlock ALIAS redlock)
+redlock_library(redlock redlock)
 target_compile_features(redlock PUBLIC cxx_std_20)
 target_include_directories(redlock PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(redlock PUBLIC tl::expected Threads::Threads PRIVATE ${private_dependencies})
-set_target_properties(redlock PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The in-memory nodes need the library's hidden names, so they are part of it. This is the name to link them by.
+add_library(redlock_testing INTERFACE)
+add_library(redlock::testing ALIAS redlock_testing)
+set_target_properties(redlock_testing PROPERTIES EXPORT_NAME testing)
+target_link_libraries(redlock_testing INTERFACE redlock)
 
 if(REDLOCK_BUILD_TESTS)
   add_library(redlock_internals STATIC)

@@ -32,10 +32,13 @@ require_packages() {
     --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# What it takes to build the library and to try it.
+library_packages=(g++ cmake ninja-build ccache pkg-config redis-server
+  libevent-dev libexpected-dev libfmt-dev libhiredis-dev libssl-dev)
+
 # What it takes to configure and build any target of the presets.
 require_build_packages() {
-  require_packages g++ cmake ninja-build ccache pkg-config redis-server \
-    libevent-dev libexpected-dev libfmt-dev libhiredis-dev libssl-dev \
+  require_packages "${library_packages[@]}" \
     libcli11-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev \
     libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev
 }
@@ -67,4 +70,4 @@ require_python() {
 }
 
 # Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$script"; }
+usage() { sed -n '2,/^$/s/^# \?//p' "$script"; }

@@ -1,0 +1,32 @@
+include(CMakePackageConfigHelpers)
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/redlock)
+
+install(TARGETS redlock redlock_testing EXPORT redlock-targets)
+install(EXPORT redlock-targets NAMESPACE redlock:: DESTINATION ${config_dir})
+install(DIRECTORY include/redlock TYPE INCLUDE PATTERN prometheus.hpp EXCLUDE)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+if(REDLOCK_BUILD_PROMETHEUS)
+  install(TARGETS redlock_prometheus EXPORT redlock-prometheus-targets)
+  install(EXPORT redlock-prometheus-targets NAMESPACE redlock:: DESTINATION ${config_dir})
+  install(FILES include/redlock/prometheus.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/redlock)
+  install(FILES monitoring/alerts.yml monitoring/dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/redlock)
+endif()
+
+# Whoever links the static library links its dependencies too.
+if(BUILD_SHARED_LIBS)
+  set(is_static OFF)
+  set(pc_requires "")
+else()
+  set(is_static ON)
+  set(pc_requires "fmt hiredis libcrypto libevent_core libevent_extra libssl")
+endif()
+
+configure_file(cmake/redlock-config.cmake.in redlock-config.cmake @ONLY)
+write_basic_package_version_file(redlock-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/redlock-config.cmake ${PROJECT_BINARY_DIR}/redlock-config-version.cmake
+  DESTINATION ${config_dir})
+
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/redlock.pc.in redlock.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/redlock.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
