@@ -1,0 +1,104 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <stdexcept>
+
+#include "support/eventually.hpp"
+#include "support/nodes.hpp"
+#include "support/process.hpp"
+#include "support/temp_dir.hpp"
+
+namespace redlock {
+namespace {
+
+using namespace std::chrono_literals;
+using support::eventually;
+using support::Process;
+
+class LedgerExample : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const auto answers = [this] { return support::run({"pg_isready"}, environment_).status == 0; };
+    ASSERT_TRUE(eventually([&] { return !server_.running() || answers(); }, 120s) && server_.running())
+        << logs_.read("server");
+    sql("\\i '" SOURCE_DIR "/examples/ledger/schema.sql'");
+    sql("INSERT INTO accounts VALUES ('alice', 100), ('bob', 0)");
+  }
+
+  void TearDown() override {
+    server_.signal(SIGQUIT);
+    server_.wait();
+  }
+
+  std::string sql(const std::string& statement) const {
+    const auto [status, output] = support::run({"psql", "-XAtq", "-c", statement}, environment_);
+    if (status != 0) {
+      throw std::runtime_error(output);
+    }
+    return output;
+  }
+
+  std::string balances() const { return sql("SELECT name, balance FROM accounts ORDER BY name"); }
+
+  support::Finished pay(const std::string& order, const std::string& payee, const std::string& amount) const {
+    return support::run({LEDGER_PROGRAM, order, "alice", payee, amount}, environment_);
+  }
+
+  bool a_session_waits_for(const std::string& event) const {
+    return sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = '" + event + "'") != "0\n";
+  }
+
+  support::Nodes nodes_;
+  support::TempDir logs_;
+  support::TempDir folder_;
+  Process server_{{SOURCE_DIR "/tests/support/postgres.sh", folder_.path()}, {.output_file = logs_.path() + "/server"}};
+  std::vector<std::string> environment_{"PGHOST=" + folder_.path(),
+                                        "PGPORT=5432",
+                                        "PGUSER=postgres",
+                                        "PGDATABASE=postgres",
+                                        "REDLOCK_NODES=" + nodes_.address_list(),
+                                        "REDLOCK_RESTART_GUARD=0",
+                                        "REDLOCK_MAX_TTL=2s"};
+};
+
+TEST_F(LedgerExample, RefusesTheLateWriteOfAPausedHolder) {
+  // A row lock stops the holder in its last read, so that it is frozen between reading and writing.
+  Process blocker({"psql", "-Xc", "SELECT FROM accounts WHERE name = 'bob' FOR UPDATE; SELECT pg_sleep(300)"},
+                  {.environment = environment_, .output_file = logs_.path() + "/blocker"});
+  ASSERT_TRUE(eventually([&] { return a_session_waits_for("PgSleep"); }));
+  Process holder({LEDGER_PROGRAM, "order-1", "alice", "bob", "30"},
+                 {.environment = environment_, .output_file = logs_.path() + "/holder"});
+  ASSERT_TRUE(eventually([&] { return a_session_waits_for("transactionid"); })) << logs_.read("holder");
+  holder.freeze();
+  sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+  ASSERT_TRUE(eventually([&] { return sql("SELECT count(*) FROM accounts WHERE fence > 0") == "2\n"; }));
+
+  EXPECT_EQ(pay("order-2", "bob", "5").output, "paid\n");
+
+  holder.thaw();
+  EXPECT_EQ(holder.wait(), 75) << logs_.read("holder");
+  EXPECT_EQ(balances(), "alice|95\nbob|5\n");
+
+  EXPECT_EQ(pay("order-1", "bob", "30").output, "paid\n");
+  EXPECT_EQ(balances(), "alice|65\nbob|35\n");
+}
+
+TEST_F(LedgerExample, PaysAnOrderOnceAndChangesNothingOtherwise) {
+  const std::string order = "'; DROP TABLE transfers; --";
+  EXPECT_EQ(pay(order, "bob", "30").output, "paid\n");
+  EXPECT_EQ(pay(order, "bob", "30").output, "already paid\n");
+
+  EXPECT_EQ(pay("order-2", "carol", "1").output, "there is no account named carol\n");
+  EXPECT_EQ(pay("order-2", "alice", "1").status, 1);
+  EXPECT_EQ(pay("order-2", "bob", "-1").status, 1);
+  EXPECT_EQ(pay("order-2", "bob", "1.5").status, 1);
+
+  sql("UPDATE accounts SET fence = 2 ^ 53 WHERE name = 'bob'");
+  EXPECT_EQ(pay("order-2", "bob", "1").status, 75);
+
+  EXPECT_EQ(balances(), "alice|70\nbob|30\n");
+  EXPECT_EQ(sql("SELECT order_id FROM transfers"), order + "\n");
+}
+
+}  // namespace
+}  // namespace redlock
