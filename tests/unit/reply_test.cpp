@@ -1,0 +1,221 @@
+// From a node's bytes to what they mean.
+
+#include <gtest/gtest.h>
+
+#include "redis/commands.hpp"
+#include "redis/info.hpp"
+#include "redis/resp.hpp"
+
+namespace redlock::redis {
+namespace {
+
+using protocol::Op;
+using protocol::Verdict;
+using Replies = std::vector<protocol::Reply>;
+
+std::string repeated(const std::string& text, std::size_t times) {
+  std::string all;
+  for (std::size_t i = 0; i < times; ++i) {
+    all += text;
+  }
+  return all;
+}
+
+std::string bulk(const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; }
+
+std::string array_of_ones(std::size_t size) { return "*" + std::to_string(size) + "\r\n" + repeated(":1\r\n", size); }
+
+ReplyPtr read(std::string_view bytes) {
+  Reader reader;
+  reader.feed(bytes);
+  return reader.next();
+}
+
+bool breaks_the_reader(std::string_view bytes) {
+  Reader reader;
+  reader.feed(bytes);
+  return !reader.next() && reader.broken();
+}
+
+TEST(Resp, CommandsCarryAnyBytes) {
+  const std::string name("a\0\r\n", 4);
+  EXPECT_EQ(encode_command({"SET", name, {}}), "*3\r\n" + bulk("SET") + bulk(name) + bulk(""));
+}
+
+TEST(Resp, RepliesMayArriveAByteAtATime) {
+  Reader reader;
+  std::vector<std::string> texts;
+  for (const char byte : "+OK\r\n" + bulk("a\r\nb") + "-ERR no\r\n") {
+    reader.feed({&byte, 1});
+    if (const ReplyPtr reply = reader.next()) {
+      texts.emplace_back(text_of(*reply));
+    }
+  }
+  EXPECT_EQ(texts, (std::vector<std::string>{"OK", "a\r\nb", "ERR no"}));
+}
+
+TEST(Resp, GarbageBreaksTheReader) {
+  for (const char* bytes : {"HTTP/1.1 400\r\n", ":one\r\n", "$-2\r\n", "*-2\r\n", ":99999999999999999999\r\n"}) {
+    EXPECT_TRUE(breaks_the_reader(bytes)) << bytes;
+  }
+}
+
+TEST(Resp, DepthIsLimited) {
+  EXPECT_TRUE(read(repeated("*1\r\n", Reader::max_depth) + ":1\r\n"));
+  EXPECT_TRUE(breaks_the_reader(repeated("*1\r\n", Reader::max_depth + 1)));
+}
+
+TEST(Resp, ElementsAreLimitedAcrossAWholeReply) {
+  EXPECT_TRUE(breaks_the_reader("*" + std::to_string(Reader::max_elements + 1) + "\r\n"));
+  EXPECT_TRUE(breaks_the_reader("*2\r\n" + repeated(array_of_ones(Reader::max_elements / 2), 2)));
+}
+
+TEST(Resp, BytesOfAnUnfinishedReplyAreLimited) {
+  Reader reader;
+  reader.feed("$9000000000\r\n" + std::string(Reader::max_reply_bytes - 13, 'x'));
+  EXPECT_FALSE(reader.next());
+  EXPECT_FALSE(reader.broken());
+  reader.feed("x");
+  EXPECT_TRUE(reader.broken());
+}
+
+TEST(Resp, LimitsStartAfreshWithEachReply) {
+  Reader reader;
+  for (const std::string& bytes :
+       {array_of_ones(Reader::max_elements), bulk(std::string(Reader::max_reply_bytes / 2, 'x'))}) {
+    for (int i = 0; i < 3; ++i) {
+      reader.feed(bytes);
+      EXPECT_TRUE(reader.next());
+    }
+  }
+}
+
+TEST(Resp, NodesWordsAreMadeSafeToShow) {
+  EXPECT_EQ(printable("a\x1b[2J\r\n\x7f\x9b"), "a?[2J????");
+  EXPECT_EQ(printable(std::string(10'000, 'x')).size(), 300);
+}
+
+// The first line with a name is the one that counts, so `lines` override the rest.
+std::optional<protocol::ServerInfo> info_with(const std::string& lines) {
+  return parse_info("# Server\r\n" + lines +
+                    "\r\nrun_id:abc\r\nuptime_in_seconds:42\r\nmaxmemory_human:0B\r\nmaxmemory:0\r\n"
+                    "maxmemory_policy:noeviction\r\nrole:master\r\nconnected_slaves:0\r\ncluster_enabled:0\r\n");
+}
+
+TEST(Info, FieldIsMatchedByItsWholeName) {
+  const std::string_view info = "first:1\r\nmaster_role:x\r\nrole_two:y\r\nrole:a:b\r\nlast:9";
+  EXPECT_EQ(info_field(info, "first"), "1");
+  EXPECT_EQ(info_field(info, "role"), "a:b");
+  EXPECT_EQ(info_field(info, "last"), "9");
+  EXPECT_EQ(info_field(info, "master"), "");
+}
+
+TEST(Info, OfASoundMasterHasNoFinding) {
+  const protocol::ServerInfo info = info_with("").value();
+  EXPECT_EQ(info.run_id, "abc");
+  EXPECT_EQ(info.uptime_seconds, 42);
+  EXPECT_FALSE(info.replica);
+  EXPECT_FALSE(info.cluster);
+  EXPECT_EQ(info.eviction_policy, "");
+  EXPECT_EQ(info.replicas, 0);
+}
+
+TEST(Info, ShowsWhatVettingLooksFor) {
+  EXPECT_TRUE(info_with("role:slave").value().replica);
+  EXPECT_TRUE(info_with("cluster_enabled:1").value().cluster);
+  EXPECT_EQ(info_with("connected_slaves:2").value().replicas, 2);
+  EXPECT_EQ(info_with("uptime_in_seconds:-100").value().uptime_seconds, -100);
+}
+
+TEST(Info, EvictionTakesBothALimitAndAPolicy) {
+  EXPECT_EQ(info_with("maxmemory:100").value().eviction_policy, "");
+  EXPECT_EQ(info_with("maxmemory_policy:allkeys-lru").value().eviction_policy, "");
+  EXPECT_EQ(info_with("maxmemory:100\r\nmaxmemory_policy:volatile-ttl").value().eviction_policy, "volatile-ttl");
+}
+
+TEST(Info, WithoutWhatVettingNeedsIsRefused) {
+  for (const char* line : {"run_id:", "role:", "uptime_in_seconds:", "uptime_in_seconds:1x"}) {
+    EXPECT_FALSE(info_with(line)) << line;
+  }
+  EXPECT_FALSE(parse_info(""));
+}
+
+TEST(Time, IsMicrosecondsThatADoubleHolds) {
+  const auto time_of = [](const std::string& seconds, const std::string& micros) {
+    return parse_time(*read("*2\r\n" + bulk(seconds) + bulk(micros)));
+  };
+  EXPECT_EQ(time_of("1800000000", "42"), 1'800'000'000'000'042);
+  EXPECT_FALSE(time_of("9007199255", "0"));
+  EXPECT_FALSE(time_of("-1", "0"));
+  EXPECT_FALSE(time_of("1", "1000000"));
+  EXPECT_FALSE(time_of("noon", "0"));
+  EXPECT_FALSE(parse_time(*read("*1\r\n" + bulk("1"))));
+  EXPECT_FALSE(parse_time(*read("+OK\r\n")));
+}
+
+// The batch has one command for each of `key_counts`. Nothing means that no Redis server would say that.
+std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vector<std::size_t>& key_counts = {1}) {
+  protocol::Batch batch{.op = op};
+  for (const std::size_t keys : key_counts) {
+    const protocol::Bid bid{.keys = std::vector<std::string>(keys, "key")};
+    batch.commands.push_back({.op = op, .bid = std::make_shared<protocol::Bid>(bid)});
+  }
+  Replies replies;
+  const bool sound = decode(batch, *read(bytes), [&](protocol::Reply reply) { replies.push_back(std::move(reply)); });
+  return sound ? std::optional(replies) : std::nullopt;
+}
+
+TEST(Decode, OnlyOkGrantsASet) {
+  EXPECT_EQ(decoded(Op::set, "+OK\r\n"), (Replies{{.verdict = Verdict::yes}}));
+  EXPECT_EQ(decoded(Op::set, "$-1\r\n"), (Replies{{.verdict = Verdict::no}}));
+  for (const char* bytes : {"+QUEUED\r\n", "$2\r\nOK\r\n", ":1\r\n", "*0\r\n"}) {
+    EXPECT_FALSE(decoded(Op::set, bytes)) << bytes;
+  }
+}
+
+TEST(Decode, EachClaimHasItsVerdictAndNumber) {
+  const std::string bytes = "*4\r\n:1\r\n*3\r\n:2\r\n:250\r\n" + bulk("01") + "*2\r\n:3\r\n:-2\r\n*2\r\n:4\r\n:77\r\n";
+  EXPECT_EQ(decoded(Op::claim, bytes, {1, 1, 1, 1}), (Replies{{.verdict = Verdict::yes},
+                                                              {.verdict = Verdict::no, .number = 250, .text = "01"},
+                                                              {.verdict = Verdict::queued, .number = -1},
+                                                              {.verdict = Verdict::low_fence, .number = 77}}));
+}
+
+TEST(Decode, FloorThatNoFenceCouldPassIsUnknown) {
+  EXPECT_EQ(decoded(Op::claim, "*1\r\n*2\r\n:4\r\n:9223372036854775807\r\n").value().at(0).number, -1);
+}
+
+TEST(Decode, MisshapenClaimIsRefused) {
+  for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
+                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:5\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
+    EXPECT_FALSE(decoded(Op::claim, bytes)) << bytes;
+  }
+}
+
+TEST(Decode, CommandOnSeveralKeysGetsTheWorstLetter) {
+  EXPECT_EQ(decoded(Op::renew, bulk("yyyrrny"), {2, 2, 3}),
+            (Replies{{.verdict = Verdict::yes}, {.verdict = Verdict::restored}, {.verdict = Verdict::no}}));
+}
+
+TEST(Decode, WrongLettersAreRefused) {
+  for (const char* letters : {"", "yy", "x", "r"}) {
+    EXPECT_FALSE(decoded(Op::release, bulk(letters))) << letters;
+  }
+}
+
+TEST(Decode, ErrorAnswersAWholeScriptButOneSet) {
+  EXPECT_EQ(decoded(Op::release, "-NOSCRIPT gone\r\n", {1, 2}), Replies(2, {.verdict = Verdict::unloaded}));
+  EXPECT_EQ(decoded(Op::set, "-OOM \x1b\r\n", {1, 1}), (Replies{{.verdict = Verdict::failed, .text = "OOM ?"}}));
+}
+
+TEST(Decode, DenialIsToldFromOtherErrorsInEveryVersionsWording) {
+  for (const std::string error :
+       {"NOPERM no", "ERR Error running script (call to f_0): The user executing the script can't run this command",
+        "ERR ACL failure in script: no permissions"}) {
+    EXPECT_EQ(decoded(Op::renew, "-" + error + "\r\n").value().at(0).verdict, Verdict::denied) << error;
+  }
+  EXPECT_EQ(decoded(Op::renew, "-LOADING wait\r\n").value().at(0).verdict, Verdict::failed);
+}
+
+}  // namespace
+}  // namespace redlock::redis
