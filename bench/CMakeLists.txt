@@ -1,5 +1,4 @@
 find_package(benchmark REQUIRED)
-find_package(PkgConfig REQUIRED)
 
 add_library(bench_adapter STATIC adapters/adapter.cpp adapters/socket.cpp)
 redlock_strict(bench_adapter)
@@ -10,17 +9,28 @@ add_executable(redlock_bench ${sources})
 redlock_strict(redlock_bench)
 target_link_libraries(redlock_bench PRIVATE bench_adapter benchmark::benchmark redlock_support redlock::redlock)
 
+set(adapters ${CMAKE_CURRENT_BINARY_DIR}/adapters)
+
 # The program that runs one contender's callers. The harness looks for it in adapters/, beside itself.
 function(redlock_adapter name source)
   add_executable(bench_${name} ${source})
   redlock_strict(bench_${name})
   target_link_libraries(bench_${name} PRIVATE bench_adapter ${ARGN})
-  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY adapters)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${adapters})
 endfunction()
 
 redlock_adapter(mutex adapters/mutex.cpp)
 redlock_adapter(ours adapters/ours.cpp redlock::redlock)
+if(TARGET redlock::prometheus)
+  target_link_libraries(bench_ours PRIVATE redlock::prometheus)
+  target_compile_definitions(bench_ours PRIVATE REDLOCK_BENCH_PROMETHEUS)
+endif()
 # Of the library, the floor takes only the text of the release script.
 redlock_adapter(floor adapters/floor.cpp)
 redlock_embed_script(bench_floor release readers queue release)
 add_dependencies(redlock_bench bench_floor bench_mutex bench_ours)
+
+add_subdirectory(peers)
+if(REDLOCK_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -8,6 +8,13 @@
 
 #include "redlock/client.hpp"
 
+#ifdef REDLOCK_BENCH_PROMETHEUS
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include "redlock/prometheus.hpp"
+#endif
+
 namespace redlock::bench {
 
 /// Hooks that do as little as real ones could, so that the cost measured is the library's.
@@ -22,7 +29,11 @@ inline void add_hooks(Options& options) {
 inline std::jthread scrape(const Client& client) {
   return std::jthread([client](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
+#ifdef REDLOCK_BENCH_PROMETHEUS
+      prometheus::TextSerializer().Serialize(prometheus_collector(client).value()->Collect());
+#else
       std::ignore = client.stats();
+#endif
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
   });

@@ -46,6 +46,7 @@ std::vector<Workload> catalogue() {
                       {"rslock-eager", "rslock", "eager"},
                       pottery,
                       plus_plus,
+                      {"redis-plus-plus-eager", "redis_plus_plus", "eager"},
                       zookeeper,
                       etcd,
                       postgres}},

@@ -1,0 +1,46 @@
+"""Writes results to files."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from . import chart, tables
+from .results import BenchError, Results
+from .targets import judge
+
+
+def save(results: Results, path: Path) -> None:
+    summary = {
+        name: {
+            figure: {"median": results.median(name, figure), "spread": results.spread(name, figure)}
+            for figure in samples[0]
+        }
+        for name, samples in results.samples.items()
+        if samples
+    }
+    targets = [{**asdict(target), "verdict": target.verdict} for target in judge(results)]
+    path.write_text(json.dumps({"targets": targets, "summary": summary, **asdict(results)}, indent=1) + "\n")
+
+
+def load(path: Path) -> Results:
+    try:
+        saved = json.loads(path.read_text())
+        return Results(**{field.name: saved[field.name] for field in fields(Results)})
+    except (ValueError, KeyError, TypeError):
+        raise BenchError(f"{path} is not the JSON of an earlier run") from None
+
+
+def fill_regions(page: str, sections: dict[str, str]) -> str:
+    for name, content in sections.items():
+        before, opening, rest = page.partition(f"<!-- bench:{name} -->\n")
+        _, closing, after = rest.partition("<!-- /bench -->")
+        if not closing:
+            raise BenchError(f"the page needs the lines <!-- bench:{name} --> and <!-- /bench -->")
+        page = f"{before}{opening}\n{content or 'Not measured.'}\n\n{closing}{after}"
+    return page
+
+
+def publish(results: Results, docs: Path) -> None:
+    page = docs / "performance.md"
+    page.write_text(fill_regions(page.read_text(), tables.sections(results)))
+    (docs / "performance.svg").write_text(chart.draw(results))

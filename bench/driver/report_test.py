@@ -1,0 +1,56 @@
+"""The driver's verdicts and reports, on made-up figures."""
+
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from . import report, schedule
+from .__main__ import names, select
+from .harness import ROOT
+from .results import BenchError, Results
+from .targets import Target, judge
+
+
+def rates(**cycles: list[float]) -> Results:
+    samples = {name.replace("_", "-"): [{"cycles_per_s": rate} for rate in runs] for name, runs in cycles.items()}
+    return Results(samples={f"threads/{name}": runs for name, runs in samples.items()})
+
+
+def threads_target(results: Results) -> Target:
+    return next(target for target in judge(results) if target.work == "64 threads")
+
+
+class ReportTest(unittest.TestCase):
+    def test_a_target_compares_medians_with_the_best_rival(self) -> None:
+        met = threads_target(rates(ours=[1, 50, 900], rslock=[5], pottery=[1], redis_plus_plus=[10]))
+        self.assertEqual((met.reached, met.rival, met.verdict), (5, "redis-plus-plus", "met"))
+        missed = threads_target(rates(ours=[49], rslock=[10], pottery=[1], redis_plus_plus=[5]))
+        self.assertEqual((missed.rival, missed.verdict), ("rslock", "missed"))
+
+    def test_nothing_is_met_without_its_figures(self) -> None:
+        self.assertEqual(threads_target(rates(ours=[900], rslock=[5], pottery=[1])).verdict, "not measured")
+        self.assertEqual({target.verdict for target in judge(Results())}, {"not measured"})
+
+    def test_the_order_alternates(self) -> None:
+        self.assertEqual("".join(schedule.alternate(["a", "b", "c"], 3)), "abccbaabc")
+
+    def test_a_selection_is_read_as_typed_and_checked(self) -> None:
+        benchmarks = ["single/ours", "single/etcd", "hot/ours"]
+        self.assertEqual(select(benchmarks, names(" Hot, single,"), ["ours"]), ["single/ours", "hot/ours"])
+        with self.assertRaisesRegex(BenchError, "choose from single, hot"):
+            select(benchmarks, ["cold"], None)
+
+    def test_saved_results_are_published_once_however_often(self) -> None:
+        results = rates(ours=[123_456])
+        with tempfile.TemporaryDirectory() as folder:
+            docs = Path(folder)
+            page = Path(shutil.copy(ROOT / "docs/performance.md", docs))
+            report.save(results, docs / "run.json")
+            report.publish(results, docs)
+            first = page.read_text()
+            report.publish(report.load(docs / "run.json"), docs)
+            self.assertEqual(page.read_text(), first)
+            self.assertEqual(first.count("123,456"), 1)
+            self.assertIn("123,456", ElementTree.parse(docs / "performance.svg").getroot().itertext())
