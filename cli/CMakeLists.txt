@@ -1,0 +1,23 @@
+include(GNUInstallDirs)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(redlock_cli
+  arguments.cpp deadman.cpp job.cpp json.cpp look.cpp main.cpp output.cpp run.cpp signals.cpp supervisor.cpp
+  terminal.cpp text.cpp)
+redlock_strict(redlock_cli)
+set_target_properties(redlock_cli PROPERTIES OUTPUT_NAME redlock)
+if(BUILD_SHARED_LIBS)
+  file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(redlock_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${library_folder}")
+endif()
+target_link_libraries(redlock_cli PRIVATE redlock::redlock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+# These run once, and optimising their templates would take longer than compiling all the rest.
+set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS REDLOCK_VERSION="${PROJECT_VERSION}")
+
+configure_file(redlock.1.in redlock.1 @ONLY)
+install(TARGETS redlock_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/redlock.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

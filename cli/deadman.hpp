@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "signals.hpp"
+
+namespace redlock::cli {
+
+/// A dead man's switch: a second process, which kills the command's process group if this one dies, or stops putting
+/// off its deadline. Create it before any thread or connection.
+class Deadman {
+ public:
+  Deadman();
+  Deadman(const Deadman&) = delete;
+  Deadman& operator=(const Deadman&) = delete;
+
+  /// Kills the group, unless it was disarmed.
+  ~Deadman();
+
+  /// Safe between fork and exec.
+  void arm(pid_t group, Clock::time_point deadline) const;
+  void disarm() const { arm(0, {}); }
+
+ private:
+  int socket_ = -1;
+  pid_t pid_ = -1;
+};
+
+}  // namespace redlock::cli

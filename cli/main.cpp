@@ -1,0 +1,36 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+
+#include "arguments.hpp"
+#include "look.hpp"
+#include "run.hpp"
+
+namespace {
+
+// If a standard stream is closed, a socket would get its number, and with it our messages.
+void occupy_closed_streams() {
+  int fd = 0;
+  do {
+    fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  } while (fd >= 0 && fd <= STDERR_FILENO);
+  close(fd);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace redlock::cli;
+  try {
+    occupy_closed_streams();
+    const auto arguments = parse_arguments({argv + 1, argv + argc});
+    if (!arguments) {
+      return arguments.error();
+    }
+    return arguments->action == Action::run ? run(*arguments) : look(*arguments);
+  } catch (const std::exception& error) {
+    say(error.what());
+    return status::system_error;
+  }
+}

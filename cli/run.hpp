@@ -1,0 +1,10 @@
+#pragma once
+
+#include "arguments.hpp"
+
+namespace redlock::cli {
+
+/// Takes the lock, runs the command under it, and lets go. Returns the exit status.
+int run(const Arguments& arguments);
+
+}  // namespace redlock::cli

@@ -1,0 +1,49 @@
+#include "signals.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace redlock::cli {
+
+Signals::Signals() {
+  // Ignored, it would discard the command's exit status.
+  std::signal(SIGCHLD, SIG_DFL);
+  sigemptyset(&awaited_);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGWINCH}) {
+    struct sigaction action{};
+    // What nohup or a shell has told us to ignore stays ignored.
+    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+      sigaddset(&awaited_, signal);
+    }
+  }
+  // Neither a closed pipe nor a terminal that belongs to the command may halt the renewals.
+  sigset_t blocked = awaited_;
+  for (const int signal : {SIGPIPE, SIGTTIN, SIGTTOU}) {
+    sigaddset(&blocked, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &blocked, &original_);
+}
+
+std::optional<int> Signals::wait_until(Clock::time_point deadline) const {
+  const std::chrono::nanoseconds span = std::max(deadline - Clock::now(), Clock::duration::zero());
+  const timespec timeout{.tv_sec = span / std::chrono::seconds(1), .tv_nsec = (span % std::chrono::seconds(1)).count()};
+  const int signal = sigtimedwait(&awaited_, nullptr, &timeout);
+  return signal < 0 || signal == SIGCHLD ? std::nullopt : std::optional(signal);
+}
+
+void Signals::wake() { kill(getpid(), SIGCHLD); }
+
+void Signals::suffer(int signal, bool with_group) {
+  sigset_t only{};
+  sigset_t before{};
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  kill(with_group ? 0 : getpid(), signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, &before);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void Signals::restore() const { pthread_sigmask(SIG_SETMASK, &original_, nullptr); }
+
+}  // namespace redlock::cli

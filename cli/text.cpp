@@ -1,0 +1,192 @@
+#include "text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "verdict.hpp"
+
+namespace redlock::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Row = std::vector<std::string>;
+
+// The last cell of a row may be long, and does not widen its column.
+std::string table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
+      text += fmt::format("{:{}}  ", row[column], widths[column]);
+    }
+    text += row.back() + "\n";
+  }
+  return text;
+}
+
+std::string counted(std::size_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string owner_text(const Holder& holder) {
+  return holder.owner ? fmt::format("{} (pid {})", escaped(holder.owner->host), holder.owner->pid) : "another program";
+}
+
+std::string since_text(const Holder& holder) { return holder.owner ? time_text(holder.owner->since) : "-"; }
+
+std::string kind_text(const Holder& holder) {
+  return holder.kind == Holder::Kind::permit ? fmt::format("permit {}", holder.permit) : name_of(holder.kind);
+}
+
+std::string held_text(const LockReport& report) {
+  const Holder& first = report.holders.front();
+  const auto others =
+      std::ranges::count_if(report.holders, [&](const Holder& holder) { return holder.nodes >= report.quorum; }) - 1;
+  return fmt::format("held{} by {}{}{}, with {} left unless it is renewed",
+                     first.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(first.kind)),
+                     owner_text(first), first.owner ? " since " + since_text(first) : "",
+                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left));
+}
+
+std::string view_text(const NodeView& node) {
+  if (!node.problem.empty()) {
+    return node.problem;
+  }
+  std::string text = node.has_data ? "a key with no expiry" : "nothing";
+  if (node.holders.size() == 1) {
+    const Holder& holder = node.holders.front();
+    text = fmt::format("{} {}, {} left", kind_text(holder), escaped(holder.token), duration_text(holder.time_left));
+  } else if (!node.holders.empty()) {
+    text = counted(node.holders.size(), "holder");
+  }
+  return node.waiters.empty() ? text : text + "; " + counted(node.waiters.size(), "waiter");
+}
+
+std::string milliseconds_text(std::optional<std::chrono::microseconds> span, bool with_sign) {
+  if (!span) {
+    return "-";
+  }
+  const double count = std::chrono::duration<double, std::milli>(*span).count();
+  return fmt::format("{}{:.1f}ms", with_sign && count >= 0 ? "+" : "", count);
+}
+
+std::string conclusion(const Diagnosis& diagnosis) {
+  const std::string votes = fmt::format("{} of {} nodes can vote, and it takes {}", diagnosis.usable,
+                                        diagnosis.nodes.size(), diagnosis.quorum);
+  if (diagnosis.usable < diagnosis.quorum) {
+    return fmt::format("Locking is impossible: {}.\n", votes);
+  }
+  const Verdict verdict = verdict_of(diagnosis);
+  const char* const if_safe = verdict == Verdict::safe ? "is safe" : "works, but a node is misconfigured";
+  return fmt::format("Locking {}. {}: {} more may fail.\n", verdict == Verdict::unsafe ? "is UNSAFE" : if_safe, votes,
+                     diagnosis.usable - diagnosis.quorum);
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  const bool plain = !text.empty() && quoted.size() == text.size() + 2 && text.find(' ') == std::string_view::npos;
+  return plain ? std::string(text) : quoted;
+}
+
+std::string duration_text(std::chrono::milliseconds span) {
+  const double seconds = std::chrono::duration<double>(span).count();
+  if (span < 1s) {
+    return fmt::format("{}ms", span.count());
+  }
+  return span < 10min ? fmt::format("{:.1f}s", seconds) : fmt::format("{:.1f}m", seconds / 60);
+}
+
+std::string time_text(std::chrono::system_clock::time_point time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm fields{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &fields))};
+}
+
+const char* name_of(Holder::Kind kind) {
+  return std::array{"exclusive", "shared", "permit"}.at(static_cast<std::size_t>(kind));
+}
+
+const char* name_of(Finding::Severity severity) {
+  return std::array{"warning", "misconfigured", "unsafe"}.at(static_cast<std::size_t>(severity));
+}
+
+std::string summary_text(const LockReport& report) {
+  switch (report.state) {
+    case LockState::held:
+      return held_text(report);
+    case LockState::free:
+      return "free";
+    case LockState::partial:
+      return "partly taken: no token is on a quorum of the nodes that answered, and no quorum is vacant";
+    case LockState::data:
+      return "a key with no expiry, so probably data. It is never touched: lock another name, or set a key prefix";
+    default:
+      return "unknown: too few nodes can vote, and `redlock doctor` says why";
+  }
+}
+
+std::string to_text(const LockReport& report) {
+  std::string text = fmt::format("{} is {}.\n", escaped(report.name), summary_text(report));
+  if (!report.holders.empty()) {
+    std::vector<Row> rows{{"HOLDER", "KIND", "SINCE", "LEFT", "NODES", "TOKEN"}};
+    for (const Holder& holder : report.holders) {
+      rows.push_back({owner_text(holder), kind_text(holder), since_text(holder), duration_text(holder.time_left),
+                      fmt::format("{}/{}", holder.nodes, report.nodes.size()), escaped(holder.token)});
+    }
+    text += "\n" + table(rows);
+  }
+  if (!report.waiters.empty()) {
+    std::vector<Row> rows{{"WAITER", "KIND", "SINCE"}};
+    for (const Waiter& waiter : report.waiters) {
+      rows.push_back({std::to_string(rows.size()), waiter.shared ? "shared" : "exclusive", time_text(waiter.since)});
+    }
+    text += "\n" + table(rows);
+  }
+  std::vector<Row> rows{{"NODE", "STATE", "HAS"}};
+  for (const NodeView& node : report.nodes) {
+    rows.push_back({node.status.node, to_string(node.status.state), view_text(node)});
+  }
+  return text + "\n" + table(rows);
+}
+
+std::string to_text(const std::vector<LockReport>& reports) {
+  std::vector<Row> rows{{"NAME", "STATE", "KIND", "SINCE", "LEFT", "NODES", "HOLDER"}};
+  for (const LockReport& report : reports) {
+    for (const Holder& holder : report.holders) {
+      const bool left_over = report.state == LockState::held && holder.nodes < report.quorum;
+      rows.push_back({escaped(report.name), to_string(left_over ? LockState::partial : report.state), kind_text(holder),
+                      since_text(holder), duration_text(holder.time_left), std::to_string(holder.nodes),
+                      owner_text(holder)});
+    }
+  }
+  return reports.empty() ? "" : table(rows);
+}
+
+std::string to_text(const Diagnosis& diagnosis) {
+  std::vector<Row> rows{{"NODE", "STATE", "LATENCY", "CLOCK", "ROLE", "EVICTION", "PERSISTENCE"}};
+  std::string findings;
+  const auto known = [](const std::string& text) { return text.empty() ? "-" : text; };
+  for (const NodeDiagnosis& node : diagnosis.nodes) {
+    rows.push_back({node.status.node, to_string(node.status.state), milliseconds_text(node.latency, false),
+                    milliseconds_text(node.clock_offset, true), known(node.role), known(node.eviction),
+                    known(node.persistence)});
+    for (const Finding& finding : node.findings) {
+      findings += fmt::format("{}: {}: {}.\n", name_of(finding.severity), node.status.node, finding.message);
+    }
+  }
+  return table(rows) + "\n" + findings + (findings.empty() ? "" : "\n") + conclusion(diagnosis);
+}
+
+}  // namespace redlock::cli

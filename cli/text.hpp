@@ -1,0 +1,32 @@
+#pragma once
+
+// Reports for people.
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "redlock/inspect.hpp"
+
+namespace redlock::cli {
+
+/// A plain word as it is. Anything else in quotes, with escapes for all that a terminal would act on or hide.
+std::string escaped(std::string_view text);
+
+std::string duration_text(std::chrono::milliseconds span);
+
+/// RFC 3339, in UTC.
+std::string time_text(std::chrono::system_clock::time_point time);
+
+const char* name_of(Holder::Kind kind);
+const char* name_of(Finding::Severity severity);
+
+/// One phrase, such as "held by web-1 (pid 7) since ...".
+std::string summary_text(const LockReport& report);
+
+std::string to_text(const LockReport& report);
+std::string to_text(const std::vector<LockReport>& reports);
+std::string to_text(const Diagnosis& diagnosis);
+
+}  // namespace redlock::cli

@@ -1,0 +1,76 @@
+#include "client/inquiry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "redis/resp.hpp"
+
+namespace redlock::client {
+namespace {
+
+bool is_error(const SurveyAnswer& answer) {
+  return !answer.replies.empty() && answer.replies.front().type == redis::Value::Type::error;
+}
+
+// Inside a script, each version of Redis words a refusal in its own way.
+bool is_denied(const SurveyAnswer& answer) {
+  const auto says = [&](const char* words) { return answer.replies.front().text.find(words) != std::string::npos; };
+  return is_error(answer) && (says("NOPERM") || says("ACL") || says("The user executing the script"));
+}
+
+}  // namespace
+
+std::unique_ptr<SurveyCall> survey_of(Questions questions) {
+  protocol::NodeSet asked;
+  for (protocol::Node node = 0; node < questions.size(); ++node) {
+    if (!questions[node].empty()) {
+      asked.add(node);
+    }
+  }
+  return std::make_unique<SurveyCall>(std::move(questions), [asked](const Survey& survey) {
+    protocol::NodeSet silent = asked;
+    for (const protocol::Node node : asked) {
+      if (!survey[node].replies.empty() || survey[node].status.state == NodeState::down) {
+        silent.remove(node);
+      }
+    }
+    return silent.empty();
+  });
+}
+
+std::string problem_with(const SurveyAnswer& answer) {
+  if (answer.status.state == NodeState::misconfigured) {
+    return answer.status.reason;
+  }
+  if (answer.replies.empty()) {
+    return answer.status.state == NodeState::down ? answer.status.reason
+                                                  : "it did not answer within node_timeout: it is frozen, cut off or "
+                                                    "slow, or speaks no TLS where its address says rediss://";
+  }
+  if (is_error(answer)) {
+    return fmt::format("it refused ({}){}", redis::printable(answer.replies.front().text),
+                       is_denied(answer) ? ": check the user's ACL" : "");
+  }
+  return "";
+}
+
+Error too_few_answers(const protocol::Config& config, const Survey& survey, const std::vector<std::string>& problems) {
+  std::vector<NodeAnswer> nodes;
+  std::string list;
+  for (protocol::Node node = 0; node < problems.size(); ++node) {
+    nodes.push_back({config.nodes[node], problems[node].empty() ? "answered" : problems[node]});
+    if (!problems[node].empty()) {
+      list += fmt::format("{}{}: {}", list.empty() ? "" : "; ", config.nodes[node], problems[node]);
+    }
+  }
+  const auto sound = std::ranges::count_if(survey, [](const SurveyAnswer& answer) {
+    return answer.status.state != NodeState::misconfigured && !is_denied(answer);
+  });
+  return {std::cmp_less(sound, config.quorum()) ? Errc::misconfigured : Errc::unavailable,
+          fmt::format("no quorum: {} of {} nodes answered, and it takes {} ({}). Check those nodes, then try again.",
+                      std::ranges::count(problems, ""), problems.size(), config.quorum(), list),
+          std::move(nodes)};
+}
+
+}  // namespace redlock::client
