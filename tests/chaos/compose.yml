@@ -1,0 +1,30 @@
+# The overlay that scripts/chaos puts on docker-compose.yml. Each service runs the `start` script that the harness
+# writes in its folder. The network is internal, so no port is published and no packet leaves the machine.
+
+x-service: &service
+  entrypoint: [sh, start]
+  user: ${CHAOS_USER}
+  volumes: ["${CHAOS_FOLDER}:${CHAOS_FOLDER}"]
+  healthcheck: {interval: 24h} # The harness asks the nodes itself.
+  dns: 127.0.0.1 # The name of a killed node is looked up nowhere else.
+
+x-tool: &tool
+  <<: *service
+  image: ${CHAOS_IMAGE}
+
+services:
+  redis1: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis1"}
+  redis2: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis2"}
+  redis3: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis3"}
+  redis4: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis4"}
+  redis5: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis5"}
+  sentinel: {<<: *service, working_dir: "${CHAOS_FOLDER}/sentinel", image: "${REDIS_IMAGE}"}
+  links: {<<: *tool, working_dir: "${CHAOS_FOLDER}/links"}
+  ledger: {<<: *tool, working_dir: "${CHAOS_FOLDER}/ledger"}
+  worker1: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker1"}
+  worker2: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker2"}
+  worker3: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker3"}
+  worker4: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker4"}
+
+networks:
+  default: {internal: true}

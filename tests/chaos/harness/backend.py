@@ -1,0 +1,91 @@
+"""What the harness needs from wherever its services run."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .common import SERVICES, expect
+
+
+class Backend(ABC):
+    """Runs services. A service is a folder with a `start` script, which it sees under the same path as the harness."""
+
+    description: str
+    listen_host: str
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.started: set[str] = set()
+        for service in SERVICES:
+            self.folder(service).mkdir()
+
+    def folder(self, service: str) -> Path:
+        return self.root / service
+
+    def define(self, service: str, command: Sequence[str | Path], environment: Mapping[str, str] = {}) -> None:
+        """Sets what the next start runs. Its output goes to the files `output` and `errors`."""
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
+        script = f"{exports}exec {shlex.join(map(str, command))} >>output 2>>errors\n"
+        (self.folder(service) / "start").write_text(script)
+
+    def start(self, *services: str) -> None:
+        self.started.update(services)
+        self._start(services)
+
+    def kill(self, *services: str) -> None:
+        if services:
+            self._kill(services)
+            self.started.difference_update(services)
+
+    def check(self) -> None:
+        """Fails if a service has ended by itself."""
+        ended = sorted(self.started - self._alive())
+        self.started.difference_update(ended)
+        expect(not ended, "; ".join(f"{service} ended by itself: {self.last_words(service)}" for service in ended))
+
+    def last_words(self, service: str) -> str:
+        for name in ("errors", "output"):
+            path = self.folder(service) / name
+            if path.exists() and (lines := path.read_text(errors="replace").strip().splitlines()):
+                return " ".join(lines[-6:])
+        return "it printed nothing"
+
+    def find_libfaketime(self) -> str | None:
+        """Its path as the nodes see it."""
+        places = "/usr/lib*/faketime/*.so.1 /usr/lib/*/faketime/*.so.1 /usr/local/lib/faketime/*.so.1"
+        found = self._ask_node_shell(f"echo {places}").split()
+        return next((path for path in found if path.endswith("/libfaketime.so.1")), None)
+
+    @abstractmethod
+    def open(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Removes all that was started, also after an `open` that failed."""
+
+    @abstractmethod
+    def freeze(self, *services: str) -> None: ...
+
+    @abstractmethod
+    def thaw(self, *services: str) -> None: ...
+
+    @abstractmethod
+    def address(self, service: str) -> tuple[str, int]:
+        """Where other services find a Redis server, across its restarts."""
+
+    @abstractmethod
+    def ip(self, service: str) -> str:
+        """The address of a running service, good on this machine too."""
+
+    @abstractmethod
+    def _start(self, services: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def _kill(self, services: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def _alive(self) -> set[str]: ...
+
+    @abstractmethod
+    def _ask_node_shell(self, script: str) -> str: ...

@@ -1,0 +1,131 @@
+"""Judges a run from its history and its ledger, and from nothing else."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from .history import TRANSFER_KINDS, History, Lease, Span
+
+MIN_GRANTS = 20
+
+# A holder that was halted this shortly before its lease ended had no fair chance to hear of it.
+NOTICE_SECONDS = 1.0
+
+Pair = tuple[Lease, Lease]  # The earlier one first.
+
+
+@dataclass(frozen=True)
+class Books:
+    """The ledger at the end. Every account opened at zero."""
+
+    balances: dict[str, int]
+    transfers: dict[str, tuple[str, str, int]]  # The payer, the payee and the amount, by order id.
+
+
+@dataclass(frozen=True)
+class Findings:
+    grants: Counter[str]  # By kind.
+    overlaps: list[Pair]
+    untold: list[Pair]  # The first was running, and still relied on its lease, when the second was granted.
+    inversions: list[Pair]
+    lost_updates: list[str]
+    stale_writes: int
+    longest_outage: float
+    p99: float
+
+
+def check(history: History, books: Books, start: float, end: float) -> Findings:
+    """Safety is judged on the whole history, and the outage between `start` and `end`."""
+    leases = sorted(history.leases, key=lambda lease: lease.granted)
+    # One that ran out on its way to a paused holder was never valid, and its place in the order is unknown.
+    valid = [lease for lease in leases if lease.end > lease.granted]
+    moments = [start, *(lease.granted for lease in valid if start < lease.granted < end), end]
+    waits = sorted(lease.granted - lease.asked for lease in leases if lease.kind in TRANSFER_KINDS)
+    return Findings(
+        grants=Counter(lease.kind for lease in leases),
+        overlaps=_conflicts(valid, lambda lease: lease.end),
+        untold=_conflicts(valid, lambda lease: _relied_on_until(lease, history.faults)),
+        inversions=_inversions(valid),
+        lost_updates=list(_lost_updates(leases, books)),
+        stale_writes=sum(lease.outcome == "stale" for lease in leases),
+        longest_outage=max(later - earlier for earlier, later in pairwise(moments)),
+        p99=waits[math.ceil(len(waits) * 0.99) - 1] if waits else 0.0,
+    )
+
+
+def complaints(findings: Findings, kinds: Sequence[str], expect_overlap: bool) -> list[str]:
+    """Empty if the run gave its expected result. It must have granted each of `kinds`."""
+    found = [f"no {kind} lease was granted" for kind in kinds if not findings.grants[kind]]
+    if findings.grants.total() < MIN_GRANTS:
+        found.append(f"only {findings.grants.total()} grants, and {MIN_GRANTS} are needed")
+    if expect_overlap and not findings.overlaps:
+        found.append("two holders were expected, and none were seen")
+    if not expect_overlap:
+        found += _describe("two holders", findings.overlaps)
+        found += _describe("a running holder was not told before its successor was granted", findings.untold)
+        found += _describe("a fence did not rise", findings.inversions)
+    return found + findings.lost_updates[:5]
+
+
+def _describe(problem: str, pairs: list[Pair]) -> list[str]:
+    return [f"{problem}: {first}, then {second}" for first, second in pairs[:1]]
+
+
+def _by_name(leases: Sequence[Lease]) -> Iterator[list[Lease]]:
+    groups: dict[tuple[str, bool], list[Lease]] = defaultdict(list)
+    for lease in leases:
+        for name in lease.names:
+            groups[name, lease.kind == "permit"].append(lease)  # A semaphore is apart from the lock of its name.
+    yield from groups.values()
+
+
+def _conflicts(leases: Sequence[Lease], end_of: Callable[[Lease], float]) -> list[Pair]:
+    """Each lease that was granted while others should have kept it out, with the oldest of those."""
+    found: dict[str, Pair] = {}
+    for group in _by_name(leases):
+        holders: list[Lease] = []
+        for lease in group:
+            holders = [holder for holder in holders if end_of(holder) > lease.granted]
+            rivals = [holder for holder in holders if not holder.kind == lease.kind == "shared"]
+            if len(rivals) >= lease.permits:
+                found.setdefault(lease.id, (rivals[0], lease))
+            holders.append(lease)
+    return list(found.values())
+
+
+def _relied_on_until(lease: Lease, faults: Sequence[Span]) -> float:
+    """A holder that is paused or dead cannot be told, so from then on only its lease's validity counts."""
+    if lease.given_up <= lease.until:
+        return lease.given_up
+    notice_due = max(lease.granted, lease.until - NOTICE_SECONDS)
+    halts = (fault.start for fault in faults if fault.subject == lease.worker and fault.end > notice_due)
+    return min(lease.given_up, max(lease.until, min(halts, default=math.inf)))
+
+
+def _inversions(leases: Sequence[Lease]) -> list[Pair]:
+    found: dict[str, Pair] = {}
+    for group in _by_name([lease for lease in leases if lease.fence]):
+        highest = group[0]
+        for lease in group[1:]:
+            if lease.fence > highest.fence:
+                highest = lease
+            else:
+                found.setdefault(lease.id, (highest, lease))
+    return list(found.values())
+
+
+def _lost_updates(leases: Sequence[Lease], books: Books) -> Iterator[str]:
+    for lease in leases:
+        if lease.outcome == "written" and lease.id not in books.transfers:
+            yield f"order {lease.id} was confirmed, and is not in the ledger"
+        if lease.outcome == "stale" and lease.id in books.transfers:
+            yield f"order {lease.id} was refused, and is in the ledger"
+    due: Counter[str] = Counter()
+    for payer, payee, amount in books.transfers.values():
+        due[payer] -= amount
+        due[payee] += amount
+    for account, balance in books.balances.items():
+        if balance != due[account]:
+            yield f"{account} has {balance}, and its transfers add up to {due[account]}"

@@ -1,0 +1,84 @@
+"""The names, and the ways to wait and to fail, that every part shares."""
+
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parents[3]
+WORKER_PROGRAM = ROOT / "build/release/tests/chaos/chaos_worker"
+POSTGRES_SCRIPT = ROOT / "tests/support/postgres.sh"
+PROXY_SCRIPT = Path(__file__).resolve().with_name("proxy.py")
+
+NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
+WORKERS = ("worker1", "worker2", "worker3", "worker4")
+SERVICES = (*NODES, *WORKERS, "sentinel", "links", "ledger")
+GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
+CLIENTS = (*WORKERS, GUEST)
+
+PATIENCE = 90.0  # Seconds. It only ends a run that has already failed.
+
+T = TypeVar("T")
+
+
+class Failure(Exception):
+    """Something did not happen as it must."""
+
+
+class Skipped(Exception):
+    """The scenario cannot be staged here."""
+
+
+def now() -> float:
+    """The clock of the workers' histories."""
+    return time.monotonic()
+
+
+def expect(condition: object, complaint: str) -> None:
+    if not condition:
+        raise Failure(complaint)
+
+
+def wait_for(what: str, probe: Callable[[], T | None], check: Callable[[], None], limit: float = PATIENCE) -> T:
+    """Polls until the probe gives a true value. Now and then `check` may end a hopeless wait by raising."""
+    started = checked = now()
+    while not (found := probe()):
+        expect(now() - started < limit, f"waited {limit:.0f} s in vain for {what}")
+        if now() - checked > 3:
+            check()
+            checked = now()
+        time.sleep(0.05)
+    return found
+
+
+def output_of(*command: str | Path, environment: Mapping[str, str] | None = None) -> str:
+    """Runs a command in a session of its own, so that Ctrl-C cannot leave its work half done."""
+    try:
+        process = subprocess.Popen(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
+    try:
+        output, errors = process.communicate()
+    except KeyboardInterrupt:
+        process.communicate()
+        raise
+    expect(process.returncode == 0, f"{Path(command[0]).name} failed: {errors.strip() or output.strip()}")
+    return output
+
+
+def succeeds(*command: str) -> bool:
+    try:
+        output_of(*command)
+    except Failure:
+        return False
+    return True

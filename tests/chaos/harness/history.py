@@ -1,0 +1,119 @@
+"""What the workers recorded and what the harness did to them, in seconds on one clock."""
+
+import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .common import NODES
+
+KINDS = ("exclusive", "multiple", "shared", "permit", "leader")
+TRANSFER_KINDS = ("exclusive", "multiple")
+
+
+@dataclass
+class Lease:
+    id: str  # Also the order id of its transfer.
+    worker: str
+    kind: str = ""
+    names: tuple[str, ...] = ()
+    permits: int = 1
+    fence: int = 0  # Zero if it has none.
+    asked: float = math.inf
+    granted: float = math.inf
+    until: float = -math.inf  # The furthest validity that its holder saw.
+    lost: float = math.inf
+    released: float = math.inf
+    outcome: str = ""  # The ledger's answer: "written" or "stale".
+
+    @property
+    def given_up(self) -> float:
+        """When its holder stopped relying on it."""
+        return min(self.lost, self.released)
+
+    @property
+    def end(self) -> float:
+        """When it stopped being valid."""
+        return min(self.until, self.given_up)
+
+
+@dataclass
+class Span:
+    """A time in which a node or a worker was in some state."""
+
+    subject: str
+    state: str
+    start: float
+    end: float = math.inf
+    client: str | None = None  # Set if the node was in that state for this worker alone.
+
+
+@dataclass
+class History:
+    leases: list[Lease] = field(default_factory=list)
+    faults: list[Span] = field(default_factory=list)  # Those of the harness, and the stalls that workers noticed.
+    views: dict[tuple[str, str], list[Span]] = field(default_factory=lambda: defaultdict(list))  # By worker and node.
+    refusals: list[tuple[float, str]] = field(default_factory=list)
+    parked: dict[str, Lease] = field(default_factory=dict)  # The latest of each worker.
+    _by_id: dict[str, Lease] = field(default_factory=dict)
+    _bytes_read: dict[str, int] = field(default_factory=dict)
+
+    def read(self, worker: str, path: Path) -> None:
+        """Takes in the whole lines that are new."""
+        with path.open("rb") as file:
+            offset = file.seek(self._bytes_read.get(worker, 0))
+            lines, newline, _ = file.read().rpartition(b"\n")
+        self._bytes_read[worker] = offset + len(lines) + len(newline)
+        for line in lines.splitlines():
+            self._add(worker, json.loads(line))
+
+    def granted_since(self, moment: float) -> list[Lease]:
+        """The leases that were asked for after that moment."""
+        return [lease for lease in self.leases if lease.asked > moment]
+
+    def stalled_during(self, lease: Lease) -> bool:
+        """Whether the machine was too busy to run its holder at some time while it was valid."""
+        return any(
+            fault.subject == lease.worker and fault.start < lease.end and fault.end > lease.granted
+            for fault in self.faults
+        )
+
+    def _add(self, worker: str, record: dict[str, Any]) -> None:
+        at = record["at"] / 1e6
+        match record["event"]:
+            case "refused":
+                self.refusals.append((at, record["code"]))
+            case "stalled":
+                self.faults.append(Span(worker, "stalled", record["since"] / 1e6, at))
+            case "node":
+                node = NODES[record["node"]]
+                view = self.views[worker, node]
+                if view:
+                    view[-1].end = at
+                view.append(Span(node, record["state"], at, client=worker))
+            case _:
+                # A loss can be recorded just before its grant.
+                lease = self._by_id.setdefault(record["lease"], Lease(record["lease"], worker))
+                self._add_to_lease(lease, at, record)
+
+    def _add_to_lease(self, lease: Lease, at: float, record: dict[str, Any]) -> None:
+        match record["event"]:
+            case "granted":
+                lease.kind, lease.names = record["kind"], tuple(record["names"])
+                lease.permits, lease.fence = record["permits"], record["fence"]
+                lease.asked, lease.granted, lease.until = record["asked"] / 1e6, at, record["until"] / 1e6
+                self.leases.append(lease)
+            case "renewed":
+                lease.until = record["until"] / 1e6
+            case "lost":
+                lease.lost = at
+            case "released":
+                lease.released = at
+            case "parked":
+                self.parked[lease.worker] = lease
+            case "written" | "stale":
+                lease.outcome = record["event"]
+            case unknown:
+                raise ValueError(f"unknown event in the history of {lease.worker}: {unknown}")

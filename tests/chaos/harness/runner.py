@@ -1,0 +1,110 @@
+"""Runs one scenario from its first process to its verdict."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .checker import Findings, check, complaints
+from .common import GUEST, NODES, WORKERS, Failure, Skipped, now
+from .controls import CONTROLS
+from .guest import guest
+from .history import KINDS, History, Span
+from .links import ALL_LINKS
+from .scenarios import SCENARIOS
+from .stage import Rig, Stage
+
+
+@dataclass(frozen=True)
+class Scenario:
+    play: Callable[[Stage], None]
+    is_control: bool
+
+    @property
+    def name(self) -> str:
+        return self.play.__name__.replace("_", "-")
+
+    @property
+    def summary(self) -> str:
+        return self.play.__doc__ or ""
+
+
+CATALOGUE = [Scenario(play, play in CONTROLS) for play in (*SCENARIOS, *CONTROLS)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    duration: float
+    ttl: float
+    service: str | None
+
+
+@dataclass
+class Result:
+    scenario: Scenario
+    history: History
+    start: float
+    end: float = 0.0
+    findings: Findings | None = None  # None if it was skipped.
+    problems: list[str] = field(default_factory=list)
+    skipped_because: str = ""
+
+    @property
+    def verdict(self) -> str:
+        if self.problems:
+            return "FAILED"
+        if self.skipped_because:
+            return "skipped"
+        return "ok: two holders" if self.scenario.is_control else "ok"
+
+
+def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None]) -> Result:
+    rig.ledger.reset()
+    rig.links.set_delay(ALL_LINKS, 0)
+    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl)
+    result = Result(scenario, stage.history, now())
+    try:
+        if scenario.is_control:
+            scenario.play(stage)
+        else:
+            _play_rounds(scenario, stage, plan, result, progress)
+        rig.backend.check()
+    except Failure as failure:
+        result.problems.append(str(failure))
+    except Skipped as reason:
+        result.skipped_because = str(reason)
+        return result
+    result.end = now()
+
+    _stop(stage)
+    if scenario.is_control:
+        result.start = min((lease.asked for lease in stage.history.leases), default=result.start)
+    result.findings = check(stage.history, rig.ledger.books(), result.start, result.end)
+    result.problems += complaints(result.findings, () if scenario.is_control else KINDS, scenario.is_control)
+    return result
+
+
+def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan, result: Result, progress: Callable[[str], None]) -> None:
+    stage.nodes.define()
+    stage.nodes.start(*NODES)
+    stage.start_workers(WORKERS)
+    stage.settle()
+    result.start = now()
+    with guest(plan.service, stage.settings_for(GUEST)) if plan.service else contextlib.nullcontext():
+        while True:
+            stage.linger(0.25)
+            scenario.play(stage)
+            stage.settle()
+            progress(f"  {now() - result.start:4.0f} s, {len(stage.history.leases)} grants")
+            if now() - result.start >= plan.duration:
+                break
+    stage.wait_for_enough_grants(KINDS)
+
+
+def _stop(stage: Stage) -> None:
+    with contextlib.suppress(Failure):
+        stage.backend.check()  # Forgets services that have ended, which cannot be killed.
+    stage.history.faults += [Span(worker, "stopped", now()) for worker in WORKERS]
+    stage.backend.kill(*sorted(stage.backend.started.intersection(WORKERS)))
+    stage.backend.kill(*sorted(stage.backend.started - {"links", "ledger"}))
+    stage.read_history()

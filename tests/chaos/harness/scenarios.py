@@ -1,0 +1,178 @@
+"""The faults that the lock must survive. Each function is one round, which starts on healthy nodes."""
+
+from collections.abc import Callable, Sequence
+
+from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
+from .history import Lease
+from .stage import Stage
+
+SILENT = ("behind", "connecting", "down")
+
+
+def kill_minority(stage: Stage) -> None:
+    """Two nodes are killed. Grants go on."""
+    nodes, since = stage.pick_nodes(2), now()
+    with stage.killed(nodes):
+        stage.wait_for_state(nodes, SILENT, since)
+        stage.linger(1)
+        stage.wait_for_grants()
+    stage.wait_for_state(nodes, ["guarded"], since)
+
+
+def kill_majority(stage: Stage) -> None:
+    """Three nodes are killed. The holder is told, all are refused, and grants resume after the restart."""
+    nodes = stage.pick_nodes(3)
+    with stage.parked(stage.pick_worker()) as lease, stage.killed(nodes):
+        since = now()
+        wait_until_told(stage, lease)
+        stage.wait_for(
+            "a refusal", lambda: any(at > since and code == "unavailable" for at, code in stage.history.refusals)
+        )
+        expect(not stage.history.granted_since(since), "a lease was granted while a majority was dead")
+    stage.wait_for_state(nodes, ["guarded"], since)
+
+
+def freeze_nodes(stage: Stage) -> None:
+    """Two nodes freeze, and grants go on. A third freezes. Then all run the commands that piled up."""
+    third, *two = stage.pick_nodes(3)
+    with stage.frozen(two):
+        stage.wait_for_state(two, SILENT, now())
+        stage.wait_for_grants()
+        with stage.parked(stage.pick_worker()) as lease, stage.frozen([third]):
+            since = now()
+            wait_until_told(stage, lease)
+            expect(not stage.history.granted_since(since), "a lease was granted while a majority was frozen")
+
+
+def empty_restart(stage: Stage) -> None:
+    """A quorum restarts with its data wiped, under a holder."""
+    nodes = stage.pick_nodes(3)
+    with stage.parked(stage.pick_worker()) as lease:
+        restart_empty(stage, nodes)
+        stage.wait_for_successor(lease)
+
+
+def stale_restart(stage: Stage) -> None:
+    """A quorum restarts from a snapshot that is older than the holder's lease and the latest fences."""
+    nodes = stage.pick_nodes(3)
+    for node in nodes:
+        stage.nodes.mark(node, "old")
+        stage.nodes.take_snapshot(node)
+        stage.nodes.mark(node, "new")
+    stage.wait_for_grants()
+    with stage.parked(stage.pick_worker()) as lease:
+        since = now()
+        with stage.killed(nodes):
+            for node in nodes:
+                stage.nodes.restore_snapshot(node)
+        for node in nodes:
+            stage.nodes.expect_mark(node, "old")
+        stage.wait_for_state(nodes, ["guarded"], since)
+        stage.wait_for_successor(lease)
+
+
+def rolling_restart(stage: Stage) -> None:
+    """Each node in turn restarts empty, once the one before it votes again. A holder keeps its lease throughout."""
+    with stage.parked(stage.pick_worker()) as lease:
+        for node in stage.pick_nodes(len(NODES)):
+            restart_empty(stage, [node])
+            stage.wait_for_state([node], ["voting"], now())
+    expect(lease.lost > lease.released or stage.history.stalled_during(lease), "a rolling restart cost a lease")
+
+
+def partition(stage: Stage) -> None:
+    """Workers see different majorities, which share one node. A holder is left with a minority."""
+    a, b, shared, c, d = stage.pick_nodes(5)
+    holder, left, *right = stage.random.sample(WORKERS, len(WORKERS))
+    hidden = {holder: [shared, c, d], left: [c, d], **{client: [a, b] for client in (*right, GUEST)}}
+    cut = [(client, node) for client, nodes in hidden.items() for node in nodes]
+    with stage.parked(holder) as lease, stage.delayed(cut, None):
+        since = now()
+        for worker in WORKERS:
+            stage.wait_for_state(hidden[worker], SILENT, since, seen_by=[worker])
+        wait_until_told(stage, lease)
+        stage.wait_for_successor(lease)
+        stage.wait_for_grants([left, *right])
+        expect(
+            all(other.worker != holder for other in stage.history.granted_since(since)), "a minority granted a lease"
+        )
+
+
+def slow_links(stage: Stage) -> None:
+    """Every link is slow, and those to two nodes are slower than the clients' timeout."""
+    nodes = stage.pick_nodes(5)
+    delay = 0.02
+    slow = [(client, node) for client in CLIENTS for node in nodes[:3]]
+    slower = [(client, node) for client in CLIENTS for node in nodes[3:]]
+    with stage.delayed(slow, delay), stage.delayed(slower, 0.4):
+        since = now()
+        stage.wait_for_state(nodes[3:], SILENT, since)
+        stage.linger(1)
+        stage.wait_for_grants()
+        fastest = min(lease.granted - lease.asked for lease in stage.history.granted_since(since))
+        expect(fastest > delay, "the links were not slow")
+
+
+def pause_holder(stage: Stage) -> None:
+    """A holder is paused past its lease, between its read and its write. The ledger refuses the write."""
+    with stage.parked(stage.pick_worker()) as lease, stage.frozen([lease.worker]):
+        stage.wait_for_successor(lease)
+    expect(lease.outcome == "stale", "the ledger took the write of a holder that had a successor")
+
+
+def kill_holder(stage: Stage) -> None:
+    """A holder is killed. Another worker takes over once its lease has run out."""
+    worker = stage.pick_worker()
+    stage.park(worker)
+    lease = stage.wait_for_parked(worker)
+    with stage.fault([worker], "down"):
+        stage.backend.kill(worker)
+        stage.wait_for_successor(lease)
+        stage.unpark(worker)
+        stage.start_workers([worker])
+    expect(lease.released > now(), "the holder was not killed while it held its lease")
+
+
+def mixed(stage: Stage) -> None:
+    """The faults above in a seeded random order, those that strike a holder while nodes are in trouble too."""
+    fault = stage.random.choice(SINGLE_FAULTS)
+    if fault not in (pause_holder, kill_holder):
+        fault(stage)
+        return
+    dead, frozen, slow = stage.pick_nodes(3)
+    since = now()
+    with stage.killed([dead]), stage.frozen([frozen]), stage.delayed([(client, slow) for client in CLIENTS], 0.01):
+        fault(stage)
+    stage.wait_for_state([dead], ["guarded"], since)
+
+
+def restart_empty(stage: Stage, nodes: Sequence[str], guard: bool = True) -> None:
+    since = now()
+    for node in nodes:
+        stage.nodes.mark(node, "old")
+    with stage.killed(nodes):
+        for node in nodes:
+            stage.nodes.wipe(node)
+    for node in nodes:
+        stage.nodes.expect_mark(node, "")
+    if guard:
+        stage.wait_for_state(nodes, ["guarded"], since)
+
+
+def wait_until_told(stage: Stage, lease: Lease) -> None:
+    stage.wait_for(f"{lease.worker} to hear of its loss", lambda: lease.lost < now())
+
+
+SINGLE_FAULTS: list[Callable[[Stage], None]] = [
+    kill_minority,
+    kill_majority,
+    freeze_nodes,
+    empty_restart,
+    stale_restart,
+    rolling_restart,
+    partition,
+    slow_links,
+    pause_holder,
+    kill_holder,
+]
+SCENARIOS = [*SINGLE_FAULTS, mixed]

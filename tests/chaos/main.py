@@ -1,0 +1,7 @@
+"""The program behind scripts/chaos."""
+
+import sys
+
+from harness.cli import main
+
+sys.exit(main(sys.argv[1:]))
