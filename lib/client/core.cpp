@@ -38,7 +38,7 @@ Core::~Core() {
   stop_io();
   io_thread_.join();
   // Either worker may be waiting for the other, as a stop callback's destructor does.
-  if (callbacks_.is_this_thread() || signals_.is_this_thread()) {
+  if (is_own_thread()) {
     callbacks_.let_go();
     signals_.let_go();
   }
@@ -53,6 +53,13 @@ void Core::submit(std::unique_ptr<Call> call) {
   if (call) {
     turn_away(std::move(call));
   }
+}
+
+void Core::block_on(std::unique_ptr<Call> call) {
+  std::future<std::unique_ptr<Call>> ended = call->blocked_caller.emplace().get_future();
+  submit(std::move(call));
+  transport_->on_blocked([&](protocol::Duration limit) { return ended.wait_for(limit) == std::future_status::ready; });
+  ended.get()->deliver();
 }
 
 void Core::turn_away(std::unique_ptr<Call> call) {
@@ -89,12 +96,12 @@ void Core::close() {
     return;
   }
   stop_io();
-  if (!signals_.is_this_thread()) {
-    std::promise<void> signalled;
-    const std::future<void> done = signalled.get_future();
-    signals_.post([signalled = std::move(signalled)]() mutable { signalled.set_value(); });
-    done.wait();
-  }
+  signals_.flush();
+}
+
+void Core::flush() {
+  signals_.flush();
+  callbacks_.flush();
 }
 
 void Core::stop_io() {

@@ -50,9 +50,7 @@ class Core : public std::enable_shared_from_this<Core> {
   Result<typename C::Value> wait_for(std::unique_ptr<C> call) {
     std::optional<Result<typename C::Value>> result;
     call->callback = [&result](Result<typename C::Value> delivered) { result.emplace(std::move(delivered)); };
-    std::future<std::unique_ptr<Call>> ended = call->blocked_caller.emplace().get_future();
-    submit(std::move(call));
-    ended.get()->deliver();
+    block_on(std::move(call));
     return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access): `deliver` has set it.
   }
 
@@ -68,12 +66,18 @@ class Core : public std::enable_shared_from_this<Core> {
     return std::static_pointer_cast<T>(slot);
   }
 
+  bool is_own_thread() const { return callbacks_.is_this_thread() || signals_.is_this_thread(); }
+
+  /// Waits until the loss signals so far have fired, and the callbacks so far have run or gone to the executor.
+  void flush();
+
   Stats stats();
   void close();
 
  private:
   Core(protocol::Config config, std::unique_ptr<Transport> transport, const Options& options);
 
+  void block_on(std::unique_ptr<Call> call);
   void stop_io();
   void turn_away(std::unique_ptr<Call> call);
 

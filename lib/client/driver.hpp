@@ -30,6 +30,7 @@ class Driver {
   Transport& transport() { return transport_; }
   Telemetry& telemetry() { return telemetry_; }
   protocol::Instant now() const { return now_; }
+  const auto& leases() const { return leases_; }
   Stats stats() const;
 
   void finish(protocol::Id call, std::optional<Error> error = {});

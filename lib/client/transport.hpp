@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -19,6 +20,10 @@ class Transport {
 
   /// Ends the current `wait`, or the next.
   virtual void interrupt() = 0;
+
+  /// A caller is about to block, which is when a clock that does not run by itself must be moved. `ended_within`
+  /// waits for the call's result for at most that much real time.
+  virtual void on_blocked(const std::function<bool(protocol::Duration)>& /*ended_within*/) {}
 
   // For one thread at a time.
 

@@ -11,9 +11,12 @@ namespace redlock::client {
 Worker::Worker(const char* name, std::function<void(Task)> run)
     : thread_([name, queue = queue_, run = std::move(run)] {
         pthread_setname_np(pthread_self(), name);
-        for (std::vector<Task> tasks;; tasks.clear()) {
+        for (std::vector<Task> tasks;;) {
           {
             std::unique_lock lock(queue->mutex);
+            queue->finished += tasks.size();
+            queue->progressed.notify_all();
+            tasks.clear();
             queue->changed.wait(lock, [&] { return queue->stopping || !queue->tasks.empty(); });
             tasks.swap(queue->tasks);
           }
@@ -38,6 +41,13 @@ Worker::~Worker() {
   }
 }
 
+void Worker::flush() {
+  if (!is_this_thread()) {
+    std::unique_lock lock(queue_->mutex);
+    queue_->progressed.wait(lock, [this, target = queue_->posted] { return queue_->finished >= target; });
+  }
+}
+
 void Worker::post(Task task) {
   std::vector<Task> tasks;
   tasks.push_back(std::move(task));
@@ -52,6 +62,7 @@ void Worker::post_all(std::vector<Task>& tasks) {
   const std::shared_ptr<Queue> queue = queue_;
   {
     const std::scoped_lock lock(queue->mutex);
+    queue->posted += tasks.size();
     std::ranges::move(tasks, std::back_inserter(queue->tasks));
   }
   queue->changed.notify_one();

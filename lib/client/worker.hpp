@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -26,6 +27,9 @@ class Worker {
   /// Leaves `tasks` empty. One wake-up serves them all.
   void post_all(std::vector<Task>& tasks);
 
+  /// Waits until the tasks posted so far have run. On the worker's own thread it returns at once.
+  void flush();
+
   bool is_this_thread() const { return std::this_thread::get_id() == id_; }
 
   /// The thread will finish its tasks and end by itself. For an owner that is being destroyed by one of those tasks.
@@ -35,7 +39,10 @@ class Worker {
   struct Queue {
     std::mutex mutex;
     std::condition_variable changed;
+    std::condition_variable progressed;
     std::vector<Task> tasks;
+    std::uint64_t posted = 0;
+    std::uint64_t finished = 0;
     bool stopping = false;
   };
 
