@@ -95,6 +95,8 @@ class TlsChannel final : public Channel {
 }  // namespace
 
 Outcome<TlsContext> TlsContext::load(const TlsOptions& options, const std::string& host) {
+  // A client may still be running at exit. This has no effect if the program has set OpenSSL up itself.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   TlsContext tls;
   tls.context_.reset(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   SSL_CTX* const context = tls.context_.get();

@@ -96,6 +96,14 @@ tl::expected<Address, const char*> parse_address(const std::string& text) {
   return Problem("its scheme is unknown");
 }
 
+// Both halves of "redis://pass,word@host" are valid addresses, and the first would carry the password into messages.
+bool is_split_password(std::string_view before, std::string_view word) {
+  const auto has = [](std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
+  return has(before, "://") && !has(before, "@") && has(word, "@") && !has(word, "://");
+}
+
 tl::unexpected<Error> invalid(std::string message) {
   return tl::unexpected(Error(Errc::invalid_argument, std::move(message)));
 }
@@ -114,8 +122,10 @@ Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& ent
   for (std::string entry : entries) {
     std::ranges::replace(entry, ',', ' ');
     std::istringstream words(entry);
-    for (std::string word; words >> word;) {
-      auto address = parse_address(word);
+    std::string previous;
+    for (std::string word; words >> word; previous = word) {
+      auto address = is_split_password(previous, word) ? Problem("it looks like the rest of a password with a comma")
+                                                       : parse_address(word);
       if (!address) {
         return invalid(fmt::format(
             "nodes: address {} is malformed: {}. Write redis://[[user]:password@]host[:port][/db], rediss://..., "

@@ -32,7 +32,7 @@ net::Outcome<Credentials> current_credentials(const Target& target) {
   }
 }
 
-net::Outcome<Directions> find_directions(const Target& target) {
+net::Outcome<Directions> find_directions(const Target& target, const net::KeepOwner& keep_owner) {
   const Address& address = target.address;
   const std::optional<net::Endpoint> fixed = fixed_endpoint(address);
   auto endpoints = fixed ? std::vector{*fixed} : target.resolver(address.host, address.port);
@@ -46,6 +46,10 @@ net::Outcome<Directions> find_directions(const Target& target) {
   Directions directions{.route = {.endpoints = std::move(*endpoints), .tls = {}},
                         .credentials = std::move(*credentials)};
   if (address.tls) {
+    // OpenSSL frees its tables at exit.
+    if (!keep_owner()) {
+      return tl::unexpected(net::Failure{});
+    }
     auto tls = net::TlsContext::load(target.tls, address.host);
     if (!tls) {
       return tl::unexpected(tls.error());
@@ -65,12 +69,12 @@ void Dialer::dial() {
     return;
   }
   if (!target_.address.tls && !target_.credentials && fixed_endpoint(target_.address)) {
-    finish(find_directions(target_));
+    finish(find_directions(target_, {}));
     return;
   }
   try {
     errand_.emplace(
-        loop_, [target = target_] { return find_directions(target); },
+        loop_, [target = target_](const net::KeepOwner& keep_owner) { return find_directions(target, keep_owner); },
         [this](std::future<net::Outcome<Directions>> directions) {
           errand_.reset();
           finish(directions.get());
