@@ -1,0 +1,1 @@
+redlock_test_suite(format)
