@@ -154,6 +154,9 @@ tl::expected<Arguments, int> complete(Arguments arguments, std::vector<std::stri
   } else if (!rest.empty()) {
     return mistake(describe_stray(""));
   }
+  // A token is pasted, often with a space or a line end.
+  std::string& token = arguments.token;
+  token.erase(token.find_last_not_of(" \t\r\n") + 1).erase(0, token.find_first_not_of(" \t\r\n"));
   if (arguments.name.empty() && arguments.action != Action::list && arguments.action != Action::doctor) {
     return mistake("the lock's NAME is missing.");
   }

@@ -10,19 +10,19 @@ namespace redlock::cli {
 enum class Verdict { safe, no_quorum, unsafe, misconfigured };
 
 inline Verdict verdict_of(const Diagnosis& diagnosis) {
-  const auto nodes_with = [&](Finding::Severity severity) {
-    return static_cast<std::size_t>(std::ranges::count_if(diagnosis.nodes, [&](const NodeDiagnosis& node) {
+  const auto found = [&](Finding::Severity severity) {
+    return std::ranges::any_of(diagnosis.nodes, [&](const NodeDiagnosis& node) {
       return std::ranges::count(node.findings, severity, &Finding::severity) > 0;
-    }));
+    });
   };
-  const std::size_t misconfigured = nodes_with(Finding::Severity::misconfigured);
-  if (diagnosis.usable < diagnosis.quorum) {
-    return diagnosis.nodes.size() - misconfigured < diagnosis.quorum ? Verdict::misconfigured : Verdict::no_quorum;
-  }
-  if (nodes_with(Finding::Severity::unsafe) > 0) {
+  const bool has_quorum = diagnosis.usable >= diagnosis.quorum;
+  if (has_quorum && found(Finding::Severity::unsafe)) {
     return Verdict::unsafe;
   }
-  return misconfigured > 0 ? Verdict::misconfigured : Verdict::safe;
+  if (found(Finding::Severity::misconfigured)) {
+    return Verdict::misconfigured;
+  }
+  return has_quorum ? Verdict::safe : Verdict::no_quorum;
 }
 
 }  // namespace redlock::cli
