@@ -1,0 +1,181 @@
+#include <future>
+#include <mutex>
+#include <shared_mutex>
+#include <sstream>
+
+#include "../cli/command.hpp"
+#include "redlock/inspect.hpp"
+#include "redlock/redlock.hpp"
+
+namespace redlock::support {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The code blocks of the manual that start with ACL SETUSER, word by word.
+std::vector<Words> documented_rules() {
+  const std::string page = run({"cat", REDLOCK_SOURCE_DIR "/docs/security.md"}).output;
+  std::vector<Words> rules;
+  for (std::size_t at = 0; (at = page.find("\nACL SETUSER", at + 1)) != std::string::npos;) {
+    std::istringstream block(page.substr(at, page.find("```", at) - at));
+    rules.emplace_back(std::istream_iterator<std::string>(block), std::istream_iterator<std::string>());
+  }
+  return rules;
+}
+
+/// Nodes with the documented user. The restart guard is on.
+class Acl : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(rules.size(), 2);
+    on_all(rules[0]);
+    on_all({"CONFIG", "RESETSTAT"});
+    for (const std::string& address : nodes.addresses()) {
+      options.nodes[0] += "redis://locker:@" + address + ",";
+    }
+  }
+
+  void on_all(const Words& command) {
+    for (const RedisServer& node : nodes) {
+      const RedisReply reply = node.command(command);
+      ASSERT_FALSE(reply.is_error()) << reply.text;
+    }
+  }
+
+  void expect_exact_fit(const Words& rule) {
+    std::string used;
+    for (const RedisServer& node : nodes) {
+      const RedisReply log = node.command({"ACL", "LOG"});
+      EXPECT_TRUE(log.elements.empty()) << "refused: " << log.elements[0].elements.at(7).text;
+      used += node.command({"INFO", "commandstats"}).text;
+    }
+    for (const std::string& word : rule) {
+      if (word.starts_with('+')) {
+        const std::string name = "cmdstat_" + word.substr(1, word.find('|') - 1);
+        EXPECT_TRUE(contains(used, name + ":") || contains(used, name + "|")) << word << " was never needed";
+      }
+    }
+  }
+
+  Finished redlock(Words words) const {
+    words.insert(words.begin(), {REDLOCK_COMMAND, "--nodes", options.nodes[0], "--key-prefix", "locks:", "--max-ttl",
+                                 "3s", "--node-timeout", "60s", "--password-file", password_path});
+    return run(words);
+  }
+
+  const std::vector<Words> rules = documented_rules();
+  Nodes nodes{3, {.password = "for-the-default-user"}};
+  TempDir dir;
+  const std::string password_path = dir.write("password", "PASSWORD\n");
+  Options options{.nodes = {""},
+                  .key_prefix = "locks:",
+                  .node_timeout = 60s,
+                  .max_ttl = 3s,
+                  .credentials = password_file(password_path)};
+};
+
+TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
+  // With this many floors, the next fence trims them.
+  Words floors{"ZADD", "locks:__redlock__:floors"};
+  for (int i = 0; i < 33'000; ++i) {
+    floors.insert(floors.end(), {"1", std::to_string(i)});
+  }
+  on_all(floors);
+  on_all({"CONFIG", "RESETSTAT"});
+  const Client client = open_ready(options);
+  const Client rival = open_ready(options);
+  const LockOptions patient{.wait = 60s};
+
+  const std::vector<std::function<Result<Lease>(const Client&)>> kinds{
+      [&](const Client& who) { return who.acquire("one", {.wait = 60s, .fenced = true}); },
+      [&](const Client& who) { return who.acquire_all({"a", "b"}, patient); },
+      [&](const Client& who) { return who.acquire_permit("pool", 1, patient); },
+      [&](const Client& who) {
+        return &who == &client ? who.acquire_shared("rw", patient) : who.acquire("rw", patient);
+      }};
+  for (const auto& take : kinds) {
+    auto lease = take(client);
+    ASSERT_TRUE(succeeded(lease));
+    const std::uint64_t renewals = client.stats().renewals;
+    auto next = std::async(std::launch::async, take, std::cref(rival));
+    EXPECT_TRUE(eventually([&] { return client.stats().renewals > renewals; }));
+    EXPECT_TRUE(succeeded(lease->extend(3s)));
+    EXPECT_TRUE(succeeded(lease->release()));
+    EXPECT_TRUE(succeeded(next.get()));
+  }
+  EXPECT_TRUE(succeeded(client.acquire("plain")));
+
+  RecursiveMutex recursive(client, "recursive");
+  SharedMutex shared(client, "shared");
+  const std::scoped_lock writing(recursive);
+  const std::shared_lock reading(shared);
+  const Election election(client, "leader");
+  const auto term = election.campaign();
+  EXPECT_EQ(election.leader().value().value().token, term.value().token());
+  expect_exact_fit(rules[0]);
+}
+
+TEST_F(Acl, TheCommandWorksUnderTheDocumentedRules) {
+  EXPECT_TRUE(exited(redlock({"list"}), 78, "check the user's ACL"));
+  on_all(rules[1]);
+  on_all({"ACL", "LOG", "RESET"});
+  on_all({"SET", "private", "data", "EX", "900"});
+  on_all({"SET", "locks:stuck", "dead", "EX", "900"});
+  const Finished doctor = redlock({"doctor", "--wait-ready", "60s"});
+  EXPECT_TRUE(exited(doctor, 0, "1 more may fail"));
+  EXPECT_FALSE(contains(doctor.output, "allow"));
+  EXPECT_TRUE(exited(redlock({"inspect", "stuck"}), 0, "is held"));
+  EXPECT_TRUE(exited(redlock({"list"}), 0, "stuck"));
+  EXPECT_TRUE(exited(redlock({"release", "stuck", "--token", "dead"}), 0));
+  EXPECT_TRUE(exited(redlock({"run", "--hold-at-least", "2s", "job", "--", "true"}), 0));
+  expect_exact_fit(rules[1]);
+}
+
+TEST_F(Acl, ANameOutsideThePatternIsMisconfigured) {
+  options.key_prefix = "other:";
+  EXPECT_TRUE(failed_with(open_ready(options).acquire("job"), Errc::misconfigured, "NOPERM"));
+}
+
+TEST_F(Acl, ThePasswordRotatesUnderALease) {
+  options.restart_guard = false;
+  options.max_ttl = 60s;
+  auto lease = open_ready(options).acquire("job");
+  on_all({"ACL", "SETUSER", "locker", ">next"});
+  dir.write("password", "\xEF\xBB\xBFnext \r\n");
+  on_all({"ACL", "SETUSER", "locker", "<PASSWORD"});
+  on_all({"CLIENT", "KILL", "USER", "locker"});
+  EXPECT_TRUE(eventually([&] { return lease->extend(60s).has_value(); }));
+  expect_exact_fit({});
+}
+
+TEST_F(Acl, AClientRecoversOnceItsPasswordIsRight) {
+  dir.write("password", "stale");
+  const Client client = *Client::open(options);
+  EXPECT_TRUE(failed_with(client.acquire("job"), Errc::misconfigured, "WRONGPASS"));
+  dir.write("password", "");
+  EXPECT_TRUE(eventually([&] { return failed_with(client.acquire("job"), Errc::misconfigured, password_path); }));
+  dir.write("password", "PASSWORD");
+  EXPECT_TRUE(eventually([&] { return client.acquire("job").has_value(); }));
+}
+
+TEST_F(Acl, NoMessageHoldsAPassword) {
+  const RedisServer open_server;
+  const RedisServer without_auth({.arguments = {"--rename-command", "AUTH", ""}});
+  const std::string node = nodes[0].address();
+  for (const std::string& address :
+       {"redis://locker:hunter2@" + node, "redis://:hunter2@" + open_server.address(),
+        "redis://:hunter2@" + without_auth.address(), "redis://hunter2@" + node, "http://:hunter2@" + node,
+        "redis://:hunter2@" + node + "/x", "redis://:a/hunter2@" + node, "redis://:a@hunter2@" + node,
+        "redis://:a,hunter2@" + node, "redis://:hunter2,a@" + node, "redis://" + node + "?password=hunter2"}) {
+    for (const Words& action : {Words{"doctor", "--json"}, {"run", "-n", "job", "--", "true"}}) {
+      Words words{REDLOCK_COMMAND, "--nodes", address};
+      words.insert(words.end(), action.begin(), action.end());
+      const Finished finished = run(words);
+      EXPECT_NE(finished.status, 0) << address;
+      EXPECT_FALSE(contains(finished.output, "hunter2")) << finished.output;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace redlock::support

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "support/process.hpp"
+#include "support/temp_dir.hpp"
+
+namespace redlock::support {
+
+/// A private certificate authority, made with the openssl command.
+class Authority {
+ public:
+  Authority() { shell("openssl req -x509 " + new_key + " -keyout ca.key -subj /CN=authority -out ca.pem"); }
+
+  std::string ca_file() const { return dir_.path() + "/ca.pem"; }
+
+  /// The path of a file with a new certificate and its key. `names` reads "DNS:localhost,IP:127.0.0.1".
+  std::string issue(const std::string& names, int days = 1) {
+    const std::string file = std::to_string(++serial_) + ".pem";
+    dir_.write("extensions", "subjectAltName=" + names);
+    shell("openssl req -new " + new_key + " -keyout key -subj /CN=leaf | openssl x509 -req -CA ca.pem -CAkey ca.key " +
+          "-extfile extensions -days " + std::to_string(days) + " -out certificate && cat certificate key >" + file);
+    return dir_.path() + "/" + file;
+  }
+
+ private:
+  void shell(const std::string& script) const {
+    if (const Finished finished = run({"sh", "-c", "cd \"$0\" && " + script, dir_.path()}); finished.status != 0) {
+      throw std::runtime_error(finished.output);
+    }
+  }
+
+  const std::string new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+  TempDir dir_;
+  int serial_ = 0;
+};
+
+}  // namespace redlock::support

@@ -1,0 +1,182 @@
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+
+#include "../cli/command.hpp"
+#include "authority.hpp"
+#include "redlock/inspect.hpp"
+
+namespace redlock::support {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// One node, which asks for a client certificate on its TLS port.
+class Tls : public ::testing::Test {
+ protected:
+  void present(const std::string& file) {
+    std::filesystem::rename(file, server_file);
+    server.restart();
+  }
+
+  Result<Lease> lock() const {
+    return Client::open(options).and_then([](const Client& client) { return client.acquire("job"); });
+  }
+
+  Authority authority;
+  Port port;
+  std::string server_file = authority.issue("DNS:localhost,IP:127.0.0.1");
+  RedisServer server{{.arguments = {"--tls-port", std::to_string(port.number()), "--tls-cert-file", server_file,
+                                    "--tls-key-file", server_file, "--tls-ca-cert-file", authority.ca_file()}}};
+  Options options{.nodes = {"rediss://" + port.address()},
+                  .node_timeout = 60s,
+                  .restart_guard = false,
+                  .tls = {.ca_file = authority.ca_file(), .cert_file = authority.issue("DNS:client")}};
+};
+
+TEST_F(Tls, LocksByAddressAndByName) {
+  EXPECT_TRUE(succeeded(lock()));
+  options.nodes = {"rediss://localhost:" + std::to_string(port.number())};
+  EXPECT_TRUE(succeeded(open_ready(options).acquire("other")));
+}
+
+TEST_F(Tls, RefusesAWrongName) {
+  present(authority.issue("DNS:redis.test"));
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "IP address mismatch"));
+  options.tls.server_name = "other.test";
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "hostname mismatch"));
+  options.tls.server_name = "redis.test";
+  EXPECT_TRUE(succeeded(lock()));
+}
+
+TEST_F(Tls, RefusesAnExpiredCertificate) {
+  present(authority.issue("IP:127.0.0.1", -1));
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate has expired"));
+}
+
+TEST_F(Tls, RefusesAnUnknownAuthority) {
+  options.tls.ca_file.clear();
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "give the authority that signed it"));
+}
+
+TEST_F(Tls, SaysWhenTheNodeRefusesTheClient) {
+  options.tls.cert_file = authority.issue("DNS:client", -1);
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate expired"));
+  options.tls.cert_file.clear();
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate required"));
+}
+
+TEST_F(Tls, NamesTheFileThatItCannotUse) {
+  options.tls.key_file = authority.issue("DNS:another");
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "key_file " + options.tls.key_file));
+  options.tls.ca_file = server.dir().path() + "/missing";
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "ca_file " + options.tls.ca_file));
+}
+
+TEST_F(Tls, SaysThatPlainTextWentToATlsPort) {
+  options.nodes = {port.address()};
+  EXPECT_TRUE(failed_with(lock(), Errc::unavailable, "use rediss://"));
+}
+
+// Redis takes the handshake for the start of a command, and may answer it or wait for the rest.
+TEST_F(Tls, SaysThatTlsWentToAPlainPort) {
+  options.nodes = {"rediss://" + server.address()};
+  options.node_timeout = 500ms;
+  const Client client = *Client::open(options);
+  EXPECT_TRUE(eventually([&] { return contains(client.stats().nodes.at(0).reason, "TLS port"); }));
+}
+
+TEST_F(Tls, SendsTheServerName) {
+  const Port spy;
+  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const int on = 1;
+  setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(static_cast<std::uint16_t>(spy.number())),
+                            .sin_addr = {htonl(INADDR_LOOPBACK)},
+                            .sin_zero = {}};
+  ASSERT_EQ(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  ASSERT_EQ(listen(listener, 1), 0);
+  options.nodes = {"rediss://" + spy.address()};
+  options.tls.server_name = "redis.test";
+  const auto client = Client::open(options);
+  const int peer = accept(listener, nullptr, nullptr);
+  std::string hello(4096, '\0');
+  EXPECT_GT(read(peer, hello.data(), hello.size()), 0);
+  EXPECT_TRUE(contains(hello, "redis.test"));
+  close(peer);
+  close(listener);
+}
+
+TEST_F(Tls, CarriesPipelinesFarAboveTheSocketBuffers) {
+  constexpr std::size_t count = 2000;
+  std::vector<Lease> leases;
+  std::atomic<std::size_t> answered = 0;
+  const Client client = open_ready(options);
+  server.freeze();
+  for (std::size_t i = 0; i < count; ++i) {
+    client.async_acquire(std::string(4000, 'n') + std::to_string(i), {.ttl = 60s}, [&](Result<Lease> lease) {
+      if (lease) {
+        leases.push_back(std::move(*lease));
+      }
+      ++answered;
+    });
+  }
+  EXPECT_TRUE(eventually([&] { return client.stats().waiting == count; }));
+  server.thaw();
+  ASSERT_TRUE(eventually([&] { return answered == count; }, 120s));
+  EXPECT_EQ(leases.size(), count);
+  EXPECT_EQ(list_locks(client, "n").value().size(), count);
+  leases.clear();
+  EXPECT_TRUE(eventually([&] { return server.command({"DBSIZE"}).integer == 0; }));
+}
+
+TEST_F(Tls, CertificatesRotateUnderALease) {
+  const Client client = open_ready(options);
+  auto lease = client.acquire("job", {.ttl = 60s});
+  Authority next;
+  std::filesystem::rename(next.issue("DNS:client"), options.tls.cert_file);
+  const std::string next_server_file = next.issue("IP:127.0.0.1");
+  std::filesystem::rename(next.ca_file(), options.tls.ca_file);
+  server.command({"SAVE"});
+  present(next_server_file);
+  EXPECT_TRUE(eventually([&] { return lease->extend(60s).has_value(); }));
+}
+
+// With a long file of authorities, the second connection is still reading it when the program ends.
+TEST_F(Tls, AShortLivedProgramExitsCleanly) {
+  const std::string one = run({"cat", authority.ca_file()}).output;
+  std::string many;
+  for (int copy = 0; copy < 100; ++copy) {
+    many += one;
+  }
+  const Words words{REDLOCK_COMMAND,   "list",
+                    "--nodes",         options.nodes[0],
+                    "--node-timeout",  "60",
+                    "--tls-ca-file",   server.dir().write("many", many),
+                    "--tls-cert-file", options.tls.cert_file};
+  for (int round = 0; round < 10; ++round) {
+    ASSERT_TRUE(exited(run(words), 0));
+  }
+}
+
+TEST_F(Tls, TheCommandTakesFlagsOrVariables) {
+  present(authority.issue("DNS:redis.test"));
+  const std::string both = options.tls.cert_file;
+  const std::string certificate = server.dir().write("cert", run({"openssl", "x509", "-in", both}).output);
+  const Words words{REDLOCK_COMMAND, "--nodes", options.nodes[0], "--no-restart-guard", "--node-timeout", "60", "list"};
+  EXPECT_TRUE(exited(run(words), 78, "TLS certificate was refused"));
+  EXPECT_TRUE(exited(run(words, {"REDLOCK_TLS_CA_FILE=" + authority.ca_file(), "REDLOCK_TLS_CERT_FILE=" + certificate,
+                                 "REDLOCK_TLS_KEY_FILE=" + both, "REDLOCK_TLS_SERVER_NAME=redis.test"}),
+                     0));
+  Words flags = words;
+  flags.insert(flags.end(), {"--tls-ca-file", authority.ca_file(), "--tls-cert-file", certificate, "--tls-key-file",
+                             both, "--tls-server-name", "redis.test"});
+  EXPECT_TRUE(exited(run(flags, {"REDLOCK_TLS_SERVER_NAME=overridden.test"}), 0));
+}
+
+}  // namespace
+}  // namespace redlock::support
