@@ -27,7 +27,7 @@ void run_cycle(const Job& job, std::size_t caller, Lock& lock, Lock* rival, Cycl
   const bool granted = lock.acquire();
   cycle.granted = now();
   if (granted) {
-    require_exclusion(!rival || !rival->try_acquire());
+    require_exclusion(rival == nullptr || !rival->try_acquire());
     std::this_thread::sleep_for(job.hold);
     cycles.emplace_back(cycle).releasing = now();
   }

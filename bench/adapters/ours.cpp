@@ -1,6 +1,7 @@
 // This library, through its public API. The variant lists words: "async" or "held" instead of blocking threads, and any
 // of "fenced", "waiting" and "metrics".
 
+#include <algorithm>
 #include <atomic>
 #include <latch>
 #include <optional>
@@ -31,9 +32,13 @@ LockOptions lock_options(const Job& job) {
   return {.ttl = 30s, .wait = job.contended() || has(job, "waiting") ? 60s : 0s, .fenced = has(job, "fenced")};
 }
 
-bool is_busy(const Client& client, const std::string& name) {
-  const Result<Lease> rival = client.acquire(name);
-  return !rival && rival.error().code() == Errc::busy;
+// Any answer but a grant or `busy` proves nothing either way.
+void challenge(const Client& client, const Lease& held) {
+  const Result<Lease> rival = client.acquire(held.name());
+  if (!rival && rival.error().code() != Errc::busy) {
+    throw std::runtime_error("exclusion could not be checked: " + rival.error().message());
+  }
+  require_exclusion(!rival || !held.valid());
 }
 
 class BlockingLock final : public Lock {
@@ -76,7 +81,7 @@ class AsyncCallers {
 
   Cycles run() {
     Lease challenged = checked(client_.acquire(names_.front(), options_));
-    require_exclusion(is_busy(client_, names_.front()));
+    challenge(client_, challenged);
     checked(challenged.release());
     for (std::size_t caller = 0; caller < names_.size(); ++caller) {
       acquire(static_cast<std::int64_t>(caller));
@@ -125,6 +130,8 @@ class AsyncCallers {
   Cycles cycles_;
 };
 
+bool is_held(const Result<Lease>& lease) { return lease && lease->valid(); }
+
 // Takes one lease for each caller, and leaves them to the watchdog.
 Cycles hold(const Job& job, const Client& client) {
   constexpr std::size_t at_once = 1000;
@@ -145,13 +152,15 @@ Cycles hold(const Job& job, const Client& client) {
   job.announce_start();
   wait_for_sigterm();
 
-  require_exclusion(leases.empty() || !leases[0] || !leases[0]->valid() || is_busy(client, leases[0]->name()));
+  if (const auto held = std::ranges::find_if(leases, is_held); held != leases.end()) {
+    challenge(client, **held);
+  }
   Cycles cycles;
   for (const Result<Lease>& lease : leases) {
     cycles.push_back({.caller = static_cast<std::int64_t>(cycles.size()),
                       .asked = start,
                       .granted = start,
-                      .releasing = lease && lease->valid() ? now() : 0});
+                      .releasing = is_held(lease) ? now() : 0});
   }
   return cycles;
 }

@@ -34,7 +34,7 @@ Crew::Crew(const Workload& workload, const Contender& contender, const std::stri
   for (std::size_t process = 0; process < processes_.size(); ++process) {
     const auto started = [&] { return fs::exists(output_of(process)); };
     if (!support::eventually([&] { return started() || !processes_[process].running(); }) || !started()) {
-      fail(process, "did not start");
+      fail(process, "failed, or was not under way in time");
     }
   }
 }
