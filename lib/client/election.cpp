@@ -22,8 +22,8 @@ Result<void> outcome_of_run(const Error& error) {
 /// An `async_run`. It is owned by its pending campaign, or else by its own watch on the current term.
 class Candidacy : public std::enable_shared_from_this<Candidacy> {
  public:
-  Candidacy(const Election& election, Callback<Term> on_elected, Callback<Result<void>> on_done)
-      : election_(election), on_elected_(std::move(on_elected)), on_done_(std::move(on_done)) {}
+  Candidacy(Election election, Callback<Term> on_elected, Callback<Result<void>> on_done)
+      : election_(std::move(election)), on_elected_(std::move(on_elected)), on_done_(std::move(on_done)) {}
 
   void campaign() {
     election_.async_campaign([self = shared_from_this()](Result<Term> term) { self->on_result(std::move(term)); });
@@ -117,6 +117,7 @@ Result<Term> Election::campaign() const {
 }
 
 void Election::async_campaign(Callback<Result<Term>> callback) const {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a callback moved into a callback.
   client_.async_acquire(name_, options_, [self = *this, callback = std::move(callback)](Result<Lease> lease) mutable {
     if (self.should_retry(lease)) {
       self.async_campaign(std::move(callback));

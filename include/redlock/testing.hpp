@@ -1,0 +1,61 @@
+#pragma once
+
+// For unit tests of code that takes locks. It is part of the one library, and needs no Redis.
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "redlock/client.hpp"
+#include "redlock/export.hpp"
+
+namespace redlock::testing {
+
+class World;
+
+/// Nodes in memory, with a clock of their own, for real clients.
+///
+/// The clock moves only in `advance`, and while a blocking call waits. Such a wait takes no real time, unless the
+/// test has made blocking calls from a second thread: from then on it runs at the real pace.
+///
+/// Each method returns once its effects are complete: `lost()` has fired, waiters have been served, and the callbacks
+/// that are due have run or been handed to their executor. All are thread-safe. A bad argument is a bug in the test,
+/// and throws `std::invalid_argument`.
+class REDLOCK_API FakeNodes {
+ public:
+  /// From 1 to 64 nodes, all up and past their restart guard.
+  explicit FakeNodes(std::size_t count = 5);
+
+  /// A new client, as of another process. It may outlive this object. `nodes`, `key_prefix`, `tls` and `credentials`
+  /// have no effect.
+  [[nodiscard]] Client open(Options options = {});
+
+  /// Gives the lock on `name` to someone else, until `release` or for `span`. Leases on it are lost.
+  void hold(const std::string& name, std::chrono::milliseconds span = forever);
+
+  /// Ends a `hold`. It does not touch a client's lease.
+  void release(const std::string& name);
+
+  /// Whether anyone has the lock on a quorum of the nodes, up or down, as a writer or as a reader.
+  [[nodiscard]] bool is_held(const std::string& name);
+
+  /// Every lease on `name`, of any kind, is lost, and then its keys are deleted.
+  void force_loss(const std::string& name);
+
+  /// Nodes count from zero. One that is down refuses connections, and keeps its data.
+  void take_down(std::size_t node);
+  void bring_up(std::size_t node);
+
+  /// Runs the renewals, expiries and timeouts of that span, in order. With zero, it only lets pending work finish.
+  /// The clock has 100 years in all.
+  void advance(std::chrono::milliseconds span);
+
+  /// How far the clock has moved.
+  [[nodiscard]] std::chrono::milliseconds elapsed() const;
+
+ private:
+  std::shared_ptr<World> world_;
+};
+
+}  // namespace redlock::testing
