@@ -1,0 +1,6 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(example_libevent REQUIRED IMPORTED_TARGET libevent_core libevent_extra libevent_pthreads)
+
+add_executable(example_order_service main.cpp)
+redlock_strict(example_order_service)
+target_link_libraries(example_order_service PRIVATE redlock::redlock PkgConfig::example_libevent)

@@ -1,0 +1,129 @@
+#pragma once
+
+// `co_await` forms of the calls, for any task type that takes a plain awaiter. `redlock.hpp` does not include this.
+//
+// Each gives the `Result` of its blocking twin, and resumes the coroutine exactly once, where a callback would run.
+// That holds when the call is cancelled, and when its client is closed or destroyed. If the executor destroys its
+// work instead of running it, the coroutine resumes there and then, with `closed`.
+
+#include <atomic>
+#include <chrono>
+#include <coroutine>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "redlock/client.hpp"
+
+namespace redlock {
+
+/// A call that starts when it is awaited. Await it once.
+///
+/// A suspended coroutine may be destroyed on the thread that would resume it. It is then not resumed, and a lease
+/// that arrives for it is released.
+template <class T>
+class [[nodiscard]] Awaitable {
+ public:
+  explicit Awaitable(Callback<Callback<Result<T>>> start) : start_(std::move(start)) {}
+  Awaitable(Awaitable&&) noexcept = default;
+
+  ~Awaitable() {
+    if (state_) {
+      state_->waiter = nullptr;
+    }
+  }
+
+  bool await_ready() const noexcept { return false; }
+
+  void await_suspend(std::coroutine_handle<> waiter) {
+    state_->waiter = waiter;
+    // Moved out, so that a suspended coroutine does not keep the client open, and because it may resume on another
+    // thread, and destroy this object, before the call returns.
+    auto start = std::move(start_);
+    start([resumer = Resumer(state_)](Result<T> result) mutable { resumer.resume(std::move(result)); });
+  }
+
+  Result<T> await_resume() { return std::move(state_->result); }
+
+ private:
+  struct State {
+    std::atomic<std::coroutine_handle<>> waiter{};
+    Result<T> result = tl::unexpected(Error(Errc::closed, "the executor dropped its work. Keep it running longer."));
+  };
+
+  /// Resumes the coroutine when it is called, or else when it is destroyed.
+  class Resumer {
+   public:
+    explicit Resumer(std::shared_ptr<State> state) : state_(std::move(state)) {}
+    Resumer(Resumer&&) noexcept = default;
+    ~Resumer() { wake(); }
+
+    void resume(Result<T> result) {
+      state_->result = std::move(result);
+      wake();
+    }
+
+   private:
+    void wake() {
+      if (const std::coroutine_handle<> waiter = state_ ? state_->waiter.exchange(nullptr) : nullptr) {
+        waiter.resume();
+      }
+    }
+
+    std::shared_ptr<State> state_;
+  };
+
+  Callback<Callback<Result<T>>> start_;
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+inline Awaitable<Lease> co_acquire(const Client& client, std::string_view name, const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, name = std::string(name), options](Callback<Result<Lease>> done) {
+    client.async_acquire(name, options, std::move(done));
+  });
+}
+
+inline Awaitable<Lease> co_acquire_all(const Client& client, const std::vector<std::string>& names,
+                                       const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, names, options](Callback<Result<Lease>> done) {
+    client.async_acquire_all(names, options, std::move(done));
+  });
+}
+
+inline Awaitable<Lease> co_acquire_shared(const Client& client, std::string_view name,
+                                          const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, name = std::string(name), options](Callback<Result<Lease>> done) {
+    client.async_acquire_shared(name, options, std::move(done));
+  });
+}
+
+inline Awaitable<Lease> co_acquire_permit(const Client& client, std::string_view name, int permits,
+                                          const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, name = std::string(name), permits, options](Callback<Result<Lease>> done) {
+    client.async_acquire_permit(name, permits, options, std::move(done));
+  });
+}
+
+// g++ 12 destroys the members of braced options twice inside a `co_await` expression, which frees the state of their
+// stop token while it is in use. So there it is an error to pass a temporary.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+void co_acquire(const Client&, std::string_view, LockOptions&&) = delete;                     // Name the options first.
+void co_acquire_all(const Client&, const std::vector<std::string>&, LockOptions&&) = delete;  // Name the options first.
+void co_acquire_shared(const Client&, std::string_view, LockOptions&&) = delete;              // Name the options first.
+void co_acquire_permit(const Client&, std::string_view, int, LockOptions&&) = delete;         // Name the options first.
+#endif
+
+// `lease` must live until the coroutine resumes.
+
+inline Awaitable<void> co_extend(Lease& lease, std::chrono::milliseconds ttl) {
+  return Awaitable<void>([&lease, ttl](Callback<Result<void>> done) { lease.async_extend(ttl, std::move(done)); });
+}
+
+inline Awaitable<void> co_release(Lease& lease) {
+  return Awaitable<void>([&lease](Callback<Result<void>> done) { lease.async_release(std::move(done)); });
+}
+
+}  // namespace redlock

@@ -1,0 +1,10 @@
+add_executable(embedding_host host.cpp)
+redlock_strict(embedding_host)
+target_link_libraries(embedding_host PRIVATE redlock::redlock)
+
+redlock_test_suite(embedding)
+foreach(program embedding_host example_asio example_order_service)
+  string(TOUPPER ${program} macro)
+  target_compile_definitions(embedding_tests PRIVATE ${macro}="$<TARGET_FILE:${program}>")
+  add_dependencies(embedding_tests ${program})
+endforeach()
