@@ -24,7 +24,8 @@ void print_help() {
 double positive(const std::string& text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !(number > 0 && number < 1e9)) {
+  const bool in_range = number > 0 && number < 1e9;
+  if (error != std::errc{} || end != text.data() + text.size() || !in_range) {
     throw std::invalid_argument("'" + text + "' is not a positive number");
   }
   return number;
