@@ -41,7 +41,7 @@ TEST(Acquire, SecondCallerIsBusyUntilTheRelease) {
 }
 
 TEST(Acquire, HolderIsBusyToItself) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client client = nodes.open();
   const Lease lease = hold_everywhere(client, nodes, "order");
   EXPECT_TRUE(failed_with(client.acquire("order"), Errc::busy));
@@ -97,7 +97,7 @@ TEST(Acquire, TimeOnTheWireComesOffTheValidity) {
 }
 
 TEST(Acquire, LockIsFreeOnceItsTtlHasPassed) {
-  Nodes nodes;
+  const Nodes nodes;
   const Client other = nodes.open();
   const auto start = Clock::now();
   const auto lease = nodes.open().acquire("order", {.ttl = 1s, .auto_renew = false});
@@ -162,7 +162,8 @@ TEST(Acquire, DataUnderTheSameNameIsBusyAndUntouched) {
     EXPECT_TRUE(failed_with(client.acquire(name), Errc::busy));
     const long long before = calls_of(nodes[0], "evalsha");
     EXPECT_TRUE(failed_with(client.acquire(name, {.wait = 1s}), Errc::busy));
-    EXPECT_LE(calls_of(nodes[0], "evalsha") - before, 12) << "the waiter spins";
+    // Back-off allows seven claims, and a node that answers late gets a clean-up after each.
+    EXPECT_LE(calls_of(nodes[0], "evalsha") - before, 20) << "the waiter spins";
   }
   for (const RedisServer& node : nodes) {
     EXPECT_EQ(node.command({"GET", "text"}).text, "precious");
@@ -173,7 +174,7 @@ TEST(Acquire, DataUnderTheSameNameIsBusyAndUntouched) {
 }
 
 TEST(Acquire, NamesAreAnyBytes) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client client = nodes.open();
   std::string every_byte;
   for (int byte = 0; byte < 256; ++byte) {
@@ -208,7 +209,7 @@ TEST(Acquire, KeyPrefixKeepsApplicationsApart) {
 }
 
 TEST(Acquire, EveryGrantHasItsOwnTokenThatNamesTheProcess) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   std::set<std::string> random_parts;
   for (const Client& client : {nodes.open(), nodes.open()}) {
     for (int i = 0; i < 50; ++i) {
@@ -241,7 +242,7 @@ TEST(Acquire, BadArgumentsAreNamedAndNothingIsSent) {
 }
 
 TEST(Acquire, WaitEndsInBusyWithEachNodesAnswer) {
-  Nodes nodes;
+  const Nodes nodes;
   const Lease lease = hold_everywhere(nodes.open(), nodes, "order");
   const Client other = nodes.open();
 
@@ -254,7 +255,7 @@ TEST(Acquire, WaitEndsInBusyWithEachNodesAnswer) {
 }
 
 TEST(Acquire, EightClientsLoseNoUpdate) {
-  Nodes nodes;
+  const Nodes nodes;
   std::atomic<int> counter = 0;
   std::atomic<int> grants = 0;
   std::atomic<int> holders = 0;
@@ -281,7 +282,7 @@ TEST(Acquire, EightClientsLoseNoUpdate) {
 }
 
 TEST(Acquire, GrantThatExpiresBeforeItsCallbackRunsIsAnError) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   std::promise<std::function<void()>> queued;
   Options options = nodes.options();
   options.executor = [&](std::function<void()> task) { queued.set_value(std::move(task)); };

@@ -14,7 +14,7 @@ std::int64_t next_fence(const Client& client, const std::string& name) {
 }
 
 TEST(Fence, IsGivenOnlyOnRequestAndFitsADouble) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   const Client client = nodes.open();
   EXPECT_FALSE(client.acquire("order").value().fence());
 
@@ -38,7 +38,7 @@ TEST(Fence, TakesOneRoundTrip) {
 }
 
 TEST(Fence, RisesFromClientToClient) {
-  Nodes nodes;
+  const Nodes nodes;
   const std::vector<Client> clients{nodes.open(), nodes.open(), nodes.open()};
   std::int64_t last = 0;
   for (std::size_t turn = 0; turn < 90; ++turn) {
@@ -51,7 +51,7 @@ TEST(Fence, RisesFromClientToClient) {
 TEST(Fence, RisesAlthoughEveryClockStepsBack) {
   const WallClock clock;
   clock.set_ahead(1h);
-  Nodes nodes(3, {.environment = clock.environment()});
+  const Nodes nodes(3, {.environment = clock.environment()});
   const std::int64_t before = next_fence(nodes.open(), "order");
 
   clock.set_ahead(0h);
@@ -111,8 +111,7 @@ TEST(Fence, RisesAmongProcessesWhileTheMajorityChangesAndNodesRestartEmpty) {
 // Each name that a node remembers costs it about 100 bytes.
 void expect_level_memory(int names) {
   constexpr int enough_to_fill_the_floors = 40'000;
-  const WallClock clock;
-  Nodes nodes(1, {.environment = clock.environment()});
+  Nodes nodes(1);
   const auto memory_after = [&](const std::string& prefix, int count) {
     EXPECT_EQ(lock_many(nodes.open(), prefix, count, {.fenced = true}), count);
     EXPECT_EQ(nodes[0].command({"DBSIZE"}).integer, 1);
@@ -128,8 +127,12 @@ void expect_level_memory(int names) {
             << at_the_end << " after " << names << '\n';
   EXPECT_LT(at_the_end, filled + 1'500'000);
 
+  // The node has long forgotten the first name. Its fence must rise even with no help from the clock.
+  ASSERT_EQ(nodes[0].command({"SAVE"}).text, "OK");
+  const WallClock clock;
   clock.set_ahead(-1h);
-  EXPECT_GT(next_fence(nodes.open(), "first"), first) << "a name that the node has forgotten must still rise";
+  const Nodes restored(1, {.arguments = {"--dir", nodes[0].dir().path()}, .environment = clock.environment()});
+  EXPECT_GT(next_fence(restored.open(), "first"), first);
 }
 
 TEST(Fence, NodeMemoryDoesNotGrowWithTheNames) { expect_level_memory(100'000); }

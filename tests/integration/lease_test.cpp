@@ -14,7 +14,7 @@ bool is_renewed(const Client& client, std::uint64_t times) {
 }
 
 TEST(Renewal, KeepsALeasePastItsTtlWithOneRoundEveryThird) {
-  Nodes nodes;
+  const Nodes nodes;
   const Client client = nodes.open();
   const auto start = Clock::now();
   const Lease lease = hold_everywhere(client, nodes, "order", {.ttl = 1500ms});
@@ -79,7 +79,7 @@ TEST(Extend, LengthensButNeverShortens) {
 }
 
 TEST(Extend, RefusesABadTtlAndKeepsTheLease) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   Lease lease = hold_everywhere(nodes.open(), nodes, "order");
   for (const auto ttl : {0ms, -1ms, 60'001ms, forever}) {
     EXPECT_TRUE(failed_with(lease.extend(ttl), Errc::invalid_argument, "ttl"));
@@ -89,7 +89,7 @@ TEST(Extend, RefusesABadTtlAndKeepsTheLease) {
 }
 
 TEST(Extend, DoesNotLiftMaxHold) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   Lease lease = hold_everywhere(nodes.open(), nodes, "order", {.ttl = 10s, .max_hold = 20s, .stop_margin = 1s});
   EXPECT_TRUE(succeeded(lease.extend(60s)));
   EXPECT_LE(lease.remaining(), 21s);
@@ -112,10 +112,10 @@ TEST(Extend, FindsThatAQuorumBelongsToAnother) {
   for (std::size_t node = 0; node < 3; ++node) {
     nodes[node].command({"SET", "order", "theirs"});
   }
-  std::promise<Result<void>> extended;
-  lease.async_extend(60s, [&](Result<void> result) { extended.set_value(std::move(result)); });
+  Outcome<void> extended;
+  lease.async_extend(60s, extended.callback());
 
-  EXPECT_TRUE(failed_with(extended.get_future().get(), Errc::lost));
+  EXPECT_TRUE(failed_with(extended.get(), Errc::lost));
   EXPECT_FALSE(lease.valid());
   EXPECT_TRUE(is_told_of_loss(lease));
   EXPECT_EQ(nodes[0].command({"PTTL", "order"}).integer, -1);
@@ -150,13 +150,13 @@ TEST(Loss, FrozenHolderKnowsAtOnceAndDoesNotRetakeTheKey) {
   LockUser holder({"hold"}, options);
   ASSERT_TRUE(holder.says("held"));
 
-  holder.process().freeze();
+  holder.process.freeze();
   ASSERT_TRUE(ends_up_on(nodes, "order", 0));
   EXPECT_TRUE(succeeded(hold_everywhere(nodes.open(), nodes, "order").release()));
   ASSERT_TRUE(ends_up_on(nodes, "order", 0));
   const long long sets = calls_of(nodes[0], "set");
-  holder.process().signal(SIGUSR1);
-  holder.process().thaw();
+  holder.process.signal(SIGUSR1);
+  holder.process.thaw();
 
   EXPECT_TRUE(contains(holder.last_words(), "valid=0 lost=1 extend=lost release=lost"));
   EXPECT_EQ(calls_of(nodes[0], "set"), sets);
@@ -175,7 +175,7 @@ TEST(Loss, StepsOfTheHoldersClockChangeNothing) {
     const long long renewals = calls_of(nodes[0], "pexpire");
     ASSERT_TRUE(eventually([&] { return calls_of(nodes[0], "pexpire") >= renewals + 2; }));
   }
-  holder.process().signal(SIGUSR1);
+  holder.process.signal(SIGUSR1);
 
   const std::string words = holder.last_words();
   ASSERT_TRUE(contains(words, "valid=1 lost=0 extend=ok release=ok clock="));
@@ -184,7 +184,7 @@ TEST(Loss, StepsOfTheHoldersClockChangeNothing) {
 
 TEST(Loss, StepOfTheNodesClocksIsFoundByTheNextRenewal) {
   const WallClock clock;
-  Nodes nodes(5, {.environment = clock.environment()});
+  const Nodes nodes(5, {.environment = clock.environment()});
   const Client client = nodes.open();
   Lease lease = hold_everywhere(client, nodes, "order", {.ttl = 2s});
 
@@ -196,7 +196,7 @@ TEST(Loss, StepOfTheNodesClocksIsFoundByTheNextRenewal) {
 }
 
 TEST(Loss, StopCallbackMayReleaseTheLease) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   Lease lease = hold_everywhere(nodes.open(), nodes, "order", {.ttl = 60s, .max_hold = 1s});
   std::promise<Result<void>> released;
   const std::stop_callback on_loss(lease.lost(), [&] { released.set_value(lease.release()); });
@@ -206,7 +206,7 @@ TEST(Loss, StopCallbackMayReleaseTheLease) {
 }
 
 TEST(Release, EndsTheLeaseOnceAndFiresNoLoss) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client client = nodes.open();
   Lease lease = hold_everywhere(client, nodes, "order");
 
@@ -240,7 +240,7 @@ TEST(Release, OfAnExpiredLeaseLeavesTheNextHoldersKey) {
 }
 
 TEST(Release, MovingALeaseMovesTheDuty) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   const Client client = nodes.open();
   Lease first = hold_everywhere(client, nodes, "first");
   Lease second = hold_everywhere(client, nodes, "second");

@@ -35,7 +35,7 @@ bool passes_in_a_forked_child(Body body) {
 }
 
 TEST(Close, FailsPendingCallsAndLosesLeasesButLeavesTheirKeys) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client client = nodes.open();
   Lease lease = hold_everywhere(client, nodes, "order");
   auto waiter = start_acquire(client, "order", {.wait = forever});
@@ -82,9 +82,8 @@ TEST(Close, GivesUpOnFrozenNodesAtTheTimeout) {
   const Client client = open_ready(options_for(nodes.addresses(), short_timeout));
   Lease lease = hold_everywhere(client, nodes, "order", {.wait = 30s});
   nodes[0].freeze();
-  std::promise<Result<void>> released;
-  auto outcome = released.get_future();
-  lease.async_release([promise = std::move(released)](Result<void> result) mutable { promise.set_value(result); });
+  Outcome<void> outcome;
+  lease.async_release(outcome.callback());
 
   client.close();
 
@@ -92,7 +91,7 @@ TEST(Close, GivesUpOnFrozenNodesAtTheTimeout) {
 }
 
 TEST(Close, LeaseKeepsItsClientAlive) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   auto lease = nodes.open().acquire("order");
   ASSERT_TRUE(succeeded(lease));
   EXPECT_TRUE(succeeded(lease->extend(60s)));
@@ -100,7 +99,7 @@ TEST(Close, LeaseKeepsItsClientAlive) {
 }
 
 TEST(Close, CallbackMayDropTheLastHandle) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   std::promise<void> ours_is_dropped;
   std::promise<void> all_dropped;
   auto done = all_dropped.get_future();
@@ -122,7 +121,7 @@ TEST(Close, CallbackMayDropTheLastHandle) {
 }
 
 TEST(Close, LeavesNoDescriptorOpen) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
   const auto before = descriptors();
   for (int i = 0; i < 10; ++i) {
@@ -158,7 +157,7 @@ TEST(Overload, CallPastTheLimitIsRefusedButAReleaseIsNot) {
 }
 
 TEST(Child, InheritsNoDescriptor) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const auto inherited = [] { return run({"ls", "/proc/self/fd"}).output; };
   const std::string before = inherited();
 
@@ -168,7 +167,7 @@ TEST(Child, InheritsNoDescriptor) {
 }
 
 TEST(Child, CanNeitherUseNorHarmItsParentsClient) {
-  Nodes nodes(3);
+  const Nodes nodes(3);
   std::optional<Client> client = nodes.open();
   std::optional<Lease> lease = hold_everywhere(*client, nodes, "order");
 
@@ -191,7 +190,7 @@ TEST(Child, MayOpenAClientOfItsOwn) {
   if (!threads_work_after_fork) {
     GTEST_SKIP() << "ThreadSanitizer cannot start a thread after the fork of a process that has several";
   }
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client parents = nodes.open();
   const Lease lease = hold_everywhere(parents, nodes, "order");
 

@@ -99,7 +99,7 @@ TEST(Outage, FrozenMajorityIsUnavailableAtTheTimeoutAndCleanedUpOnWaking) {
 }
 
 TEST(Outage, FirstAcquireNeedsNoWaitReady) {
-  Nodes nodes;
+  const Nodes nodes;
   EXPECT_TRUE(succeeded(open_now(nodes.options()).acquire("order")));
 }
 

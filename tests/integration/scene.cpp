@@ -18,6 +18,22 @@ T value_of(Result<T> result) {
   return std::move(*result);
 }
 
+std::vector<std::string> lock_user_command(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), LOCK_USER);
+  return arguments;
+}
+
+std::vector<std::string> with_variables_for(const Options& options, std::vector<std::string> environment) {
+  std::string& nodes = environment.emplace_back("REDLOCK_NODES=");
+  for (const std::string& node : options.nodes) {
+    nodes += node + ",";
+  }
+  environment.push_back("REDLOCK_NODE_TIMEOUT=" + std::to_string(options.node_timeout.count()) + "ms");
+  environment.push_back("REDLOCK_MAX_TTL=" + std::to_string(options.max_ttl.count()) + "ms");
+  environment.emplace_back(options.restart_guard ? "REDLOCK_RESTART_GUARD=1" : "REDLOCK_RESTART_GUARD=0");
+  return environment;
+}
+
 }  // namespace
 
 Options options_for(std::vector<std::string> addresses, std::chrono::milliseconds node_timeout) {
@@ -132,37 +148,20 @@ std::vector<std::string> Links::addresses() const {
 }
 
 std::vector<std::string> WallClock::environment() const {
-  return {"LD_PRELOAD=" CLOCK_SHIFT, "CLOCK_SHIFT_FILE=" + dir_.path() + "/shift"};
+  return {"LD_PRELOAD=" SHIFTED_CLOCK, "CLOCK_SHIFT_FILE=" + dir_.path() + "/shift"};
 }
 
 void WallClock::set_ahead(std::chrono::seconds shift) const { dir_.write("shift", std::to_string(shift.count())); }
 
 LockUser::LockUser(const std::vector<std::string>& arguments, const Options& options,
-                   std::vector<std::string> environment) {
-  std::string nodes = "REDLOCK_NODES=";
-  for (const std::string& node : options.nodes) {
-    nodes += node + ",";
-  }
-  environment.push_back(nodes);
-  environment.push_back("REDLOCK_NODE_TIMEOUT=" + std::to_string(options.node_timeout.count()) + "ms");
-  environment.push_back("REDLOCK_MAX_TTL=" + std::to_string(options.max_ttl.count()) + "ms");
-  environment.emplace_back(options.restart_guard ? "REDLOCK_RESTART_GUARD=1" : "REDLOCK_RESTART_GUARD=0");
-  std::vector<std::string> command{LOCK_USER};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  process_ = std::make_unique<Process>(
-      command, Process::Setup{.environment = std::move(environment), .output_file = dir_.path() + "/output"});
-}
-
-::testing::AssertionResult LockUser::says(std::string_view words) const {
-  const bool said = eventually([&] { return contains(dir_.read("output"), words); });
-  return ::testing::AssertionResult(said) << "it said: " << dir_.read("output");
-}
+                   std::vector<std::string> environment)
+    : Watched(lock_user_command(arguments), with_variables_for(options, std::move(environment))) {}
 
 std::string LockUser::last_words() {
-  EXPECT_TRUE(eventually([&] { return !process_->running(); }));
-  process_->signal(SIGKILL);
-  EXPECT_EQ(process_->wait(), 0) << dir_.read("output");
-  return dir_.read("output");
+  EXPECT_TRUE(eventually([&] { return !process.running(); }));
+  process.signal(SIGKILL);
+  EXPECT_EQ(process.wait(), 0) << output();
+  return output();
 }
 
 }  // namespace redlock::support

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <deque>
 #include <future>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +12,8 @@
 #include "support/eventually.hpp"
 #include "support/matchers.hpp"
 #include "support/nodes.hpp"
+#include "support/outcome.hpp"
+#include "support/programs.hpp"
 #include "support/proxy.hpp"
 
 namespace redlock::support {
@@ -99,23 +100,14 @@ class WallClock {
   TempDir dir_;
 };
 
-/// Runs programs/lock_user.cpp with a client like that of `options`.
-class LockUser {
+/// Runs lock_user.cpp with a client like that of `options`.
+class LockUser : public Watched {
  public:
   LockUser(const std::vector<std::string>& arguments, const Options& options,
            std::vector<std::string> environment = {});
 
-  Process& process() { return *process_; }
-
-  /// Waits until it has printed `words`.
-  ::testing::AssertionResult says(std::string_view words) const;
-
   /// Waits for its end, and returns all that it printed.
   std::string last_words();
-
- private:
-  TempDir dir_;
-  std::unique_ptr<Process> process_;
 };
 
 }  // namespace redlock::support

@@ -141,7 +141,7 @@ TEST(Hooks, TellAnOperatorOfAnOutageAndWhatItCost) {
 }
 
 TEST(Hooks, ThatThrowAreReportedAndHarmNothing) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   Listener listener;
   Options options = listener.hooked(nodes.options());
   options.on_event = [](const Event&) { throw std::runtime_error("out of ink"); };
@@ -152,7 +152,7 @@ TEST(Hooks, ThatThrowAreReportedAndHarmNothing) {
 }
 
 TEST(Hooks, ThatBlockDelayNeitherRenewalNorLoss) {
-  Nodes nodes(1);
+  const Nodes nodes(1);
   auto end_of_test = std::make_unique<std::promise<void>>();
   Options options = nodes.options();
   options.on_event = [end = end_of_test->get_future().share()](const Event&) { end.wait(); };

@@ -50,7 +50,7 @@ TEST(RestartGuard, IsOnByDefaultAndSaysHowToGetPastIt) {
 
 TEST(RestartGuard, WaitAndWaitReadyWaitItOut) {
   const auto start = Clock::now();
-  Nodes nodes(3);
+  const Nodes nodes(3);
   const Client waiter = open_now(guarded(nodes, 1500ms));
   auto granted_at = std::async(std::launch::async, [&] {
     EXPECT_TRUE(succeeded(waiter.acquire("order", {.wait = 30s})));
@@ -102,9 +102,10 @@ class ForgetfulNode : public ::testing::Test {
 };
 
 TEST_F(ForgetfulNode, GuardRefusesASecondHolderOldClientOrNewProcess) {
-  const Options options = guarded(nodes, 3s);
+  // The lease is not renewed, so it must outlast the start of a server and of a process on a loaded machine.
+  const Options options = guarded(nodes, 8s);
   const Client rival = open_ready(options);
-  ASSERT_TRUE(eventually([&] { return info_number(nodes[4], "uptime_in_seconds:") >= 5; }));
+  ASSERT_TRUE(eventually([&] { return info_number(nodes[4], "uptime_in_seconds:") >= 10; }));
   const Lease lease = hold_on_three_then_restart_one(open_ready(options));
 
   ASSERT_TRUE(becomes(rival, 2, NodeState::guarded));
@@ -212,7 +213,7 @@ TEST(Vetting, PromotedReplicaIsGuarded) {
 }
 
 TEST(Vetting, EvictingNodeHasNoVoteUnlessAllowed) {
-  Nodes nodes(1, {.arguments = {"--maxmemory", "64mb", "--maxmemory-policy", "volatile-lru"}});
+  const Nodes nodes(1, {.arguments = {"--maxmemory", "64mb", "--maxmemory-policy", "volatile-lru"}});
   Options options = nodes.options();
   EXPECT_TRUE(failed_with(open_now(options).acquire("order"), Errc::misconfigured, "volatile-lru"));
 

@@ -106,6 +106,12 @@ TEST(Address, PasswordThatWasNotEncodedIsRefusedAndNotQuoted) {
   }
 }
 
+TEST(Address, StartOfAPasswordWithACommaIsNotTakenForAHost) {
+  for (const char* text : {"redis://hunter2,x@node.test", "redis://locker:1234,x@node.test"}) {
+    EXPECT_TRUE(failed_with(parse_addresses({text}), Errc::invalid_argument, "percent-encoded")) << text;
+  }
+}
+
 TEST(NodeList, SplitsAtCommasAndWhiteSpace) {
   EXPECT_EQ(labels_of({" a:1, b:2\r\nc:3,\n", "", "\td:4 e:5,,"}), (Labels{"a:1", "b:2", "c:3", "d:4", "e:5"}));
 }
