@@ -23,7 +23,7 @@ else()
 endif()
 
 configure_file(cmake/redlock-config.cmake.in redlock-config.cmake @ONLY)
-write_basic_package_version_file(redlock-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(redlock-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/redlock-config.cmake ${PROJECT_BINARY_DIR}/redlock-config-version.cmake
   DESTINATION ${config_dir})
 

@@ -1,4 +1,4 @@
-# Makes `target` a library that users link as `redlock::<name>`. Before 1.0, each minor version is a new ABI.
+# Makes `target` a library that users link as `redlock::<name>`. Option structs grow, so each minor version is a new ABI.
 function(redlock_library target name)
   add_library(redlock::${name} ALIAS ${target})
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)

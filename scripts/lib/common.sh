@@ -56,7 +56,7 @@ build() {
 # What the tests run, beside Redis.
 require_test_packages() {
   require_build_packages
-  require_packages curl faketime openssl postgresql prometheus procps python3 wrk
+  require_packages faketime libfaketime openssl postgresql prometheus procps python3 util-linux wrk
 }
 
 # require_python NAME REQUIREMENT...: puts a virtual environment with these packages first on the PATH.
