@@ -63,8 +63,8 @@ class LedgerExample : public ::testing::Test {
 
 TEST_F(LedgerExample, RefusesTheLateWriteOfAPausedHolder) {
   // A row lock stops the holder in its last read, so that it is frozen between reading and writing.
-  Process blocker({"psql", "-Xc", "SELECT FROM accounts WHERE name = 'bob' FOR UPDATE; SELECT pg_sleep(300)"},
-                  {.environment = environment_, .output_file = logs_.path() + "/blocker"});
+  const Process blocker({"psql", "-Xc", "SELECT FROM accounts WHERE name = 'bob' FOR UPDATE; SELECT pg_sleep(300)"},
+                        {.environment = environment_, .output_file = logs_.path() + "/blocker"});
   ASSERT_TRUE(eventually([&] { return a_session_waits_for("PgSleep"); }));
   Process holder({LEDGER_PROGRAM, "order-1", "alice", "bob", "30"},
                  {.environment = environment_, .output_file = logs_.path() + "/holder"});

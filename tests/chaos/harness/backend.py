@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .common import SERVICES, expect
+from .common import SERVICES, Failure
 
 
 class Backend(ABC):
@@ -42,13 +42,15 @@ class Backend(ABC):
         """Fails if a service has ended by itself."""
         ended = sorted(self.started - self._alive())
         self.started.difference_update(ended)
-        expect(not ended, "; ".join(f"{service} ended by itself: {self.last_words(service)}" for service in ended))
+        if ended:
+            raise Failure(f"{', '.join(ended)} ended unasked: {self.last_words(ended[0])}")
 
     def last_words(self, service: str) -> str:
         for name in ("errors", "output"):
             path = self.folder(service) / name
             if path.exists() and (lines := path.read_text(errors="replace").strip().splitlines()):
-                return " ".join(lines[-6:])
+                # Redis gives the number of a bad line of settings, then quotes it, password and all.
+                return " ".join(line for line in lines[-6:] if not line.startswith(">>>"))
         return "it printed nothing"
 
     def find_libfaketime(self) -> str | None:

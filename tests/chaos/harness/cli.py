@@ -112,7 +112,7 @@ def run_all(options: argparse.Namespace, results: list[Result]) -> None:
             say(f"[{number}/{len(options.scenarios)}] {scenario.name}: {scenario.summary}")
             result = run(scenario, rig, plan, say)
             results.append(result)
-            for line in (*result.problems, f"{result.verdict} {result.skipped_because}"):
+            for line in filter(None, (*result.problems, result.skipped_because, result.verdict)):
                 say(f"  {line}")
             if options.report:
                 setting = f"{rig.backend.description}, seed {plan.seed}, ttl {plan.ttl:g} s"
@@ -124,8 +124,7 @@ def run_all(options: argparse.Namespace, results: list[Result]) -> None:
 def main(arguments: Sequence[str]) -> int:
     options = parse_arguments(arguments)
     if options.list:
-        for scenario in CATALOGUE:
-            print(f"{scenario.name:18} {'Control. ' if scenario.is_control else ''}{scenario.summary}")
+        print("\n".join(f"{each.name:18} {'Control. ' if each.is_control else ''}{each.summary}" for each in CATALOGUE))
         return 0
 
     on_ending_signals(interrupt)

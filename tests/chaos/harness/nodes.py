@@ -27,7 +27,7 @@ class Nodes:
         for node in NODES:
             self.wipe(node)
             self.step_clock(node, 0)
-            settings = self._configure(node, f'save ""\n{self._user_settings}')
+            settings = self._configure(node, self._user_settings or 'save ""')
             self._backend.define(node, ["redis-server", settings], self._faketime(node, library) if library else {})
 
     def define_sentinel(self, settings: str) -> None:

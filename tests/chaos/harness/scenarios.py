@@ -134,7 +134,7 @@ def kill_holder(stage: Stage) -> None:
 
 
 def mixed(stage: Stage) -> None:
-    """The faults above in a seeded random order, those that strike a holder while nodes are in trouble too."""
+    """All the single faults in a seeded random order. Holders are struck while nodes are in trouble too."""
     fault = stage.random.choice(SINGLE_FAULTS)
     if fault not in (pause_holder, kill_holder):
         fault(stage)
