@@ -53,7 +53,7 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
 
 }  // namespace
 
-struct Term::State {
+struct __attribute__((visibility("hidden"))) Term::State {
   State(Lease won, const std::stop_token& stop)
       : lease(std::move(won)), on_loss(lease.lost(), Stop{end}), on_stop(stop, Stop{end}) {}
 

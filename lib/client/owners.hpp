@@ -18,7 +18,7 @@ namespace redlock::detail {
 ///
 /// A thread wins its lease first and enters here second, so the nodes' queue alone decides the order. It has to wait
 /// here only for an owner that has lost its lease and is still at work.
-class BasicMutex::Owners {
+class __attribute__((visibility("hidden"))) BasicMutex::Owners {
  public:
   enum class Entry { entered, lease_lost, cancelled, blocked };
 
