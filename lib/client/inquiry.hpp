@@ -31,7 +31,7 @@ Error too_few_answers(const protocol::Config& config, const Survey& survey, cons
 inline const protocol::Config& config_of(const Client& client) { return Access::core_of(client).config(); }
 
 template <class Inquiry>
-Result<typename Inquiry::Value> conduct(const Client& client, Inquiry inquiry) {
+Result<typename Inquiry::Value> conduct(const Client& client, Inquiry&& inquiry) {
   while (true) {
     const Result<Survey> survey = Access::core_of(client).wait_for(survey_of(inquiry.questions()));
     if (!survey) {

@@ -39,7 +39,9 @@ std::vector<Holder> merge_holders(const std::vector<NodeView>& views, std::size_
     // A lock lasts as long as a quorum has it.
     holder.time_left = times[times.size() >= quorum ? quorum - 1 : 0];
   }
-  std::ranges::stable_sort(holders, std::greater{}, &Holder::nodes);
+  std::ranges::sort(holders, [](const Holder& a, const Holder& b) {
+    return std::tie(b.nodes, a.kind, a.permit, a.token) < std::tie(a.nodes, b.kind, b.permit, b.token);
+  });
   return holders;
 }
 
@@ -168,6 +170,7 @@ class Listing {
 
   Value reports(const Survey& survey) {
     std::vector<NodeView> views;
+    views.reserve(survey.size());
     for (Node node = 0; node < survey.size(); ++node) {
       views.push_back({.status = survey[node].status, .problem = problems_[node]});
     }

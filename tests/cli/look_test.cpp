@@ -92,7 +92,7 @@ TEST_F(Look, DataIsNeitherShownNorTouched) {
 }
 
 TEST_F(Look, NothingFromANodeActsOnATerminal) {
-  const std::string nasty = "\x1b[2J\r\n\x7f\xc2\x9b\xe2\x80\xae\xff";
+  const std::string nasty = "\x1b[2J\r\n\x7f\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff";
   on_all({"SET", "-" + nasty, std::string(32, '0') + ":" + nasty + ":1:2", "EX", "100"});
   for (const Words& words : {Words{"list"}, {"list", "--json"}, {"inspect", "--", "-" + nasty}}) {
     const Finished shown = redlock(words);
