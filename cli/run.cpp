@@ -100,7 +100,7 @@ class Run {
   }
 
   Result<Lease> acquire() {
-    std::stop_source cancel;
+    std::stop_source cancel;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
     std::future<Result<Lease>> lease = start_acquire(cancel.get_token());
     const Clock::time_point explain_at = Clock::now() + 1s;
     bool explained = isatty(STDERR_FILENO) == 0;
