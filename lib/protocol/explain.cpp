@@ -55,10 +55,19 @@ std::vector<NodeAnswer> answers(const Context& context, const Round* round) {
   return nodes;
 }
 
+// Nodes with the same answer share one entry.
 std::string list(const std::vector<NodeAnswer>& nodes, NodeSet chosen) {
   std::string text;
-  for (const Node node : chosen) {
-    text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", nodes[node].node, nodes[node].answer);
+  while (!chosen.empty()) {
+    const std::string& answer = nodes[*chosen.begin()].answer;
+    std::vector<std::string_view> alike;
+    for (const Node node : chosen) {
+      if (nodes[node].answer == answer) {
+        alike.emplace_back(nodes[node].node);
+        chosen.remove(node);
+      }
+    }
+    text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", fmt::join(alike, ", "), answer);
   }
   return text;
 }
