@@ -175,7 +175,6 @@ bool Acquisition::prepare_instant_retry() {
       next_permit_ = permits[context_.entropy() % permits.size()];
       return true;
     }
-    tried_permits_.clear();
   }
   // The attempt may have overtaken a release that had to be sent again.
   return context_.resends != resends_before_;
@@ -199,6 +198,7 @@ void Acquisition::retry_or_refuse() {
         return;
       }
     }
+    tried_permits_.clear();
     retry_timer_.on_failure(context_, *round_);
   }
   give_back();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <iterator>
-#include <limits>
 
 namespace redlock::testing {
 namespace {
@@ -25,7 +24,7 @@ constexpr std::size_t max_floors = 32768;
 constexpr std::size_t trim_step = 256;
 
 NodeTime arrival_of(std::string_view ticket) {
-  NodeTime arrival = std::numeric_limits<NodeTime>::max();
+  NodeTime arrival = 0;
   const std::string_view digits = ticket.substr(0, 16);
   std::from_chars(digits.begin(), digits.end(), arrival);
   return arrival;
@@ -139,6 +138,15 @@ class MemoryNode::Script {
     return true;
   }
 
+  std::int64_t cut_life(const std::string& ticket, std::int64_t longest) {
+    const std::string life = life_of(ticket);
+    const std::int64_t left = std::min(data_.pttl(life), longest);
+    if (left == longest) {
+      data_.pexpire(life, longest);
+    }
+    return left;
+  }
+
   // Here and in `blocker`, an empty ticket stands for Lua's nil.
   std::string ticket_at(const std::string& queue, std::ptrdiff_t rank) {
     while (rank < std::ssize(data_.members(queue))) {
@@ -154,7 +162,7 @@ class MemoryNode::Script {
   std::string blocker(const std::string& queue, const std::string& mine, bool reading, std::ptrdiff_t places) {
     for (std::ptrdiff_t rank = 0;; ++rank) {
       std::string ticket = ticket_at(queue, rank);
-      if (ticket.empty() || ticket == mine || arrival_of(ticket) > arrival_of(mine)) {
+      if (ticket.empty() || (!mine.empty() && ticket >= mine)) {
         return {};
       }
       if (!(reading && is_reader(ticket)) && --places <= 0) {
@@ -165,17 +173,14 @@ class MemoryNode::Script {
 
   // Returns false if the ticket's client should have heard, and has gone.
   bool notify(const std::string& ticket) {
-    const std::string life = life_of(ticket);
-    const bool expected = node_.may_publish_ && holds(life, "1");
+    const bool expected = node_.may_publish_ && holds(life_of(ticket), "1");
     std::string channel = side_key("wake:", std::string_view(ticket).substr(19, 16));
     if (node_.may_publish_ && node_.channels_.contains(channel)) {
       result_.notices.push_back({std::move(channel), ticket});
     } else if (expected) {
       return false;
     }
-    if (const std::int64_t left = expected ? life_after_notice : life_until_poll; data_.pttl(life) > left) {
-      data_.pexpire(life, left);
-    }
+    cut_life(ticket, expected ? life_after_notice : life_until_poll);
     return true;
   }
 
@@ -237,7 +242,7 @@ class MemoryNode::Script {
       ahead = blocker(queue, ticket, reading, 1);
     }
     if (!ahead.empty()) {
-      return Reply{.verdict = Verdict::queued, .number = data_.pttl(life_of(ahead))};
+      return Reply{.verdict = Verdict::queued, .number = cut_life(ahead, life_until_poll)};
     }
     return std::nullopt;
   }

@@ -25,7 +25,8 @@ local function obstacle(key, ticket, reading)
     ahead = blocker(queue, ticket, reading, 1)
   end
   if ahead then
-    return {QUEUED, redis.call('PTTL', life_of(ahead))}
+    -- Nothing wakes a writer while readers hold the key, so a dead one would keep new readers out for its whole life.
+    return {QUEUED, cut_life(ahead, LIFE_UNTIL_POLL)}
   end
   return nil, true
 end

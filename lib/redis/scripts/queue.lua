@@ -39,6 +39,15 @@ local function dequeue(queue, ticket)
   return true
 end
 
+-- Returns the life that the ticket has left.
+local function cut_life(ticket, longest)
+  local left = redis.call('PTTL', life_of(ticket))
+  if left > longest then
+    redis.call('PEXPIRE', life_of(ticket), longest)
+  end
+  return math.min(left, longest)
+end
+
 -- Returns the live ticket at a rank, and whether its client listens. Drops the expired ones that it meets.
 local function ticket_at(queue, rank)
   while true do
@@ -57,10 +66,10 @@ end
 -- Returns the older ticket that takes the last of the `places`, if there is one. Readers do not stand in each
 -- other's way. A caller without a ticket is the youngest.
 local function blocker(queue, mine, reading, places)
-  local arrival = tonumber(arrival_of(mine)) or math.huge
   for rank = 0, math.huge do
     local ticket = ticket_at(queue, rank)
-    if not ticket or ticket == mine or tonumber(arrival_of(ticket)) > arrival then
+    -- Whole tickets are compared, or two that arrived together would each give way to the other.
+    if not ticket or (mine ~= '' and ticket >= mine) then
       return nil
     end
     if not (reading and is_reader(ticket)) then
@@ -85,10 +94,7 @@ local function wake(queue, only_readers)
     if listens and heard == 0 then
       dequeue(queue, ticket)
     else
-      local life = listens and type(heard) == 'number' and LIFE_AFTER_NOTICE or LIFE_UNTIL_POLL
-      if redis.call('PTTL', life_of(ticket)) > life then
-        redis.call('PEXPIRE', life_of(ticket), life)
-      end
+      cut_life(ticket, listens and type(heard) == 'number' and LIFE_AFTER_NOTICE or LIFE_UNTIL_POLL)
       if not is_reader(ticket) then
         return
       end
