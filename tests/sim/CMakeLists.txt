@@ -1,0 +1,16 @@
+add_library(redlock_sim STATIC
+  client.cpp describe.cpp faults.cpp judge.cpp link.cpp scenario.cpp server.cpp timeline.cpp workload.cpp world.cpp)
+redlock_strict(redlock_sim)
+target_link_libraries(redlock_sim PUBLIC redlock_internals)
+target_include_directories(redlock_sim PUBLIC ..)
+
+add_executable(soak soak.cpp)
+redlock_strict(soak)
+target_link_libraries(soak PRIVATE redlock_sim)
+
+find_library(FAKETIME_LIBRARY libfaketime.so.1 PATH_SUFFIXES faketime)
+
+redlock_test_suite(sim twins.cpp)
+target_link_libraries(sim_tests PRIVATE redlock_sim)
+target_compile_definitions(sim_tests PRIVATE
+  SIM_SEEDS=$<IF:$<CONFIG:Debug>,200,20000> FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")

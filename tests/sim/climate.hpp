@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sim/world.hpp"
+
+namespace redlock::sim {
+
+/// What a seed's storm is like. Each seed leaves some faults out, so that the others come thick and fast.
+struct Climate {
+  Millis unit{};      ///< `max_ttl`. Other spans are drawn in proportion to it.
+  Duration length{};  ///< All faults begin within this, and are over one `unit` later.
+  double drift = 0;   ///< By how much the fastest clock can outrun the slowest.
+  bool loses_data = false;
+  bool steps_clocks = false;
+
+  /// Mostly one of the extremes, where the margin is thinnest.
+  double draw_rate(Random& random) const { return 1 + (drift * random.pick({0.0, 0.0, 0.5, 0.999, 0.999})); }
+};
+
+Client& add_random_client(World& world, const Climate& climate);
+Client& pick_client(World& world);
+
+void schedule_faults(World& world, const Climate& climate);
+void schedule_calls(World& world, const Climate& climate);
+
+/// Once the faults have stopped: waiters must be served although others keep coming, and then all calls must end.
+void check_progress(World& world, const Climate& climate);
+
+}  // namespace redlock::sim

@@ -1,0 +1,59 @@
+#include "sim/describe.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace redlock::sim {
+namespace {
+
+constexpr std::array kinds{"exclusive", "shared", "permit"};
+constexpr std::array ops{"set", "claim", "renew", "release"};
+constexpr std::array verdicts{"yes", "restored", "no", "queued", "low fence", "unloaded", "denied", "failed"};
+
+template <class Names, class Enum>
+const char* name_of(const Names& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+}  // namespace
+
+std::string describe(protocol::NodeSet nodes) {
+  std::string text;
+  for (const protocol::Node node : nodes) {
+    text += fmt::format("{}n{}", text.empty() ? "" : ",", node);
+  }
+  return text;
+}
+
+std::string describe(const protocol::Request& request) {
+  const bool endless = request.wait == protocol::Millis::max();
+  return fmt::format("{} {}{}, ttl {} ms, wait {}{}", name_of(kinds, request.kind), fmt::join(request.names, "+"),
+                     request.fenced ? ", fenced" : "", request.terms.ttl.count(),
+                     endless ? "for ever" : fmt::format("{} ms", request.wait.count()),
+                     request.terms.auto_renew ? "" : ", not renewed");
+}
+
+std::string describe(const protocol::Command& command) {
+  const protocol::Bid& bid = *command.bid;
+  std::string text = fmt::format("{} {} {}, token {:.6}", name_of(ops, command.op), name_of(kinds, bid.kind),
+                                 fmt::join(bid.keys, "+"), bid.token);
+  if (command.op != protocol::Op::release) {
+    text += fmt::format(", ttl {} ms", command.ttl.count());
+  }
+  if (command.fence != 0) {
+    text += fmt::format(", fence {}", command.fence);
+  }
+  if (!bid.ticket.empty()) {
+    text += fmt::format(", ticket {:.18}{}", bid.ticket, command.keep_waiting ? ", still waiting" : "");
+  }
+  return text;
+}
+
+std::string describe(const protocol::Reply& reply) {
+  return fmt::format("{}{}{}", name_of(verdicts, reply.verdict),
+                     reply.number < 0 ? "" : fmt::format(" ({})", reply.number),
+                     reply.text.empty() ? "" : " " + reply.text);
+}
+
+}  // namespace redlock::sim

@@ -1,0 +1,135 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "sim/random.hpp"
+#include "sim/twins.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Batch;
+using protocol::Bid;
+using protocol::Kind;
+using protocol::Millis;
+using protocol::Op;
+using protocol::Verdict;
+
+class Differential : public ::testing::TestWithParam<std::uint64_t> {
+ protected:
+  std::string draw_key() { return random.pick({"a", "a", "b", "c"}); }
+  std::string draw_client() { return fmt::format("{:016x}", random.below(3)); }
+  Millis draw_span() { return Millis(random.pick({1, 50, 50, 100, 101, 1100, 3000})); }
+
+  std::shared_ptr<const Bid> draw_bid() {
+    const std::string token = std::to_string(random.bits());
+    Bid bid{.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit}), .token = token};
+    bid.keys = {draw_key()};
+    if (bid.kind == Kind::permit) {
+      bid.pool = std::string(Twins::side_prefix) + "permit:p:";
+      bid.permits = 3;
+      bid.keys = {bid.pool + std::to_string(random.below(3))};
+    } else if (bid.kind == Kind::exclusive && random.percent(30)) {
+      bid.keys = {"a", random.pick({"b", "c"})};
+    }
+    if (random.percent(75)) {
+      const protocol::NodeTime arrival = twins.now() - random.pick({0, 1, 200'000});
+      bid.ticket = fmt::format("{}:{}:{}:{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token);
+    }
+    return std::make_shared<Bid>(bid);
+  }
+
+  // A few bids come up again and again, so that commands meet the keys and tickets of earlier ones.
+  Batch draw_batch() {
+    Batch batch{.op = random.pick({Op::set, Op::claim, Op::claim, Op::claim, Op::renew, Op::release, Op::release})};
+    batch.listening = random.percent(75);
+    for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
+      auto& bid = bids.at(random.below(bids.size()));
+      if (!bid || random.percent(10)) {
+        bid = draw_bid();
+      }
+      protocol::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
+      command.keep_waiting = !bid->ticket.empty() && random.percent(40);
+      if (bid->kind == Kind::exclusive && random.percent(50)) {
+        command.fence = twins.now() + random.pick({-5'000'000, 0, 1});
+      }
+      batch.commands.push_back(command);
+    }
+    return batch;
+  }
+
+  void meddle() {
+    const std::string key = draw_key();
+    const std::string channel = std::string(Twins::side_prefix) + "wake:" + draw_client();
+    switch (random.below(40)) {
+      case 0:
+        twins.set(key, "foreign", random.percent(80) ? std::optional(draw_span().count()) : std::nullopt);
+        break;
+      case 1:
+        twins.set_other_type(key, draw_span().count());
+        break;
+      case 2:
+        twins.allow_publish(random.percent(80));
+        break;
+      case 3:
+      case 4:
+        twins.subscribe(channel, random.percent(75));
+        break;
+      case 5:
+      case 6:
+        twins.del(key);
+        break;
+      default:
+        twins.pass(random.percent(25) ? draw_span() : Millis(0));
+    }
+  }
+
+  Random random{GetParam()};
+  Twins twins;
+  std::array<std::shared_ptr<const Bid>, 8> bids;
+};
+
+TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
+  std::set<std::pair<Op, Verdict>> outcomes;
+  std::size_t notices = 0;
+  for (int step = 0; step < 600; ++step) {
+    meddle();
+    const Batch batch = draw_batch();
+    const auto result = twins.execute(batch);
+    twins.compare_data();
+    for (const protocol::Reply& reply : result.replies) {
+      outcomes.emplace(batch.op, reply.verdict);
+    }
+    notices += result.notices.size();
+  }
+  // Two for a set, four for a claim, three for a renewal and two for a release.
+  EXPECT_EQ(outcomes.size(), 11U);
+  EXPECT_GT(notices, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, Differential, ::testing::Range<std::uint64_t>(1, 4));
+
+TEST(DifferentialFloors, AreTrimmedAlikeAndStillRefuseAnOldFence) {
+  Twins twins;
+  const auto claim = [&](int number, protocol::NodeTime fence) {
+    Bid bid{.token = "token"};
+    for (int key = 0; key < 1000; ++key) {
+      bid.keys.push_back(fmt::format("{}:{}", number, key));
+    }
+    const protocol::Command command{
+        .op = Op::claim, .bid = std::make_shared<Bid>(bid), .ttl = Millis(1), .fence = fence};
+    const Verdict verdict = twins.execute({.op = Op::claim, .commands = {command}}).replies.at(0).verdict;
+    twins.execute({.op = Op::release, .commands = {{.op = Op::release, .bid = command.bid}}});
+    return verdict;
+  };
+  for (int number = 0; number < 35; ++number) {
+    ASSERT_EQ(claim(number, twins.now() + number), Verdict::yes);
+  }
+  twins.compare_data();
+  EXPECT_LE(twins.data().members("__redlock__:floors").size(), 32'768U);
+  EXPECT_EQ(claim(0, twins.now()), Verdict::low_fence);
+}
+
+}  // namespace
+}  // namespace redlock::sim

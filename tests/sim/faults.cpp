@@ -1,0 +1,126 @@
+#include <array>
+
+#include "sim/climate.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Node;
+
+// One fault's chance to strike.
+struct Strike {
+  World& world;
+  const Climate& climate;
+  Client& client;
+  Node node;
+  Duration span;
+};
+
+void restart_node(const Strike& strike) {
+  World& world = strike.world;
+  if (world.server(strike.node).run() == 0) {
+    return;
+  }
+  const Disk disk = strike.climate.loses_data
+                        ? world.random.pick({Disk::empty, Disk::empty, Disk::stale, Disk::durable})
+                        : Disk::durable;
+  world.stop(strike.node, world.random.percent(25));
+  world.timeline.in(strike.span / 4, [&world, node = strike.node, disk] { world.start(node, disk); });
+}
+
+void restart_most_nodes(const Strike& strike) {
+  for (std::size_t i = 0; i < strike.world.setup.config.quorum(); ++i) {
+    Strike next = strike;
+    next.node = (strike.node + i) % strike.world.size();
+    restart_node(next);
+  }
+}
+
+void save_nodes(const Strike& strike) {
+  for (Node node = 0; node < strike.world.size(); ++node) {
+    strike.world.server(node).save();
+  }
+}
+
+void freeze_node(const Strike& strike) { strike.world.freeze(strike.node, strike.span); }
+
+void flush_scripts(const Strike& strike) {
+  for (Node node = 0; node <= strike.node; ++node) {
+    strike.world.server(node).flush_scripts();
+  }
+}
+
+void step_clock(const Strike& strike) {
+  if (strike.climate.steps_clocks) {
+    strike.world.step_clock(strike.node, strike.span * strike.world.random.pick({-3, -1, -1, 1, 3}));
+  }
+}
+
+// Each client loses a different node, so that quorums are bare and barely overlap.
+void split_network(const Strike& strike) {
+  for (Client& client : strike.world.clients()) {
+    client.link((strike.node + client.number()) % strike.world.size()).partition(strike.span);
+  }
+}
+
+void isolate_client(const Strike& strike) {
+  for (Node node = 0; node < strike.world.size(); ++node) {
+    if (strike.world.random.percent(70)) {
+      strike.client.link(node).partition(strike.span);
+    }
+  }
+}
+
+void reset_connection(const Strike& strike) { strike.client.link(strike.node).reset(strike.world.random.percent(50)); }
+
+void lose_replies(const Strike& strike) {
+  Link& link = strike.client.link(strike.node);
+  link.lose_replies();
+  strike.world.timeline.in(strike.span, [&link] { link.reset(false); });
+}
+
+// The old connection's commands run among those of the new one.
+void strand_commands(const Strike& strike) {
+  for (Node node = 0; node <= strike.node; ++node) {
+    Link& link = strike.client.link(node);
+    link.stall(strike.span);
+    strike.world.timeline.in(strike.world.random.up_to(strike.span), [&link] { link.reset(false); });
+  }
+}
+
+void pause_client(const Strike& strike) { strike.client.pause(strike.span); }
+
+void replace_client(const Strike& strike) {
+  if (strike.world.random.percent(60)) {
+    strike.client.crash();
+  } else {
+    strike.client.close();
+  }
+  add_random_client(strike.world, strike.climate);
+}
+
+constexpr std::array faults{restart_node,     restart_node, restart_most_nodes, save_nodes,    freeze_node,
+                            flush_scripts,    step_clock,   step_clock,         split_network, isolate_client,
+                            reset_connection, lose_replies, strand_commands,    pause_client,  replace_client};
+
+}  // namespace
+
+void schedule_faults(World& world, const Climate& climate) {
+  Random& random = world.random;
+  std::array<void (*)(const Strike&), 5> chosen{};
+  for (auto& fault : chosen) {
+    fault = faults.at(random.below(faults.size()));
+  }
+  for (std::size_t left = random.below(12); left > 0; --left) {
+    const auto fault = chosen.at(random.below(chosen.size()));
+    world.timeline.in(random.up_to(climate.length), [&world, &climate, fault] {
+      fault({.world = world,
+             .climate = climate,
+             .client = pick_client(world),
+             .node = world.random.below(world.size()),
+             .span = world.random.up_to(climate.unit)});
+    });
+  }
+}
+
+}  // namespace redlock::sim

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/call.hpp"
+
+namespace redlock::sim {
+
+class Client;
+class World;
+
+struct Violation {
+  std::string rule;  ///< Such as "exclusion".
+  std::string detail;
+};
+
+/// What the runs came across, so that a test can tell that its checks had something to check.
+struct Tally {
+  std::array<std::uint64_t, 3> grants{};   ///< By `Kind`.
+  std::array<std::uint64_t, 4> batches{};  ///< Those of several commands, by `Op`.
+  std::array<std::uint64_t, 8> replies{};  ///< By `Verdict`.
+  std::map<Errc, std::uint64_t> failures{};
+  std::uint64_t renewals = 0;
+  std::uint64_t losses = 0;
+  std::uint64_t fences_after_clock_steps = 0;
+  std::uint64_t fences_after_data_loss = 0;
+};
+
+/// Sees all that happens in true time, and checks each guarantee for as long as its conditions hold.
+class Judge {
+ public:
+  Judge(World& world, Tally& totals) : tally(totals), world_(world) {}
+
+  Tally& tally;
+
+  /// The first one.
+  const std::optional<Violation>& violation() const { return violation_; }
+  void fail(std::string rule, std::string detail);
+
+  void on_clock_step(Duration step);
+  void on_data_loss() { data_lost_ = true; }
+
+  void on_granted(const Client& client, const Call& lease);
+  void on_renewing(const Client& client, const Call& lease);
+  void on_ending(const Client& client, const Call& call);
+  void on_turn_ended(Client& client);
+
+  void on_sent(const Client& client, const protocol::Batch& batch);
+  void on_reply(protocol::Node node, const protocol::Command& command, const protocol::Reply& reply);
+  void on_disconnected(const Client& client, protocol::Node node);
+
+  /// Every key but the fence floors must be on its way out.
+  void check_expiry();
+
+ private:
+  struct Lease {
+    const Client* client;
+    const Call* call;
+  };
+
+  struct Fence {
+    std::int64_t number;
+    Time granted;
+  };
+
+  /// A token that has not been cleaned up everywhere.
+  struct Attempt {
+    const Client* client;
+    std::shared_ptr<const protocol::Bid> bid;
+    Time began;
+    protocol::NodeSet owed;
+  };
+
+  std::vector<Attempt>::iterator find_attempt(const protocol::Bid& bid);
+  void check_exclusion(const Client& client, const Call& lease);
+  void check_fence(const Client& client, const Call& lease);
+  void check_clean_ups(const Client& client);
+  bool clocks_agree() const;
+
+  World& world_;
+  std::optional<Violation> violation_;
+  std::vector<Lease> leases_;
+  std::vector<Attempt> attempts_;
+  std::map<std::string, std::vector<Fence>> fences_;
+  bool clock_stepped_ = false;
+  bool clock_stepped_forward_ = false;
+  bool data_lost_ = false;
+};
+
+}  // namespace redlock::sim

@@ -1,0 +1,74 @@
+// Two schedules that seeds rarely hit. Each runs with its safeguard, and without it.
+
+#include "sim/story.hpp"
+
+namespace redlock::sim {
+namespace {
+
+class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
+ protected:
+  static bool removed() { return GetParam(); }
+
+  void expect_double_grant_only_if_removed() {
+    expects_violation = removed();
+    EXPECT_EQ(world.judge.violation().value_or(Violation{}).rule, removed() ? "exclusion" : "");
+  }
+};
+
+TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
+  world.setup.config.node_timeout = 1s;
+  // After the restarts this client only renews, so that is all that its lack of a guard changes.
+  Client& a = join({.ignores_guard = removed()});
+  Client& b = join();
+  occupy({3, 4}, 100ms);
+  ASSERT_TRUE(finish(a.acquire(lock(1s))).granted());
+  world.run_for(200ms);
+
+  a.link(1).partition(1min);
+  a.link(2).partition(1min);
+  b.link(0).partition(1min);
+  b.link(1).partition(1min);
+  b.link(2).stall(810ms);
+  const Call& late = b.acquire(lock(1s));
+  world.run_for(10ms);
+  restart(3);
+  restart(4);
+  world.run_for(1s);
+
+  EXPECT_TRUE(late.granted());
+  expect_double_grant_only_if_removed();
+}
+
+TEST_P(Safeguard, EachAttemptHasAFreshToken) {
+  if (removed()) {
+    world.setup.tamper = [](protocol::Batch batch) {
+      for (protocol::Command& command : batch.commands) {
+        auto bid = std::make_shared<protocol::Bid>(*command.bid);
+        bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
+        command.bid = bid;
+      }
+      return batch;
+    };
+  }
+  Client& a = join();
+  Client& b = join();
+  occupy({0, 1}, 20ms);
+  occupy({3, 4}, 400ms);
+
+  // The first attempt and its clean-up are stranded on an old connection to n2. A later one wins n0, n1 and n2.
+  a.link(2).stall(300ms);
+  Call& lease = a.acquire(lock(3s, 1s));
+  world.run_for(10ms);
+  a.link(2).reset(false);
+  ASSERT_TRUE(finish(lease).granted());
+  ASSERT_LT(world.now(), 300ms);
+  world.run_for(500ms);
+  finish(b.acquire(lock()));
+  expect_double_grant_only_if_removed();
+}
+
+INSTANTIATE_TEST_SUITE_P(Mutation, Safeguard, ::testing::Bool(),
+                         [](const auto& run) { return run.param ? "Removed" : "InPlace"; });
+
+}  // namespace
+}  // namespace redlock::sim

@@ -1,0 +1,109 @@
+#include "sim/scenario.hpp"
+
+#include <utility>
+
+#include "sim/climate.hpp"
+
+namespace redlock::sim {
+namespace {
+
+Climate draw_climate(Random& random) {
+  Climate climate;
+  climate.unit = random.pick({100ms, 400ms, 1500ms});
+  climate.length = climate.unit * random.pick({1, 2, 3});
+  climate.drift = random.pick({0.01, 0.05, 0.2});
+  climate.loses_data = random.percent(60);
+  climate.steps_clocks = random.percent(climate.loses_data ? 10 : 50);
+  return climate;
+}
+
+Setup draw_setup(Random& random, const Climate& climate) {
+  const Duration unit = climate.unit;
+  Setup setup;
+  setup.config.nodes.resize(random.pick<std::size_t>({1, 2, 3, 3, 3, 3, 3, 4, 5, 5}));
+  setup.config.max_ttl = climate.unit;
+  setup.config.node_timeout = climate.unit / random.pick({1, 2, 8});
+  setup.config.drift_factor = climate.drift;
+  setup.config.restart_guard = climate.loses_data || random.percent(50);
+  setup.latency = unit / random.pick({50, 200, 2000});
+  setup.jitter = setup.latency * random.pick({0, 1, 4});
+  setup.stragglers_percent = random.pick<std::size_t>({0, 0, 2, 8});
+  setup.straggler_delay = unit / random.pick({1, 4});
+  setup.turn_delay = setup.latency * random.pick({0, 1});
+  setup.reconnect_delay = unit / random.pick({8, 30});
+  // Rarer than in a real client, to save time, but often enough that drift does not spoil a node's clock reading.
+  setup.checkup_interval = protocol::scaled(unit / 8, 1 / climate.drift);
+  return setup;
+}
+
+void play(World& world, const Climate& climate) {
+  const protocol::Config& config = world.setup.config;
+  world.timeline.note("max_ttl {} ms, node_timeout {} ms, drift_factor {}, restart guard {}", config.max_ttl.count(),
+                      config.node_timeout.count(), config.drift_factor, config.restart_guard ? "on" : "off");
+  const Duration skew = climate.unit * world.random.pick({0, 1, 1, 8}) / 4;
+  for (protocol::Node node = 0; node < world.size(); ++node) {
+    Clock& clock = world.server(node).clock;
+    const Duration ahead = world.random.up_to(skew);
+    clock = {.offset = clock.offset + ahead, .rate = climate.draw_rate(world.random)};
+    world.timeline.note("n{}'s clock is {:.3f} ms ahead, rate {}", node, in_millis(ahead), clock.rate);
+  }
+  for (int left = world.random.pick({2, 3, 3, 4}); left > 0; --left) {
+    add_random_client(world, climate);
+  }
+  schedule_calls(world, climate);
+  schedule_faults(world, climate);
+  world.run_for(climate.length + climate.unit);
+  world.judge.check_expiry();
+
+  world.timeline.note("the faults have stopped");
+  world.setup.latency = std::min<Duration>(world.setup.latency, 1ms);
+  world.setup.jitter = std::min<Duration>(world.setup.jitter, 1ms);
+  world.setup.turn_delay = std::min<Duration>(world.setup.turn_delay, 1ms);
+  world.setup.stragglers_percent = 0;
+  check_progress(world, climate);
+  world.judge.check_expiry();
+}
+
+std::pair<std::optional<Violation>, std::string> run(std::uint64_t seed, Tally& tally, const Mutation& mutate,
+                                                     bool tracing) {
+  Random random(seed);
+  const Climate climate = draw_climate(random);
+  Setup setup = draw_setup(random, climate);
+  if (mutate) {
+    mutate(setup);
+  }
+  World world(std::move(setup), random.bits(), tally, tracing);
+  play(world, climate);
+  return {world.judge.violation(), world.timeline.trace()};
+}
+
+}  // namespace
+
+Client& add_random_client(World& world, const Climate& climate) {
+  Traits traits;
+  traits.clock.offset += world.random.up_to(1000s);
+  traits.clock.rate = climate.draw_rate(world.random);
+  traits.listens = world.random.percent(85);
+  return world.add_client(traits);
+}
+
+// Each client that goes is replaced, so there always is one.
+Client& pick_client(World& world) {
+  while (true) {
+    Client& client = world.clients()[world.random.below(world.clients().size())];
+    if (client.takes_calls()) {
+      return client;
+    }
+  }
+}
+
+std::optional<Violation> run_seed(std::uint64_t seed, Tally& tally, const Mutation& mutate) {
+  return run(seed, tally, mutate, false).first;
+}
+
+std::string trace_seed(std::uint64_t seed, const Mutation& mutate) {
+  Tally ignored;
+  return run(seed, ignored, mutate, true).second;
+}
+
+}  // namespace redlock::sim

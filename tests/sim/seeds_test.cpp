@@ -1,0 +1,77 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "sim/scenario.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Batch;
+using protocol::Command;
+using protocol::Verdict;
+
+constexpr std::uint64_t parts = 2;
+
+class Seeds : public ::testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(Seeds, KeepEveryGuarantee) {
+  Tally tally;
+  for (std::uint64_t seed = 1 + GetParam(); seed <= SIM_SEEDS; seed += parts) {
+    const auto violation = run_seed(seed, tally);
+    ASSERT_FALSE(violation) << trace_seed(seed) << "Replay it with: scripts/soak 1 " << seed;
+  }
+
+  EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
+  EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
+  for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::unloaded}) {
+    EXPECT_GT(tally.replies.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
+  }
+  for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::closed}) {
+    EXPECT_GT(tally.failures[code], 0U) << to_string(code);
+  }
+  EXPECT_GT(tally.losses, 0U);
+  EXPECT_GT(tally.fences_after_clock_steps, 0U);
+  EXPECT_GT(tally.fences_after_data_loss, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulator, Seeds, ::testing::Range<std::uint64_t>(0, parts));
+
+TEST(Simulator, ASeedAlwaysTellsTheSameStory) {
+  EXPECT_EQ(trace_seed(7), trace_seed(7));
+  EXPECT_NE(trace_seed(7), trace_seed(8));
+}
+
+void expect_violation(const std::string& rule, const Mutation& mutate) {
+  Tally tally;
+  for (std::uint64_t seed = 1; seed <= 20'000; ++seed) {
+    if (const auto violation = run_seed(seed, tally, mutate); violation && violation->rule == rule) {
+      EXPECT_NE(trace_seed(seed, mutate).find("VIOLATION of " + rule), std::string::npos);
+      EXPECT_FALSE(run_seed(seed, tally)) << "seed " << seed << " fails with the safeguard too";
+      return;
+    }
+  }
+  FAIL() << "no seed violates " << rule;
+}
+
+TEST(Mutation, WithoutTheGuardALockIsGrantedTwice) {
+  expect_violation("exclusion", [](sim::Setup& setup) { setup.config.restart_guard = false; });
+}
+
+TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
+  expect_violation("exclusion", [](sim::Setup& setup) { setup.config.drift_factor = 0; });
+}
+
+TEST(Mutation, WithoutFloorsAFenceFalls) {
+  expect_violation("fences", [](sim::Setup& setup) {
+    setup.tamper = [](Batch batch) {
+      for (Command& command : batch.commands) {
+        command.fence = 0;
+      }
+      return batch;
+    };
+  });
+}
+
+}  // namespace
+}  // namespace redlock::sim

@@ -1,0 +1,59 @@
+// Runs seeds until one fails, and then prints its trace. See `scripts/soak`.
+
+#include <charconv>
+#include <ctime>
+#include <exception>
+#include <iostream>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "sim/scenario.hpp"
+
+namespace {
+
+std::optional<std::uint64_t> parse(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+int soak(std::uint64_t count, std::uint64_t first) {
+  redlock::sim::Tally tally;
+  for (std::uint64_t done = 1; done <= count; ++done) {
+    const std::uint64_t seed = first + done - 1;
+    const auto violation = redlock::sim::run_seed(seed, tally);
+    if (violation || count == 1) {
+      std::cout << redlock::sim::trace_seed(seed);
+    }
+    if (violation) {
+      std::cout << fmt::format("Seed {} violates {}: {}.\n", seed, violation->rule, violation->detail);
+      return 1;
+    }
+    if (done % 20'000 == 0 || done == count) {
+      std::cout << fmt::format(
+                       "Seeds {} to {}: no violation in {} grants, {} renewals and {} losses; {:.1f} s of CPU.\n",
+                       first, seed, std::reduce(tally.grants.begin(), tally.grants.end()), tally.renewals, tally.losses,
+                       static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
+                << std::flush;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::span words(argv, static_cast<std::size_t>(argc));
+  const auto count = words.size() > 1 ? parse(words[1]) : std::nullopt;
+  const auto first = parse(words.size() > 2 ? words[2] : "1");
+  if (!count || *count == 0 || !first || words.size() > 3) {
+    std::cerr << "usage: soak COUNT [FIRST_SEED], both in plain digits, and COUNT at least 1\n";
+    return 2;
+  }
+  return soak(*count, *first);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

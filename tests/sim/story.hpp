@@ -1,0 +1,59 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "sim/world.hpp"
+
+namespace redlock::sim {
+
+/// A directed test on five nodes with true clocks, where a round trip takes exactly 2 ms.
+class Story : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    if (const auto& violation = world.judge.violation(); violation && !expects_violation) {
+      ADD_FAILURE() << violation->rule << ": " << violation->detail;
+    }
+    if (HasFailure()) {
+      ADD_FAILURE() << world.timeline.trace();
+    }
+  }
+
+  /// Returns once it is connected and subscribed.
+  Client& join(const Traits& traits = {}) {
+    Client& client = world.add_client(traits);
+    world.run_for(10ms);
+    return client;
+  }
+
+  Call& finish(Call& call) {
+    EXPECT_TRUE(world.run_until([&] { return call.ended.has_value(); }, 2min));
+    return call;
+  }
+
+  Duration time_to_finish(Call& call) {
+    const Time start = world.now();
+    return finish(call).ended.value_or(Time::max()) - start;
+  }
+
+  void restart(protocol::Node node) {
+    world.stop(node);
+    world.start(node, Disk::empty);
+  }
+
+  /// As another library would.
+  void occupy(std::initializer_list<protocol::Node> nodes, Millis ttl) {
+    for (const protocol::Node node : nodes) {
+      world.server(node).data().set("a", "foreign", ttl.count());
+    }
+  }
+
+  static protocol::Request lock(Millis ttl = 3s, Millis wait = 0s, protocol::Kind kind = protocol::Kind::exclusive) {
+    return {.kind = kind, .names = {"a"}, .wait = wait, .terms = {.ttl = ttl, .stop_margin = ttl / 10}};
+  }
+
+  Tally tally;
+  World world{{}, 1, tally, true};
+  bool expects_violation = false;
+};
+
+}  // namespace redlock::sim

@@ -1,0 +1,170 @@
+#include "sim/twins.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <stdexcept>
+
+#include "redis/commands.hpp"
+#include "redis/scripts.hpp"
+#include "sim/describe.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Batch;
+using protocol::Reply;
+using testing::MemoryNode;
+
+void compare(const std::string& what, const std::string& real, const std::string& memory) {
+  if (real != memory) {
+    throw std::runtime_error(fmt::format("{}\n  Redis:  {}\n  memory: {}", what, real, memory));
+  }
+}
+
+std::string list(const std::vector<MemoryNode::Notice>& notices) {
+  std::string text;
+  for (const auto& [channel, ticket] : notices) {
+    text += fmt::format("{} {}; ", channel, ticket);
+  }
+  return text;
+}
+
+std::string value_of(testing::Keyspace& data, const std::string& key) {
+  const std::string* const value = data.get(key);
+  std::string text = value ? *value : "";
+  for (const auto& [score, name] : data.members(key)) {
+    text += fmt::format("{}={} ", name, score);
+  }
+  return text;
+}
+
+std::string value_of(support::RedisClient& client, const std::string& key) {
+  if (const support::RedisReply value = client.command({"GET", key}); !value.is_error()) {
+    return value.text;
+  }
+  std::string text;
+  const auto words = client.command({"ZRANGE", key, "0", "-1", "WITHSCORES"}).elements;
+  for (std::size_t i = 0; i < words.size(); i += 2) {
+    text += fmt::format("{}={:.0f} ", words[i].text, std::stod(words[i + 1].text));
+  }
+  return text;
+}
+
+}  // namespace
+
+// Preloaded alone, libfaketime deadlocks with jemalloc.
+Twins::Twins()
+    : server_({.environment = {"LD_PRELOAD=" FAKETIME_LIBRARY " libc.so.6", "FAKETIME_TIMESTAMP_FILE=" + write_clock(),
+                               "FAKETIME_NO_CACHE=1", "FAKETIME_DONT_FAKE_MONOTONIC=1", "TZ=UTC"}}),
+      admin_(server_.connect()),
+      subscriber_(server_.connect()) {
+  compare("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,
+          std::to_string(now_ / 1'000'000));
+  for (const redis::Script* script : {&redis::claim_script, &redis::renew_script, &redis::release_script}) {
+    admin_.command({"SCRIPT", "LOAD", std::string(script->source)});
+  }
+  subscriber_.command({"SUBSCRIBE", "unused"});
+}
+
+std::string Twins::write_clock() const {
+  std::string path = dir_.path() + "/clock";
+  const std::tm date = fmt::gmtime(std::time_t{now_ / 1'000'000});
+  std::filesystem::rename(dir_.write("next", fmt::format("{:%F %T}.{:06}\n", date, now_ % 1'000'000)), path);
+  return path;
+}
+
+void Twins::pass(protocol::Millis span) {
+  now_ += std::chrono::microseconds(span).count();
+  write_clock();
+  // Some versions read the clock once per turn of their event loop.
+  admin_.command({"PING"});
+}
+
+std::vector<Reply> Twins::execute_on_server(const Batch& batch) {
+  const std::unique_ptr<redisContext, void (*)(redisContext*)> context(redisConnectUnix(server_.socket_path().c_str()),
+                                                                       redisFree);
+  std::string bytes;
+  redis::encode(batch, side_prefix, bytes);
+  redisAppendFormattedCommand(context.get(), bytes.data(), bytes.size());
+  std::vector<Reply> replies;
+  for (std::size_t left = redis::reply_count(batch); left > 0; --left) {
+    void* raw = nullptr;
+    redisGetReply(context.get(), &raw);
+    const redis::ReplyPtr reply(static_cast<redisReply*>(raw), freeReplyObject);
+    if (!reply || !redis::decode(batch, *reply, [&](Reply each) { replies.push_back(std::move(each)); })) {
+      throw std::runtime_error("Redis gave no reply that can be decoded");
+    }
+  }
+  return replies;
+}
+
+// The answer to a PING comes after all that was published before it.
+std::vector<MemoryNode::Notice> Twins::take_notices() {
+  std::vector<MemoryNode::Notice> notices;
+  for (auto words = subscriber_.command({"PING"}).elements; words.size() == 3; words = subscriber_.read().elements) {
+    notices.push_back({words[1].text, words[2].text});
+  }
+  return notices;
+}
+
+MemoryNode::Result Twins::execute(const Batch& batch) {
+  const std::vector<Reply> real = execute_on_server(batch);
+  MemoryNode::Result result = memory_.execute(batch, now_);
+  for (std::size_t i = 0; i < batch.commands.size(); ++i) {
+    compare(describe(batch.commands[i]), describe(real.at(i)), describe(result.replies.at(i)));
+  }
+  compare("notices", list(take_notices()), list(result.notices));
+  return result;
+}
+
+void Twins::compare_data() {
+  std::vector<std::string> keys;
+  for (const support::RedisReply& key : admin_.command({"KEYS", "*"}).elements) {
+    keys.push_back(key.text);
+  }
+  std::ranges::sort(keys);
+  compare("keys", fmt::format("{}", fmt::join(keys, " ")), fmt::format("{}", fmt::join(data().keys(), " ")));
+  for (const std::string& key : keys) {
+    compare(key, value_of(admin_, key), value_of(data(), key));
+    compare("PTTL of " + key, admin_.command({"PTTL", key}).text, std::to_string(data().pttl(key)));
+  }
+}
+
+void Twins::subscribe(const std::string& channel, bool wanted) {
+  subscriber_.command({wanted ? "SUBSCRIBE" : "UNSUBSCRIBE", channel});
+  if (wanted) {
+    memory_.subscribe(channel);
+  } else {
+    memory_.unsubscribe(channel);
+  }
+}
+
+void Twins::allow_publish(bool allowed) {
+  admin_.command({"ACL", "SETUSER", "default", allowed ? "+publish" : "-publish"});
+  memory_.allow_publish(allowed);
+}
+
+void Twins::set(const std::string& key, const std::string& value, std::optional<std::int64_t> ttl) {
+  admin_.command({"SET", key, value});
+  if (ttl) {
+    admin_.command({"PEXPIRE", key, std::to_string(*ttl)});
+  }
+  data().set(key, value, ttl);
+}
+
+void Twins::set_other_type(const std::string& key, std::int64_t ttl) {
+  del(key);
+  admin_.command({"ZADD", key, "1", "foreign"});
+  admin_.command({"PEXPIRE", key, std::to_string(ttl)});
+  data().zadd(key, 1, "foreign");
+  data().pexpire(key, ttl);
+}
+
+void Twins::del(const std::string& key) {
+  admin_.command({"DEL", key});
+  data().del(key);
+}
+
+}  // namespace redlock::sim

@@ -1,0 +1,128 @@
+#include "sim/story.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Kind;
+
+class Waiting : public Story {
+ protected:
+  static constexpr Duration notice_and_poll = 100ms + 1s;
+  static constexpr Duration round_trips = 10ms;
+
+  Call& queue_up(Client& client, Kind kind = Kind::exclusive) {
+    Call& call = client.acquire(lock(30s, forever, kind));
+    world.run_for(10ms);
+    return call;
+  }
+
+  void expect_quiet_waiters() {
+    std::vector<Client*> waiters;
+    for (int i = 0; i < 4; ++i) {
+      queue_up(*waiters.emplace_back(&join()));
+    }
+    world.run_for(10s);
+    for (Client* waiter : waiters) {
+      EXPECT_LT(waiter->link(0).commands_sent(), 100U);
+      EXPECT_LT(waiter->link(4).commands_sent(), 100U);
+    }
+  }
+};
+
+TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesTwoRoundTrips) {
+  world.stop(0);
+  world.stop(1);
+  std::vector<std::pair<Client*, Call*>> line;
+  for (int i = 0; i < 10; ++i) {
+    Client& client = join();
+    line.emplace_back(&client, &queue_up(client));
+  }
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    ASSERT_FALSE(line[i].second->ended);
+    line[i - 1].first->release(*line[i - 1].second);
+    ASSERT_EQ(time_to_finish(*line[i].second), 4ms);
+  }
+}
+
+TEST_F(Waiting, OfTwoTicketsThatArrivedTogetherOnlyOneGivesWay) {
+  join();
+  const auto claim = [&](protocol::Node node, const std::string& call) {
+    const protocol::Bid bid{.keys = {"a"}, .token = call, .ticket = "1800000000000000:w:0123456789abcdef:" + call};
+    const protocol::Command command{.op = protocol::Op::claim, .bid = std::make_shared<protocol::Bid>(bid), .ttl = 1s};
+    return world.server(node).execute({.op = command.op, .commands = {command}}).at(0).verdict;
+  };
+  occupy({0, 1}, 5ms);
+  claim(0, "1");
+  claim(1, "2");
+  world.run_for(10ms);
+  EXPECT_EQ(claim(0, "2"), protocol::Verdict::queued);
+  EXPECT_EQ(claim(1, "1"), protocol::Verdict::yes);
+}
+
+TEST_F(Waiting, ADeadWaiterCostsNothing) {
+  Client& holder = join();
+  Call& lease = queue_up(holder);
+  Client& dead = join();
+  queue_up(dead);
+  dead.crash();
+  Call& next = queue_up(join());
+  holder.release(lease);
+  EXPECT_EQ(time_to_finish(next), 4ms);
+}
+
+TEST_F(Waiting, AFrozenWaiterCostsAtMostANoticeAndAPoll) {
+  Client& holder = join();
+  Call& lease = queue_up(holder);
+  Client& frozen = join();
+  queue_up(frozen);
+  frozen.pause(1h);
+  Call& next = queue_up(join());
+  holder.release(lease);
+  EXPECT_LE(time_to_finish(next), notice_and_poll);
+}
+
+TEST_F(Waiting, AFrozenWriterCostsReadersNoMoreWhileOthersRead) {
+  queue_up(join(), Kind::shared);
+  Client& frozen = join();
+  queue_up(frozen);
+  frozen.pause(1h);
+  EXPECT_LE(time_to_finish(join().acquire(lock(30s, forever, Kind::shared))), notice_and_poll + round_trips);
+}
+
+TEST_F(Waiting, ALiveWriterKeepsNewReadersOut) {
+  Client& reader = join();
+  Call& lease = queue_up(reader, Kind::shared);
+  Call& writer = queue_up(join());
+  const Call& late = queue_up(join(), Kind::shared);
+  world.run_for(30s);
+  reader.release(lease);
+  EXPECT_EQ(time_to_finish(writer), 4ms);
+  EXPECT_FALSE(late.ended);
+}
+
+TEST_F(Waiting, SendsUnderTenCommandsASecondBehindAHolder) {
+  occupy({0, 1, 2, 3, 4}, 1h);
+  expect_quiet_waiters();
+}
+
+TEST_F(Waiting, SendsUnderTenCommandsASecondBehindAHolderOfABareQuorum) {
+  occupy({0, 1, 2}, 1h);
+  expect_quiet_waiters();
+}
+
+TEST_F(Waiting, LeavesNothingBehindAfterACancelOrATimeout) {
+  occupy({0, 1, 2}, 1h);
+  Client& client = join();
+  Call& cancelled = queue_up(client);
+  Call& timed_out = join().acquire(lock(3s, 300ms));
+  EXPECT_EQ(time_to_finish(timed_out), 302ms);
+  EXPECT_TRUE(timed_out.failed_with(Errc::busy));
+  client.cancel(cancelled);
+  world.run_for(2ms);
+  EXPECT_TRUE(cancelled.failed_with(Errc::cancelled));
+  EXPECT_EQ(world.server(0).data().keys(), std::vector<std::string>{"a"});
+  EXPECT_EQ(world.server(4).data().keys(), std::vector<std::string>{});
+}
+
+}  // namespace
+}  // namespace redlock::sim

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <utility>
+
+#include "sim/climate.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using protocol::Kind;
+using protocol::Request;
+
+// Far above what polls, guards and the keys of dead holders can add up to.
+constexpr Duration patience = 30s;
+
+protocol::Terms draw_terms(Random& random, const Climate& climate) {
+  protocol::Terms terms;
+  terms.ttl = climate.unit / random.pick({1, 1, 2, 4});
+  terms.stop_margin = terms.ttl * random.pick({0, 1, 1, 4}) / 10;
+  terms.max_hold = random.percent(10) ? terms.ttl : forever;
+  terms.auto_renew = random.percent(75);
+  return terms;
+}
+
+Request draw_request(Random& random, const protocol::Terms& terms) {
+  Request request{.names = {random.pick({"a", "a", "a", "b"})}, .terms = terms};
+  request.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit});
+  if (request.kind == Kind::permit) {
+    request.names = {"p"};
+    request.permits = 2;
+  } else if (request.kind == Kind::exclusive) {
+    request.fenced = random.percent(50);
+    if (random.percent(20)) {
+      request.names = {"a", "b"};
+    }
+  }
+  return request;
+}
+
+std::function<void(Call&)> release_after(World& world, Client& client, Duration hold) {
+  return [&world, &client, hold](Call& lease) {
+    if (lease.granted()) {
+      world.timeline.in(hold, [&client, &lease] { client.release(lease); });
+    }
+  };
+}
+
+// Calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
+void make_calls(World& world, const Climate& climate) {
+  Random& random = world.random;
+  Client& client = pick_client(world);
+  const protocol::Terms terms = draw_terms(random, climate);
+  const Duration hold = random.up_to(terms.ttl * random.pick({1, 4, 16}) / 8);
+  const Millis wait = climate.unit * random.pick({0, 0, 1, 4, 8}) / 4;
+  for (int left = random.pick({1, 1, 1, 2, 3}); left > 0; --left) {
+    Request request = draw_request(random, terms);
+    request.wait = wait;
+    Call& call = client.acquire(std::move(request), release_after(world, client, hold));
+    if (random.percent(10)) {
+      world.timeline.in(random.up_to(wait + world.setup.latency), [&client, &call] { client.cancel(call); });
+    }
+    if (random.percent(20)) {
+      const Millis ttl = climate.unit / random.pick({1, 10});
+      world.timeline.in(random.up_to(climate.unit), [&client, &call, ttl] {
+        if (call.granted()) {
+          client.extend(call, ttl);
+        }
+      });
+    }
+  }
+  if (random.percent(3)) {
+    client.wait_ready(wait);
+  }
+}
+
+// Asks again before it lets go, so the name is never free unless the queue makes it so.
+void keep_coming(World& world, Client& client, const Request& request, const std::shared_ptr<bool>& wanted) {
+  client.acquire(request, [&world, &client, request, wanted](Call& lease) {
+    world.timeline.in(request.terms.ttl / 4, [&world, &client, request, wanted, &lease] {
+      if (*wanted) {
+        keep_coming(world, client, request, wanted);
+      }
+      world.timeline.in(request.terms.ttl / 20, [&client, &lease] { client.release(lease); });
+    });
+  });
+}
+
+bool has_open_calls(World& world) {
+  return std::ranges::any_of(world.clients(), [](const Client& client) {
+    return client.takes_calls() && !std::ranges::all_of(client.calls(), [](const Call& call) {
+             return call.ended && (!call.granted() || call.released);
+           });
+  });
+}
+
+// Looks only now and then, since looking after every event would take most of the run's time.
+bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
+  const Time end = world.now() + patience;
+  while (!done() && !world.judge.violation() && world.now() < end) {
+    world.run_for(interval);
+  }
+  return done();
+}
+
+}  // namespace
+
+void schedule_calls(World& world, const Climate& climate) {
+  for (std::size_t left = 4 + world.random.below(6); left > 0; --left) {
+    world.timeline.in(world.random.up_to(climate.length), [&world, &climate] { make_calls(world, climate); });
+  }
+}
+
+void check_progress(World& world, const Climate& climate) {
+  Random& random = world.random;
+  const protocol::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
+  const auto wanted = std::make_shared<bool>(true);
+  const Kind rival = random.pick({Kind::exclusive, Kind::shared});
+  keep_coming(world, pick_client(world), {.kind = rival, .names = {"a"}, .wait = forever, .terms = terms}, wanted);
+
+  std::vector<const Call*> waiters;
+  std::vector<const Call*> in_order;
+  for (int left = 2; left > 0; --left) {
+    Request request = draw_request(random, terms);
+    request.wait = forever;
+    const bool is_promised_a_turn = request.kind != Kind::permit && request.names.size() == 1;
+    Client& client = pick_client(world);
+    waiters.push_back(&client.acquire(std::move(request), release_after(world, client, climate.unit / 20)));
+    if (is_promised_a_turn) {
+      in_order.push_back(waiters.back());
+    }
+  }
+  if (!comes_true(world, climate.unit / 8, [&] { return std::ranges::all_of(in_order, &Call::granted); })) {
+    world.judge.fail("progress", "a waiter starves");
+  }
+  world.timeline.note("the contention stops");
+  *wanted = false;
+  if (!comes_true(world, climate.unit / 8,
+                  [&] { return std::ranges::all_of(waiters, &Call::granted) && !has_open_calls(world); })) {
+    world.judge.fail("progress", "a call is not served although nobody else wants the lock");
+  }
+}
+
+}  // namespace redlock::sim

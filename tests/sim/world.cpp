@@ -1,0 +1,61 @@
+#include "sim/world.hpp"
+
+#include <utility>
+
+namespace redlock::sim {
+
+World::World(Setup settings, std::uint64_t seed, Tally& tally, bool tracing)
+    : setup(std::move(settings)), random(seed), timeline(tracing), judge(*this, tally) {
+  for (protocol::Node node = 0; node < setup.config.nodes.size(); ++node) {
+    servers_.emplace_back(timeline, node);
+  }
+}
+
+void World::run_for(Duration span) {
+  run_until([] { return false; }, span);
+}
+
+bool World::run_until(const std::function<bool()>& done, Duration limit) {
+  const Time end = now() + limit;
+  while (!done() && !judge.violation() && timeline.step(end)) {
+  }
+  return done();
+}
+
+void World::stop(protocol::Node node, bool silently) {
+  server(node).stop();
+  for (Client& client : clients_) {
+    if (!silently) {
+      client.link(node).on_server_stopped();
+    }
+  }
+}
+
+void World::start(protocol::Node node, Disk disk) {
+  if (disk != Disk::durable) {
+    judge.on_data_loss();
+  }
+  server(node).start(disk);
+}
+
+void World::freeze(protocol::Node node, Duration span) {
+  for (Client& client : clients_) {
+    client.link(node).partition(span);
+  }
+}
+
+void World::step_clock(protocol::Node node, Duration step) {
+  timeline.note("n{}'s clock steps by {:+.3f} ms", node, in_millis(step));
+  judge.on_clock_step(step);
+  server(node).clock.offset += step;
+}
+
+Duration World::draw_delay() {
+  Duration delay = setup.latency + random.up_to(setup.jitter);
+  if (random.percent(setup.stragglers_percent)) {
+    delay += random.up_to(setup.straggler_delay);
+  }
+  return delay;
+}
+
+}  // namespace redlock::sim

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "protocol/config.hpp"
+#include "redlock/options.hpp"
+#include "sim/client.hpp"
+#include "sim/judge.hpp"
+#include "sim/random.hpp"
+#include "sim/server.hpp"
+
+namespace redlock::sim {
+
+struct Setup {
+  protocol::Config config{.nodes = {"n0", "n1", "n2", "n3", "n4"}, .owner = "host:1"};
+
+  Duration latency = 1ms;  ///< One way.
+  Duration jitter{};       ///< The most that is added to it.
+  std::size_t stragglers_percent = 0;
+  Duration straggler_delay{};  ///< The most that is added for those.
+
+  Duration turn_delay{};  ///< From an input to the turn that takes it in.
+  Duration reconnect_delay = 20ms;
+  Duration checkup_interval = 2s;
+
+  /// Changes each batch on its way to a node, to take a safeguard away.
+  std::function<protocol::Batch(protocol::Batch)> tamper{};
+};
+
+/// Servers, clients and the network between them, on virtual time. A judge watches whatever is done with them.
+class World {
+ public:
+  World(Setup settings, std::uint64_t seed, Tally& tally, bool tracing);
+
+  Setup setup;
+  Random random;
+  Timeline timeline;
+  Judge judge;
+
+  Time now() const { return timeline.now(); }
+  std::size_t size() const { return servers_.size(); }
+  Server& server(protocol::Node node) { return servers_[node]; }
+  std::deque<Client>& clients() { return clients_; }
+  Client& add_client(const Traits& traits = {}) { return clients_.emplace_back(*this, clients_.size(), traits); }
+
+  // Both stop at a violation.
+
+  void run_for(Duration span);
+  /// Returns whether `done` came true within `limit`.
+  bool run_until(const std::function<bool()>& done, Duration limit);
+
+  /// With `silently`, as at a power cut, clients find out only when they next send.
+  void stop(protocol::Node node, bool silently = false);
+  void start(protocol::Node node, Disk disk);
+  void freeze(protocol::Node node, Duration span);
+  void step_clock(protocol::Node node, Duration step);
+
+  Duration draw_delay();
+
+ private:
+  std::deque<Server> servers_;
+  std::deque<Client> clients_;
+};
+
+}  // namespace redlock::sim
