@@ -35,12 +35,12 @@ protocol::Instant Client::now() const { return protocol::Instant(traits_.clock.r
 
 Call& Client::acquire(protocol::Request request, std::function<void(Call&)> on_end) {
   const Millis allowed = request.wait == forever ? forever : request.wait + engine_.config().node_timeout;
-  Call& made = submit(allowed, [this, request](Call& call) {
+  Call& made = submit(allowed, [this, wanted = std::move(request)](Call& call) {
     if (world_.timeline.tracing()) {
-      world_.timeline.note("{}#{} acquires {}", name_, call.id, describe(request));
+      world_.timeline.note("{}#{} acquires {}", name_, call.id, describe(wanted));
     }
-    call.request = request;
-    engine_.acquire(call.id, request, now());
+    call.request = wanted;
+    engine_.acquire(call.id, wanted, now());
   });
   made.on_end = std::move(on_end);
   return made;
@@ -175,7 +175,7 @@ void Client::end(Call& call) {
   }
 }
 
-void Client::set_validity(Call& lease, protocol::Instant until) {
+void Client::set_validity(Call& lease, protocol::Instant until) const {
   lease.valid_until = traits_.clock.when(until.time_since_epoch());
   lease.stop_at = until - lease.request->terms.stop_margin;
 }

@@ -54,7 +54,7 @@ class Client {
   void send_batches();
   void set_alarm();
   void end(Call& call);
-  void set_validity(Call& lease, protocol::Instant until);
+  void set_validity(Call& lease, protocol::Instant until) const;
 
   void carry_out(protocol::Granted& action);
   void carry_out(protocol::Refused& action);

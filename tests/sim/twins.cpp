@@ -56,8 +56,9 @@ std::string value_of(support::RedisClient& client, const std::string& key) {
 
 // Preloaded alone, libfaketime deadlocks with jemalloc.
 Twins::Twins()
-    : server_({.environment = {"LD_PRELOAD=" FAKETIME_LIBRARY " libc.so.6", "FAKETIME_TIMESTAMP_FILE=" + write_clock(),
-                               "FAKETIME_NO_CACHE=1", "FAKETIME_DONT_FAKE_MONOTONIC=1", "TZ=UTC"}}),
+    : server_({.environment = {fmt::format("LD_PRELOAD={} libc.so.6", FAKETIME_LIBRARY),
+                               "FAKETIME_TIMESTAMP_FILE=" + write_clock(), "FAKETIME_NO_CACHE=1",
+                               "FAKETIME_DONT_FAKE_MONOTONIC=1", "TZ=UTC"}}),
       admin_(server_.connect()),
       subscriber_(server_.connect()) {
   compare("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,

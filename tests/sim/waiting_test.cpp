@@ -113,7 +113,7 @@ TEST_F(Waiting, SendsUnderTenCommandsASecondBehindAHolderOfABareQuorum) {
 TEST_F(Waiting, LeavesNothingBehindAfterACancelOrATimeout) {
   occupy({0, 1, 2}, 1h);
   Client& client = join();
-  Call& cancelled = queue_up(client);
+  const Call& cancelled = queue_up(client);
   Call& timed_out = join().acquire(lock(3s, 300ms));
   EXPECT_EQ(time_to_finish(timed_out), 302ms);
   EXPECT_TRUE(timed_out.failed_with(Errc::busy));
