@@ -16,7 +16,8 @@
 namespace redlock {
 
 /// The connections to one group of nodes. Open one per process, and again after a fork. Copies share it, and every
-/// method is thread-safe. It closes when its last copy and its last lease are gone.
+/// method is thread-safe. It closes when its last copy and its last lease are gone, and then waits for its callbacks
+/// and hooks: do not drop it under a mutex that they take.
 ///
 /// Each blocking call has an `async_` twin. Its callback gets the same result, once, on the executor: never inside
 /// the call, and never under a lock of the library. A callback may make blocking calls.
@@ -63,7 +64,8 @@ class REDLOCK_API Client {
   [[nodiscard]] Stats stats() const;
 
   /// Fails pending calls with `closed`, and fires `lost()` on live leases. Their keys are left to expire, since
-  /// their work may still be running. Waits up to `node_timeout` for releases that are under way.
+  /// their work may still be running. Waits up to `node_timeout` for releases that are under way, and until the
+  /// executor has been handed all that is due to it.
   void close() const;
 
  private:

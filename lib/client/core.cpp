@@ -97,6 +97,10 @@ void Core::close() {
   }
   stop_io();
   signals_.flush();
+  // The user may destroy the executor next.
+  if (hooks_->has_executor() && !is_own_thread()) {
+    callbacks_.flush();
+  }
 }
 
 void Core::flush() {

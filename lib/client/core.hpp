@@ -41,6 +41,8 @@ class Core : public std::enable_shared_from_this<Core> {
 
   template <class C>
   void submit(std::unique_ptr<C> call, Callback<Result<typename C::Value>> callback) {
+    // The callback may drop the last handle before this thread has left `submit`.
+    const std::shared_ptr<Core> self = shared_from_this();
     call->callback = std::move(callback);
     submit(std::move(call));
   }
@@ -66,6 +68,7 @@ class Core : public std::enable_shared_from_this<Core> {
     return std::static_pointer_cast<T>(slot);
   }
 
+  bool is_signal_thread() const { return signals_.is_this_thread(); }
   bool is_own_thread() const { return callbacks_.is_this_thread() || signals_.is_this_thread(); }
 
   /// Waits until the loss signals so far have fired, and the callbacks so far have run or gone to the executor.

@@ -19,6 +19,8 @@ class Hooks : public std::enable_shared_from_this<Hooks> {
   const std::function<void(LogLevel, std::string_view)> on_log;
   std::atomic<std::size_t> queued_events = 0;
 
+  bool has_executor() const { return static_cast<bool>(executor_); }
+
   /// Runs the task on the executor, or here if there is none. Never call it on the I/O thread: an executor may
   /// block, or run the task inline.
   void execute(Task task);

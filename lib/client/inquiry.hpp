@@ -45,6 +45,9 @@ Result<typename Inquiry::Value> conduct(const Client& client, Inquiry&& inquiry)
 
 template <class Inquiry>
 void conduct(const Client& client, Inquiry inquiry, Callback<Result<typename Inquiry::Value>> callback) {
+  if (!callback) {
+    callback = [](const Result<typename Inquiry::Value>& /*unwanted*/) {};
+  }
   std::unique_ptr<SurveyCall> call = survey_of(inquiry.questions());
   Callback<Result<Survey>> go_on = [client, inquiry = std::move(inquiry),
                                     callback = std::move(callback)](const Result<Survey>& survey) mutable {

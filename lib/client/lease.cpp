@@ -82,6 +82,11 @@ Result<void> Lease::release() {
   if (!state_) {
     return tl::unexpected(protocol::lease_lost());
   }
+  // The result is known, and waiting for nodes that may be cut off would delay the signals of other leases.
+  if (core_->is_signal_thread() && !valid()) {
+    async_release({});
+    return tl::unexpected(protocol::lease_lost());
+  }
   return core_->wait_for(std::make_unique<client::ReleaseCall>(state_, core_->now()));
 }
 

@@ -64,11 +64,17 @@ class Network final : public Transport {
 
 std::unique_ptr<Transport> network_transport(const std::vector<redis::Address>& addresses, const Options& options,
                                              const net::Resolver& resolver) {
+  CredentialSource credentials;
+  if (options.credentials) {
+    // Copying it is user code too, so that is left to the thread that calls it.
+    credentials = [source = std::make_shared<const CredentialSource>(options.credentials)](const std::string& node) {
+      return CredentialSource(*source)(node);
+    };
+  }
   std::vector<redis::Target> targets;
   targets.reserve(addresses.size());
   for (const redis::Address& address : addresses) {
-    targets.push_back(
-        {.address = address, .tls = options.tls, .credentials = options.credentials, .resolver = resolver});
+    targets.push_back({.address = address, .tls = options.tls, .credentials = credentials, .resolver = resolver});
   }
   return std::make_unique<Network>(std::move(targets));
 }

@@ -123,7 +123,7 @@ Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& ent
     std::ranges::replace(entry, ',', ' ');
     std::istringstream words(entry);
     std::string previous;
-    for (std::string word; words >> word; previous = word) {
+    for (std::string word; words >> word;) {
       auto address = is_split_password(previous, word) ? Problem("it looks like the rest of a password with a comma")
                                                        : parse_address(word);
       if (!address) {
@@ -140,6 +140,9 @@ Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& ent
         return invalid("nodes: there are more than 64. Five is usual; split the names over several groups instead.");
       }
       addresses.push_back(std::move(*address));
+      if (word.find("://") != std::string::npos || word.find('@') != std::string::npos) {
+        previous = word;
+      }
     }
   }
   if (addresses.empty()) {

@@ -107,7 +107,8 @@ TEST(Address, PasswordThatWasNotEncodedIsRefusedAndNotQuoted) {
 }
 
 TEST(Address, StartOfAPasswordWithACommaIsNotTakenForAHost) {
-  for (const char* text : {"redis://hunter2,x@node.test", "redis://locker:1234,x@node.test"}) {
+  for (const char* text :
+       {"redis://hunter2,x@node.test", "redis://locker:1234,x@node.test", "redis://a,b,c@node.test"}) {
     EXPECT_TRUE(failed_with(parse_addresses({text}), Errc::invalid_argument, "percent-encoded")) << text;
   }
 }
