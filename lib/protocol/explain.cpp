@@ -49,7 +49,7 @@ std::vector<NodeAnswer> answers(const Context& context, const Round* round) {
   std::vector<NodeAnswer> nodes;
   nodes.reserve(context.config.nodes.size());
   for (Node node = 0; node < context.config.nodes.size(); ++node) {
-    const bool asked = round && round->voters.has(node);
+    const bool asked = round != nullptr && round->voters.has(node);
     nodes.push_back({context.config.nodes[node], asked ? describe_vote(*round, node) : describe(context.status(node))});
   }
   return nodes;
