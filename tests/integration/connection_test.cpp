@@ -229,7 +229,8 @@ TEST(LookUp, AddressThatRefusesDoesNotHideTheNext) {
   Nodes nodes(1);
   const Port dead;
   const std::vector both{loopback(dead.number())->front(), loopback(nodes[0].port())->front()};
-  const Client client = open_with_resolver({"node.test"}, [both](const std::string&, std::uint16_t) { return both; });
+  const Client client =
+      open_with_resolver({"node.test"}, [both](const std::string&, std::uint16_t) { return Endpoints(both); });
   EXPECT_TRUE(succeeded(client.acquire("order")));
 }
 

@@ -72,7 +72,7 @@ TEST(Counters, FollowEveryOutcome) {
   nodes[0].command({"SET", "stolen", "theirs"});
   EXPECT_TRUE(failed_with(stolen.extend(60s), Errc::lost));
   EXPECT_TRUE(failed_with(stolen.release(), Errc::lost));
-  const auto waiter = start_acquire(client, "kept", {.wait = forever});
+  start_acquire(client, "kept", {.wait = forever});
 
   const Stats stats = client.stats();
   EXPECT_EQ(stats.acquired, 3);
