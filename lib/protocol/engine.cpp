@@ -149,20 +149,21 @@ NodeStatus Engine::status(Node node) const { return context_->status(node); }
 void Engine::set_time(Instant now) { context_->now = std::max(context_->now, now); }
 
 void Engine::record(Node node, Reply reply) {
-  std::shared_ptr<Round> round = context_->outbox.answer(node);
-  if (!round) {
+  if (context_->outbox.waiting_since(node) == never) {
     return;
   }
+  const std::shared_ptr<Round>& round = context_->outbox.oldest(node);
   // A release is always safe to repeat. Anything else could set a key after its clean-up has passed.
   if (reply.verdict == Verdict::unloaded && !round->resent.has(node) &&
       (round->command.op == Op::release || (round->owner && round->owner->may_resend()))) {
     round->resent.add(node);
     context_->resends += round->command.op == Op::release ? 1U : 0U;
-    context_->send(std::move(round), NodeSet::of(node));
+    context_->send(round, NodeSet::of(node));
   } else if (round->owner) {
     round->record(node, std::move(reply));
     context_->scheduler.nudge(*round->owner);
   }
+  context_->outbox.drop_oldest(node);
 }
 
 void Engine::review_nodes() {

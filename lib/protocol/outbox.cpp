@@ -39,6 +39,7 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
   for (const Node node : to) {
     backlogs_[node].bytes += bytes;
   }
+  shipment.bytes += bytes;
   shipment.keys += bid.keys.size();
   shipment.batch.commands.push_back(command);
   shipment.rounds.push_back(std::move(round));
@@ -72,19 +73,19 @@ std::vector<std::shared_ptr<const Batch>> Outbox::take() {
   return batches;
 }
 
-std::shared_ptr<Round> Outbox::answer(Node node) {
+const std::shared_ptr<Round>& Outbox::oldest(Node node) const {
+  const Backlog& backlog = backlogs_[node];
+  return backlog.shipments.front()->rounds[backlog.answered];
+}
+
+void Outbox::drop_oldest(Node node) {
   Backlog& backlog = backlogs_[node];
-  if (backlog.shipments.empty()) {
-    return nullptr;
-  }
   const Shipment& shipment = *backlog.shipments.front();
-  std::shared_ptr<Round> round = shipment.rounds[backlog.answered];
-  backlog.bytes -= bytes_of(round->command);
   if (++backlog.answered == shipment.rounds.size()) {
+    backlog.bytes -= shipment.bytes;
     backlog.shipments.pop_front();
     backlog.answered = 0;
   }
-  return round;
 }
 
 void Outbox::withhold(Node node) {

@@ -24,8 +24,9 @@ class Outbox {
   void send(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now);
   std::vector<std::shared_ptr<const Batch>> take();
 
-  /// Removes and returns the round of the node's oldest unanswered command, or null if there is none.
-  std::shared_ptr<Round> answer(Node node);
+  /// The round of the node's oldest unanswered command, which there must be. Valid until the next change.
+  const std::shared_ptr<Round>& oldest(Node node) const;
+  void drop_oldest(Node node);
 
   /// Keeps batches that have not been taken from going out on the node's next connection.
   void withhold(Node node);
@@ -41,6 +42,7 @@ class Outbox {
     Instant sent;
     std::uint64_t serial = 0;
     std::size_t keys = 0;
+    std::size_t bytes = 0;
   };
 
   struct Backlog {
