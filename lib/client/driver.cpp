@@ -33,9 +33,11 @@ void Driver::run(Inbox& inbox, Worker& callbacks, Worker& signals) {
     arrivals.clear();
     carry_out_all();
     next_poll = poll_all();
+    // A new holder does not wait for the claim of the next in line to be sent. A failed call waits for its clean-up.
+    unblock(false);
     transport_.send(engine_.take_batches());
-    // Only now, so that a failed call has sent its clean-up by the time it returns.
-    tell_callers(callbacks, signals);
+    unblock(true);
+    post_user_code(callbacks, signals);
   }
   transport_.stop();
 }
@@ -49,14 +51,19 @@ protocol::Instant Driver::poll_all() {
   return next;
 }
 
-void Driver::tell_callers(Worker& callbacks, Worker& signals) {
-  signals.post_all(losses_);
+void Driver::unblock(bool failed_too) {
   for (std::unique_ptr<Call>& call : unblocked_) {
-    if (auto caller = std::exchange(call->blocked_caller, {})) {
-      caller->set_value(std::move(call));
+    if (failed_too || !call->error) {
+      if (auto caller = std::exchange(call->blocked_caller, {})) {
+        caller->set_value(std::move(call));
+      }
     }
   }
-  unblocked_.clear();
+  std::erase(unblocked_, nullptr);
+}
+
+void Driver::post_user_code(Worker& callbacks, Worker& signals) {
+  signals.post_all(losses_);
   telemetry_.flush(completions_);
   callbacks.post_all(completions_);
 }
@@ -83,7 +90,9 @@ void Driver::accept(std::unique_ptr<Call> call) {
 }
 
 void Driver::finish(protocol::Id call, std::optional<Error> error) {
-  std::unique_ptr<Call> ended = std::move(calls_.extract(call).mapped());
+  const auto entry = calls_.find(call);
+  std::unique_ptr<Call> ended = std::move(entry->second);
+  calls_.erase(entry);
   if (error) {
     ended->error = std::move(error);
   }

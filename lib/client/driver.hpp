@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -43,7 +44,8 @@ class Driver {
  private:
   void accept(std::unique_ptr<Call> call);
   protocol::Instant poll_all();
-  void tell_callers(Worker& callbacks, Worker& signals);
+  void unblock(bool failed_too);
+  void post_user_code(Worker& callbacks, Worker& signals);
   void carry_out_all();
   void carry_out(protocol::Granted& action);
   void carry_out(protocol::Refused& action);
@@ -58,8 +60,9 @@ class Driver {
   protocol::Instant now_;
   protocol::Engine engine_;
   Telemetry telemetry_;
-  std::unordered_map<protocol::Id, std::unique_ptr<Call>> calls_;
-  std::unordered_map<protocol::Id, std::shared_ptr<LeaseState>> leases_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<protocol::Id, std::unique_ptr<Call>> calls_{&pool_};
+  std::pmr::unordered_map<protocol::Id, std::shared_ptr<LeaseState>> leases_{&pool_};
   std::vector<protocol::Id> polled_;
   protocol::Id last_id_ = 0;
   std::size_t load_ = 0;

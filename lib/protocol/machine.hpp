@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <memory_resource>
 
 #include "protocol/actions.hpp"
 #include "protocol/round.hpp"
@@ -11,7 +12,7 @@ namespace redlock::protocol {
 class Context;
 class Machine;
 
-using Timers = std::multimap<Instant, Machine*>;
+using Timers = std::pmr::multimap<Instant, Machine*>;
 
 /// One call or one lease, as a state machine.
 ///

@@ -9,7 +9,9 @@ void Scheduler::retire(Machine& machine) {
   watchers_.erase(machine.id());
   machine.leave_round();
   machine.retired_ = true;
-  retired_.push_back(std::move(machines_.extract(machine.id()).mapped()));
+  const auto entry = machines_.find(machine.id());
+  retired_.push_back(std::move(entry->second));
+  machines_.erase(entry);
 }
 
 void Scheduler::wake_at(Machine& machine, Instant at) {

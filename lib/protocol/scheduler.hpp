@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -51,10 +52,12 @@ class Scheduler {
   void run();
 
  private:
-  std::unordered_map<Id, std::unique_ptr<Machine>> machines_;
+  /// Every call makes and drops several entries, in bursts that are too large for malloc's fast path.
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<Id, std::unique_ptr<Machine>> machines_{&pool_};
   std::vector<std::unique_ptr<Machine>> retired_;
   std::deque<Machine*> due_;
-  Timers timers_;
+  Timers timers_{&pool_};
   std::set<Id> watchers_;
   Id last_internal_id_ = Id{1} << 63;
 };
