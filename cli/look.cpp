@@ -43,6 +43,16 @@ int release(const Client& client, const Arguments& arguments) {
   return released ? print("Released " + escaped(arguments.name) + ".\n") : fail(released.error());
 }
 
+// A new process knows a node's age only in whole seconds, and rounds it down. So this waits out a longer guard, or the
+// command that follows could still be refused. If it fails, the diagnosis says why.
+void wait_until_ready_for_all(Options options, std::chrono::milliseconds timeout) {
+  using namespace std::chrono_literals;
+  options.max_ttl = std::min<std::chrono::milliseconds>(options.max_ttl + 2s, 24h);
+  if (const Result<Client> client = Client::open(options)) {
+    static_cast<void>(client->wait_ready(timeout));
+  }
+}
+
 }  // namespace
 
 int look(const Arguments& arguments) {
@@ -51,8 +61,7 @@ int look(const Arguments& arguments) {
     return fail(client.error());
   }
   if (arguments.wait_ready) {
-    // If it fails, the diagnosis says why.
-    static_cast<void>(client->wait_ready(*arguments.wait_ready));
+    wait_until_ready_for_all(arguments.options, *arguments.wait_ready);
   }
   switch (arguments.action) {
     case Action::inspect:
