@@ -9,7 +9,11 @@
 namespace redlock::protocol {
 namespace {
 
-std::string seconds(Millis span) { return fmt::format("{:.1f} s", std::chrono::duration<double>(span).count()); }
+// Rounded up, so that waiting this long is enough.
+std::string seconds(Millis span) {
+  const auto tenths = (span.count() + 99) / 100;
+  return fmt::format("{}.{} s", tenths / 10, tenths % 10);
+}
 
 std::string describe(const NodeStatus& status) {
   switch (status.state) {

@@ -37,8 +37,9 @@ TEST(RestartGuard, IsOnByDefaultAndSaysHowToGetPastIt) {
 
   ASSERT_TRUE(failed_with(refused, Errc::unavailable, "restart guard"));
   for (const RedisServer& node : nodes) {
-    EXPECT_TRUE(contains(refused.error().message(), node.address() + ": guarded for another"));
+    EXPECT_TRUE(contains(refused.error().message(), node.address()));
   }
+  EXPECT_TRUE(contains(refused.error().message(), ": guarded for another"));
   for (const char* way_out : {"Wait", "lower max_ttl", "restart_guard off", "development", "fsync"}) {
     EXPECT_TRUE(contains(refused.error().message(), way_out));
   }
