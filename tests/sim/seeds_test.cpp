@@ -21,6 +21,10 @@ TEST_P(Seeds, KeepEveryGuarantee) {
     const auto violation = run_seed(seed, tally);
     ASSERT_FALSE(violation) << trace_seed(seed) << "Replay it with: scripts/soak 1 " << seed;
   }
+  // The few seeds of a sanitizer build need not reach every rare case.
+  if constexpr (SIM_SEEDS < 20'000) {
+    return;
+  }
 
   EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
   EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
