@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,7 +23,7 @@ struct Holder {
   /// Read from the token. Other libraries' tokens name none.
   struct Owner {
     std::string host{};
-    long pid = 0;
+    std::int64_t pid = 0;
     std::chrono::system_clock::time_point since{};
   };
 

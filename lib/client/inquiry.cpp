@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "redis/resp.hpp"
+#include "redis/commands.hpp"
 
 namespace redlock::client {
 namespace {
@@ -13,11 +13,7 @@ bool is_error(const SurveyAnswer& answer) {
   return !answer.replies.empty() && answer.replies.front().type == redis::Value::Type::error;
 }
 
-// Inside a script, each version of Redis words a refusal in its own way.
-bool is_denied(const SurveyAnswer& answer) {
-  const auto says = [&](const char* words) { return answer.replies.front().text.find(words) != std::string::npos; };
-  return is_error(answer) && (says("NOPERM") || says("ACL") || says("The user executing the script"));
-}
+bool is_denied(const SurveyAnswer& answer) { return is_error(answer) && redis::is_denial(answer.replies.front().text); }
 
 }  // namespace
 
@@ -55,21 +51,21 @@ std::string problem_with(const SurveyAnswer& answer) {
   return "";
 }
 
-Error too_few_answers(const protocol::Config& config, const Survey& survey, const std::vector<std::string>& problems) {
+Error too_few_answers(const Survey& survey, const std::vector<std::string>& problems, std::size_t quorum) {
   std::vector<NodeAnswer> nodes;
   std::string list;
   for (protocol::Node node = 0; node < problems.size(); ++node) {
-    nodes.push_back({config.nodes[node], problems[node].empty() ? "answered" : problems[node]});
+    nodes.push_back({survey[node].status.node, problems[node].empty() ? "answered" : problems[node]});
     if (!problems[node].empty()) {
-      list += fmt::format("{}{}: {}", list.empty() ? "" : "; ", config.nodes[node], problems[node]);
+      list += fmt::format("{}{}: {}", list.empty() ? "" : "; ", survey[node].status.node, problems[node]);
     }
   }
   const auto sound = std::ranges::count_if(survey, [](const SurveyAnswer& answer) {
     return answer.status.state != NodeState::misconfigured && !is_denied(answer);
   });
-  return {std::cmp_less(sound, config.quorum()) ? Errc::misconfigured : Errc::unavailable,
+  return {std::cmp_less(sound, quorum) ? Errc::misconfigured : Errc::unavailable,
           fmt::format("no quorum: {} of {} nodes answered, and it takes {} ({}). Check those nodes, then try again.",
-                      std::ranges::count(problems, ""), problems.size(), config.quorum(), list),
+                      std::ranges::count(problems, ""), problems.size(), quorum, list),
           std::move(nodes)};
 }
 

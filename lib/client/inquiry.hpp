@@ -26,7 +26,7 @@ std::unique_ptr<SurveyCall> survey_of(Questions questions);
 std::string problem_with(const SurveyAnswer& answer);
 
 /// Too few nodes answered. `problems` has one entry per node, which is empty for those that did.
-Error too_few_answers(const protocol::Config& config, const Survey& survey, const std::vector<std::string>& problems);
+Error too_few_answers(const Survey& survey, const std::vector<std::string>& problems, std::size_t quorum);
 
 inline const protocol::Config& config_of(const Client& client) { return Access::core_of(client).config(); }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -139,7 +138,7 @@ class Listing {
       }
     }
     if (std::cmp_less(std::ranges::count(problems_, ""), config_.quorum())) {
-      return tl::unexpected(too_few_answers(config_, survey, problems_));
+      return tl::unexpected(too_few_answers(survey, problems_, config_.quorum()));
     }
     if (holders_.size() > max_names) {
       return tl::unexpected(
@@ -196,11 +195,6 @@ class Listing {
 
 }  // namespace
 }  // namespace client
-
-const char* to_string(LockState state) noexcept {
-  constexpr std::array names{"free", "held", "partial", "data", "unknown"};
-  return names[std::min(static_cast<std::size_t>(state), names.size() - 1)];
-}
 
 Result<LockReport> inspect(const Client& client, std::string_view name) {
   return client::conduct(client, client::Inspection(client::config_of(client), name));

@@ -1,17 +1,11 @@
 // Who leads: a look at the lock's key on every node.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <charconv>
 #include <map>
 #include <utility>
 
-#include "client/access.hpp"
-#include "client/core.hpp"
-#include "client/survey.hpp"
+#include "client/inquiry.hpp"
+#include "client/sighting.hpp"
 #include "client/validate.hpp"
-#include "protocol/explain.hpp"
 #include "redlock/election.hpp"
 
 namespace redlock {
@@ -22,7 +16,17 @@ using client::SurveyAnswer;
 using client::SurveyCall;
 using redis::Value;
 
+// Why the node's answer does not count, or empty if it does. A key of another type is an answer: it names no leader.
+std::string problem_with_vote(const SurveyAnswer& answer) {
+  if (answer.status.state != NodeState::voting) {
+    return answer.status.reason;
+  }
+  const bool wrong_type = !answer.replies.empty() && answer.replies.front().text.starts_with("WRONGTYPE");
+  return wrong_type ? "" : client::problem_with(answer);
+}
+
 struct Tally {
+  std::vector<std::string> problems{};
   std::size_t answers = 0;
   std::size_t most_votes = 0;
   std::string favourite{};
@@ -32,11 +36,11 @@ Tally count(const Survey& survey) {
   Tally tally;
   std::map<std::string_view, std::size_t> votes;
   for (const SurveyAnswer& answer : survey) {
-    if (answer.status.state != NodeState::voting || answer.replies.empty()) {
+    if (!tally.problems.emplace_back(problem_with_vote(answer)).empty()) {
       continue;
     }
+    ++tally.answers;
     const Value& value = answer.replies.front();
-    tally.answers += value.type != Value::Type::error || value.text.starts_with("WRONGTYPE") ? 1U : 0U;
     // Readers mark the key with a value in the side namespace, and none of them leads.
     const bool is_token = value.type == Value::Type::text && !value.text.starts_with(protocol::side_namespace);
     if (is_token && ++votes[value.text] > tally.most_votes) {
@@ -45,38 +49,6 @@ Tally count(const Survey& survey) {
     }
   }
   return tally;
-}
-
-// A token of this library reads "<32 hex digits>:<host>:<pid>:<time>".
-Leader owner_of(const std::string& token) {
-  constexpr std::size_t host_at = 33;
-  Leader leader{.token = token};
-  if (token.find(':') == host_at - 1 && std::ranges::count(token, ':') == 3) {
-    const std::size_t host_end = token.find(':', host_at);
-    leader.host = token.substr(host_at, host_end - host_at);
-    std::from_chars(&token[host_end + 1], &token[token.size()], leader.pid);
-  }
-  return leader;
-}
-
-Error too_few_answers(const Survey& survey, std::size_t quorum) {
-  std::vector<NodeAnswer> nodes;
-  std::size_t sound = 0;
-  for (const SurveyAnswer& answer : survey) {
-    const bool refused = !answer.replies.empty() && answer.replies.front().type == Value::Type::error;
-    std::string said = answer.replies.empty() ? "no answer in time" : "answered";
-    if (answer.status.state != NodeState::voting) {
-      said = answer.status.reason;
-    } else if (refused) {
-      said = protocol::quoted(answer.replies.front().text);
-    }
-    nodes.push_back({answer.status.node, std::move(said)});
-    sound += answer.status.state == NodeState::misconfigured ? 0U : 1U;
-  }
-  return {sound < quorum ? Errc::misconfigured : Errc::unavailable,
-          fmt::format("fewer than {} of {} nodes could say who leads. See what each said, and try again.", quorum,
-                      survey.size()),
-          std::move(nodes)};
 }
 
 std::unique_ptr<SurveyCall> ask_who_leads(const protocol::Config& config, const std::string& name) {
@@ -99,9 +71,13 @@ Result<std::optional<Leader>> conclude(const Result<Survey>& survey, std::size_t
   }
   const Tally tally = count(*survey);
   if (tally.answers < quorum) {
-    return tl::unexpected(too_few_answers(*survey, quorum));
+    return tl::unexpected(client::too_few_answers(*survey, tally.problems, quorum));
   }
-  return tally.most_votes >= quorum ? std::optional(owner_of(tally.favourite)) : std::nullopt;
+  if (tally.most_votes < quorum) {
+    return std::nullopt;
+  }
+  const Holder::Owner owner = client::owner_of(tally.favourite).value_or(Holder::Owner{});
+  return Leader{.token = tally.favourite, .host = owner.host, .pid = owner.pid};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "redlock/error.hpp"
 #include "redlock/events.hpp"
+#include "redlock/inspect.hpp"
 #include "redlock/stats.hpp"
 
 namespace redlock {
@@ -35,6 +36,10 @@ const char* to_string(Errc code) noexcept {
 
 const char* to_string(LossReason reason) noexcept {
   return name_of(reason, std::array{"expired", "taken", "max_hold", "closed"});
+}
+
+const char* to_string(LockState state) noexcept {
+  return name_of(state, std::array{"free", "held", "partial", "data", "unknown"});
 }
 
 const char* to_string(NodeState state) noexcept {

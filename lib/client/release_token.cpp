@@ -79,7 +79,7 @@ class TokenRelease {
       }
     }
     if (std::cmp_less(std::ranges::count(problems_, ""), config_.quorum())) {
-      checked_ = tl::unexpected(too_few_answers(config_, survey, problems_));
+      checked_ = tl::unexpected(too_few_answers(survey, problems_, config_.quorum()));
     }
     if (!checked_) {
       questions_.assign(survey.size(), {});
@@ -88,7 +88,7 @@ class TokenRelease {
 
   std::vector<std::string> command_for(const Holder& holder) const {
     const bool is_permit = holder.kind == Holder::Kind::permit;
-    const std::string pool = is_permit ? fmt::format("{}permit:{}:", config_.side_prefix(), name_) : "";
+    const std::string pool = is_permit ? config_.pool_of(name_) : "";
     const std::string key = is_permit ? pool + std::to_string(holder.permit) : config_.key_prefix + name_;
     if (delay_ > 0ms) {
       return {"EVAL", shorten_source, "1", key, token_, std::to_string(delay_.count())};
@@ -106,7 +106,7 @@ class TokenRelease {
       }
     }
     if (std::cmp_less(std::ranges::count(problems_, ""), config_.quorum())) {
-      return tl::unexpected(too_few_answers(config_, survey, problems_));
+      return tl::unexpected(too_few_answers(survey, problems_, config_.quorum()));
     }
     if (!released) {
       return tl::unexpected(Error(Errc::lost, fmt::format("{} is not held with that token, so nothing was released. "

@@ -110,17 +110,6 @@ std::optional<std::chrono::system_clock::time_point> take_time(std::string_view&
   return std::chrono::system_clock::time_point(Unit(*count));
 }
 
-std::optional<Holder::Owner> owner_of(std::string_view token) {
-  const std::string_view random = take_field(token, ':');
-  const std::string_view host = take_field(token, ':');
-  const std::optional<std::int64_t> pid = take_number(token, ':');
-  const auto since = take_time<std::chrono::milliseconds>(token);
-  if (random.size() != 32 || !pid || !since || !token.empty()) {
-    return std::nullopt;
-  }
-  return Holder::Owner{.host = std::string(host), .pid = *pid, .since = *since};
-}
-
 Waiter waiter_of(std::string_view ticket) {
   const auto since = take_time<std::chrono::microseconds>(ticket);
   return {.shared = ticket.starts_with('r'), .since = since.value_or(std::chrono::system_clock::time_point())};
@@ -149,6 +138,17 @@ std::vector<std::string> scan_command(const protocol::Config& config, std::strin
   std::vector<std::string> command = command_for(scan_source, config, prefix);
   command.emplace_back(cursor);
   return command;
+}
+
+std::optional<Holder::Owner> owner_of(std::string_view token) {
+  const std::string_view random = take_field(token, ':');
+  const std::string_view host = take_field(token, ':');
+  const std::optional<std::int64_t> pid = take_number(token, ':');
+  const auto since = take_time<std::chrono::milliseconds>(token);
+  if (random.size() != 32 || !pid || !since || !token.empty()) {
+    return std::nullopt;
+  }
+  return Holder::Owner{.host = std::string(host), .pid = *pid, .since = *since};
 }
 
 std::optional<Sighting> Sighting::parse(std::string_view row) {

@@ -19,6 +19,9 @@ std::vector<std::string> look_command(const protocol::Config& config, std::strin
 /// Returns an array of the next cursor, then sightings.
 std::vector<std::string> scan_command(const protocol::Config& config, std::string_view prefix, std::string_view cursor);
 
+/// Nothing for another library's token.
+std::optional<Holder::Owner> owner_of(std::string_view token);
+
 /// One holder, waiter or key without expiry, on one node.
 struct Sighting {
   std::string name{};

@@ -129,7 +129,7 @@ std::shared_ptr<const Bid> Acquisition::make_bid() {
     const auto any = static_cast<int>(context_.entropy() % static_cast<std::uint64_t>(request_.permits));
     tried_permits_.push_back(std::exchange(next_permit_, {}).value_or(any));
     bid->permits = request_.permits;
-    bid->pool = config.side_prefix() + "permit:" + request_.names.front() + ":";
+    bid->pool = config.pool_of(request_.names.front());
     bid->keys.push_back(bid->pool + std::to_string(tried_permits_.back()));
   } else {
     for (const std::string& name : request_.names) {

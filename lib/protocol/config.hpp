@@ -28,6 +28,9 @@ struct Config {
 
   std::string side_prefix() const { return key_prefix + std::string(side_namespace); }
 
+  /// A permit's key is this, followed by its number.
+  std::string pool_of(const std::string& name) const { return side_prefix() + "permit:" + name + ":"; }
+
   /// The 2 ms cover Redis's rounding of expiry times.
   Duration drift(Duration span) const { return scaled(span, drift_factor) + Millis(2); }
 
