@@ -3,15 +3,29 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
+
 #include "client/calls.hpp"
 #include "client/driver.hpp"
 #include "net/loop.hpp"
 #include "protocol/explain.hpp"
 
 namespace redlock::client {
+namespace {
+
+// Spares a process that never forks a system call in every call and every `Lease::valid`. It is set before the fork,
+// since the host's own handler in the child may run ahead of ours.
+bool may_have_forked() {
+  static std::atomic<bool> forked = false;
+  static const bool watching = pthread_atfork([] { forked = true; }, nullptr, nullptr) == 0;
+  return forked || !watching;
+}
+
+}  // namespace
 
 std::shared_ptr<Core> Core::start(protocol::Config config, std::unique_ptr<Transport> transport,
                                   const Options& options) {
+  may_have_forked();  // Starts the watch.
   return {new Core(std::move(config), std::move(transport), options), [](Core* core) {
             if (!core->is_forked()) {
               delete core;
@@ -44,7 +58,7 @@ Core::~Core() {
   }
 }
 
-bool Core::is_forked() const { return getpid() != process_; }
+bool Core::is_forked() const { return may_have_forked() && getpid() != process_; }
 
 void Core::submit(std::unique_ptr<Call> call) {
   if (!is_forked()) {

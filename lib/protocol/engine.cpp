@@ -161,7 +161,10 @@ void Engine::record(Node node, Reply reply) {
     context_->send(round, NodeSet::of(node));
   } else if (round->owner) {
     round->record(node, std::move(reply));
-    context_->scheduler.nudge(*round->owner);
+    // Nothing is decided by a minority that has only said yes.
+    if (!round->is_unanimous() || context_->is_quorum(round->said(Verdict::yes))) {
+      context_->scheduler.nudge(*round->owner);
+    }
   }
   context_->outbox.drop_oldest(node);
 }

@@ -117,7 +117,8 @@ NodeStatus Roster::status(Node node, Instant now) const {
     status.reason = member.fault->cause;
   } else if (!connected_.has(node)) {
     status.state = NodeState::connecting;
-    status.reason = "it has not answered the handshake yet: it is slow or frozen, or rediss:// names a port without TLS";
+    status.reason =
+        "it has not answered the handshake yet: it is slow or frozen, or rediss:// names a port without TLS";
   } else if (!fit_.has(node)) {
     status.state = NodeState::misconfigured;
     status.reason = member.defect;

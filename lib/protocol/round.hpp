@@ -37,6 +37,7 @@ class Round {
   NodeSet refused() const { return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence); }
   NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
   NodeSet pending() const { return voters - answered_; }
+  bool is_unanimous() const { return (said(Verdict::yes) | pending()) == voters; }
 
   /// The replies that carry more than a verdict, from voters and others.
   const std::vector<std::pair<Node, Reply>>& details() const { return details_; }

@@ -1,26 +1,20 @@
 #include "redis/resp.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <new>
 
 namespace redlock::redis {
 
+// hiredis's formatter calls sprintf for every word, which costs more than parsing the replies.
 void append_command(std::string& bytes, std::span<const std::string_view> words) {
-  fmt::basic_memory_buffer<const char*, 16> starts;
-  fmt::basic_memory_buffer<std::size_t, 16> sizes;
+  fmt::memory_buffer command;
+  fmt::format_to(fmt::appender(command), FMT_COMPILE("*{}\r\n"), words.size());
   for (const std::string_view word : words) {
-    starts.push_back(word.empty() ? "" : word.data());
-    sizes.push_back(word.size());
+    fmt::format_to(fmt::appender(command), FMT_COMPILE("${}\r\n{}\r\n"), word.size(), word);
   }
-  char* command = nullptr;
-  const auto size = redisFormatCommandArgv(&command, static_cast<int>(words.size()), starts.data(), sizes.data());
-  if (size < 0) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<char, void (*)(char*)> owner(command, redisFreeCommand);
-  bytes.append(command, static_cast<std::size_t>(size));
+  bytes.append(command.data(), command.size());
 }
 
 std::string encode_command(std::initializer_list<std::string_view> words) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// RESP, with hiredis as the codec.
+// RESP, with hiredis as the parser.
 
 #include <hiredis.h>
 
