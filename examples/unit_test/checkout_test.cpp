@@ -9,8 +9,10 @@ using namespace std::chrono_literals;
 
 namespace {
 
+void charge_at_once() {}
+
 // The code under test.
-std::string check_out(const redlock::Client& client, const std::function<void()>& charge_card = [] {}) {
+std::string check_out(const redlock::Client& client, const std::function<void()>& charge_card = charge_at_once) {
   const auto lease = client.acquire("cart:7", {.wait = 1min});
   if (!lease) {
     return lease.error().code() == redlock::Errc::busy ? "try later" : "outage";

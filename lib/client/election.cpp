@@ -117,7 +117,6 @@ Result<Term> Election::campaign() const {
 }
 
 void Election::async_campaign(Callback<Result<Term>> callback) const {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a callback moved into a callback.
   client_.async_acquire(name_, options_, [self = *this, callback = std::move(callback)](Result<Lease> lease) mutable {
     if (self.should_retry(lease)) {
       self.async_campaign(std::move(callback));

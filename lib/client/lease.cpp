@@ -43,7 +43,7 @@ Lease& Lease::operator=(Lease&& other) noexcept {
   return *this;
 }
 
-Lease::~Lease() {
+Lease::~Lease() {  // NOLINT(bugprone-exception-escape): it fails only if memory has run out.
   if (state_ && !state_->is_released()) {
     async_release({});
   }

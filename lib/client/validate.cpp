@@ -40,7 +40,7 @@ std::string this_process() {
 Result<void> complete_names(Request& request) {
   std::vector<std::string>& names = request.names;
   std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   if (names.empty() || names.size() > max_names) {
     return invalid("there are {} names. Give from 1 to {}.", names.size(), max_names);
   }

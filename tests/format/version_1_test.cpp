@@ -108,6 +108,7 @@ TEST_F(Version1, ItWritesTokensAndTicketsInThatForm) {
   const std::string written = queue.empty() ? "" : queue[queue.size() - 2].text;
   const bool alive = redis({"PTTL", "app:__redlock__:ticket:" + written}).integer > 0;
   client_.close();
+  waiter.wait();
 
   ASSERT_EQ(queue.size(), 4U);
   EXPECT_EQ(queue[0].text, ticket);
