@@ -6,6 +6,22 @@
 #include "protocol/renewal.hpp"
 
 namespace redlock::protocol {
+namespace {
+
+// Renewals start on a grid, so that leases of about the same age share one wake-up and one batch.
+constexpr int slots_per_interval = 256;
+
+// From this many calls and leases on, renewing them all at once would hold up the client's other commands.
+constexpr std::size_t crowd = 1000;
+
+// Sooner than a third of the TTL if a wide stop margin would leave no time to retry.
+Duration renewal_interval(const Config& config, const Terms& terms) {
+  return std::min(Duration(terms.ttl) / 3, (config.validity(terms.ttl) - terms.stop_margin) / 2);
+}
+
+Duration slot_of(Duration interval) { return std::max(interval / slots_per_interval, Duration(1)); }
+
+}  // namespace
 
 Holding::Holding(Context& context, Id id, std::shared_ptr<const Bid> bid, const Terms& terms, NodeSet touched,
                  Instant start)
@@ -16,6 +32,11 @@ Holding::Holding(Context& context, Id id, std::shared_ptr<const Bid> bid, const 
       keys_last_until_(start + context.config.validity(terms.ttl)),
       hold_until_(after(context.now, terms.max_hold)) {
   schedule_renewal();
+  // Leases taken in one burst would be renewed in one for ever. Early first renewals spread them out.
+  if (terms.auto_renew && context.scheduler.size() > crowd) {
+    const auto slots_early = static_cast<int>(id / 16 % (slots_per_interval * 7 / 8));
+    renew_at_ -= slots_early * slot_of(renewal_interval(context.config, terms));
+  }
 }
 
 void Holding::advance() {
@@ -73,13 +94,9 @@ void Holding::schedule_renewal() {
   if (!terms_.auto_renew) {
     return;
   }
-  const Duration ttl = terms_.ttl;
-  const Duration validity = context_.config.validity(terms_.ttl);
-  // Sooner than a third of the TTL if a wide stop margin would leave no time to retry.
-  const Duration interval = std::min(ttl / 3, (validity - terms_.stop_margin) / 2);
-  renew_at_ = keys_last_until_ - validity + interval;
-  // Rounded down, so that leases of about the same age share one wake-up and one batch.
-  renew_at_ -= renew_at_.time_since_epoch() % std::max(interval / 32, Duration(1));
+  const Duration interval = renewal_interval(context_.config, terms_);
+  renew_at_ = keys_last_until_ - context_.config.validity(terms_.ttl) + interval;
+  renew_at_ -= renew_at_.time_since_epoch() % slot_of(interval);
 }
 
 }  // namespace redlock::protocol

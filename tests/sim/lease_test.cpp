@@ -1,3 +1,6 @@
+#include <map>
+#include <vector>
+
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -26,8 +29,26 @@ TEST_F(Leases, AreRenewedAfterAThirdOfTheTtlOrALittleSooner) {
   ASSERT_EQ(lease.renewals.size(), 1U);
   const Time sent = lease.renewals[0] - 2ms;
   EXPECT_LE(sent, start + 1s);
-  EXPECT_GT(sent, start + 1s - (1000ms / 32));
+  EXPECT_GT(sent, start + 1s - (1000ms / 256));
   EXPECT_EQ(lease.valid_until, sent + validity);
+}
+
+TEST_F(Leases, TakenInOneBurstAreNotRenewedInOne) {
+  Client& client = join();
+  const Time start = world.now();
+  std::vector<const Call*> leases;
+  for (int i = 0; i < 2000; ++i) {
+    protocol::Request request = lock();
+    request.names = {std::to_string(i)};
+    leases.push_back(&client.acquire(request));
+  }
+  world.run_for(1002ms);
+  std::map<Time, int> renewed_at;
+  for (const Call* lease : leases) {
+    ASSERT_FALSE(lease->renewals.empty());
+    EXPECT_LE(lease->renewals[0] - 2ms, start + 1s);
+    ASSERT_LE(++renewed_at[lease->renewals[0]], 32);
+  }
 }
 
 TEST_F(Leases, AreLostExactlyStopMarginBeforeValidityEnds) {
