@@ -13,7 +13,7 @@ from .results import BenchError, Results, contender_of, workload_of
 from .services import SERVICES, Service
 
 PARKED = ("idle", "held10k", "held100k")
-PROFILED = ("async/floor", "async/ours", "threads/ours")
+PROFILED = ("async/floor", "async/ours", "threads/ours", "hot/ours", "held100k/ours")
 ADAPTER_OF_PEER = {
     "rslock": "rslock",
     "pottery": "pottery",
