@@ -9,6 +9,7 @@
 #include "redis/commands.hpp"
 #include "redis/scripts.hpp"
 #include "sim/describe.hpp"
+#include "support/eventually.hpp"
 
 namespace redlock::sim {
 namespace {
@@ -72,15 +73,26 @@ Twins::Twins()
 std::string Twins::write_clock() const {
   std::string path = dir_.path() + "/clock";
   const std::tm date = fmt::gmtime(std::time_t{now_ / 1'000'000});
-  std::filesystem::rename(dir_.write("next", fmt::format("{:%F %T}.{:06}\n", date, now_ % 1'000'000)), path);
+  // The half microsecond survives libfaketime's rounding.
+  std::filesystem::rename(dir_.write("next", fmt::format("{:%F %T}.{:06}5\n", date, now_ % 1'000'000)), path);
   return path;
 }
 
 void Twins::pass(protocol::Millis span) {
   now_ += std::chrono::microseconds(span).count();
+  // In a key's last millisecond, newer servers may or may not have swept it.
+  while (std::ranges::any_of(data().keys(), [&](const std::string& key) { return data().pttl(key) == 0; })) {
+    now_ += 1000;
+  }
   write_clock();
-  // Some versions read the clock once per turn of their event loop.
-  admin_.command({"PING"});
+  // Servers cache the time.
+  const auto server_has_it = [&] {
+    const auto time = admin_.command({"TIME"}).elements;
+    return (std::stoll(time.at(0).text) * 1000) + (std::stoll(time.at(1).text) / 1000) == now_ / 1000;
+  };
+  if (!support::eventually(server_has_it)) {
+    throw std::runtime_error("Redis did not follow the clock");
+  }
 }
 
 std::vector<Reply> Twins::execute_on_server(const Batch& batch) {

@@ -37,7 +37,8 @@ class Twins {
   std::vector<protocol::Reply> execute_on_server(const protocol::Batch& batch);
   std::vector<testing::MemoryNode::Notice> take_notices();
 
-  protocol::NodeTime now_ = 1'800'000'000'000'500;  ///< Mid-millisecond, since libfaketime reads it as a double.
+  /// On a millisecond, since newer servers add up to 999 microseconds from the processor's counter to their reading.
+  protocol::NodeTime now_ = 1'800'000'000'000'000;
   support::TempDir dir_;
   support::RedisServer server_;
   support::RedisClient admin_;
