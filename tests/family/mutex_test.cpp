@@ -139,7 +139,11 @@ TEST_F(Mutexes, ReadersShareAndMayReadAgainBehindAWriter) {
     return mutex.lease()->fence();
   });
   ASSERT_TRUE(queued("book", 1));
-  EXPECT_FALSE(SharedMutex(other, "book").try_lock_shared_until(std::chrono::steady_clock::now() + 10ms));
+  // Another client's tickets count as later only once the error in its reading of the nodes' clocks has passed.
+  EXPECT_TRUE(eventually([&] {
+    SharedMutex theirs(other, "book");
+    return !std::shared_lock(theirs, std::chrono::steady_clock::now() + 10ms).owns_lock();
+  }));
   EXPECT_TRUE(std::shared_lock(mutex, std::try_to_lock).owns_lock());
   reading.unlock();
   EXPECT_TRUE(writer.get());
