@@ -46,7 +46,7 @@ class [[nodiscard]] Awaitable {
     start([resumer = Resumer(state_)](Result<T> result) mutable { resumer.resume(std::move(result)); });
   }
 
-  Result<T> await_resume() { return std::move(state_->result); }
+  [[nodiscard]] Result<T> await_resume() { return std::move(state_->result); }
 
  private:
   struct State {
