@@ -103,10 +103,12 @@ TEST_F(Waiting, AHolderThatComesStraightBackIsLast) {
 
 TEST_F(Waiting, AWriterGetsInBehindAStreamOfReaders) {
   std::atomic<int> reads = 0;
+  std::atomic<bool> reading = false;
   // It takes the next lease before it drops the last, so only a queued writer can open a gap.
   const std::jthread stream([&](const std::stop_token& stop) {
     for (std::optional<Lease> last; !stop.stop_requested();) {
       auto next = client.acquire_shared("book");
+      reading = next.has_value();
       reads += next ? 1 : 0;
       last = next ? std::optional(std::move(*next)) : std::nullopt;
     }
@@ -116,7 +118,7 @@ TEST_F(Waiting, AWriterGetsInBehindAStreamOfReaders) {
 
   auto writer = other.acquire("book", {.wait = 60s});
   ASSERT_TRUE(succeeded(writer));
-  EXPECT_EQ(client.stats().held, 0);
+  EXPECT_FALSE(reading);
   const int before = reads;
   EXPECT_TRUE(succeeded(writer->release()));
   EXPECT_TRUE(eventually([&] { return reads > before; }));
