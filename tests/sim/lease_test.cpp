@@ -1,6 +1,4 @@
-#include <map>
-#include <vector>
-
+#include "protocol/engine.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -33,22 +31,34 @@ TEST_F(Leases, AreRenewedAfterAThirdOfTheTtlOrALittleSooner) {
   EXPECT_EQ(lease.valid_until, sent + validity);
 }
 
-TEST_F(Leases, TakenInOneBurstAreNotRenewedInOne) {
-  Client& client = join();
-  const Time start = world.now();
-  std::vector<const Call*> leases;
-  for (int i = 0; i < 2000; ++i) {
-    protocol::Request request = lock();
-    request.names = {std::to_string(i)};
-    leases.push_back(&client.acquire(request));
+// On the bare engine, since the judge's work grows with the square of the leases.
+TEST(Crowd, LeasesTakenInOneBurstAreNotRenewedInOne) {
+  constexpr std::size_t leases = 2000;
+  const protocol::Instant start(1h);
+  protocol::Engine engine({.nodes = {"node"}, .restart_guard = false}, [] { return 0U; }, start);
+  engine.on_checkup(0, {.asked = start}, start);
+  for (protocol::Id call = 1; call <= leases; ++call) {
+    const protocol::Terms terms{.ttl = 3s, .stop_margin = 300ms};
+    engine.acquire(call, {.names = {std::to_string(call)}, .terms = terms}, start);
+    engine.take_batches();
+    engine.on_reply(0, {.verdict = protocol::Verdict::yes}, start);
   }
-  world.run_for(1002ms);
-  std::map<Time, int> renewed_at;
-  for (const Call* lease : leases) {
-    ASSERT_FALSE(lease->renewals.empty());
-    EXPECT_LE(lease->renewals[0] - 2ms, start + 1s);
-    ASSERT_LE(++renewed_at[lease->renewals[0]], 32);
+
+  std::size_t renewed = 0;
+  for (protocol::Instant now = start; now <= start + 1s; now = engine.next_deadline()) {
+    engine.on_time(now);
+    std::size_t at_once = 0;
+    for (const auto& batch : engine.take_batches()) {
+      at_once += batch->commands.size();
+    }
+    renewed += at_once;
+    // The first thousand are no crowd, and share the last slot.
+    EXPECT_LE(at_once, renewed == leases ? 1016U : 16U);
+    for (; at_once > 0; --at_once) {
+      engine.on_reply(0, {.verdict = protocol::Verdict::yes}, now);
+    }
   }
+  EXPECT_EQ(renewed, leases);
 }
 
 TEST_F(Leases, AreLostExactlyStopMarginBeforeValidityEnds) {
