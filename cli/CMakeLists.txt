@@ -14,9 +14,11 @@ if(BUILD_SHARED_LIBS)
   set_target_properties(redlock_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${library_folder}")
 endif()
 target_link_libraries(redlock_cli PRIVATE redlock::redlock CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-# These run once, and optimising their templates would take longer than compiling all the rest.
-set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS REDLOCK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(redlock_cli PRIVATE REDLOCK_VERSION="${PROJECT_VERSION}")
+if(NOT CMAKE_UNITY_BUILD)
+  # These run once, and optimising their templates would take longer than compiling all the rest.
+  set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 
 configure_file(redlock.1.in redlock.1 @ONLY)
 install(TARGETS redlock_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -9,3 +9,11 @@ function(redlock_add_subdirectories)
     endif()
   endforeach()
 endfunction()
+
+# Adds a folder of programs whose speed matters to no test.
+function(redlock_add_programs folder)
+  if(NOT REDLOCK_OPTIMISE_PROGRAMS)
+    string(APPEND CMAKE_CXX_FLAGS_RELEASE " -O0")
+  endif()
+  add_subdirectory(${folder})
+endfunction()

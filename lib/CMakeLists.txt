@@ -22,6 +22,9 @@ target_sources(redlock_objects PRIVATE ${sources})
 redlock_embed_script(redlock_objects claim readers queue floors claim)
 redlock_embed_script(redlock_objects renew readers renew)
 redlock_embed_script(redlock_objects release readers queue release)
+redlock_unity_by_folder(redlock_objects)
+# Its private `text_of` would hide the one that the rest of its folder uses.
+set_source_files_properties(redis/address.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
 redlock_library(redlock redlock)

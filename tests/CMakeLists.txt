@@ -7,7 +7,7 @@ function(redlock_test_suite name)
   add_executable(${name}_tests ${sources} ${ARGN})
   redlock_strict(${name}_tests)
   # Optimising GoogleTest's macros costs more time than it saves.
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE redlock_support redlock_internals GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()

@@ -59,6 +59,10 @@ require_test_packages() {
   require_packages faketime libfaketime openssl postgresql prometheus procps python3 util-linux wrk
 }
 
+# shellcheck disable=SC2034 # The scripts that source this file use them.
+sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) \
+  lint_packages=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck)
+
 # require_python NAME REQUIREMENT...: puts a virtual environment with these packages first on the PATH.
 require_python() {
   local venv=$PWD/build/venv/$1

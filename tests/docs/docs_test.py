@@ -16,14 +16,17 @@ def unindented(code):
     return "\n" + "".join(line.strip() + "\n" for line in code.splitlines())
 
 
+def includes(path):
+    return re.findall(r'#include "(.+)"', path.read_text())
+
+
 def built_code():
     """The compiled examples and tests, and the headers beside them that they include."""
     commands = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
     sources = {Path(command["file"]).resolve() for command in commands}
+    sources |= {Path(name).resolve() for unit in sources if unit.parent.name == "Unity" for name in includes(unit)}
     sources = {path for path in sources if {ROOT / "examples", ROOT / "tests"} & set(path.parents)}
-    headers = {
-        path.parent / Path(name).name for path in sources for name in re.findall(r'#include "(.+)"', path.read_text())
-    }
+    headers = {path.parent / Path(name).name for path in sources for name in includes(path)}
     return [unindented(path.read_text()) for path in sources | headers if path.exists()]
 
 

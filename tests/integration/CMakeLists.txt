@@ -4,6 +4,5 @@ target_link_libraries(lock_user PRIVATE redlock_support redlock::redlock)
 
 redlock_test_suite(integration fake_node.cpp scene.cpp)
 add_dependencies(integration_tests shifted_clock lock_user)
-set_source_files_properties(fake_node.cpp scene.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(scene.cpp PROPERTIES
-  COMPILE_DEFINITIONS "LOCK_USER=\"$<TARGET_FILE:lock_user>\";SHIFTED_CLOCK=\"$<TARGET_FILE:shifted_clock>\"")
+target_compile_definitions(integration_tests PRIVATE
+  LOCK_USER="$<TARGET_FILE:lock_user>" SHIFTED_CLOCK="$<TARGET_FILE:shifted_clock>")

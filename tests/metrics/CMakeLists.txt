@@ -4,6 +4,7 @@ endif()
 
 redlock_test_suite(metrics)
 target_link_libraries(metrics_tests PRIVATE redlock::prometheus)
+add_dependencies(metrics_tests metrics_example with_nodes)
 
 add_test(NAME Metrics.AlertsFireWhenTheyShould COMMAND promtool test rules ${CMAKE_CURRENT_SOURCE_DIR}/alerts_test.yml)
 add_test(NAME Metrics.PrometheusScrapesTheExample
