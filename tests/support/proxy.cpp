@@ -43,6 +43,8 @@ struct End {
   std::deque<std::pair<Clock::time_point, std::string>> sent{};
   bool closed = false;
   bool blocked = false;  ///< Its socket has no room for more.
+  bool subscribed = false;
+  std::string tail{};  ///< Its latest bytes, since a command's name may span two chunks.
 
   void receive(Clock::time_point due) {
     std::array<char, 65536> buffer;
@@ -50,7 +52,15 @@ struct End {
     if (size >= 0 || errno != EAGAIN) {
       closed = size <= 0;
       sent.emplace_back(due, std::string(buffer.data(), closed ? 0 : static_cast<std::size_t>(size)));
+      look_for_subscribe(sent.back().second);
     }
+  }
+
+  void look_for_subscribe(const std::string& chunk) {
+    constexpr std::string_view name = "\r\nSUBSCRIBE\r\n";
+    tail += chunk;
+    subscribed = subscribed || tail.find(name) != std::string::npos;
+    tail.erase(0, tail.size() - std::min(tail.size(), name.size()));
   }
 
   // Returns false once the close has been passed on.
@@ -72,7 +82,7 @@ struct End {
 };
 
 struct Pipe {
-  std::array<End, 2> ends;
+  std::array<End, 2> ends;  ///< The client's, then the server's.
   bool abandoned = false;
   bool finished = false;
 };
@@ -198,6 +208,14 @@ void Proxy::heal() {
 
 void Proxy::abandon_connections() {
   relay_->change([](Relay& relay) { std::ranges::for_each(relay.pipes, [](Pipe& pipe) { pipe.abandoned = true; }); });
+}
+
+void Proxy::abandon_subscriptions() {
+  relay_->change([](Relay& relay) {
+    for (Pipe& pipe : relay.pipes) {
+      pipe.abandoned = pipe.abandoned || pipe.ends[0].subscribed;
+    }
+  });
 }
 
 void Proxy::reset_connections() {

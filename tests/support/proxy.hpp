@@ -27,6 +27,9 @@ class Proxy {
   /// Makes the open connections half-open for good: they swallow everything. New ones work.
   void abandon_connections();
 
+  /// The same, for only those open connections that have sent SUBSCRIBE.
+  void abandon_subscriptions();
+
   /// Closes the open connections, and drops what they had in transit.
   void reset_connections();
 
