@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -16,6 +15,7 @@ from .results import BenchError
 HOST = "127.0.0.1"
 MEMBERS = 3
 ZOOKEEPER_JAR = Path("/usr/share/java/zookeeper.jar")
+POSTGRES_SCRIPT = Path(__file__).resolve().parents[2] / "tests/support/postgres.sh"
 
 
 def free_ports(count: int) -> list[int]:
@@ -47,9 +47,9 @@ class Service:
     def leads(self, port: int) -> bool:
         raise NotImplementedError
 
-    def spawn(self, command: Sequence[str | Path], privileges: Sequence[str] = ()) -> None:
+    def spawn(self, command: Sequence[str | Path]) -> None:
         with (self.folder / "log").open("ab") as log:
-            guarded = ["setpriv", *privileges, "--pdeathsig=TERM", *command]
+            guarded = ["setpriv", "--pdeathsig=TERM", *command]
             process = subprocess.Popen(guarded, stdout=log, stderr=log, cwd=self.folder, start_new_session=True)
         self.stack.callback(process.wait)
         self.stack.callback(process.terminate)
@@ -120,15 +120,8 @@ class Postgres(Service):
         return postgres_programs() is not None
 
     def start(self) -> None:
-        programs, self.ports, privileges = postgres_programs(), free_ports(1), []
-        if os.geteuid() == 0:  # It refuses to run as root.
-            shutil.chown(self.folder, "postgres")
-            privileges = ["--reuid=postgres", "--regid=postgres", "--clear-groups"]
-        initdb = [f"{programs}/initdb", "--no-sync", "--no-locale", "--auth=trust", "--username=bench", "data"]
-        created = subprocess.run(["setpriv", *privileges, *initdb], cwd=self.folder, capture_output=True, check=False)
-        if created.returncode != 0:
-            raise BenchError(created.stderr.decode(errors="replace"))
-        self.spawn([f"{programs}/postgres", "-D", "data", "-h", HOST, "-p", str(self.ports[0]), "-k", ""], privileges)
+        self.ports = free_ports(1)
+        self.spawn(["sh", POSTGRES_SCRIPT, self.folder, "-h", HOST, "-p", str(self.ports[0]), "--fsync=on", "--jit=on"])
 
     def leads(self, port: int) -> bool:
         probe = [f"{postgres_programs()}/pg_isready", "--quiet", f"--host={HOST}", f"--port={port}"]

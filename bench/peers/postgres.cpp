@@ -14,7 +14,7 @@ using Reply = std::unique_ptr<PGresult, decltype(&PQclear)>;
 class AdvisoryLock final : public Lock {
  public:
   AdvisoryLock(const std::string& server, const std::string& name)
-      : connection_(PQconnectdb(("postgresql://bench@" + server + "/postgres?sslmode=disable").c_str()), PQfinish) {
+      : connection_(PQconnectdb(("postgresql://postgres@" + server + "/postgres?sslmode=disable").c_str()), PQfinish) {
     const std::string key = std::to_string(std::hash<std::string>{}(name) / 2);
     for (const std::string function : {"pg_advisory_lock", "pg_try_advisory_lock", "pg_advisory_unlock"}) {
       const std::string query = std::string("SELECT ").append(function).append("(").append(key).append(")");

@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "redlock/inspect.hpp"
+#include "support/wall_clock.hpp"
 
 namespace redlock::support {
 namespace {
@@ -191,8 +192,9 @@ TEST_F(Look, DoctorWantsTheGuardOrAnFsync) {
 }
 
 TEST_F(Look, DoctorNamesTheNodeWhoseClockIsOff) {
-  const RedisServer fast({.environment = {"LD_PRELOAD=/usr/$LIB/faketime/libfaketime.so.1 libc.so.6", "FAKETIME=+100",
-                                          "FAKETIME_DONT_FAKE_MONOTONIC=1"}});
+  const WallClock clock;
+  clock.set_ahead(100s);
+  const RedisServer fast({.environment = clock.environment()});
   const json diagnosis = report({"doctor", "--nodes", nodes.address_list() + "," + fast.address()});
   const json& node = diagnosis["nodes"].at(3);
   EXPECT_NEAR(node["clock_offset_us"].get<double>(), 100e6, 10e6);

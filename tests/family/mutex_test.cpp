@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "family.hpp"
+#include "support/wall_clock.hpp"
 
 namespace redlock::support {
 namespace {
@@ -223,20 +224,20 @@ TEST_F(Mutexes, UnlockSurvivesTheDeathOfEveryNode) {
 }
 
 TEST(WallClock, OnlyAStepOnTheNodesEndsTheLease) {
-  const TempDir shifts;
-  const std::string preload = "LD_PRELOAD=" SHIFTED_CLOCK;
-  const Nodes nodes(5, {.environment = {preload, "CLOCK_SHIFT_FILE=" + shifts.write("nodes", "0")}});
+  const WallClock nodes_clock;
+  const WallClock client_clock;
+  const Nodes nodes(5, {.environment = nodes_clock.environment()});
   std::vector<std::string> environment = environment_for(nodes);
-  environment.insert(environment.end(), {preload, "CLOCK_SHIFT_FILE=" + shifts.write("client", "0")});
+  std::ranges::copy(client_clock.environment(), std::back_inserter(environment));
   Watched holder({FAMILY_PEER, "hold"}, environment);
   ASSERT_TRUE(holder.says("renewed at hour 0\n")) << holder.output();
 
-  shifts.write("client", "3600");
+  client_clock.set_ahead(1h);
   ASSERT_TRUE(holder.says("renewed at hour 1\nrenewed at hour 1\n")) << holder.output();
-  shifts.write("client", "-3600");
+  client_clock.set_ahead(-1h);
   ASSERT_TRUE(holder.says("renewed at hour -1\nrenewed at hour -1\n")) << holder.output();
 
-  shifts.write("nodes", "3600");
+  nodes_clock.set_ahead(1h);
   EXPECT_TRUE(holder.says("unlocked after 1 loss: taken\n")) << holder.output();
   EXPECT_EQ(holder.process.wait(), 0);
 }

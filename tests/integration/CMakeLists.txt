@@ -3,6 +3,5 @@ redlock_strict(lock_user)
 target_link_libraries(lock_user PRIVATE redlock_support redlock::redlock)
 
 redlock_test_suite(integration fake_node.cpp scene.cpp)
-add_dependencies(integration_tests shifted_clock lock_user)
-target_compile_definitions(integration_tests PRIVATE
-  LOCK_USER="$<TARGET_FILE:lock_user>" SHIFTED_CLOCK="$<TARGET_FILE:shifted_clock>")
+add_dependencies(integration_tests lock_user)
+target_compile_definitions(integration_tests PRIVATE LOCK_USER="$<TARGET_FILE:lock_user>")

@@ -147,12 +147,6 @@ std::vector<std::string> Links::addresses() const {
   return addresses;
 }
 
-std::vector<std::string> WallClock::environment() const {
-  return {"LD_PRELOAD=" SHIFTED_CLOCK, "CLOCK_SHIFT_FILE=" + dir_.path() + "/shift"};
-}
-
-void WallClock::set_ahead(std::chrono::seconds shift) const { dir_.write("shift", std::to_string(shift.count())); }
-
 LockUser::LockUser(const std::vector<std::string>& arguments, const Options& options,
                    std::vector<std::string> environment)
     : Watched(lock_user_command(arguments), with_variables_for(options, std::move(environment))) {}

@@ -15,6 +15,7 @@
 #include "support/outcome.hpp"
 #include "support/programs.hpp"
 #include "support/proxy.hpp"
+#include "support/wall_clock.hpp"
 
 namespace redlock::support {
 
@@ -88,16 +89,6 @@ class Links {
 
  private:
   std::deque<Proxy> proxies_;
-};
-
-/// The wall clock of every process that is started with its environment.
-class WallClock {
- public:
-  std::vector<std::string> environment() const;
-  void set_ahead(std::chrono::seconds shift) const;
-
- private:
-  TempDir dir_;
 };
 
 /// Runs lock_user.cpp with a client like that of `options`.

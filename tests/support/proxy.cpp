@@ -1,5 +1,6 @@
 #include "support/proxy.hpp"
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -12,6 +13,7 @@
 #include <deque>
 #include <list>
 #include <mutex>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -24,17 +26,23 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using net::Descriptor;
 
-Descriptor loopback_socket(int port, int (*attach)(int, const sockaddr*, socklen_t)) {
+// The name is looked up each time, since a container may have a new address after a restart.
+Descriptor open_socket(const std::string& host, int port, int (*attach)(int, const sockaddr*, socklen_t)) {
+  addrinfo wanted{};
+  wanted.ai_family = AF_INET;
+  wanted.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found) != 0) {
+    return Descriptor();
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
   Descriptor result(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int on = 1;
+  const timeval connect_timeout{.tv_sec = 2, .tv_usec = 0};
   setsockopt(result.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(result.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  address.sin_port = htons(static_cast<std::uint16_t>(port));
-  return attach(result.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? std::move(result)
-                                                                                          : Descriptor();
+  setsockopt(result.get(), SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout);
+  return attach(result.get(), address->ai_addr, address->ai_addrlen) == 0 ? std::move(result) : Descriptor();
 }
 
 // One socket, and the bytes that it has sent which are still in transit. An empty chunk is its close.
@@ -91,7 +99,10 @@ struct Pipe {
 
 class Proxy::Relay {
  public:
-  explicit Relay(int server_port) : server_port_(server_port), listener_(loopback_socket(port.number(), bind)) {
+  Relay(const std::string& listen_host, std::string server_host, int server_port)
+      : server_host_(std::move(server_host)),
+        server_port_(server_port),
+        listener_(open_socket(listen_host, port.number(), bind)) {
     if (listen(listener_.get(), SOMAXCONN) != 0) {
       throw std::system_error(errno, std::generic_category(), "listen");
     }
@@ -112,6 +123,7 @@ class Proxy::Relay {
 
   const Port port;
   std::chrono::microseconds delay{};
+  std::chrono::microseconds jitter{};
   bool is_cut = false;
   std::list<Pipe> pipes;
 
@@ -132,7 +144,7 @@ class Proxy::Relay {
         eventfd_read(bell_.get(), &rings);
       }
       if (watched[1].revents != 0) {
-        accept_one();
+        accept_one(lock);
       }
     }
   }
@@ -160,7 +172,7 @@ class Proxy::Relay {
     for (Pipe& pipe : pipes) {
       for (End& end : pipe.ends) {
         if (watched[next++].revents != 0 && !end.closed) {
-          end.receive(Clock::now() + delay);
+          end.receive(Clock::now() + delay + (jitter * std::uniform_int_distribution(0, 100)(random_) / 100));
         }
       }
       if (passes(pipe)) {
@@ -170,23 +182,31 @@ class Proxy::Relay {
     pipes.remove_if([](const Pipe& pipe) { return pipe.finished; });
   }
 
-  void accept_one() {
+  void accept_one(std::unique_lock<std::mutex>& lock) {
     Descriptor client(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    Descriptor server = loopback_socket(server_port_, connect);
+    // A server that is gone can take seconds to fail, and must not hold up whoever controls the proxy.
+    lock.unlock();
+    Descriptor server = open_socket(server_host_, server_port_, connect);
+    lock.lock();
     if (client.get() >= 0 && server.get() >= 0) {
       pipes.push_back({.ends = {End{.socket = std::move(client)}, End{.socket = std::move(server)}}});
     }
   }
 
+  std::string server_host_;
   int server_port_;
   Descriptor listener_;
   Descriptor bell_{eventfd(0, EFD_CLOEXEC)};
+  std::minstd_rand random_{std::random_device()()};
   std::mutex mutex_;
   bool stopping_ = false;
   std::thread thread_;
 };
 
-Proxy::Proxy(int server_port) : relay_(std::make_unique<Relay>(server_port)) {}
+Proxy::Proxy(int server_port) : Proxy("127.0.0.1", "127.0.0.1", server_port) {}
+
+Proxy::Proxy(const std::string& listen_host, const std::string& server_host, int server_port)
+    : relay_(std::make_unique<Relay>(listen_host, server_host, server_port)) {}
 
 Proxy::~Proxy() = default;
 
@@ -194,8 +214,11 @@ int Proxy::port() const { return relay_->port.number(); }
 
 std::string Proxy::address() const { return relay_->port.address(); }
 
-void Proxy::delay(std::chrono::microseconds each_way) {
-  relay_->change([&](Relay& relay) { relay.delay = each_way; });
+void Proxy::delay(std::chrono::microseconds each_way, std::chrono::microseconds jitter) {
+  relay_->change([&](Relay& relay) {
+    relay.delay = each_way;
+    relay.jitter = jitter;
+  });
 }
 
 void Proxy::cut() {

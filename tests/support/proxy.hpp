@@ -6,10 +6,15 @@
 
 namespace redlock::support {
 
-/// A loopback TCP proxy in front of one server, which makes the link slow or cuts it. Any thread may control it.
+/// A TCP proxy in front of one server, which makes the link slow or cuts it. Any thread may control it.
 class Proxy {
  public:
+  /// On loopback, as its server is.
   explicit Proxy(int server_port);
+
+  /// For containers. `listen_host` is "127.0.0.1" or "0.0.0.0".
+  Proxy(const std::string& listen_host, const std::string& server_host, int server_port);
+
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
   ~Proxy();
@@ -17,8 +22,8 @@ class Proxy {
   int port() const;
   std::string address() const;
 
-  /// Holds every byte back for this long, in each direction.
-  void delay(std::chrono::microseconds each_way);
+  /// Holds every byte back for this long, in each direction, and at random for up to `jitter` more.
+  void delay(std::chrono::microseconds each_way, std::chrono::microseconds jitter = {});
 
   /// A partition: connections stay open and new ones are accepted, but nothing passes until `heal`.
   void cut();

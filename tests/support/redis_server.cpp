@@ -1,6 +1,5 @@
 #include "support/redis_server.hpp"
 
-#include <cstdlib>
 #include <stdexcept>
 #include <utility>
 
@@ -11,10 +10,8 @@ namespace redlock::support {
 RedisServer::RedisServer(ServerSetup setup) : setup_(std::move(setup)) { start(); }
 
 void RedisServer::start() {
-  const char* const program = std::getenv("REDLOCK_TEST_SERVER");  // NOLINT(concurrency-mt-unsafe)
-  const std::string settings = "bind 127.0.0.1\nport " + std::to_string(port()) + "\nunixsocket " + socket_path() +
-                               "\ndir " + dir_.path() + "\nsave \"\"\nrequirepass \"" + setup_.password + "\"\n";
-  std::vector<std::string> words{program ? program : "redis-server", dir_.write("redis.conf", settings)};
+  std::vector<std::string> words{"sh", REDIS_SCRIPT, dir_.path(), "127.0.0.1", std::to_string(port())};
+  words.insert(words.end(), {"--requirepass", setup_.password});
   words.insert(words.end(), setup_.arguments.begin(), setup_.arguments.end());
   process_.emplace(words, Process::Setup{.environment = setup_.environment, .output_file = dir_.path() + "/log"});
 
@@ -26,7 +23,7 @@ void RedisServer::start() {
     }
   };
   if (!eventually([&] { return !process().running() || answers(); }) || !process().running()) {
-    throw std::runtime_error(words.front() + " did not start:\n" + dir_.read("log"));
+    throw std::runtime_error("Redis did not start:\n" + dir_.read("log"));
   }
 }
 

@@ -17,7 +17,7 @@ struct ServerSetup {
   std::string password{};                  ///< For the default user. `command` sends it.
 };
 
-/// A real server on loopback, with no persistence. The program is $REDLOCK_TEST_SERVER, or else redis-server.
+/// A real server on loopback, with no persistence. redis.sh starts it.
 class RedisServer {
  public:
   explicit RedisServer(ServerSetup setup = {});

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .common import SERVICES, Failure
+from .common import PATIENCE, SERVICES, Failure, wait_for
 
 
 class Backend(ABC):
@@ -53,11 +53,16 @@ class Backend(ABC):
                 return " ".join(line for line in lines[-6:] if not line.startswith(">>>"))
         return "it printed nothing"
 
-    def find_libfaketime(self) -> str | None:
-        """Its path as the nodes see it."""
-        places = "/usr/lib*/faketime/*.so.1 /usr/lib/*/faketime/*.so.1 /usr/local/lib/faketime/*.so.1"
-        found = self._ask_node_shell(f"echo {places}").split()
-        return next((path for path in found if path.endswith("/libfaketime.so.1")), None)
+    def wait_for_line(self, service: str, index: int, limit: float = PATIENCE) -> str:
+        """A whole line of the service's output, counted from 0."""
+        path = self.folder(service) / "output"
+        path.touch()
+        lines = wait_for(f"{service} to answer", lambda: path.read_text().split("\n")[index:-1], self.check, limit)
+        return lines[0]
+
+    def share(self, file: Path) -> Path:
+        """Where every service finds a file of this machine, whatever its image."""
+        return file
 
     @abstractmethod
     def open(self) -> None: ...
@@ -88,6 +93,3 @@ class Backend(ABC):
 
     @abstractmethod
     def _alive(self) -> set[str]: ...
-
-    @abstractmethod
-    def _ask_node_shell(self, script: str) -> str: ...

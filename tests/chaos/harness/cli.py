@@ -112,7 +112,7 @@ def run_all(options: argparse.Namespace, results: list[Result]) -> None:
             say(f"[{number}/{len(options.scenarios)}] {scenario.name}: {scenario.summary}")
             result = run(scenario, rig, plan, say)
             results.append(result)
-            for line in filter(None, (*result.problems, result.skipped_because, result.verdict)):
+            for line in (*result.problems, result.verdict):
                 say(f"  {line}")
             if options.report:
                 setting = f"{rig.backend.description}, seed {plan.seed}, ttl {plan.ttl:g} s"

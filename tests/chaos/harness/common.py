@@ -8,8 +8,10 @@ from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[3]
 WORKER_PROGRAM = ROOT / "build/release/tests/chaos/chaos_worker"
+PROXY_PROGRAM = ROOT / "build/release/tests/tools/fault_proxy"
+CLOCK_LIBRARY = ROOT / "build/release/tests/support/libshifted_clock.so"
 POSTGRES_SCRIPT = ROOT / "tests/support/postgres.sh"
-PROXY_SCRIPT = Path(__file__).resolve().with_name("proxy.py")
+REDIS_SCRIPT = ROOT / "tests/support/redis.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")
@@ -24,10 +26,6 @@ T = TypeVar("T")
 
 class Failure(Exception):
     """Something did not happen as it must."""
-
-
-class Skipped(Exception):
-    """The scenario cannot be staged here."""
 
 
 def now() -> float:

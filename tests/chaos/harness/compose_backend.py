@@ -49,6 +49,10 @@ class ComposeBackend(Backend):
             if output_of("docker", "images", "--quiet", self._project):
                 output_of("docker", "rmi", "--force", self._project)
 
+    def share(self, file: Path) -> Path:
+        copy = self.root / file.name
+        return copy if copy.exists() else Path(shutil.copy(file, copy))
+
     def freeze(self, *services: str) -> None:
         self._docker("pause", services)
 
@@ -71,9 +75,6 @@ class ComposeBackend(Backend):
 
     def _alive(self) -> set[str]:
         return set(self._list())
-
-    def _ask_node_shell(self, script: str) -> str:
-        return output_of("docker", "run", "--rm", "--network=none", "--entrypoint=sh", self._redis_image, "-c", script)
 
     def _docker(self, verb: str, services: Sequence[str]) -> None:
         # Compose itself takes a second to start, which is too slow for a fault.

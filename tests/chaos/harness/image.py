@@ -4,13 +4,11 @@ import io
 import os
 import re
 import shutil
-import sys
-import sysconfig
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .common import POSTGRES_SCRIPT, PROXY_SCRIPT, WORKER_PROGRAM, Failure, output_of
+from .common import PROXY_PROGRAM, WORKER_PROGRAM, Failure, output_of
 
 
 def build_image(tag: str, scratch: Path) -> None:
@@ -31,10 +29,9 @@ def _contents() -> dict[Path, Path]:
     """Each path in the image, with the file that goes there."""
     programs = {Path("/usr/bin", name): _find(name) for name in ("chown", "id", "redis-cli", "redis-server", "setpriv")}
     programs[Path("/bin/sh")] = _find("sh")
-    for path in (WORKER_PROGRAM, Path(sys.executable), *Path("/usr/lib").glob("*/faketime/libfaketime.so.1")):
-        programs[path] = path
+    programs |= {path: path for path in (PROXY_PROGRAM, WORKER_PROGRAM)}
 
-    files = [POSTGRES_SCRIPT, PROXY_SCRIPT, *_postgres(), *_python_library()]
+    files = list(_postgres())
     linked = [*programs.values(), *(path for path in files if path.suffix == ".so" or path.parent.name == "bin")]
     files += map(Path, re.findall(r"(/.*) \(0x", output_of("ldd", *linked)))
     return programs | {path: path for path in files}
@@ -59,12 +56,3 @@ def _postgres() -> Iterator[Path]:
 def _is_postgres_data(path: Path) -> bool:
     is_needed = "plpgsql" in path.name or not {"man", "extension"}.intersection(path.parts)
     return is_needed and path.is_file()
-
-
-def _python_library() -> Iterator[Path]:
-    """Enough of it for the proxy."""
-    library = Path(sysconfig.get_path("stdlib"))
-    packages = ("asyncio", "collections", "concurrent", "encodings", "importlib", "json", "logging", "re")
-    yield from library.glob("*.py")
-    yield from (path for package in packages for path in (library / package).rglob("*.py"))
-    yield from library.glob("lib-dynload/_contextvars*.so")

@@ -23,7 +23,7 @@ class Ledger:
         folder = backend.folder("ledger") / "server"
         folder.mkdir()
         self.environment = {"PGHOST": str(folder), "PGUSER": "postgres"}
-        backend.define("ledger", ["sh", POSTGRES_SCRIPT, folder])
+        backend.define("ledger", ["sh", backend.share(POSTGRES_SCRIPT), folder])
         backend.start("ledger")
         wait_for(
             "the ledger to start", lambda: succeeds("pg_isready", f"--host={folder}", "--port=5432"), backend.check

@@ -1,12 +1,10 @@
-"""Slows and cuts the links between clients and nodes, through proxy.py."""
+"""Slows and cuts the links between clients and nodes, through tests/tools/fault_proxy.cpp."""
 
-import json
-import socket
-import sys
+import os
 from collections.abc import Iterable
 
 from .backend import Backend
-from .common import CLIENTS, NODES, PATIENCE, PROXY_SCRIPT, wait_for
+from .common import CLIENTS, NODES, PROXY_PROGRAM
 
 Link = tuple[str, str]  # A client and a node.
 ALL_LINKS = [(client, node) for client in CLIENTS for node in NODES]
@@ -14,31 +12,26 @@ ALL_LINKS = [(client, node) for client in CLIENTS for node in NODES]
 
 class Links:
     def __init__(self, backend: Backend) -> None:
-        self._control = backend.folder("links") / "control"
-        routes = {f"{client} {node}": backend.address(node) for client, node in ALL_LINKS}
-        backend.define("links", [sys.executable, "-IB", PROXY_SCRIPT, backend.listen_host, json.dumps(routes)])
+        self._backend = backend
+        self._input = backend.folder("links") / "input"
+        os.mkfifo(self._input)
+        servers = [str(part) for _, node in ALL_LINKS for part in backend.address(node)]
+        # The proxy opens the pipe for writing too, so that its input does not end after the first order.
+        backend.define("links", ["sh", "-c", 'exec "$@" <>input', "sh", PROXY_PROGRAM, backend.listen_host, *servers])
         backend.start("links")
-        self._ports = wait_for("the links to start", self._try_ports, backend.check)
+        self._ports = dict(zip(ALL_LINKS, backend.wait_for_line("links", 0).split(), strict=True))
         self._host = backend.ip("links")
+        self._orders = 0
 
     def nodes_for(self, client: str) -> str:
         """As REDLOCK_NODES takes them."""
-        return ",".join(f"{self._host}:{self._ports[f'{client} {node}']}" for node in NODES)
+        return ",".join(f"{self._host}:{self._ports[client, node]}" for node in NODES)
 
     def set_delay(self, links: Iterable[Link], seconds: float | None) -> None:
         """Each way takes from `seconds` to half as much again. None cuts the links, and zero mends them."""
-        self._send({f"{client} {node}": seconds for client, node in links})
-
-    def _try_ports(self) -> dict[str, int] | None:
-        try:
-            return self._send({})
-        except OSError:
-            return None
-
-    def _send(self, delays: dict[str, float | None]) -> dict[str, int]:
-        with socket.socket(socket.AF_UNIX) as control:
-            control.settimeout(PATIENCE)
-            control.connect(str(self._control))
-            control.sendall(json.dumps(delays).encode() + b"\n")
-            with control.makefile() as answer:
-                return dict(json.load(answer))
+        delay = -1 if seconds is None else round(seconds * 1e6)
+        # Opened for reading too, the pipe does not block if the proxy has died.
+        with self._input.open("r+b", buffering=0) as pipe:
+            pipe.write(" ".join(f"{ALL_LINKS.index(link)} {delay}" for link in links).encode() + b"\n")
+        self._orders += 1
+        self._backend.wait_for_line("links", self._orders)

@@ -1,17 +1,14 @@
 """The Redis servers: their settings, their data and their clocks."""
 
-import json
 import shutil
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from .backend import Backend
-from .common import NODES, Failure, Skipped, expect, output_of, wait_for
+from .common import CLOCK_LIBRARY, NODES, PATIENCE, REDIS_SCRIPT, Failure, expect, output_of, wait_for
 
 MARK = "chaos:mark"  # A key that tells which of its data a node came back with.
-
-
-def quoted(path: Path) -> str:
-    return json.dumps(str(path), ensure_ascii=False)
 
 
 class Nodes:
@@ -21,18 +18,14 @@ class Nodes:
 
     def define(self, movable_clocks: bool = False) -> None:
         """Gives every node its settings, and an empty disk."""
-        library = self._backend.find_libfaketime() if movable_clocks else None
-        if movable_clocks and not library:
-            raise Skipped("the nodes have no libfaketime")
+        library = self._backend.share(CLOCK_LIBRARY)
         for node in NODES:
-            self.wipe(node)
-            self.step_clock(node, 0)
-            settings = self._configure(node, self._user_settings or 'save ""')
-            self._backend.define(node, ["redis-server", settings], self._faketime(node, library) if library else {})
+            self._clock(node).write_text("0")
+            clock = {"LD_PRELOAD": str(library), "CLOCK_SHIFT_FILE": str(self._clock(node))}
+            self._define(node, self._user_settings, environment=clock if movable_clocks else {})
 
     def define_sentinel(self, settings: str) -> None:
-        self.wipe("sentinel")
-        self._backend.define("sentinel", ["redis-server", self._configure("sentinel", settings), "--sentinel"])
+        self._define("sentinel", settings, "--sentinel")
 
     def start(self, *nodes: str) -> None:
         self._backend.start(*nodes)
@@ -40,7 +33,7 @@ class Nodes:
 
     def command(self, node: str, *words: str) -> str:
         """Through the node's own socket, which no fault cuts."""
-        return output_of("redis-cli", "-e", "-s", self._backend.folder(node) / "socket", *words).strip()
+        return output_of("redis-cli", "-e", "-s", self._backend.folder(node) / "redis.sock", *words).strip()
 
     def answers(self, node: str) -> bool:
         try:
@@ -68,36 +61,24 @@ class Nodes:
         self._data(node).with_name("snapshot").rename(self._data(node))
 
     def step_clock(self, node: str, offset_seconds: int) -> None:
-        draft = self._backend.folder(node) / "clock.new"
-        draft.write_text(f"{offset_seconds:+}\n")
-        draft.replace(draft.with_name("clock"))
+        draft = self._clock(node).with_suffix(".new")
+        draft.write_text(str(offset_seconds))
+        draft.replace(self._clock(node))
+        offset = int(self.command(node, "TIME").split()[0]) - time.time()
+        expect(abs(offset - offset_seconds) < PATIENCE, f"the clock of {node} did not move")
+
+    def _clock(self, node: str) -> Path:
+        return self._backend.folder(node) / "clock"
 
     def _data(self, node: str) -> Path:
         return self._backend.folder(node) / "data"
 
-    def _configure(self, node: str, settings: str) -> Path:
-        """What the harness depends on comes last, and so wins."""
+    def _define(self, node: str, settings: str, *flags: str, environment: Mapping[str, str] = {}) -> None:
+        self.wipe(node)
         folder = self._backend.folder(node)
-        lines = [
-            settings,
-            f"bind {self._backend.listen_host}",
-            f"port {self._backend.address(node)[1]}",
-            f"unixsocket {quoted(folder / 'socket')}",
-            "unixsocketperm 700",
-            f"dir {quoted(self._data(node))}",
-            f"pidfile {quoted(folder / 'pid')}",
-            'logfile ""',
-            'requirepass ""',
-            "daemonize no",
-            "protected-mode no",
-        ]
-        (folder / "redis.conf").write_text("\n".join(lines) + "\n")
-        return folder / "redis.conf"
-
-    def _faketime(self, node: str, library: str) -> dict[str, str]:
-        return {
-            "LD_PRELOAD": f"{library} libc.so.6",  # Without libc here, jemalloc and libfaketime wait for each other.
-            "FAKETIME_TIMESTAMP_FILE": str(self._backend.folder(node) / "clock"),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        }
+        (folder / "redis.conf").unlink(missing_ok=True)
+        if settings:
+            (folder / "redis.conf").write_text(settings + "\n")
+        address = self._backend.listen_host, str(self._backend.address(node)[1])
+        command = ["sh", self._backend.share(REDIS_SCRIPT), folder, *address, "--dir", self._data(node), *flags]
+        self._backend.define(node, command, environment)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .backend import Backend
-from .common import output_of
 
 
 class ProcessBackend(Backend):
@@ -72,6 +71,3 @@ class ProcessBackend(Backend):
 
     def _alive(self) -> set[str]:
         return {service for service, process in self._processes.items() if process.poll() is None}
-
-    def _ask_node_shell(self, script: str) -> str:
-        return output_of("sh", "-c", script)

@@ -39,8 +39,6 @@ def _section(result: Result) -> str:
     name = result.scenario.name
     text = f'<h2 id="{name}">{name}</h2><p>{escape(result.scenario.summary)}</p>'
     text += "".join(f'<p class="failed">{escape(problem)}</p>' for problem in result.problems)
-    if not result.findings:
-        return f"{text}<p>Skipped: {escape(result.skipped_because)}.</p>"
     picture, shown = timeline(result, result.findings)
     legend = " ".join(
         f'<span><i style="background:{colour}"></i>{label}</span>'

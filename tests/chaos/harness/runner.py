@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .checker import Findings, check, complaints
-from .common import GUEST, NODES, WORKERS, Failure, Skipped, now
+from .common import GUEST, NODES, WORKERS, Failure, now
 from .controls import CONTROLS
 from .guest import guest
 from .history import KINDS, History, Span
@@ -39,22 +39,19 @@ class Plan:
     service: str | None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Result:
     scenario: Scenario
     history: History
     start: float
-    end: float = 0.0
-    findings: Findings | None = None  # None if it was skipped.
-    problems: list[str] = field(default_factory=list)
-    skipped_because: str = ""
+    end: float
+    findings: Findings
+    problems: list[str]
 
     @property
     def verdict(self) -> str:
         if self.problems:
             return "FAILED"
-        if self.skipped_because:
-            return "skipped"
         return "ok: two holders" if self.scenario.is_control else "ok"
 
 
@@ -62,41 +59,43 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
     rig.ledger.reset()
     rig.links.set_delay(ALL_LINKS, 0)
     stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl)
-    result = Result(scenario, stage.history, now())
+    start, problems = now(), []
     try:
         if scenario.is_control:
             scenario.play(stage)
         else:
-            _play_rounds(scenario, stage, plan, result, progress)
+            _prepare(stage)
+            start = now()
+            _play_rounds(scenario, stage, plan, progress)
         rig.backend.check()
     except Failure as failure:
-        result.problems.append(str(failure))
-    except Skipped as reason:
-        result.skipped_because = str(reason)
-        return result
-    result.end = now()
+        problems.append(str(failure))
+    end = now()
 
     _stop(stage)
     if scenario.is_control:
-        result.start = min((lease.asked for lease in stage.history.leases), default=result.start)
-    result.findings = check(stage.history, rig.ledger.books(), result.start, result.end)
-    result.problems += complaints(result.findings, () if scenario.is_control else KINDS, scenario.is_control)
-    return result
+        start = min((lease.asked for lease in stage.history.leases), default=start)
+    findings = check(stage.history, rig.ledger.books(), start, end)
+    problems += complaints(findings, () if scenario.is_control else KINDS, scenario.is_control)
+    return Result(scenario, stage.history, start, end, findings, problems)
 
 
-def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan, result: Result, progress: Callable[[str], None]) -> None:
+def _prepare(stage: Stage) -> None:
     stage.nodes.define()
     stage.nodes.start(*NODES)
     stage.start_workers(WORKERS)
     stage.settle()
-    result.start = now()
+
+
+def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan, progress: Callable[[str], None]) -> None:
+    start = now()
     with guest(plan.service, stage.settings_for(GUEST)) if plan.service else contextlib.nullcontext():
         while True:
             stage.linger(0.25)
             scenario.play(stage)
             stage.settle()
-            progress(f"  {now() - result.start:4.0f} s, {len(stage.history.leases)} grants")
-            if now() - result.start >= plan.duration:
+            progress(f"  {now() - start:4.0f} s, {len(stage.history.leases)} grants")
+            if now() - start >= plan.duration:
                 break
     stage.wait_for_enough_grants(KINDS)
 

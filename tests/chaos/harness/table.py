@@ -19,8 +19,6 @@ HEADINGS = (
 
 def row(result: Result) -> list[str]:
     found = result.findings
-    if not found:
-        return [result.scenario.name, *["-"] * (len(HEADINGS) - 2), result.verdict]
     counts = (
         found.grants.total(),
         len(found.overlaps),
