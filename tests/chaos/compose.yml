@@ -21,6 +21,7 @@ services:
   sentinel: {<<: *service, working_dir: "${CHAOS_FOLDER}/sentinel", image: "${REDIS_IMAGE}"}
   links: {<<: *tool, working_dir: "${CHAOS_FOLDER}/links"}
   ledger: {<<: *tool, working_dir: "${CHAOS_FOLDER}/ledger"}
+  burst: {<<: *tool, working_dir: "${CHAOS_FOLDER}/burst"}
   worker1: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker1"}
   worker2: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker2"}
   worker3: {<<: *tool, working_dir: "${CHAOS_FOLDER}/worker3"}

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[3]
 WORKER_PROGRAM = ROOT / "build/release/tests/chaos/chaos_worker"
+BURST_PROGRAM = ROOT / "build/release/tests/chaos/chaos_burst"
 PROXY_PROGRAM = ROOT / "build/release/tests/tools/fault_proxy"
 CLOCK_LIBRARY = ROOT / "build/release/tests/support/libshifted_clock.so"
 POSTGRES_SCRIPT = ROOT / "tests/support/postgres.sh"
@@ -15,7 +16,7 @@ REDIS_SCRIPT = ROOT / "tests/support/redis.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")
-SERVICES = (*NODES, *WORKERS, "sentinel", "links", "ledger")
+SERVICES = (*NODES, *WORKERS, "sentinel", "links", "ledger", "burst")
 GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
 CLIENTS = (*WORKERS, GUEST)
 

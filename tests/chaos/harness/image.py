@@ -8,7 +8,7 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .common import PROXY_PROGRAM, WORKER_PROGRAM, Failure, output_of
+from .common import BURST_PROGRAM, PROXY_PROGRAM, WORKER_PROGRAM, Failure, output_of
 
 
 def build_image(tag: str, scratch: Path) -> None:
@@ -29,7 +29,7 @@ def _contents() -> dict[Path, Path]:
     """Each path in the image, with the file that goes there."""
     programs = {Path("/usr/bin", name): _find(name) for name in ("chown", "id", "redis-cli", "redis-server", "setpriv")}
     programs[Path("/bin/sh")] = _find("sh")
-    programs |= {path: path for path in (PROXY_PROGRAM, WORKER_PROGRAM)}
+    programs |= {path: path for path in (BURST_PROGRAM, PROXY_PROGRAM, WORKER_PROGRAM)}
 
     files = list(_postgres())
     linked = [*programs.values(), *(path for path in files if path.suffix == ".so" or path.parent.name == "bin")]

@@ -58,7 +58,7 @@ class Result:
 def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None]) -> Result:
     rig.ledger.reset()
     rig.links.set_delay(ALL_LINKS, 0)
-    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl)
+    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl, progress)
     start, problems = now(), []
     try:
         if scenario.is_control:
@@ -66,7 +66,7 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
         else:
             _prepare(stage)
             start = now()
-            _play_rounds(scenario, stage, plan, progress)
+            _play_rounds(scenario, stage, plan)
         rig.backend.check()
     except Failure as failure:
         problems.append(str(failure))
@@ -87,14 +87,14 @@ def _prepare(stage: Stage) -> None:
     stage.settle()
 
 
-def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan, progress: Callable[[str], None]) -> None:
+def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan) -> None:
     start = now()
     with guest(plan.service, stage.settings_for(GUEST)) if plan.service else contextlib.nullcontext():
         while True:
             stage.linger(0.25)
             scenario.play(stage)
             stage.settle()
-            progress(f"  {now() - start:4.0f} s, {len(stage.history.leases)} grants")
+            stage.say(f"  {now() - start:4.0f} s, {len(stage.history.leases)} grants")
             if now() - start >= plan.duration:
                 break
     stage.wait_for_enough_grants(KINDS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from .burst import run_burst
 from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
 from .history import Lease
 from .stage import Stage
@@ -133,6 +134,15 @@ def kill_holder(stage: Stage) -> None:
     expect(lease.released > now(), "the holder was not killed while it held its lease")
 
 
+def burst(stage: Stage) -> None:
+    """A client with 1,000 leases asks for 100,000 locks at once, and another for 500 permits. No lease is lost."""
+    outcomes = [run_burst(stage, 100_000), run_burst(stage, 500, permits=1000)]
+    expect(
+        all(outcome.is_good for outcome in outcomes),
+        "a burst must cost no lease, grant some calls, and refuse the others only as overloaded",
+    )
+
+
 def mixed(stage: Stage) -> None:
     """All the single faults in a seeded random order. Holders are struck while nodes are in trouble too."""
     fault = stage.random.choice(SINGLE_FAULTS)
@@ -175,4 +185,4 @@ SINGLE_FAULTS: list[Callable[[Stage], None]] = [
     pause_holder,
     kill_holder,
 ]
-SCENARIOS = [*SINGLE_FAULTS, mixed]
+SCENARIOS = [*SINGLE_FAULTS, mixed, burst]

@@ -17,6 +17,7 @@ COLOURS = {
     "two holders": "#e01b1b",
     "stale write refused": "#e0409a",
     "told of loss": "#111111",
+    "burst": "#e3c8a8",
     "slow": "#c9dd9a",
     "cut": "#f08a4b",
     "guarded": "#f3cf4e",

@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "checked.hpp"
 #include "history.hpp"
 #include "ledger.hpp"
 
@@ -137,14 +138,6 @@ class Workload {
     }
     before = std::move(nodes);
   }
-}
-
-template <class T>
-T checked(redlock::Result<T> result) {
-  if (!result) {
-    throw std::runtime_error(result.error().message());
-  }
-  return *std::move(result);
 }
 
 [[noreturn]] void run(unsigned seed, bool transfers_only) {
