@@ -1,3 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/scripts/lib/first_release.cmake)
+
 find_package(benchmark REQUIRED)
 
 add_library(bench_adapter STATIC adapters/adapter.cpp adapters/socket.cpp)
@@ -20,15 +22,28 @@ function(redlock_adapter name source)
 endfunction()
 
 redlock_adapter(mutex adapters/mutex.cpp)
+
+add_library(bench_counting_malloc OBJECT adapters/counting_malloc.cpp)
+redlock_strict(bench_counting_malloc)
+target_include_directories(bench_counting_malloc PRIVATE .)
+
+# Counting takes time, so it has programs of its own. Only scripts/bench builds those of the first release.
 redlock_adapter(ours adapters/ours.cpp redlock::redlock)
+redlock_adapter(ours_counted adapters/ours.cpp redlock::redlock bench_counting_malloc)
+redlock_adapter(first adapters/ours.cpp)
+redlock_adapter(first_counted adapters/ours.cpp bench_counting_malloc)
+redlock_use_first_release(bench_first)
+redlock_use_first_release(bench_first_counted)
 if(TARGET redlock::prometheus)
   target_link_libraries(bench_ours PRIVATE redlock::prometheus)
   target_compile_definitions(bench_ours PRIVATE REDLOCK_BENCH_PROMETHEUS)
+  target_compile_definitions(bench_first PRIVATE REDLOCK_BENCH_PROMETHEUS)
 endif()
+
 # Of the library, the floor takes only the text of the release script.
 redlock_adapter(floor adapters/floor.cpp)
 redlock_embed_script(bench_floor release readers queue release)
-add_dependencies(redlock_bench bench_floor bench_mutex bench_ours)
+add_dependencies(redlock_bench bench_floor bench_mutex bench_ours bench_ours_counted)
 
 add_subdirectory(peers)
 if(REDLOCK_BUILD_TESTS)

@@ -1,9 +1,10 @@
 // This library, through its public API. The variant lists words: "async" or "held" instead of blocking threads, and any
-// of "fenced", "waiting" and "metrics".
+// of "fenced", "waiting" and "metrics". It is also compiled against the first release, so it keeps to that API.
 
 #include <algorithm>
 #include <atomic>
 #include <latch>
+#include <memory_resource>
 #include <optional>
 #include <stdexcept>
 
@@ -90,7 +91,7 @@ class AsyncCallers {
     wait_for_sigterm();
     stopping_ = true;
     running_.wait();
-    return std::move(cycles_);
+    return {cycles_.begin(), cycles_.end()};
   }
 
  private:
@@ -127,7 +128,9 @@ class AsyncCallers {
   std::vector<std::string> names_;
   std::atomic<bool> stopping_ = false;
   std::latch running_;
-  Cycles cycles_;
+  // Its blocks grow geometrically, so keeping the record adds next to nothing to the allocations of a cycle.
+  std::pmr::monotonic_buffer_resource memory_{std::size_t{1} << 20};
+  std::pmr::deque<Cycle> cycles_{&memory_};
 };
 
 bool is_held(const Result<Lease>& lease) { return lease && lease->valid(); }

@@ -27,6 +27,8 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("--workloads", type=names, metavar="A,B", help="only these workloads")
     add("--contenders", type=names, metavar="A,B", help="only these contenders")
+    add("--no-peers", action="store_true", help="only this library, its first release, the floor and the mutex")
+    add("--no-profile", action="store_true", help="do not run perf, even if it is installed")
     add("--list", action="store_true", help="print each workload/contender, and stop")
     add("--repeats", type=int, default=4, metavar="N", help="runs of each (default: 4)")
     add("--seconds", type=positive, default=1, metavar="S", help="the length of a run (default: 1)")
@@ -39,8 +41,8 @@ def parse() -> argparse.Namespace:
         parser.error("the chart takes the name of --json with .svg, so end that with .json")
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
-    if options.publish and (options.workloads or options.contenders):
-        parser.error("--publish rewrites every figure, so it takes no --workloads or --contenders")
+    if options.publish and (options.workloads or options.contenders or options.no_peers or options.no_profile):
+        parser.error("--publish rewrites every figure, so it takes no option that leaves some out")
     return options
 
 
@@ -64,7 +66,7 @@ def measure(options: argparse.Namespace, benchmarks: list[str]) -> Results:
     with tempfile.TemporaryDirectory(prefix="redlock-bench-", dir="/var/tmp", ignore_cleanup_errors=True) as scratch:
         Path(scratch).chmod(0o711)  # PostgreSQL may run as another user.
         harness = Harness(Path(scratch), options.seconds, options.hold_seconds)
-        results = schedule.run(harness, benchmarks, options.repeats)
+        results = schedule.run(harness, benchmarks, options.repeats, profiled=not options.no_profile)
     report.save(results, options.json)
     options.json.with_suffix(".svg").write_text(chart.draw(results))
     print(f"Wrote {options.json}, and the chart beside it.", file=sys.stderr)
@@ -73,7 +75,8 @@ def measure(options: argparse.Namespace, benchmarks: list[str]) -> Results:
 
 def main() -> None:
     options = parse()
-    benchmarks = select(list_benchmarks(), options.workloads, options.contenders)
+    known = [name for name in list_benchmarks() if not (options.no_peers and schedule.is_peer(contender_of(name)))]
+    benchmarks = select(known, options.workloads, options.contenders)
     if options.list:
         print("\n".join(benchmarks))
         return

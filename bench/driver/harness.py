@@ -10,7 +10,7 @@ from pathlib import Path
 from .results import BenchError, Figures
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / "build/release/bench/redlock_bench"
+PROGRAM = ROOT / "build/bench/bench/redlock_bench"
 ADAPTERS = PROGRAM.parent / "adapters"
 
 # Numbers that Google Benchmark adds to every result.

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from . import report, schedule
 from .__main__ import names, select
+from .comparison import compare, verdict
 from .harness import ROOT
 from .results import BenchError, Results
 from .targets import Target, judge
@@ -32,6 +33,19 @@ class ReportTest(unittest.TestCase):
     def test_nothing_is_met_without_its_figures(self) -> None:
         self.assertEqual(threads_target(rates(ours=[900], rslock=[5], pottery=[1])).verdict, "not measured")
         self.assertEqual({target.verdict for target in judge(Results())}, {"not measured"})
+
+    def test_a_release_is_better_only_beyond_the_noise(self) -> None:
+        low, high = [1.0, 2, 3, 4], [5.0, 6, 7, 8]
+        self.assertEqual(verdict(high, low, more_is_better=True), "better")
+        self.assertEqual(verdict(high, low, more_is_better=False), "worse")
+        self.assertEqual(verdict(low, high, more_is_better=False), "better")
+        self.assertEqual(verdict([4, 6, 7, 8], low, more_is_better=True), "within noise")
+        self.assertEqual(verdict([9], low, more_is_better=True), "too few runs")
+
+    def test_each_setting_is_compared_with_the_same_of_the_first_release(self) -> None:
+        results = rates(ours=[9], floor=[20], ours_fsync=[1] * 4, first_fsync=[2] * 4)
+        pairs = [(pair.ours, pair.first, pair.verdict) for pair in compare(results)]
+        self.assertEqual(pairs, [("threads/ours-fsync", "threads/first-fsync", "worse")])
 
     def test_the_order_alternates(self) -> None:
         self.assertEqual("".join(schedule.alternate(["a", "b", "c"], 3)), "abccbaabc")

@@ -24,7 +24,13 @@ ADAPTER_OF_PEER = {
 }
 
 
+def is_peer(contender: str) -> bool:
+    return contender.removesuffix("-eager") in ADAPTER_OF_PEER
+
+
 def installed(contender: str) -> bool:
+    if contender.startswith("first"):
+        return (ADAPTERS / "first").exists()
     if contender in SERVICES and not SERVICES[contender].installed():
         return False
     adapter = ADAPTER_OF_PEER.get(contender.removesuffix("-eager"))
@@ -58,7 +64,7 @@ def start_services(stack: contextlib.ExitStack, harness: Harness, results: Resul
     return services
 
 
-def run(harness: Harness, benchmarks: list[str], repeats: int) -> Results:
+def run(harness: Harness, benchmarks: list[str], repeats: int, profiled: bool) -> Results:
     contenders = list(dict.fromkeys(map(contender_of, benchmarks)))
     results = Results(skipped=[name for name in contenders if not installed(name)])
     results.samples = {name: [] for name in benchmarks if contender_of(name) not in results.skipped}
@@ -78,7 +84,7 @@ def run(harness: Harness, benchmarks: list[str], repeats: int) -> Results:
     for benchmark in parked:
         measure(benchmark, "once")
     for benchmark in PROFILED:
-        if benchmark in results.samples and shutil.which("perf"):
+        if profiled and benchmark in results.samples and shutil.which("perf"):
             # Many systems let only root profile, and the figures stand without it.
             try:
                 results.profiles[benchmark] = profile(harness, benchmark)

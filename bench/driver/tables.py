@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .comparison import compare
 from .profile import PLACES
 from .results import Results, workload_of
-from .targets import P50, P99, RATE, Target, judge, quotient
+from .targets import ALLOCATIONS, P50, P99, RATE, Target, judge, quotient
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,16 @@ def target_row(target: Target) -> list[str]:
     ]
 
 
+def against_first(results: Results) -> str:
+    rows = [["Benchmark", "Measure", "Verdict", "First release", "Ours", "Ours / first"]]
+    for pair in compare(results):
+        column = Column(pair.measure.title, pair.measure.figure, spread=True)
+        ratio = quotient(results.median(pair.ours, column.figure), results.median(pair.first, column.figure))
+        cells = (cell(results, benchmark, column) for benchmark in (pair.first, pair.ours))
+        rows.append([pair.ours, column.title, pair.verdict, *cells, number(ratio)])
+    return table(rows, text_columns=3)
+
+
 def method(results: Results) -> str:
     sentences = [results.method]
     if results.skipped:
@@ -114,7 +125,9 @@ def sections(results: Results) -> dict[str, str]:
         "latency": figures(results, ("single", "dead", "frozen", "delay"), (CYCLES, *ACQUIRE, *CPU[::2]), ACQUIRE[1]),
         "throughput": figures(results, ("async", "threads"), (CYCLES, *ACQUIRE, *CPU), CYCLES),
         "contention": figures(results, ("hot", "crowd"), CONTENTION, CONTENTION[1]),
+        "allocations": figures(results, ("allocations",), (Column("Allocations", ALLOCATIONS, spread=True),), None),
         "footprint": figures(results, ("idle", "held10k", "held100k"), FOOTPRINT, None),
         "profile": table([["Benchmark", *PLACES], *profiles]),
+        "first": against_first(results),
         "targets": table([["Work", "Measure", "Target", "Reached", "Verdict"], *targets], text_columns=5),
     }

@@ -9,6 +9,7 @@ from .results import Results, contender_of
 RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
 REDLOCK_PEERS = ("rslock", "pottery", "redis-plus-plus")
 P50, P99, RATE = "p50_us", "p99_us", "cycles_per_s"
+ALLOCATIONS = "allocations_per_cycle"
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def throughput(results: Results) -> Iterator[Target]:
     for kind, limit in (("fenced", 1 / 3), ("waiting", 1 / 3), ("metrics", 0.95)):
         variant = Judge(results, work, f"async/ours-{kind}")
         yield variant.ratio(f"cycles, {kind} / plain", RATE, "at least", limit, "async/ours")
+    yield Judge(results, work, "allocations/ours").amount("allocations per cycle", ALLOCATIONS, "at most", 6)
     threads = Judge(results, "64 threads", "threads/ours")
     yield threads.ratio("cycles / any Redlock peer's", RATE, "at least", 5, *peers("threads"))
 

@@ -1,6 +1,28 @@
 #include "harness/catalogue.hpp"
 
+#include <string_view>
+#include <utility>
+
 namespace redlock::bench {
+namespace {
+
+// The first release runs right after each setting of ours, so that the machine's noise hits both alike.
+std::vector<Workload> with_first_release(std::vector<Workload> workloads) {
+  constexpr std::string_view ours = "ours";
+  for (Workload& workload : workloads) {
+    for (Contender& contender : std::exchange(workload.contenders, {})) {
+      workload.contenders.push_back(contender);
+      if (contender.adapter.starts_with(ours)) {
+        contender.name.replace(0, ours.size(), "first");
+        contender.adapter.replace(0, ours.size(), "first");
+        workload.contenders.push_back(contender);
+      }
+    }
+  }
+  return workloads;
+}
+
+}  // namespace
 
 std::vector<Workload> catalogue() {
   using namespace std::chrono_literals;
@@ -16,7 +38,7 @@ std::vector<Workload> catalogue() {
   const Contender etcd{"etcd", "etcd", "", Servers::given};
   const Contender postgres{"postgres", "postgres", "", Servers::given};
 
-  return {
+  return with_first_release({
       {.name = "single", .contenders = {floor, ours, synced, rslock, pottery, plus_plus, zookeeper, etcd, postgres}},
       {.name = "dead", .trouble = Trouble::two_dead, .contenders = {ours}},
       {.name = "frozen", .trouble = Trouble::two_frozen, .contenders = {ours}},
@@ -51,10 +73,14 @@ std::vector<Workload> catalogue() {
                       etcd,
                       postgres}},
       {.name = "crowd", .processes = 4, .callers = 160, .hold = 1ms, .contenders = {mutex, ours}},
+      {.name = "allocations",
+       .callers = 1024,
+       .counts_allocations = true,
+       .contenders = {{"ours", "ours_counted", "async"}}},
       {.name = "idle", .callers = 0, .parked = true, .contenders = {parked}},
       {.name = "held10k", .callers = 10'000, .parked = true, .contenders = {parked}},
       {.name = "held100k", .callers = 100'000, .parked = true, .contenders = {parked}},
-  };
+  });
 }
 
 }  // namespace redlock::bench

@@ -29,6 +29,7 @@ struct Workload {
   std::chrono::microseconds hold{};  ///< With a hold, all callers want one name.
   Trouble trouble = Trouble::none;
   bool parked = false;  ///< Each caller takes one lease and keeps it.
+  bool counts_allocations = false;
   std::vector<Contender> contenders;
 
   bool contended() const { return hold.count() > 0; }

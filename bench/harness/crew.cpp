@@ -29,7 +29,8 @@ Crew::Crew(const Workload& workload, const Contender& contender, const std::stri
     processes_.emplace_back(
         std::vector<std::string>{adapter, servers, name, std::to_string(callers_each_),
                                  std::to_string(workload.hold.count()), contender.variant, output_of(process)},
-        support::Process::Setup{.output_file = dir_.path() + "/" + log_of(process)});
+        support::Process::Setup{.environment = {std::string(allocations_variable) + "=" + allocations_file_},
+                                .output_file = dir_.path() + "/" + log_of(process)});
   }
   for (std::size_t process = 0; process < processes_.size(); ++process) {
     const auto started = [&] { return fs::exists(output_of(process)); };

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/allocation_count.hpp"
 #include "adapters/cycle.hpp"
 #include "harness/catalogue.hpp"
 #include "support/process.hpp"
@@ -19,6 +20,9 @@ class Crew {
 
   std::vector<pid_t> processes() const;
 
+  /// So far, in all processes. It stays zero if the adapter does not count them.
+  std::uint64_t allocations() const { return allocations_->load(); }
+
   /// Stops the callers, and returns all their cycles. Each caller has a number of its own.
   std::vector<Cycle> finish();
 
@@ -27,6 +31,8 @@ class Crew {
   [[noreturn]] void fail(std::size_t process, const std::string& what) const;
 
   support::TempDir dir_;
+  std::string allocations_file_ = dir_.path() + "/allocations";
+  std::unique_ptr<AllocationCount, Unmap> allocations_ = map_allocation_count(allocations_file_.c_str());
   std::deque<support::Process> processes_;
   int callers_each_ = 0;
 };

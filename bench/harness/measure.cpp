@@ -21,21 +21,25 @@ struct Observation {
   double server_seconds = 0;
   double client_user_share = 0;
   double client_bytes = 0;
+  std::uint64_t allocations = 0;
 };
 
 Observation observe(const Crew& crew, const Stage& stage, double seconds) {
   const Usage servers_before = usage_of(stage.processes());
   const Usage before = usage_of(crew.processes());
+  const std::uint64_t allocations_before = crew.allocations();
   const std::int64_t start = now();
   pause(seconds);
   const Window window{start, now()};
+  const std::uint64_t allocations = crew.allocations() - allocations_before;
   const Usage after = usage_of(crew.processes());
   const double user = after.user_ticks - before.user_ticks;
   return {.window = window,
           .client_seconds = after.cpu_seconds - before.cpu_seconds,
           .server_seconds = usage_of(stage.processes()).cpu_seconds - servers_before.cpu_seconds,
           .client_user_share = user / std::max(1.0, user + after.system_ticks - before.system_ticks),
-          .client_bytes = after.resident_bytes};
+          .client_bytes = after.resident_bytes,
+          .allocations = allocations};
 }
 
 Figures common_figures(const Observation& seen, const Ledger& ledger) {
@@ -84,6 +88,12 @@ Figures measure_cycles(const Workload& workload, const Contender& contender, con
                   {"client_cpu_us", 1e6 * seen.client_seconds / grants},
                   {"client_user_us", 1e6 * seen.client_seconds * seen.client_user_share / grants},
                   {"server_cpu_us", 1e6 * seen.server_seconds / grants}});
+  if (workload.counts_allocations) {
+    if (crew.allocations() == 0) {
+      throw std::runtime_error("the adapter does not count its allocations");
+    }
+    figures["allocations_per_cycle"] = static_cast<double>(seen.allocations) / grants;
+  }
   if (workload.contended()) {
     if (ledger.overlaps() > 0) {
       throw std::runtime_error("the lock did not exclude: " + std::to_string(ledger.overlaps()) + " holds overlapped");

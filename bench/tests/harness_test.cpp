@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "adapters/adapter.hpp"
+#include "adapters/allocation_count.hpp"
 #include "harness/ledger.hpp"
 #include "support/process.hpp"
+#include "support/temp_dir.hpp"
 
 namespace redlock::bench {
 namespace {
@@ -48,6 +50,22 @@ TEST(BenchProgram, MeasuresTheFloorAndTheLibraryOnRealServers) {
   EXPECT_EQ(run.status, 0) << run.output;
   EXPECT_NE(run.output.find("threads/floor"), std::string::npos) << run.output;
   EXPECT_NE(run.output.find("owner_changes_per_s="), std::string::npos) << run.output;
+}
+
+std::uint64_t allocations_in(const std::string& rounds) {
+  const support::TempDir dir;
+  const std::string path = dir.path() + "/count";
+  EXPECT_EQ(support::run({ALLOCATING_PROGRAM, rounds}, {std::string(allocations_variable) + "=" + path}).status, 0);
+  return map_allocation_count(path.c_str())->load();
+}
+
+TEST(BenchAllocations, EveryWayToAllocateCountsOnce) { EXPECT_EQ(allocations_in("110") - allocations_in("10"), 700); }
+
+TEST(BenchAllocations, AreReportedPerCycle) {
+  const support::Finished run =
+      support::run({REDLOCK_BENCH_PROGRAM, "--seconds=1", "--benchmark_filter=^allocations/ours/"}, {"REDLOCK_NODES="});
+  EXPECT_EQ(run.status, 0) << run.output;
+  EXPECT_NE(run.output.find("allocations_per_cycle="), std::string::npos) << run.output;
 }
 
 TEST(BenchProgram, RefusesALengthThatIsNotANumber) {
