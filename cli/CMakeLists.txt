@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(redlock_cli
-  arguments.cpp deadman.cpp job.cpp json.cpp look.cpp main.cpp output.cpp run.cpp signals.cpp supervisor.cpp
+  admin.cpp arguments.cpp deadman.cpp job.cpp json.cpp main.cpp output.cpp run.cpp signals.cpp supervisor.cpp
   terminal.cpp text.cpp)
 redlock_strict(redlock_cli)
 set_target_properties(redlock_cli PROPERTIES OUTPUT_NAME redlock)

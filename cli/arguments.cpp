@@ -154,7 +154,7 @@ tl::expected<Arguments, int> complete(Arguments arguments, std::vector<std::stri
   } else if (!rest.empty()) {
     return mistake(describe_stray(""));
   }
-  // A token is pasted, often with a space or a line end.
+  // A pasted token often comes with a space or a line end, so those are removed.
   std::string& token = arguments.token;
   token.erase(token.find_last_not_of(" \t\r\n") + 1).erase(0, token.find_first_not_of(" \t\r\n"));
   if (arguments.name.empty() && arguments.action != Action::list && arguments.action != Action::doctor) {
@@ -179,7 +179,7 @@ tl::expected<Arguments, int> parse_arguments(std::vector<std::string> words) {
   add_settings(app, arguments.options);
   add_actions(app, arguments);
 
-  // CLI11 would read meaning into the command's words, such as "[a,b]".
+  // The words after "--" are kept from CLI11, because it would split a word such as "[a,b]" into a list.
   const auto dashes = std::ranges::find(words, "--");
   std::vector<std::string> rest(dashes == words.end() ? dashes : dashes + 1, words.end());
   words.erase(dashes, words.end());

@@ -20,7 +20,7 @@ struct Order {
   Clock::time_point deadline{};
 };
 
-// False if the deadline has passed or the other end has gone.
+// Returns false if the deadline has passed or redlock has closed the socket.
 bool receive(int socket, Order& order) {
   const auto left = std::chrono::floor<std::chrono::milliseconds>(order.deadline - Clock::now()).count();
   pollfd readable{.fd = socket, .events = POLLIN, .revents = 0};
@@ -29,7 +29,7 @@ bool receive(int socket, Order& order) {
 }
 
 [[noreturn]] void watch(int socket) {
-  // Its own session and name keep it out of reach of what kills or stops redlock, its group or its namesakes.
+  // This process takes its own session and name, so that it survives a signal sent to redlock's group or by its name.
   setsid();
   prctl(PR_SET_NAME, "lock-deadman");
   sigset_t all{};

@@ -6,8 +6,8 @@
 
 namespace redlock::cli {
 
-/// A dead man's switch: a second process, which kills the command's process group if this one dies, or stops putting
-/// off its deadline. Create it before any thread or connection.
+/// A dead man's switch: a second process, which kills the command's process group if redlock dies or stops
+/// extending the deadline. Create it before any thread or connection.
 class Deadman {
  public:
   Deadman();
@@ -17,7 +17,7 @@ class Deadman {
   /// Kills the group, unless it was disarmed.
   ~Deadman();
 
-  /// Safe between fork and exec.
+  /// Sets the group to kill and the deadline. It is safe to call between fork and exec.
   void arm(pid_t group, Clock::time_point deadline) const;
   void disarm() const { arm(0, {}); }
 

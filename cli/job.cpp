@@ -26,14 +26,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 Job::Job(std::vector<std::string> command, std::vector<std::string> environment, const std::function<void()>& prepare) {
   const std::vector<char*> arguments = pointers_to(command);
   const std::vector<char*> variables = pointers_to(environment);
-  // Orphans of the group become our children, so that their end is seen too.
+  // The command's orphans become children of redlock, so that it can wait for them too.
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   std::array<int, 2> errors{};
   checked(pipe2(errors.data(), O_CLOEXEC), "pipe");
   leader_ = checked(fork(), "fork");
   if (leader_ == 0) {
     setpgid(0, 0);
-    // In case the dead man's switch is killed along with redlock.
+    // The kernel kills the command when redlock dies, even if the dead man's switch was killed too.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prepare();
     execvpe(arguments.front(), arguments.data(), variables.data());
@@ -46,7 +46,7 @@ Job::Job(std::vector<std::string> command, std::vector<std::string> environment,
 }
 
 void Job::signal(int number) const {
-  // A command can move itself to another group.
+  // A command that has moved to another process group would miss the signal to this one.
   if (!exit_status_ && getpgid(leader_) != leader_) {
     kill(leader_, number);
   }

@@ -71,7 +71,7 @@ Json node_json(const NodeDiagnosis& node) {
           {"findings", array_of(node.findings, finding_json)}};
 }
 
-// ASCII alone, so that it is safe on a terminal too. A byte that is not UTF-8 becomes U+FFFD.
+// The output is ASCII, so that it is safe on a terminal too. A byte that is not UTF-8 becomes U+FFFD.
 std::string dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
 
 }  // namespace

@@ -3,13 +3,13 @@
 
 #include <exception>
 
+#include "admin.hpp"
 #include "arguments.hpp"
-#include "look.hpp"
 #include "run.hpp"
 
 namespace {
 
-// If a standard stream is closed, a socket would get its number, and with it our messages.
+// If a standard stream is closed, a socket could get its descriptor, and messages would then be written to a node.
 void occupy_closed_streams() {
   int fd = 0;
   do {
@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
     if (!arguments) {
       return arguments.error();
     }
-    return arguments->action == Action::run ? run(*arguments) : look(*arguments);
+    return arguments->action == Action::run ? run(*arguments) : perform_admin_action(*arguments);
   } catch (const std::exception& error) {
     say(error.what());
     return status::system_error;

@@ -8,7 +8,7 @@
 
 namespace redlock::cli {
 
-/// From sysexits.h and the shell.
+/// The exit statuses follow sysexits.h and the conventions of the shell.
 namespace status {
 inline constexpr int usage = 64;
 inline constexpr int no_quorum = 69;

@@ -22,7 +22,7 @@ Result<Timing> plan_timing(const Arguments& arguments) {
   const Millis ttl = arguments.run.ttl.value_or(std::min<Millis>(30s, arguments.options.max_ttl));
   const Millis kill_after = arguments.run.kill_after.value_or(ttl / 20);
   const Millis stop_margin = std::max(ttl / 10, kill_after + (ttl / 20));
-  // The last tenth is the least that a renewal needs.
+  // The margin must leave at least a tenth of the TTL, or there would be no time to renew the lease.
   if (ttl > 0ms && stop_margin > ttl - (ttl / 10)) {
     return tl::unexpected(
         Error(Errc::invalid_argument, fmt::format("--kill-after {} does not fit into a TTL of {}, so the command could "
@@ -66,11 +66,11 @@ class Run {
   }
 
  private:
-  // Waits a little. With no command running, a signal has its usual meaning.
+  // Waits for a signal, a wake-up or `until`. No command is running, so a signal suspends or interrupts redlock itself.
   void idle(Clock::time_point until) {
     const std::optional<int> signal = signals_.wait_until(until);
     if (signal == SIGTSTP) {
-      Signals::suffer(SIGTSTP);
+      Signals::raise_unblocked(SIGTSTP);
     } else if (signal && signal != SIGWINCH) {
       interrupted_by_ = signal;
     }
@@ -127,7 +127,7 @@ class Run {
     if (error.code() != Errc::busy) {
       return fail(error);
     }
-    // `-E 0` says that a busy lock is routine, and cron would mail every word.
+    // `-E 0` says that a busy lock is routine, so nothing is printed: cron would mail any output.
     if (arguments_.run.busy_status != 0) {
       say(error.message());
     }
@@ -148,7 +148,8 @@ class Run {
   }
 
   // No key may last longer than max_ttl, or a restarted node could vote while the lock that it forgot is still
-  // held. So this stays and renews until the rest fits, then leaves the keys to expire on time.
+  // held. So redlock keeps renewing until the rest of `--hold-at-least` fits into max_ttl, and then leaves the keys to
+  // expire on time.
   template <class Rest>
   void keep(Lease& lease, Rest rest) {
     const Millis max_ttl = arguments_.options.max_ttl;
@@ -197,7 +198,7 @@ int run(const Arguments& arguments) {
   }
   // After Ctrl-C, a shell breaks off its loop or script only if the process died of the signal.
   if (*exit_status == status::killed_by(SIGINT) && terminal.is_ours()) {
-    Signals::suffer(SIGINT);
+    Signals::raise_unblocked(SIGINT);
   }
   return *exit_status;
 }

@@ -4,7 +4,7 @@
 
 namespace redlock::cli {
 
-/// Takes the lock, runs the command under it, and lets go. Returns the exit status.
+/// Takes the lock, runs the command under it, and releases the lock. Returns the exit status.
 int run(const Arguments& arguments);
 
 }  // namespace redlock::cli

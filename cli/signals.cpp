@@ -7,17 +7,18 @@
 namespace redlock::cli {
 
 Signals::Signals() {
-  // Ignored, it would discard the command's exit status.
+  // If SIGCHLD were ignored, the kernel would discard the command's exit status.
   std::signal(SIGCHLD, SIG_DFL);
   sigemptyset(&awaited_);
   for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGWINCH}) {
     struct sigaction action{};
-    // What nohup or a shell has told us to ignore stays ignored.
+    // A signal that nohup or a shell has set to be ignored stays ignored.
     if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
       sigaddset(&awaited_, signal);
     }
   }
-  // Neither a closed pipe nor a terminal that belongs to the command may halt the renewals.
+  // These signals would kill or stop redlock, and so end the renewals, when it writes to a closed pipe or uses a
+  // terminal that belongs to the command.
   sigset_t blocked = awaited_;
   for (const int signal : {SIGPIPE, SIGTTIN, SIGTTOU}) {
     sigaddset(&blocked, signal);
@@ -34,7 +35,7 @@ std::optional<int> Signals::wait_until(Clock::time_point deadline) const {
 
 void Signals::wake() { kill(getpid(), SIGCHLD); }
 
-void Signals::suffer(int signal, bool with_group) {
+void Signals::raise_unblocked(int signal, bool with_group) {
   sigset_t only{};
   sigset_t before{};
   sigemptyset(&only);

@@ -13,17 +13,17 @@ class Signals {
  public:
   Signals();
 
-  /// The next signal, or nothing at `deadline` or after `wake`. A child that stops or ends also wakes it.
+  /// Returns the next signal. Returns nothing at `deadline`, after `wake`, or when a child stops or ends.
   std::optional<int> wait_until(Clock::time_point deadline) const;
 
-  /// From any thread.
+  /// Makes `wait_until` return. Any thread may call it.
   static void wake();
 
-  /// Lets a signal have its usual effect on this process, or on its whole group. After a stop, it returns once the
-  /// process is continued.
-  static void suffer(int signal, bool with_group = false);
+  /// Sends a signal to this process, or to its whole group, and unblocks it so that it has its default effect. If the
+  /// signal stops the process, the call returns once the process is continued.
+  static void raise_unblocked(int signal, bool with_group = false);
 
-  /// In a child, before it executes the command.
+  /// Restores the original signal mask. A child calls it before it executes the command.
   void restore() const;
 
  private:

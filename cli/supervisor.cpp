@@ -41,7 +41,8 @@ Supervisor::Supervisor(const std::vector<std::string>& command, const Lease& lea
       program_(command.front()),
       kill_at_(last_moment()),
       job_(command, environment_for(lease), [this, foreground = terminal.is_ours_alone()] {
-        // By the child itself, so that there is no moment in which it runs unguarded, or after a pause of ours.
+        // The child arms the dead man's switch itself, so that the command never runs without it. The child also checks
+        // the deadline, because redlock may have been paused since the lock was granted.
         deadman_.arm(getpid(), kill_at_);
         if (Clock::now() >= kill_at_) {
           _exit(status::lost);
@@ -64,7 +65,7 @@ Supervisor::Ending Supervisor::watch() {
     }
     follow_lease();
     resume();
-    if (const std::optional<int> signal = signals_.wait_until(next_look())) {
+    if (const std::optional<int> signal = signals_.wait_until(next_check())) {
       suspending_ = suspending_ || signal == SIGTSTP;
       stopped_ = stopped_ || std::exchange(wants_terminal_, false);
       job_.signal(*signal);
@@ -78,7 +79,7 @@ Supervisor::Ending Supervisor::watch() {
   return {.exit_status = job_.exit_status().value_or(0), .ran = job_.start_error() == 0, .lost = lost_};
 }
 
-// Halfway between the regular SIGKILL and the end of validity.
+// The latest time for SIGKILL is halfway between the one that `--kill-after` plans and the end of the lease's validity.
 Clock::time_point Supervisor::last_moment() const {
   const Clock::time_point now = Clock::now();
   return now + lease_.remaining() - ((timing_.stop_margin - timing_.kill_after) / 2);
@@ -98,7 +99,7 @@ void Supervisor::follow_lease() {
   }
 }
 
-// Signals come before words, since a write to standard error can block.
+// The command is signalled before the message is printed, since a write to standard error can block.
 void Supervisor::on_loss() {
   const Clock::time_point now = Clock::now();
   kill_at_ = std::min(kill_at_, now + timing_.kill_after);
@@ -114,10 +115,11 @@ void Supervisor::on_stop(int signal) {
     wants_terminal_ = true;
     return;
   }
-  // The shell sees only redlock and its group, so they stop as they would have with the command among them.
+  // The shell watches redlock's process group and not the command's. So redlock stops too, or the shell would not
+  // notice that its job has stopped.
   const bool by_terminal = terminal_.take_from(job_.group()) || needs_terminal;
   if (std::exchange(suspending_, false) || by_terminal) {
-    Signals::suffer(SIGTSTP, by_terminal);
+    Signals::raise_unblocked(SIGTSTP, by_terminal);
     (needs_terminal ? wants_terminal_ : stopped_) = true;
   }
 }
@@ -136,8 +138,9 @@ void Supervisor::resume() {
   }
 }
 
-// Often enough for the dead man's switch to hear of a renewal that came at the last moment.
-Clock::time_point Supervisor::next_look() const {
+// The lease is checked several times per stop margin, so that even a late renewal moves the deadline of the dead man's
+// switch before that deadline passes.
+Clock::time_point Supervisor::next_check() const {
   const Clock::time_point tick = Clock::now() + std::clamp<Millis>(timing_.stop_margin / 4, 1ms, 250ms);
   return lost_ && !killed_ ? std::min(tick, kill_at_) : tick;
 }

@@ -13,14 +13,15 @@
 
 namespace redlock::cli {
 
-/// How a lease's last moments are spent. SIGTERM goes out `stop_margin` before its validity ends.
+/// If the lease is not renewed, the command gets SIGTERM `stop_margin` before the validity ends, and SIGKILL
+/// `kill_after` later.
 struct Timing {
   Millis ttl;
   Millis stop_margin;
   Millis kill_after;
 };
 
-/// Runs a command for no longer than a lease is valid, and stands between it and the shell.
+/// Runs a command for no longer than a lease is valid, and relays signals and job control between it and the shell.
 class Supervisor {
  public:
   struct Ending {
@@ -41,7 +42,7 @@ class Supervisor {
   void on_loss();
   void on_stop(int signal);
   void resume();
-  Clock::time_point next_look() const;
+  Clock::time_point next_check() const;
 
   const Lease& lease_;
   const Timing timing_;
@@ -53,9 +54,9 @@ class Supervisor {
   Job job_;
   bool lost_ = false;
   bool killed_ = false;
-  bool suspending_ = false;      ///< We have passed on a SIGTSTP.
-  bool stopped_ = false;         ///< It is ours to continue the job.
-  bool wants_terminal_ = false;  ///< It is stopped, and can only go on in the foreground.
+  bool suspending_ = false;      ///< A SIGTSTP was passed on to the job.
+  bool stopped_ = false;         ///< The job is stopped, and `resume` must continue it.
+  bool wants_terminal_ = false;  ///< The job is stopped, and can continue only in the foreground.
 };
 
 }  // namespace redlock::cli

@@ -4,7 +4,7 @@
 
 namespace redlock::cli {
 
-/// The controlling terminal. Without one, no group has it and the other calls do nothing.
+/// The controlling terminal. If redlock has none, every question returns false and the other calls do nothing.
 class Terminal {
  public:
   Terminal();
@@ -18,10 +18,10 @@ class Terminal {
   /// Whether redlock is a foreground job by itself. In a pipeline or a script, others need the terminal too.
   bool is_ours_alone() const;
 
-  /// Safe between fork and exec.
+  /// Makes `group` the foreground group. It is safe to call between fork and exec.
   void give_to(pid_t group) const;
 
-  /// Returns whether the group had it.
+  /// Takes the terminal back if `group` has it, and returns whether it did.
   bool take_from(pid_t group) const;
 
  private:

@@ -11,7 +11,7 @@
 
 namespace redlock::cli {
 
-/// A plain word as it is. Anything else in quotes, with escapes for all that a terminal would act on or hide.
+/// Returns a plain word unchanged. Other text is quoted, with escapes for whatever a terminal would act on or hide.
 std::string escaped(std::string_view text);
 
 std::string duration_text(std::chrono::milliseconds span);

@@ -6,7 +6,7 @@
 
 namespace redlock::cli {
 
-/// What a diagnosis comes to.
+/// The overall result of a diagnosis.
 enum class Verdict { safe, no_quorum, unsafe, misconfigured };
 
 inline Verdict verdict_of(const Diagnosis& diagnosis) {

@@ -136,13 +136,13 @@ TEST_F(Waiting, AReleaseLetsInAllLeadingReaders) {
 }
 
 TEST_F(Waiting, ItWorksWithoutPubSubRights) {
-  on_every_node({"ACL", "SETUSER", "deaf", "on", ">secret", "~*", "resetchannels", "+@all", "-@pubsub"});
+  on_every_node({"ACL", "SETUSER", "no-pubsub", "on", ">secret", "~*", "resetchannels", "+@all", "-@pubsub"});
   Options options = nodes.options();
   for (std::string& address : options.nodes) {
-    address.insert(0, "redis://deaf:secret@");
+    address.insert(0, "redis://no-pubsub:secret@");
   }
-  const Client deaf = open_ready(options);
-  for (const auto& [holder, waiter] : {std::pair(client, deaf), {deaf, client}, {deaf, open_ready(options)}}) {
+  const Client polling = open_ready(options);
+  for (const auto& [holder, waiter] : {std::pair(client, polling), {polling, client}, {polling, open_ready(options)}}) {
     auto held = holder.acquire("book", {.ttl = 60s, .wait = 20s});
     ASSERT_TRUE(succeeded(held));
     Outcome<Lease> outcome;

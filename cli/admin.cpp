@@ -1,4 +1,4 @@
-#include "look.hpp"
+#include "admin.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -43,9 +43,10 @@ int release(const Client& client, const Arguments& arguments) {
   return released ? print("Released " + escaped(arguments.name) + ".\n") : fail(released.error());
 }
 
-// A new process knows a node's age only in whole seconds, and rounds it down. So this waits out a longer guard, or the
-// command that follows could still be refused. If it fails, the diagnosis says why.
-void wait_until_ready_for_all(Options options, std::chrono::milliseconds timeout) {
+// A new process learns a node's age only in whole seconds, and rounds it down, so it may think that the restart guard
+// still runs. This waits 2 s longer than the guard, so that the next `redlock run` is not refused. The result is
+// dropped, because the diagnosis that follows reports any failure.
+void wait_until_ready_for_new_clients(Options options, std::chrono::milliseconds timeout) {
   using namespace std::chrono_literals;
   options.max_ttl = std::min<std::chrono::milliseconds>(options.max_ttl + 2s, 24h);
   if (const Result<Client> client = Client::open(options)) {
@@ -55,13 +56,13 @@ void wait_until_ready_for_all(Options options, std::chrono::milliseconds timeout
 
 }  // namespace
 
-int look(const Arguments& arguments) {
+int perform_admin_action(const Arguments& arguments) {
   const Result<Client> client = Client::open(arguments.options);
   if (!client) {
     return fail(client.error());
   }
   if (arguments.wait_ready) {
-    wait_until_ready_for_all(arguments.options, *arguments.wait_ready);
+    wait_until_ready_for_new_clients(arguments.options, *arguments.wait_ready);
   }
   switch (arguments.action) {
     case Action::inspect:

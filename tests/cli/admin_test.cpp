@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 using nlohmann::json;
 
-class Look : public Command {
+class Admin : public Command {
  protected:
   json report(Words words) const {
     words.emplace_back("--json");
@@ -35,7 +35,7 @@ class Look : public Command {
   const Client client = nodes.open();
 };
 
-TEST_F(Look, InspectShowsTheHolderAndTheWaiters) {
+TEST_F(Admin, InspectShowsTheHolderAndTheWaiters) {
   EXPECT_TRUE(exited(redlock({"inspect", "job"}), 0, "job is free."));
   const auto lease = client.acquire("job", {.ttl = 60s});
   const auto waiter = start({"--shared"}, "true");
@@ -53,7 +53,7 @@ TEST_F(Look, InspectShowsTheHolderAndTheWaiters) {
   EXPECT_EQ(lock["nodes"].at(2)["holders"].at(0)["token"], lease->token());
 }
 
-TEST_F(Look, ALockLastsAsLongAsAQuorumHasIt) {
+TEST_F(Admin, ALockLastsAsLongAsAQuorumHasIt) {
   nodes[0].command({"SET", "job", "theirs", "EX", "900"});
   EXPECT_EQ(inspect(client, "job")->state, LockState::free);
   nodes[1].command({"SET", "job", "other", "EX", "900"});
@@ -65,13 +65,13 @@ TEST_F(Look, ALockLastsAsLongAsAQuorumHasIt) {
   EXPECT_FALSE(lock->holders.at(0).owner);
 }
 
-TEST_F(Look, AGuardedNodeDoesNotProveALockFree) {
+TEST_F(Admin, AGuardedNodeDoesNotProveALockFree) {
   Options options = nodes.options();
   options.restart_guard = true;
   EXPECT_EQ(inspect(*Client::open(options), "job")->state, LockState::unknown);
 }
 
-TEST_F(Look, WithoutAQuorumOnlyInspectReports) {
+TEST_F(Admin, WithoutAQuorumOnlyInspectReports) {
   nodes[0].kill();
   nodes[1].freeze();
   EXPECT_TRUE(exited(redlock({"inspect", "job", "--node-timeout", "1s"}), 69, "did not answer"));
@@ -81,7 +81,7 @@ TEST_F(Look, WithoutAQuorumOnlyInspectReports) {
   EXPECT_TRUE(exited(redlock({"doctor"}), 69, "Locking is impossible"));
 }
 
-TEST_F(Look, DataIsNeitherShownNorTouched) {
+TEST_F(Admin, DataIsNeitherShownNorTouched) {
   on_all({"SET", "job", "secret"});
   const Finished shown = redlock({"inspect", "job"});
   EXPECT_TRUE(exited(shown, 0, "probably data"));
@@ -92,7 +92,7 @@ TEST_F(Look, DataIsNeitherShownNorTouched) {
   EXPECT_EQ(nodes[0].command({"PTTL", "job"}).integer, -1);
 }
 
-TEST_F(Look, NothingFromANodeActsOnATerminal) {
+TEST_F(Admin, NothingFromANodeActsOnATerminal) {
   const std::string nasty = "\x1b[2J\r\n\x7f\xc2\x9b\xe2\x80\xae\xe2\x80\xac\xff";
   on_all({"SET", "-" + nasty, std::string(32, '0') + ":" + nasty + ":1:2", "EX", "100"});
   for (const Words& words : {Words{"list"}, {"list", "--json"}, {"inspect", "--", "-" + nasty}}) {
@@ -103,7 +103,7 @@ TEST_F(Look, NothingFromANodeActsOnATerminal) {
   }
 }
 
-TEST_F(Look, ListWalksEveryPageAndTakesPrefixesLiterally) {
+TEST_F(Admin, ListWalksEveryPageAndTakesPrefixesLiterally) {
   on_all({"EVAL", "for i = 1, 3000 do redis.call('SET', 'a[*]:order:' .. i, 't', 'EX', 900) end", "0"});
   on_all({"SET", "a*:order:1", "t", "EX", "900"});
   nodes[0].kill();
@@ -113,7 +113,7 @@ TEST_F(Look, ListWalksEveryPageAndTakesPrefixesLiterally) {
   EXPECT_EQ(nodes[1].command({"INFO", "commandstats"}).text.find("cmdstat_keys"), std::string::npos);
 }
 
-TEST_F(Look, ListShowsEveryKindAndNoSideKey) {
+TEST_F(Admin, ListShowsEveryKindAndNoSideKey) {
   const auto writer = client.acquire("a", {.fenced = true});
   const auto reader = client.acquire_shared("b");
   const auto second_reader = client.acquire_shared("b");
@@ -130,7 +130,7 @@ TEST_F(Look, ListShowsEveryKindAndNoSideKey) {
   EXPECT_EQ(seen, "a=exclusive b=shared b=shared c:1=permit d=exclusive ");
 }
 
-TEST_F(Look, ReleaseNeedsTheTokenAndWakesTheWaiter) {
+TEST_F(Admin, ReleaseNeedsTheTokenAndWakesTheWaiter) {
   on_all({"SET", "job", "dead", "EX", "900"});
   const auto waiter = start({}, "true");
   ASSERT_TRUE(is_on_all("__redlock__:queue:job"));
@@ -141,7 +141,7 @@ TEST_F(Look, ReleaseNeedsTheTokenAndWakesTheWaiter) {
   EXPECT_TRUE(contains(nodes[0].command({"INFO", "commandstats"}).text, "cmdstat_publish"));
 }
 
-TEST_F(Look, ReleaseFreesOneReaderOrOnePermit) {
+TEST_F(Admin, ReleaseFreesOneReaderOrOnePermit) {
   const LockOptions idle{.ttl = 60s, .wait = 60s, .auto_renew = false};
   for (const bool shared : {true, false}) {
     const std::string name = shared ? "read" : "pool";
@@ -155,7 +155,7 @@ TEST_F(Look, ReleaseFreesOneReaderOrOnePermit) {
   }
 }
 
-TEST_F(Look, CallbackFormsGiveTheSameResults) {
+TEST_F(Admin, CallbackFormsGiveTheSameResults) {
   on_all({"SET", "job", "dead", "EX", "900"});
   std::promise<std::string> seen;
   async_list_locks(client, "", [&](const Result<std::vector<LockReport>>& locks) {
@@ -170,7 +170,7 @@ TEST_F(Look, CallbackFormsGiveTheSameResults) {
   EXPECT_TRUE(failed_with(list_locks(client, ""), Errc::closed));
 }
 
-TEST_F(Look, DoctorCountsTheNodesThatMayFail) {
+TEST_F(Admin, DoctorCountsTheNodesThatMayFail) {
   EXPECT_TRUE(exited(doctor(), 0, "Locking is safe. 3 of 3 nodes can vote, and it takes 2: 1 more may fail."));
   EXPECT_EQ(nodes[0].command({"DBSIZE"}).integer, 0);
   nodes[0].kill();
@@ -181,7 +181,7 @@ TEST_F(Look, DoctorCountsTheNodesThatMayFail) {
   EXPECT_GT(diagnosis["nodes"].at(1)["latency_us"], 0);
 }
 
-TEST_F(Look, DoctorWantsTheGuardOrAnFsync) {
+TEST_F(Admin, DoctorWantsTheGuardOrAnFsync) {
   EXPECT_TRUE(
       exited(run({REDLOCK_COMMAND, "doctor", "--nodes", nodes.address_list(), "--node-timeout", "60"}), 69, "guarded"));
   EXPECT_TRUE(exited(redlock({"doctor"}), 78, "Locking is UNSAFE"));
@@ -191,7 +191,7 @@ TEST_F(Look, DoctorWantsTheGuardOrAnFsync) {
   EXPECT_TRUE(exited(redlock({"doctor"}), 0, "aof-always"));
 }
 
-TEST_F(Look, DoctorNamesTheNodeWhoseClockIsOff) {
+TEST_F(Admin, DoctorNamesTheNodeWhoseClockIsOff) {
   const WallClock clock;
   clock.set_ahead(100s);
   const RedisServer fast({.environment = clock.environment()});
@@ -202,7 +202,7 @@ TEST_F(Look, DoctorNamesTheNodeWhoseClockIsOff) {
   EXPECT_FALSE(contains(diagnosis["nodes"].at(0)["findings"].dump(), "clock"));
 }
 
-TEST_F(Look, DoctorFindsWhatAnOperatorMustChange) {
+TEST_F(Admin, DoctorFindsWhatAnOperatorMustChange) {
   EXPECT_TRUE(exited(doctor({"--nodes", nodes.address_list() + ",unix://" + nodes[0].socket_path()}), 78, "duplicate"));
   nodes[0].command({"CONFIG", "SET", "maxmemory", "1"});
   EXPECT_TRUE(exited(doctor(), 78, "it refuses writes (OOM"));
