@@ -4,6 +4,6 @@ target_link_libraries(with_nodes PRIVATE redlock_support redlock::redlock)
 
 add_executable(fault_proxy fault_proxy.cpp)
 redlock_strict(fault_proxy)
-target_link_libraries(fault_proxy PRIVATE redlock_support)
+target_link_libraries(fault_proxy PRIVATE redlock_support redlock::redlock)
 
 redlock_test_suite(tools)
