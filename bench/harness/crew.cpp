@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
+#include <utility>
 
 #include "support/eventually.hpp"
 
@@ -25,7 +26,7 @@ Crew::Crew(const Workload& workload, const Contender& contender, const std::stri
   callers_each_ = workload.callers / count;
   // A fresh name, so that no key of an interrupted run is in the way.
   const std::string name = "bench:" + std::to_string(1'000'000 + (now() / 1'000'000 % 1'000'000));
-  for (std::size_t process = 0; process < static_cast<std::size_t>(count); ++process) {
+  for (std::size_t process = 0; std::cmp_less(process, count); ++process) {
     processes_.emplace_back(
         std::vector<std::string>{adapter, servers, name, std::to_string(callers_each_),
                                  std::to_string(workload.hold.count()), contender.variant, output_of(process)},

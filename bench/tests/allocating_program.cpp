@@ -30,4 +30,4 @@ void allocate(int rounds) {
 
 }  // namespace
 
-int main(int argc, char** argv) { std::thread(allocate, argc == 2 ? std::atoi(argv[1]) : 0).join(); }
+int main(int argc, char** argv) { std::thread(allocate, argc == 2 ? std::stoi(argv[1]) : 0).join(); }

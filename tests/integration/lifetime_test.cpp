@@ -12,7 +12,7 @@
 namespace redlock::support {
 namespace {
 
-#if defined(__SANITIZE_THREAD__)
+#ifdef __SANITIZE_THREAD__
 constexpr bool threads_work_after_fork = false;
 #elif defined(__has_feature)
 constexpr bool threads_work_after_fork = !__has_feature(thread_sanitizer);
