@@ -8,6 +8,7 @@ option(REDLOCK_BUILD_PROMETHEUS "Build redlock::prometheus" ${REDLOCK_BUILD_TEST
 option(REDLOCK_BUILD_DEMO "Build the flash sale, even without the other examples" OFF)
 option(REDLOCK_INSTALL "Install the library, its headers and its package files" ${PROJECT_IS_TOP_LEVEL})
 option(REDLOCK_OPTIMISE_PROGRAMS "Optimise the command, the examples and the benchmarks in a Release build" ON)
+option(REDLOCK_ASSERTS "Stop the process if one of the library's invariants is broken" ${REDLOCK_BUILD_TESTS})
 option(REDLOCK_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -16,15 +16,18 @@ set_target_properties(redlock_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(redlock_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(redlock_objects PUBLIC tl::expected Threads::Threads ${private_dependencies})
+target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:REDLOCK_ASSERTS>)
 
-file(GLOB sources CONFIGURE_DEPENDS client/*.cpp net/*.cpp protocol/*.cpp redis/*.cpp testing/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp runtime/*.cpp
+  testing/*.cpp)
 target_sources(redlock_objects PRIVATE ${sources})
 redlock_embed_script(redlock_objects claim readers queue floors claim)
 redlock_embed_script(redlock_objects renew readers renew)
 redlock_embed_script(redlock_objects release readers queue release)
+redlock_embed_script(redlock_objects inspect entries inspect)
+redlock_embed_script(redlock_objects scan entries scan)
+redlock_embed_script(redlock_objects shorten shorten)
 redlock_unity_by_folder(redlock_objects)
-# Its private `text_of` would hide the one that the rest of its folder uses.
-set_source_files_properties(redis/address.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
 redlock_library(redlock redlock)

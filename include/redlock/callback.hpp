@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <memory>
+#include <new>
 #include <type_traits>
 #include <utility>
 
 namespace redlock {
 
-/// Any callable that takes `Args`. Unlike `std::function`, it may be move-only.
+/// Any callable that takes `Args`. Unlike `std::function`, it may be move-only. One that captures only up to three
+/// pointers or numbers needs no allocation.
 template <class... Args>
 class Callback {
  public:
@@ -14,25 +18,68 @@ class Callback {
 
   template <class Function>
     requires(!std::is_same_v<Function, Callback> && std::is_invocable_v<Function&, Args...>)
-  Callback(Function function) : target_(std::make_unique<Holder<Function>>(std::move(function))) {}
+  Callback(Function function) : methods_(&Holder<Function>::methods) {
+    if constexpr (Holder<Function>::is_small) {
+      ::new (storage_.data()) Function(std::move(function));
+    } else {
+      ::new (storage_.data()) Function*(new Function(std::move(function)));
+    }
+  }
 
-  explicit operator bool() const noexcept { return target_ != nullptr; }
-  void operator()(Args... args) { target_->call(std::forward<Args>(args)...); }
+  Callback(Callback&& other) noexcept : methods_(std::exchange(other.methods_, nullptr)), storage_(other.storage_) {}
+
+  Callback& operator=(Callback&& other) noexcept {
+    Callback taken(std::move(other));
+    std::swap(methods_, taken.methods_);
+    std::swap(storage_, taken.storage_);
+    return *this;
+  }
+
+  ~Callback() {
+    if (methods_ != nullptr) {
+      methods_->destroy(storage_);
+    }
+  }
+
+  explicit operator bool() const noexcept { return methods_ != nullptr; }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the arguments are moved on.
+  void operator()(Args... args) { methods_->call(storage_, std::forward<Args>(args)...); }
 
  private:
-  struct Target {
-    virtual ~Target() = default;
-    virtual void call(Args&&... args) = 0;
+  /// Holds a small function or a pointer to a large one. Either is moved by copying its bytes.
+  using Storage = std::array<std::byte, 3 * sizeof(void*)>;
+
+  struct Methods {
+    void (*call)(Storage&, Args&&...);
+    void (*destroy)(Storage&);
   };
 
   template <class Function>
-  struct Holder final : Target {
-    explicit Holder(Function&& held) : function(std::move(held)) {}
-    void call(Args&&... args) override { function(std::forward<Args>(args)...); }
-    Function function;
+  struct Holder {
+    static constexpr bool is_small = std::is_trivially_copyable_v<Function> && sizeof(Function) <= sizeof(Storage) &&
+                                     alignof(Function) <= alignof(void*);
+
+    static Function* find(Storage& storage) {
+      if constexpr (is_small) {
+        return std::launder(reinterpret_cast<Function*>(storage.data()));
+      } else {
+        return *std::launder(reinterpret_cast<Function**>(storage.data()));
+      }
+    }
+
+    static void call(Storage& storage, Args&&... args) { (*find(storage))(std::forward<Args>(args)...); }
+
+    static void destroy([[maybe_unused]] Storage& storage) {
+      if constexpr (!is_small) {
+        delete find(storage);
+      }
+    }
+
+    static constexpr Methods methods{call, destroy};
   };
 
-  std::unique_ptr<Target> target_;
+  const Methods* methods_ = nullptr;
+  alignas(void*) Storage storage_{};
 };
 
 }  // namespace redlock

@@ -17,7 +17,8 @@ namespace redlock {
 
 /// The connections to one group of nodes. Open one per process, and again after a fork. Copies share it, and every
 /// method is thread-safe. It closes when its last copy and its last lease are gone, and then waits for its callbacks
-/// and hooks: do not drop it under a mutex that they take.
+/// and hooks: do not drop it under a mutex that they take. If a callback drops the last handle, the hooks that are due
+/// run inside that drop, and none starts after it.
 ///
 /// Each blocking call has an `async_` twin. Its callback gets the same result, once, on the executor: never inside
 /// the call, and never under a lock of the library. A callback may make blocking calls.
@@ -65,14 +66,15 @@ class REDLOCK_API Client {
 
   /// Fails pending calls with `closed`, and fires `lost()` on live leases. Their keys are left to expire, since
   /// their work may still be running. Waits up to `node_timeout` for releases that are under way, and until the
-  /// executor has been handed all that is due to it.
+  /// executor has been handed all that is due to it. An `async_` call after this fails with `closed`, and still uses
+  /// the executor to say so. See `Options::executor` for when that may be destroyed.
   void close() const;
 
  private:
-  friend struct client::Access;
-  explicit Client(std::shared_ptr<client::Core> core) noexcept;
+  friend struct detail::Access;
+  explicit Client(std::shared_ptr<detail::Runtime> runtime) noexcept;
 
-  std::shared_ptr<client::Core> core_;
+  std::shared_ptr<detail::Runtime> runtime_;
 };
 
 }  // namespace redlock

@@ -20,7 +20,7 @@ enum class Errc {
   lost,              ///< The lease is no longer held.
   invalid_argument,  ///< The call can never succeed as written. Nothing was sent.
   misconfigured,     ///< Nodes need an operator: a wrong password, a replica, one server listed twice.
-  overloaded,        ///< The client has 100,000 calls pending.
+  overloaded,        ///< The client has more calls than the nodes can answer in time, or 100,000 pending.
   closed,            ///< The client was closed, or belongs to the parent of this forked process.
 };
 

@@ -77,7 +77,8 @@ REDLOCK_API void async_inspect(const Client& client, std::string_view name, Call
 
 /// Every name that starts with `prefix` and has a key that expires, in byte order. It walks the nodes with SCAN, so it
 /// blocks none of them. The reports have up to 100 readers each, and no `waiters` or `nodes`. Fails with `unavailable`
-/// or `misconfigured` if no quorum could be read to its end, and with `invalid_argument` above 100,000 names.
+/// or `misconfigured` if no quorum could be read to its end, and with `invalid_argument` above 100,000 names,
+/// or 64 MiB of names and tokens.
 [[nodiscard]] REDLOCK_API Result<std::vector<LockReport>> list_locks(const Client& client, std::string_view prefix);
 REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);

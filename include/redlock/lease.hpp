@@ -13,11 +13,10 @@
 
 namespace redlock {
 
-namespace client {
+namespace detail {
 struct Access;
-class Core;
-class LeaseState;
-}  // namespace client
+class Runtime;
+}  // namespace detail
 
 /// A granted lock. It is renewed while it lives, released when it is destroyed, and keeps its client alive.
 ///
@@ -58,16 +57,17 @@ class REDLOCK_API Lease {
   void async_extend(std::chrono::milliseconds ttl, Callback<Result<void>> callback);
 
   /// Ends the lease at once, then waits for a quorum to delete its keys. Fails with `lost` if it was no longer held,
-  /// and with `unavailable`, `misconfigured` or `closed` if the keys are left to expire.
+  /// and with `unavailable`, `misconfigured` or `closed` if the keys are left to expire. With `overloaded` it has only
+  /// stopped waiting: the keys are deleted as soon as the nodes have room.
   [[nodiscard]] Result<void> release();
   void async_release(Callback<Result<void>> callback);
 
  private:
-  friend struct client::Access;
-  Lease(std::shared_ptr<client::Core> core, std::shared_ptr<client::LeaseState> state) noexcept;
+  friend struct detail::Access;
+  Lease(std::shared_ptr<detail::Runtime> runtime, std::shared_ptr<void> holding) noexcept;
 
-  std::shared_ptr<client::Core> core_;
-  std::shared_ptr<client::LeaseState> state_;
+  std::shared_ptr<detail::Runtime> runtime_;
+  std::shared_ptr<void> holding_;
 };
 
 }  // namespace redlock

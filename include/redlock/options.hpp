@@ -69,7 +69,9 @@ struct Options {
 
   TlsOptions tls{};
 
-  /// Where callbacks and hooks run. Empty means one thread that the client owns.
+  /// Where callbacks and hooks run. Empty means one thread that the client owns. What it refers to may be destroyed
+  /// once `close()` has returned outside a callback, if no `async_` call follows. Otherwise it must outlive the client
+  /// and every lease.
   Executor executor{};
 
   /// Hears of every grant, refusal, release, failed renewal, loss and change in a node.

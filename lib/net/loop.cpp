@@ -19,7 +19,7 @@ event_base* new_base() {
   const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(), event_config_free);
   // libevent ends the process if it runs out of descriptors here, so find that out first.
   {
-    const std::array<Doorbell, 3> spare;
+    const std::array<Wakeup, 3> spare;
   }
   event_config_set_flag(config.get(), EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
   event_config_require_features(config.get(), EV_FEATURE_ET);
@@ -47,11 +47,11 @@ nanoseconds now() {
   return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
 }
 
-std::thread start_deaf_thread(std::function<void()> body) {
+std::thread start_thread_without_signals(std::function<void()> body) {
   // A thread inherits its creator's mask, so there is no moment at which it could take a signal.
-  struct Deafness {
+  struct SignalsBlocked {
     sigset_t before{};
-    Deafness() {
+    SignalsBlocked() {
       sigset_t blocked;
       sigfillset(&blocked);
       for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF}) {
@@ -59,14 +59,14 @@ std::thread start_deaf_thread(std::function<void()> body) {
       }
       pthread_sigmask(SIG_BLOCK, &blocked, &before);
     }
-    ~Deafness() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } const deafness;
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const signals_blocked;
   return std::thread(std::move(body));
 }
 
 Loop::Loop() : base_(new_base(), event_base_free) {}
 
-void Loop::turn() { event_base_loop(base_.get(), EVLOOP_ONCE); }
+void Loop::run_once() { event_base_loop(base_.get(), EVLOOP_ONCE); }
 
 Watch::Watch(Loop& loop, int fd, For what, std::function<void()> callback)
     : callback_(std::move(callback)),
@@ -90,18 +90,18 @@ void Watch::enable(bool enabled) {
 
 void Watch::trigger() { event_active(event_.get(), EV_READ, 0); }
 
-Alarm::Alarm(Loop& loop, std::function<void()> callback)
-    : callback_(std::move(callback)),
-      timer_(Descriptor::checked(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
+Timer::Timer(Loop& loop)
+    : timer_(Descriptor::checked(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
       watch_(loop, timer_.get(), Watch::For::reading, [this] {
-        // There is nothing to read if the alarm was set anew earlier in this turn.
-        if (std::uint64_t rings = 0; read(timer_.get(), &rings, sizeof rings) > 0) {
+        if (std::uint64_t expiries = 0; read(timer_.get(), &expiries, sizeof expiries) > 0) {
           at_ = nanoseconds::max();
-          callback_();
         }
       }) {}
 
-void Alarm::set(nanoseconds at) {
+void Timer::set_no_later_than(nanoseconds at) {
+  if (at >= at_) {
+    return;
+  }
   // Zero would disarm the timer.
   at_ = std::max(at, nanoseconds(1));
   const auto seconds = std::chrono::floor<std::chrono::seconds>(at_);
@@ -109,14 +109,8 @@ void Alarm::set(nanoseconds at) {
   timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr);
 }
 
-void Alarm::set_no_later_than(nanoseconds at) {
-  if (at < at_) {
-    set(at);
-  }
-}
+Wakeup::Wakeup() : event_(Descriptor::checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
 
-Doorbell::Doorbell() : event_(Descriptor::checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
-
-void Doorbell::ring() const { eventfd_write(event_.get(), 1); }
+void Wakeup::signal() const { eventfd_write(event_.get(), 1); }
 
 }  // namespace redlock::net

@@ -16,7 +16,7 @@ namespace redlock::net {
 std::chrono::nanoseconds now();
 
 /// Starts a thread that takes no asynchronous signal, SIGPIPE included.
-std::thread start_deaf_thread(std::function<void()> body);
+std::thread start_thread_without_signals(std::function<void()> body);
 
 /// A libevent loop. It, and all that is built on it, belongs to one thread at a time.
 class Loop {
@@ -24,14 +24,15 @@ class Loop {
   Loop();
 
   /// Blocks until something is ready, and runs its callbacks.
-  void turn();
+  void run_once();
 
  private:
   friend class Watch;
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
 };
 
-/// Calls back while a descriptor is ready, or with -1 for one, only when triggered. The callback may destroy the watch.
+/// Calls back while a descriptor is ready. With a descriptor of -1 it calls back only when it is triggered. The
+/// callback may destroy the watch.
 class Watch {
  public:
   enum class For { reading, writing, each_write_to_it };
@@ -44,7 +45,7 @@ class Watch {
   void enable(bool enabled);
   bool enabled() const { return enabled_; }
 
-  /// Calls back in the next turn, ready or not.
+  /// Calls back in the loop's next run, whether the descriptor is ready or not.
   void trigger();
 
  private:
@@ -53,28 +54,25 @@ class Watch {
   bool enabled_ = false;
 };
 
-/// Calls back at a time on the clock of `now()`. libevent's own timers stand still during a suspend.
-class Alarm {
+/// Ends a loop's wait at a time on the clock of `now()`. libevent's own timers stand still during a suspend.
+class Timer {
  public:
-  Alarm(Loop& loop, std::function<void()> callback);
+  explicit Timer(Loop& loop);
 
-  void set(std::chrono::nanoseconds at);
-
-  /// Makes no system call if the alarm is due to ring by then anyway.
+  /// Makes no system call if the timer is due to expire by then anyway.
   void set_no_later_than(std::chrono::nanoseconds at);
 
  private:
-  std::function<void()> callback_;
   std::chrono::nanoseconds at_ = std::chrono::nanoseconds::max();
   Descriptor timer_;
   Watch watch_;
 };
 
 /// Lets any thread end a loop's wait.
-class Doorbell {
+class Wakeup {
  public:
-  Doorbell();
-  void ring() const;
+  Wakeup();
+  void signal() const;
 
   /// Watch it `For::each_write_to_it`, which saves reading it.
   int fd() const { return event_.get(); }

@@ -7,19 +7,6 @@
 #include <utility>
 
 namespace redlock::net {
-namespace {
-
-// Each fails harmlessly on a Unix socket.
-void tune(int fd) {
-  const int on = 1;
-  const int idle_seconds = 30;
-  setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  // A subscriber never writes, so nothing else would keep a firewall from forgetting it.
-  setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-  setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
-}
-
-}  // namespace
 
 Stream::Stream(Loop& loop, Route route, Receiver receiver)
     : loop_(loop), route_(std::move(route)), receiver_(std::move(receiver)) {
@@ -34,7 +21,9 @@ void Stream::connect_next(Failure last) {
     socket_ = Descriptor(socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     const auto* const address = reinterpret_cast<const sockaddr*>(&endpoint.address);
     if (socket_.get() >= 0 && (connect(socket_.get(), address, endpoint.size) == 0 || errno == EINPROGRESS)) {
-      tune(socket_.get());
+      // This fails harmlessly on a Unix socket.
+      const int on = 1;
+      setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
       writing_.emplace(loop_, socket_.get(), Watch::For::writing, [this] { on_writable(); });
       return;
     }
@@ -87,7 +76,7 @@ void Stream::flush() {
 }
 
 void Stream::on_readable() {
-  // Above the largest TLS record, so that none is left half read.
+  // The buffer is larger than any TLS record, so that none is left half read.
   std::array<char, std::size_t{32} << 10> buffer;
   Outcome<std::size_t> moved = channel_ ? channel_->read(buffer) : 0;
   // A peer that refuses us says why before it closes, and a write may have seen the close first.
@@ -106,7 +95,7 @@ void Stream::on_readable() {
   Receiver{receiver_}(moved.map([&](std::size_t size) { return std::string_view(buffer.data(), size); }));
 }
 
-// Through the loop, so that the owner is never called from inside its own call.
+// The failure goes through the loop, so that the owner is never called from inside its own call.
 void Stream::fail_soon(Failure failure) {
   failure_ = std::move(failure);
   writing_.reset();

@@ -2,11 +2,17 @@
 
 #include <fmt/core.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <functional>
 #include <new>
 #include <system_error>
+#include <utility>
+
+#include "net/file.hpp"
 
 namespace redlock::net {
 namespace {
@@ -22,9 +28,31 @@ std::string take_reason() {
   return reason ? reason : "unknown error";
 }
 
-tl::unexpected<Failure> unusable(const char* setting, const std::string& path) {
+tl::unexpected<Failure> unusable(const TlsFile& file, const std::string& reason = take_reason()) {
   return tl::unexpected(Failure{
-      fmt::format("the TLS {} {} cannot be used ({}): give a readable PEM file", setting, path, take_reason()), true});
+      fmt::format("the TLS {} {} cannot be used ({}): give a readable PEM file", file.setting, file.path, reason),
+      true});
+}
+
+// Without this, OpenSSL would ask on the terminal for the pass phrase of an encrypted key.
+int no_pass_phrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return 0; }
+
+std::unique_ptr<BIO, int (*)(BIO*)> reader_of(const TlsFile& file) {
+  return {BIO_new_mem_buf(file.bytes.data(), static_cast<int>(file.bytes.size())), BIO_free};
+}
+
+// Returns whether the file has a certificate, and `use` has taken them all.
+bool for_each_certificate(const TlsFile& file, const std::function<long(X509*, bool is_first)>& use) {
+  const auto reader = reader_of(file);
+  bool is_first = true;
+  while (const std::unique_ptr<X509, void (*)(X509*)> certificate{
+      PEM_read_bio_X509_AUX(reader.get(), nullptr, no_pass_phrase, nullptr), X509_free}) {
+    if (use(certificate.get(), std::exchange(is_first, false)) != 1) {
+      return false;
+    }
+  }
+  // The end of the file shows as an error too.
+  return !is_first && ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE && ERR_get_error() != 0;
 }
 
 const char* remedy_for(long verify_error) {
@@ -94,7 +122,24 @@ class TlsChannel final : public Channel {
 
 }  // namespace
 
-Outcome<TlsContext> TlsContext::load(const TlsOptions& options, const std::string& host) {
+Outcome<TlsFiles> TlsFiles::read(const TlsOptions& options) {
+  const char* const named = secure_getenv(X509_get_default_cert_file_env());
+  const std::string system_file = named ? named : X509_get_default_cert_file();
+  TlsFiles files{.ca = {"ca_file", options.ca_file.empty() ? system_file : options.ca_file},
+                 .cert = {"cert_file", options.cert_file},
+                 .key = {"key_file", options.key_file.empty() ? options.cert_file : options.key_file}};
+  for (TlsFile* const file : {&files.ca, &files.cert, &files.key}) {
+    Outcome<std::string> bytes = file->path.empty() ? "" : read_file(file->path, std::size_t{16} << 20);
+    // A system may keep its authorities in a folder alone.
+    if (!bytes && (file != &files.ca || !options.ca_file.empty())) {
+      return unusable(*file, bytes.error().cause);
+    }
+    file->bytes = std::move(bytes).value_or("");
+  }
+  return files;
+}
+
+Outcome<TlsContext> TlsContext::create(const TlsOptions& options, const TlsFiles& files, const std::string& host) {
   // A client may still be running at exit. This has no effect if the program has set OpenSSL up itself.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   TlsContext tls;
@@ -108,20 +153,25 @@ Outcome<TlsContext> TlsContext::load(const TlsOptions& options, const std::strin
   // RESP frames its own messages, so a cut connection is only a closed one.
   SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-  // OpenSSL would ask for the pass phrase of an encrypted key on the terminal.
-  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
 
-  if ((options.ca_file.empty() ? SSL_CTX_set_default_verify_paths(context)
-                               : SSL_CTX_load_verify_file(context, options.ca_file.c_str())) != 1) {
-    return unusable("ca_file", options.ca_file);
+  const bool has_authority = for_each_certificate(files.ca, [&](X509* certificate, bool /*is_first*/) {
+    return X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate);
+  });
+  if (options.ca_file.empty() ? SSL_CTX_set_default_verify_dir(context) != 1 : !has_authority) {
+    return unusable(files.ca);
   }
+  ERR_clear_error();
   if (!options.cert_file.empty()) {
-    const std::string& key_file = options.key_file.empty() ? options.cert_file : options.key_file;
-    if (SSL_CTX_use_certificate_chain_file(context, options.cert_file.c_str()) != 1) {
-      return unusable("cert_file", options.cert_file);
+    if (!for_each_certificate(files.cert, [&](X509* certificate, bool is_first) {
+          return is_first ? SSL_CTX_use_certificate(context, certificate)
+                          : SSL_CTX_add1_chain_cert(context, certificate);
+        })) {
+      return unusable(files.cert);
     }
-    if (SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM) != 1) {
-      return unusable("key_file", key_file);
+    const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
+        PEM_read_bio_PrivateKey(reader_of(files.key).get(), nullptr, no_pass_phrase, nullptr), EVP_PKEY_free);
+    if (!key || SSL_CTX_use_PrivateKey(context, key.get()) != 1) {
+      return unusable(files.key);
     }
   }
 

@@ -10,11 +10,26 @@ struct ssl_ctx_st;
 
 namespace redlock::net {
 
+struct TlsFile {
+  const char* setting = "";
+  std::string path{};
+  std::string bytes{};
+};
+
+/// The files are read apart from OpenSSL, since a read may never return, and the process must still be able to exit.
+struct TlsFiles {
+  TlsFile ca;
+  TlsFile cert;
+  TlsFile key;
+
+  static Outcome<TlsFiles> read(const TlsOptions& options);
+};
+
 /// What a TLS connection to one server trusts, and how it proves itself.
 class TlsContext {
  public:
-  /// Reads files, so it may block. The server must have a certificate for `options.server_name`, or else for `host`.
-  static Outcome<TlsContext> load(const TlsOptions& options, const std::string& host);
+  /// The server must have a certificate for `options.server_name`, or else for `host`.
+  static Outcome<TlsContext> create(const TlsOptions& options, const TlsFiles& files, const std::string& host);
 
   /// The handshake happens within the channel's first writes.
   std::unique_ptr<Channel> channel(int fd) const;

@@ -2,6 +2,7 @@
 
 #include <event2/http.h>
 #include <fmt/core.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,8 +11,7 @@
 #include <memory>
 #include <sstream>
 
-#include "net/endpoint.hpp"
-#include "protocol/node_set.hpp"
+#include "core/node_set.hpp"
 
 namespace redlock::redis {
 namespace {
@@ -33,7 +33,7 @@ std::string percent_decoded(std::string_view text) {
   return {decoded.get(), size};
 }
 
-// With no colon it is a password, as for redis-cli.
+// Text with no colon is a password, as it is for redis-cli.
 Credentials parse_credentials(std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos) {
@@ -47,7 +47,7 @@ tl::expected<Address, const char*> with_socket_path(Address address, std::string
   if (!address.host.empty() || address.socket_path.size() < 2) {
     return Problem("a Unix socket needs an absolute path, so three slashes");
   }
-  if (!net::unix_endpoint(address.socket_path)) {
+  if (address.socket_path.size() >= sizeof sockaddr_un::sun_path) {
     return Problem("its socket path is over 107 bytes");
   }
   return address;
@@ -136,7 +136,7 @@ Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& ent
         return invalid(fmt::format("nodes: {} is a duplicate, at positions {} and {}. List each server once.",
                                    address->label(), twin - addresses.begin() + 1, addresses.size() + 1));
       }
-      if (addresses.size() == protocol::max_nodes) {
+      if (addresses.size() == core::max_nodes) {
         return invalid("nodes: there are more than 64. Five is usual; split the names over several groups instead.");
       }
       addresses.push_back(std::move(*address));

@@ -1,26 +1,34 @@
 #pragma once
 
-// The protocol's batches as Redis commands, and Redis's replies as the protocol's.
+// The core's batches as Redis commands, and Redis's replies as the core's.
 
-#include <functional>
-#include <string>
+#include <optional>
+#include <vector>
 
-#include "protocol/messages.hpp"
+#include "core/config.hpp"
+#include "core/messages.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {
 
 /// The same bytes go to every node of the batch.
-void encode(const protocol::Batch& batch, std::string_view side_prefix, std::string& bytes);
+void encode(const core::Batch& batch, const core::Config& config, Writer& out);
 
-/// How many Redis replies answer the batch.
-std::size_t reply_count(const protocol::Batch& batch);
+/// Reads the replies of one connection, in order.
+class Decoder {
+ public:
+  /// Adds a reply for each command of `batch` that is answered with `value`. That is none if a command takes several
+  /// values, and more are to come. Returns a fault if no Redis server would have said that.
+  std::optional<core::Fault> decode(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
 
-/// Passes on one protocol reply for each command that the Redis reply answers. Returns false, perhaps part of the
-/// way through, if no Redis server would have said that.
-bool decode(const protocol::Batch& batch, const redisReply& reply, const std::function<void(protocol::Reply)>& sink);
+ private:
+  std::vector<Value> earlier_;
+};
 
-/// Whether an error reply is the ACL's doing.
-bool is_denial(std::string_view error);
+/// Whether an error describes a passing state of the server, and not a setting.
+bool is_temporary(std::string_view error);
+
+/// Why a connection cannot be used, if `value` was not the answer that a step of its handshake needs.
+core::Fault fault_of(std::string_view command, const Value& value);
 
 }  // namespace redlock::redis

@@ -1,125 +1,167 @@
-#include <array>
-#include <deque>
-#include <vector>
-
 #include "redis/commands.hpp"
+#include "redis/probe.hpp"
 #include "redis/scripts.hpp"
 
 namespace redlock::redis {
 namespace {
 
-using protocol::Batch;
-using protocol::Bid;
-using protocol::Command;
-using protocol::Kind;
-using protocol::Op;
-
-// An EVALSHA with every key of a batch. Each script says at its top what its arguments are.
-class ScriptCall {
- public:
-  ScriptCall(const Script& script, const Batch& batch, std::string_view side_prefix) {
-    words_.reserve(8 + (6 * batch.commands.size()));
-    words_ = {"EVALSHA", script.sha1, ""};
-    for (const Command& command : batch.commands) {
-      words_.insert(words_.end(), command.bid->keys.begin(), command.bid->keys.end());
-    }
-    words_[2] = keep(std::to_string(words_.size() - 3));
-    words_.push_back(side_prefix);
-  }
-
-  void add(std::initializer_list<std::string_view> arguments) { words_.insert(words_.end(), arguments); }
-  std::string_view keep(std::string text) { return kept_.emplace_back(std::move(text)); }
-  void append_to(std::string& bytes) const { append_command(bytes, words_); }
-
- private:
-  std::vector<std::string_view> words_;
-  std::deque<std::string> kept_;
-};
+using core::Bid;
+using core::Command;
+using core::Kind;
+using core::Op;
 
 std::string_view flag(bool value) { return value ? "1" : "0"; }
 
-std::string shape_of(const Bid& bid) {
-  switch (bid.kind) {
-    case Kind::shared:
-      return "r";
-    case Kind::permit:
-      return "p" + std::to_string(bid.permits) + ":" + bid.pool;
-    default:
-      return std::to_string(bid.keys.size());
-  }
-}
+/// Each script says at its top what its keys and arguments are.
+class Encoder {
+ public:
+  Encoder(const core::Batch& batch, const core::Config& config, Writer& out)
+      : batch_(batch), commands_(batch.commands), config_(config), out_(out) {}
 
-void encode_sets(const Batch& batch, std::string& bytes) {
-  for (const Command& command : batch.commands) {
-    const std::string ttl = std::to_string(command.ttl.count());
-    append_command(
-        bytes, std::array<std::string_view, 6>{"SET", command.bid->keys.front(), command.bid->token, "NX", "PX", ttl});
-  }
-}
-
-void encode_claims(const Batch& batch, std::string_view side_prefix, std::string& bytes) {
-  ScriptCall call(claim_script, batch, side_prefix);
-  call.add({flag(batch.listening)});
-  for (const Command& command : batch.commands) {
-    const Bid& bid = *command.bid;
-    call.add({bid.token, call.keep(std::to_string(command.ttl.count())),
-              command.fence == 0 ? "" : call.keep(std::to_string(command.fence)), bid.ticket,
-              call.keep(shape_of(bid))});
-  }
-  call.append_to(bytes);
-}
-
-void encode_renewals(const Batch& batch, std::string_view side_prefix, std::string& bytes) {
-  ScriptCall call(renew_script, batch, side_prefix);
-  for (const Command& command : batch.commands) {
-    const std::string_view ttl = call.keep(std::to_string(command.ttl.count()));
-    for (std::size_t key = 0; key < command.bid->keys.size(); ++key) {
-      call.add({command.bid->token, ttl, command.bid->kind == Kind::shared ? "r" : "w"});
+  void encode() {
+    const Command& first = commands_.front();
+    switch (batch_.op) {
+      case Op::set:
+        encode_sets();
+        break;
+      case Op::claim:
+        encode_claims();
+        break;
+      case Op::renew:
+        encode_renewals();
+        break;
+      case Op::release:
+        encode_releases();
+        break;
+      case Op::load_scripts:
+        for (const Script* script : lock_scripts) {
+          out_.end({"SCRIPT", "LOAD", script->source});
+        }
+        break;
+      case Op::check_health:
+        out_.end({"INFO"});
+        out_.end({"TIME"});
+        break;
+      case Op::read_clock:
+        out_.end({"TIME"});
+        break;
+      case Op::read_token:
+        out_.add({"GET"});
+        add_keys(*first.bid);
+        out_.end();
+        break;
+      case Op::inspect:
+      case Op::scan:
+        out_.end({"EVAL", (batch_.op == Op::scan ? scan_script : inspect_script).source, "0", config_.key_prefix,
+                  config_.side_prefix(), first.bid->names.front(), std::to_string(first.cursor)});
+        break;
+      case Op::shorten:
+        out_.add({"EVAL", shorten_script.source, "1"});
+        add_keys(*first.bid);
+        out_.end({first.bid->token, std::to_string(first.ttl.count())});
+        break;
+      case Op::probe:
+        encode_probe(config_, out_);
+        break;
     }
   }
-  call.append_to(bytes);
-}
 
-void encode_releases(const Batch& batch, std::string_view side_prefix, std::string& bytes) {
-  ScriptCall call(release_script, batch, side_prefix);
-  call.add({flag(batch.listening)});
-  for (const Command& command : batch.commands) {
-    for (std::size_t key = 0; key < command.bid->keys.size(); ++key) {
-      call.add({command.bid->token});
+ private:
+  /// Adds one word: the common start of a semaphore's keys, between two other parts.
+  void add_pool(std::string_view before, const Bid& bid, std::string_view after) {
+    out_.join({before, config_.key_prefix, core::side_namespace, "permit:", bid.names.front(), ":", after});
+  }
+
+  void add_keys(const Bid& bid) {
+    if (bid.kind == Kind::permit) {
+      add_pool("", bid, std::to_string(bid.permit));
+      return;
+    }
+    for (const std::string& name : bid.names) {
+      out_.join({config_.key_prefix, name});
     }
   }
-  std::size_t index = 0;
-  for (const Command& command : batch.commands) {
-    const Bid& bid = *command.bid;
-    for (std::size_t key = 0; key < bid.keys.size(); ++key) {
-      ++index;
-      if (!bid.ticket.empty() || !bid.pool.empty()) {
-        call.add({call.keep(std::to_string(index)), bid.ticket, bid.pool, flag(command.keep_waiting)});
+
+  void begin_script(const Script& script) {
+    std::int64_t keys = 0;
+    for (const Command& command : commands_) {
+      keys += std::ssize(command.bid->names);
+    }
+    out_.add({"EVALSHA", script.sha1});
+    out_.add_number(keys);
+    for (const Command& command : commands_) {
+      add_keys(*command.bid);
+    }
+    out_.join({config_.key_prefix, core::side_namespace});
+  }
+
+  void encode_sets() {
+    for (const Command& command : commands_) {
+      out_.add({"SET"});
+      add_keys(*command.bid);
+      out_.end({command.bid->token, "NX", "PX", std::to_string(command.ttl.count())});
+    }
+  }
+
+  void encode_claims() {
+    begin_script(claim_script);
+    out_.add({flag(batch_.listening)});
+    for (const Command& command : commands_) {
+      const Bid& bid = *command.bid;
+      out_.add({bid.token, std::to_string(command.ttl.count())});
+      command.fence == 0 ? out_.add({""}) : out_.add_number(command.fence);
+      out_.add({bid.ticket});
+      if (bid.kind == Kind::permit) {
+        add_pool("p" + std::to_string(bid.permits) + ":", bid, "");
+      } else {
+        out_.add({bid.kind == Kind::shared ? "r" : std::to_string(bid.names.size())});
       }
     }
+    out_.end();
   }
-  call.append_to(bytes);
-}
+
+  void encode_renewals() {
+    begin_script(renew_script);
+    for (const Command& command : commands_) {
+      for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
+        out_.add(
+            {command.bid->token, std::to_string(command.ttl.count()), command.bid->kind == Kind::shared ? "r" : "w"});
+      }
+    }
+    out_.end();
+  }
+
+  void encode_releases() {
+    begin_script(release_script);
+    out_.add({flag(batch_.listening)});
+    for (const Command& command : commands_) {
+      for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
+        out_.add({command.bid->token});
+      }
+    }
+    std::size_t index = 0;
+    for (const Command& command : commands_) {
+      const Bid& bid = *command.bid;
+      for (std::size_t key = 0; key < bid.names.size(); ++key) {
+        ++index;
+        if (!bid.ticket.empty() || bid.kind == Kind::permit) {
+          out_.add({std::to_string(index), bid.ticket});
+          bid.kind == Kind::permit ? add_pool("", bid, "") : out_.add({""});
+          out_.add({flag(command.keep_waiting)});
+        }
+      }
+    }
+    out_.end();
+  }
+
+  const core::Batch& batch_;
+  const std::vector<Command>& commands_;
+  const core::Config& config_;
+  Writer& out_;
+};
 
 }  // namespace
 
-void encode(const Batch& batch, std::string_view side_prefix, std::string& bytes) {
-  switch (batch.op) {
-    case Op::set:
-      encode_sets(batch, bytes);
-      break;
-    case Op::claim:
-      encode_claims(batch, side_prefix, bytes);
-      break;
-    case Op::renew:
-      encode_renewals(batch, side_prefix, bytes);
-      break;
-    case Op::release:
-      encode_releases(batch, side_prefix, bytes);
-      break;
-  }
-}
-
-std::size_t reply_count(const Batch& batch) { return batch.op == Op::set ? batch.commands.size() : 1; }
+void encode(const core::Batch& batch, const core::Config& config, Writer& out) { Encoder(batch, config, out).encode(); }
 
 }  // namespace redlock::redis

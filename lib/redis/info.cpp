@@ -1,17 +1,11 @@
 #include "redis/info.hpp"
 
-#include <charconv>
+#include "core/text.hpp"
 
 namespace redlock::redis {
-namespace {
 
-std::optional<std::int64_t> number_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-}  // namespace
+using core::number_in;
+using core::printable;
 
 std::string_view info_field(std::string_view info, std::string_view name) {
   for (std::size_t at = info.find(name); at != std::string_view::npos; at = info.find(name, at + 1)) {
@@ -23,7 +17,7 @@ std::string_view info_field(std::string_view info, std::string_view name) {
   return {};
 }
 
-std::optional<protocol::ServerInfo> parse_info(std::string_view info) {
+std::optional<core::ServerInfo> parse_info(std::string_view info) {
   const std::string_view run_id = info_field(info, "run_id");
   const std::string_view role = info_field(info, "role");
   const auto uptime = number_in(info_field(info, "uptime_in_seconds"));
@@ -32,22 +26,22 @@ std::optional<protocol::ServerInfo> parse_info(std::string_view info) {
   }
   const std::string_view policy = info_field(info, "maxmemory_policy");
   const bool evicts = info_field(info, "maxmemory") != "0" && policy != "noeviction";
-  return protocol::ServerInfo{.run_id = std::string(run_id),
-                              .uptime_seconds = *uptime,
-                              .replica = role != "master",
-                              .cluster = info_field(info, "cluster_enabled") == "1",
-                              .eviction_policy = evicts ? printable(policy) : "",
-                              .replicas = number_in(info_field(info, "connected_slaves")).value_or(0)};
+  return core::ServerInfo{.run_id = std::string(run_id),
+                          .uptime_seconds = *uptime,
+                          .replica = role != "master",
+                          .cluster = info_field(info, "cluster_enabled") == "1",
+                          .eviction_policy = evicts ? printable(policy) : "",
+                          .replicas = number_in(info_field(info, "connected_slaves")).value_or(0)};
 }
 
-std::optional<protocol::NodeTime> parse_time(const redisReply& reply) {
+std::optional<core::NodeTime> parse_time(const Value& reply) {
   constexpr std::int64_t million = 1'000'000;
-  const auto fields = elements_of(reply);
+  const std::vector<Value>& fields = reply.elements;
   if (fields.size() != 2) {
     return std::nullopt;
   }
-  const std::int64_t seconds = number_in(text_of(*fields[0])).value_or(-1);
-  const std::int64_t micros = number_in(text_of(*fields[1])).value_or(-1);
+  const std::int64_t seconds = number_in(fields[0].text).value_or(-1);
+  const std::int64_t micros = number_in(fields[1].text).value_or(-1);
   // The bound, in the year 2223, keeps every fence below 2^53.
   if (seconds < 0 || seconds > 8'000 * million || micros < 0 || micros >= million) {
     return std::nullopt;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "protocol/messages.hpp"
+#include "core/reports.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {
@@ -12,9 +12,9 @@ namespace redlock::redis {
 std::string_view info_field(std::string_view info, std::string_view name);
 
 /// Nothing if the text lacks what the vetting needs.
-std::optional<protocol::ServerInfo> parse_info(std::string_view info);
+std::optional<core::ServerInfo> parse_info(std::string_view info);
 
 /// Reads the reply to TIME.
-std::optional<protocol::NodeTime> parse_time(const redisReply& reply);
+std::optional<core::NodeTime> parse_time(const Value& reply);
 
 }  // namespace redlock::redis

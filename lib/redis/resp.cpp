@@ -1,99 +1,131 @@
 #include "redis/resp.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
+#include <hiredis.h>
 
-#include <algorithm>
 #include <new>
+#include <utility>
 
 namespace redlock::redis {
+namespace {
 
 // hiredis's formatter calls sprintf for every word, which costs more than parsing the replies.
-void append_command(std::string& bytes, std::span<const std::string_view> words) {
-  fmt::memory_buffer command;
-  fmt::format_to(fmt::appender(command), FMT_COMPILE("*{}\r\n"), words.size());
+void append_header(std::string& bytes, char type, std::size_t size) {
+  const fmt::format_int digits(size);
+  bytes += type;
+  bytes.append(digits.data(), digits.size()).append("\r\n");
+}
+
+}  // namespace
+
+void Writer::join(std::initializer_list<std::string_view> parts) {
+  std::size_t size = 0;
+  for (const std::string_view part : parts) {
+    size += part.size();
+  }
+  append_header(words_, '$', size);
+  for (const std::string_view part : parts) {
+    words_ += part;
+  }
+  words_ += "\r\n";
+  ++word_count_;
+}
+
+void Writer::add(std::initializer_list<std::string_view> words) {
   for (const std::string_view word : words) {
-    fmt::format_to(fmt::appender(command), FMT_COMPILE("${}\r\n{}\r\n"), word.size(), word);
+    join({word});
   }
-  bytes.append(command.data(), command.size());
 }
 
-std::string encode_command(std::initializer_list<std::string_view> words) {
-  std::string bytes;
-  append_command(bytes, words);
-  return bytes;
+void Writer::add_number(std::int64_t number) { join({fmt::format_int(number).c_str()}); }
+
+void Writer::end(std::initializer_list<std::string_view> words) {
+  add(words);
+  append_header(bytes_, '*', std::exchange(word_count_, 0));
+  bytes_ += words_;
+  words_.clear();
 }
 
-std::string_view text_of(const redisReply& reply) {
-  const bool has_text =
-      reply.type == REDIS_REPLY_STRING || reply.type == REDIS_REPLY_STATUS || reply.type == REDIS_REPLY_ERROR;
-  return has_text ? std::string_view(reply.str, reply.len) : std::string_view();
-}
+/// What hiredis calls for each part of a reply.
+struct Reader::Callbacks {
+  static Value* place(const redisReadTask* task, Value::Type type) {
+    Value& value = task->parent ? static_cast<Value*>(task->parent->obj)->elements[static_cast<std::size_t>(task->idx)]
+                                : static_cast<Reader*>(task->privdata)->reply_;
+    value.type = type;
+    value.text.clear();
+    value.elements.clear();
+    return &value;
+  }
 
-std::span<redisReply* const> elements_of(const redisReply& reply) {
-  return {reply.element, reply.type == REDIS_REPLY_ARRAY ? reply.elements : 0};
-}
+  static void* text(const redisReadTask* task, char* bytes, std::size_t size) {
+    const Value::Type plain = task->type == REDIS_REPLY_STATUS ? Value::Type::status : Value::Type::bulk;
+    Value* const value = place(task, task->type == REDIS_REPLY_ERROR ? Value::Type::error : plain);
+    value->text.append(bytes, size);
+    return value;
+  }
 
-Value to_value(const redisReply& reply) {  // NOLINT(misc-no-recursion): the reader bounds the depth.
-  switch (reply.type) {
-    case REDIS_REPLY_INTEGER:
-      return {.type = Value::Type::integer, .integer = reply.integer};
-    case REDIS_REPLY_STRING:
-    case REDIS_REPLY_STATUS:
-      return {.type = Value::Type::text, .text = std::string(text_of(reply))};
-    case REDIS_REPLY_ERROR:
-      return {.type = Value::Type::error, .text = std::string(text_of(reply))};
-    case REDIS_REPLY_ARRAY: {
-      Value array{.type = Value::Type::array};
-      for (const redisReply* element : elements_of(reply)) {
-        array.elements.push_back(to_value(*element));
-      }
-      return array;
+  static void* integer(const redisReadTask* task, long long number) {
+    Value* const value = place(task, Value::Type::integer);
+    value->integer = number;
+    return value;
+  }
+
+  // The size is an int before hiredis 1.0, and a size_t since.
+  template <class Size>
+  static void* array(const redisReadTask* task, Size size) {
+    int depth = 1;
+    for (const redisReadTask* level = task->parent; level; level = level->parent) {
+      ++depth;
     }
-    default:
-      return {};
+    std::size_t& elements = static_cast<Reader*>(task->privdata)->elements_;
+    elements += static_cast<std::size_t>(size);
+    if (depth > max_depth || elements > max_elements) {
+      return nullptr;
+    }
+    Value* const value = place(task, Value::Type::array);
+    value->elements.resize(static_cast<std::size_t>(size));
+    return value;
   }
-}
 
-std::string printable(std::string_view text) {
-  std::string shown(text.substr(0, 300));
-  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-  return shown;
-}
-
-// The size is an int before hiredis 1.0, and a size_t since.
-template <class Size>
-void* Reader::create_array(const redisReadTask* task, Size elements) {
-  auto& self = *static_cast<Reader*>(task->privdata);
-  int depth = 0;
-  for (const redisReadTask* level = task; level; level = level->parent) {
-    ++depth;
+  static redisReplyObjectFunctions table() {
+    redisReplyObjectFunctions functions{};
+    functions.createString = text;
+    functions.createInteger = integer;
+    functions.createArray = array;
+    functions.createNil = [](const redisReadTask* task) -> void* { return place(task, Value::Type::nil); };
+    return functions;
   }
-  self.elements_ += static_cast<std::size_t>(elements);
-  return depth > max_depth || self.elements_ > max_elements ? nullptr : self.original_.createArray(task, elements);
-}
+};
 
-Reader::Reader() : reader_(redisReaderCreate(), redisReaderFree) {
-  if (!reader_) {
+Reader::Reader() : parser_(redisReaderCreate(), redisReaderFree) {
+  static redisReplyObjectFunctions functions = Callbacks::table();
+  if (!parser_) {
     throw std::bad_alloc();
   }
-  original_ = guarded_ = *reader_->fn;
-  guarded_.createArray = create_array;
-  reader_->fn = &guarded_;
-  reader_->privdata = this;
+  parser_->fn = &functions;
+  parser_->privdata = this;
+  // By default hiredis frees its buffer after every large read.
+  parser_->maxbuf = std::size_t{256} << 10;
 }
 
 void Reader::feed(std::string_view bytes) {
-  unanswered_bytes_ += bytes.size();
-  redisReaderFeed(reader_.get(), bytes.data(), bytes.size());
+  unfinished_bytes_ += bytes.size();
+  redisReaderFeed(parser_.get(), bytes.data(), bytes.size());
 }
 
-ReplyPtr Reader::next() {
+const Value* Reader::next() {
   void* reply = nullptr;
-  if (!broken() && redisReaderGetReply(reader_.get(), &reply) == REDIS_OK && reply) {
-    unanswered_bytes_ = 0;
-    elements_ = 0;
+  if (broken() || redisReaderGetReply(parser_.get(), &reply) != REDIS_OK || !reply) {
+    return nullptr;
   }
-  return {static_cast<redisReply*>(reply), freeReplyObject};
+  // For a type of RESP3, which has no callback here, hiredis gives a number in place of a pointer.
+  if (reply != &reply_) {
+    reply_ = {};
+  }
+  unfinished_bytes_ = elements_ = 0;
+  return &reply_;
 }
+
+bool Reader::broken() const { return parser_->err != 0 || unfinished_bytes_ > max_reply_bytes; }
 
 }  // namespace redlock::redis

@@ -1,35 +1,52 @@
 #pragma once
 
-// RESP, with hiredis as the parser.
+// RESP, the protocol that Redis speaks.
 
-#include <hiredis.h>
-
+#include <cstdint>
+#include <initializer_list>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "redis/value.hpp"
+struct redisReader;
 
 namespace redlock::redis {
 
-void append_command(std::string& bytes, std::span<const std::string_view> words);
-std::string encode_command(std::initializer_list<std::string_view> words);
+/// Gathers commands, word by word. It keeps its memory when it is cleared.
+class Writer {
+ public:
+  /// Adds one word, which is all the parts joined.
+  void join(std::initializer_list<std::string_view> parts);
+  void add(std::initializer_list<std::string_view> words);
+  void add_number(std::int64_t number);
 
-using ReplyPtr = std::unique_ptr<redisReply, void (*)(void*)>;
+  /// Adds these words, and ends the command.
+  void end(std::initializer_list<std::string_view> words = {});
 
-/// The bytes of a string, a status or an error. Empty for any other reply.
-std::string_view text_of(const redisReply& reply);
+  std::string_view bytes() const { return bytes_; }
+  void clear() { bytes_.clear(); }
 
-/// Empty for any reply but an array.
-std::span<redisReply* const> elements_of(const redisReply& reply);
+ private:
+  std::string bytes_;
+  std::string words_;
+  std::size_t word_count_ = 0;
+};
 
-Value to_value(const redisReply& reply);
+/// A reply. Its text is the node's own, so make it `printable` before you show it.
+struct Value {  // NOLINT(misc-no-recursion): replies nest, to a depth that the reader bounds.
+  enum class Type { nil, integer, status, bulk, error, array };
 
-/// A node's words, cut short and with nothing that a terminal would act on.
-std::string printable(std::string_view text);
+  Type type = Type::nil;
+  std::int64_t integer = 0;
+  std::string text{};
+  std::vector<Value> elements{};
 
-/// Parses the replies of a server that may be hostile. hiredis alone would recurse and allocate without limit.
+  bool is_error() const { return type == Type::error; }
+};
+
+/// Parses replies with hiredis, but into one `Value` that is used again, so that a reply costs no allocation.
+/// The server may be hostile, and hiredis alone would recurse and allocate without limit.
 class Reader {
  public:
   static constexpr std::size_t max_reply_bytes = std::size_t{16} << 20;
@@ -43,19 +60,17 @@ class Reader {
 
   void feed(std::string_view bytes);
 
-  /// Null if no whole reply is left, or if the stream is broken.
-  ReplyPtr next();
-  bool broken() const { return reader_->err != 0 || unanswered_bytes_ > max_reply_bytes; }
+  /// Valid until the next call. Null if no whole reply is left, or if the stream is broken.
+  const Value* next();
+  bool broken() const;
 
  private:
-  template <class Size>
-  static void* create_array(const redisReadTask* task, Size elements);
+  struct Callbacks;
 
-  redisReplyObjectFunctions original_{};
-  redisReplyObjectFunctions guarded_{};
-  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
-  std::size_t unanswered_bytes_ = 0;  ///< Fed since the last whole reply.
-  std::size_t elements_ = 0;          ///< Announced by the arrays of the reply in hand.
+  Value reply_;
+  std::unique_ptr<redisReader, void (*)(redisReader*)> parser_;
+  std::size_t unfinished_bytes_ = 0;  ///< Fed since the last whole reply.
+  std::size_t elements_ = 0;          ///< Announced by the arrays of the unfinished reply.
 };
 
 }  // namespace redlock::redis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 namespace redlock::redis {
@@ -13,5 +14,12 @@ struct Script {
 extern const Script claim_script;
 extern const Script renew_script;
 extern const Script release_script;
+
+/// The handshake loads these. The others are for operators' calls, which are rare and send them whole.
+inline constexpr std::array lock_scripts{&claim_script, &renew_script, &release_script};
+
+extern const Script inspect_script;
+extern const Script scan_script;
+extern const Script shorten_script;
 
 }  // namespace redlock::redis

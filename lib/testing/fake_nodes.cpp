@@ -5,10 +5,10 @@
 #include <tuple>
 #include <utility>
 
-#include "client/access.hpp"
-#include "client/calls.hpp"
-#include "client/driver.hpp"
-#include "client/validate.hpp"
+#include "api/access.hpp"
+#include "api/validate.hpp"
+#include "core/context.hpp"
+#include "core/holding.hpp"
 #include "redlock/testing.hpp"
 #include "testing/memory_transport.hpp"
 #include "testing/world.hpp"
@@ -17,33 +17,24 @@ namespace redlock::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using protocol::Millis;
-using protocol::Node;
-using protocol::NodeSet;
-using Bids = std::vector<std::shared_ptr<const protocol::Bid>>;
+using core::Millis;
+using core::Node;
+using core::NodeSet;
+using Bids = std::vector<std::shared_ptr<const core::Bid>>;
 
 constexpr std::string_view holder_token = "held by the test";
 constexpr Millis all_time = std::chrono::years(100);
 
-/// Declares a client's leases on one name lost, and adds their bids to `bids`.
-class LoseCall final : public client::VoidCall {
- public:
-  LoseCall(std::string name, Bids& bids) : name_(std::move(name)), bids_(bids) {}
-
-  void start(client::Driver& driver) override {
-    for (const auto& [lease_id, lease] : driver.leases()) {
-      if (lease->name == name_ || std::ranges::count(lease->bid->keys, name_) > 0) {
-        driver.engine().expire(lease_id, driver.now());
-        bids_.push_back(lease->bid);
-      }
+// Declares a client's leases on one name lost, and adds their bids to `bids`.
+void lose_leases(core::Context& context, const std::string& name, Bids& bids) {
+  for (const std::shared_ptr<core::Machine>& machine : context.scheduler.all()) {
+    const auto lease = std::dynamic_pointer_cast<core::Holding>(machine);
+    if (lease && std::ranges::count(lease->bid.names, name) > 0) {
+      lease->lose(LossReason::expired);
+      bids.push_back(core::Holding::bid_of(lease));
     }
-    driver.finish(id);
   }
-
- private:
-  std::string name_;
-  Bids& bids_;
-};
+}
 
 void require(bool condition, const std::string& complaint) {
   if (!condition) {
@@ -52,26 +43,26 @@ void require(bool condition, const std::string& complaint) {
 }
 
 void require_name(const std::string& name) {
-  const Result<void> checked = client::check_name(name);
+  const Result<void> checked = detail::check_name(name);
   require(checked.has_value(), checked ? "" : checked.error().message());
 }
 
-/// Changes the nodes between two rests, so that no command is under way.
+/// Changes the nodes while no command is under way, and waits for all that follows from the change.
 template <class Change>
 void change(World& world, Change apply) {
   world.settle();
   {
-    const Turns::Lock lock = world.turns.lock_when_idle();
+    const VirtualTime::Lock lock = world.time.lock_when_idle();
     apply();
   }
   world.settle();
 }
 
-// As a release does, so that waiters are woken.
+// The keys go by the release script, so that waiters are woken.
 void delete_keys(World& world, const Bids& bids) {
-  protocol::Batch batch{.op = protocol::Op::release};
+  core::Batch batch{.op = core::Op::release};
   for (const auto& bid : bids) {
-    batch.commands.push_back({.op = protocol::Op::release, .bid = bid});
+    batch.commands.push_back({.op = core::Op::release, .bid = bid});
   }
   change(world, [&] {
     for (const Node node : NodeSet::first(world.nodes.size())) {
@@ -85,17 +76,22 @@ void switch_node(World& world, Node node, bool up) {
           fmt::format("there is no node {}. Give a number from 0 to {}.", node, world.nodes.size() - 1));
   change(world, [&] {
     world.up = up ? world.up | NodeSet::of(node) : world.up - NodeSet::of(node);
-    for (Seat* const seat : world.turns.seats()) {
-      world.report(node, *seat);
+    for (IoThread* const thread : up ? std::vector<IoThread*>() : world.time.threads()) {
+      world.time.post(*thread, refusal(node, core::Purpose::commands));
     }
   });
+  // The clients' back-off is cut short, since the clock may not move again.
+  for (const auto& runtime : world.runtimes()) {
+    runtime->post(core::function_call([node](core::Context& context) { context.links[node].reconnect(); }));
+  }
+  world.settle();
 }
 
 }  // namespace
 
 FakeNodes::FakeNodes(std::size_t count) {
-  require(count >= 1 && count <= protocol::max_nodes,
-          fmt::format("count is {}. Make it from 1 to {}.", count, protocol::max_nodes));
+  require(count >= 1 && count <= core::max_nodes,
+          fmt::format("count is {}. Make it from 1 to {}.", count, core::max_nodes));
   world_ = std::make_shared<World>(count);
 }
 
@@ -106,12 +102,12 @@ Client FakeNodes::open(Options options) {
   }
   options.key_prefix.clear();
   options.tls = {};
-  Result<protocol::Config> config = client::make_config(options, std::move(labels));
+  Result<core::Config> config = detail::make_config(options, std::move(labels));
   require(config.has_value(), config ? "" : config.error().message());
-  auto core = client::Core::start(std::move(*config), memory_transport(world_), options);
-  world_->add(core);
+  auto runtime = detail::Runtime::start(std::move(*config), memory_transport(world_), options);
+  world_->add(runtime->shared_from_this());
   world_->settle();
-  return client::Access::make_client(std::move(core));
+  return detail::Access::make_client(std::move(runtime));
 }
 
 void FakeNodes::hold(const std::string& name, Millis span) {
@@ -127,14 +123,13 @@ void FakeNodes::hold(const std::string& name, Millis span) {
 
 void FakeNodes::release(const std::string& name) {
   require_name(name);
-  delete_keys(*world_,
-              {std::make_shared<protocol::Bid>(protocol::Bid{.keys = {name}, .token = std::string(holder_token)})});
+  delete_keys(*world_, {std::make_shared<core::Bid>(core::Bid{.names = {name}, .token = std::string(holder_token)})});
 }
 
 bool FakeNodes::is_held(const std::string& name) {
   require_name(name);
   world_->settle();
-  const Turns::Lock lock = world_->turns.lock_when_idle();
+  const VirtualTime::Lock lock = world_->time.lock_when_idle();
   std::size_t holding = 0;
   for (const Node node : NodeSet::first(world_->nodes.size())) {
     holding += world_->data(node).exists(name) ? 1U : 0U;
@@ -146,9 +141,11 @@ void FakeNodes::force_loss(const std::string& name) {
   require_name(name);
   world_->settle();
   Bids bids;
-  for (const auto& core : world_->cores()) {
+  for (const auto& runtime : world_->runtimes()) {
     // A closed client has lost its leases already.
-    std::ignore = core->wait_for(std::make_unique<LoseCall>(name, bids));
+    std::ignore =
+        runtime->wait_for(core::function_call([&](core::Context& context) { lose_leases(context, name, bids); }),
+                          detail::Runtime::Limit::none);
   }
   delete_keys(*world_, bids);
 }
@@ -163,6 +160,6 @@ void FakeNodes::advance(Millis span) {
   world_->advance(span);
 }
 
-Millis FakeNodes::elapsed() const { return std::chrono::floor<Millis>(world_->turns.now() - Turns::origin); }
+Millis FakeNodes::elapsed() const { return std::chrono::floor<Millis>(world_->time.now() - VirtualTime::origin); }
 
 }  // namespace redlock::testing

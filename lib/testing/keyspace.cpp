@@ -2,12 +2,12 @@
 
 namespace redlock::testing {
 
-std::vector<std::string> Keyspace::keys() {
-  std::erase_if(entries_, [this](const auto& pair) { return expired(pair.second); });
+std::vector<std::string> Keyspace::keys(std::string_view start) const {
   std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) {
-    names.push_back(name);
+  for (auto entry = entries_.lower_bound(start); entry != entries_.end() && entry->first.starts_with(start); ++entry) {
+    if (!expired(entry->second)) {
+      names.push_back(entry->first);
+    }
   }
   return names;
 }

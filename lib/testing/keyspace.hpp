@@ -20,8 +20,8 @@ class Keyspace {
   void set_time(std::int64_t now) { now_ = now; }
   std::int64_t time() const { return now_; }
 
-  /// Every key that has not expired, in order.
-  std::vector<std::string> keys();
+  /// Every key that starts so and has not expired, in order.
+  std::vector<std::string> keys(std::string_view start = {}) const;
   bool exists(std::string_view key) { return find(key) != nullptr; }
   bool del(std::string_view key);
 

@@ -1,396 +1,133 @@
 #include "testing/memory_node.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <iterator>
+#include "core/config.hpp"
+#include "core/text.hpp"
 
 namespace redlock::testing {
 namespace {
 
-using protocol::Batch;
-using protocol::Bid;
-using protocol::Command;
-using protocol::Kind;
-using protocol::NodeTime;
-using protocol::Op;
-using protocol::Reply;
-using protocol::Verdict;
+using core::Entry;
+using core::Op;
+using core::Reply;
+using core::Verdict;
 
-constexpr std::string_view marker = "__redlock__:readers";
-constexpr std::int64_t ticket_life = 3000;
-constexpr std::int64_t life_after_notice = 100;
-constexpr std::int64_t life_until_poll = 1100;
-constexpr std::size_t max_floors = 32768;
-constexpr std::size_t trim_step = 256;
-
-NodeTime arrival_of(std::string_view ticket) {
-  NodeTime arrival = 0;
-  const std::string_view digits = ticket.substr(0, 16);
-  std::from_chars(digits.begin(), digits.end(), arrival);
-  return arrival;
+Reply reply_with(core::Report report) {
+  return {.verdict = Verdict::yes, .report = std::make_shared<core::Report>(std::move(report))};
 }
-
-bool is_reader(std::string_view ticket) { return ticket.size() > 17 && ticket[17] == 'r'; }
 
 }  // namespace
 
-// One script call. It follows `lib/redis/scripts` function by function, and the reasons are given there.
-class MemoryNode::Script {
- public:
-  Script(MemoryNode& node, const Batch& batch) : node_(node), data_(node.data_), batch_(batch) {}
-
-  Result run() && {
-    result_.replies.reserve(batch_.commands.size());
-    for (const Command& command : batch_.commands) {
-      result_.replies.push_back(answer(command));
-    }
-    if (batch_.op == Op::claim) {
-      trim_floors();
-    } else if (batch_.op == Op::release) {
-      pass_on();
-    }
-    return std::move(result_);
-  }
-
- private:
-  Reply answer(const Command& command) {
-    const Bid& bid = *command.bid;
-    switch (batch_.op) {
-      case Op::set:
-        return {.verdict = data_.set_nx(bid.keys.front(), bid.token, command.ttl.count()) ? Verdict::yes : Verdict::no};
-      case Op::claim:
-        return bid.kind == Kind::permit ? claim_permit(bid, command.ttl.count()) : claim_keys(command);
-      case Op::renew:
-        return renew(bid, command.ttl.count());
-      default:
-        return release(command);
-    }
-  }
-
-  std::string side_key(std::string_view kind, std::string_view name = {}) const {
-    std::string key;
-    key.reserve(node_.side_prefix_.size() + kind.size() + name.size());
-    key.append(node_.side_prefix_).append(kind).append(name);
-    return key;
-  }
-
-  bool holds(const std::string& key, std::string_view expected) {
-    const std::string* value = data_.get(key);
-    return value != nullptr && *value == expected;
-  }
-
-  // readers.lua
-
-  void drop_expired_readers(const std::string& readers) {
-    while (data_.exists(readers) && data_.members(readers).begin()->first < data_.time()) {
-      data_.zrem(readers, data_.members(readers).begin()->second);
-    }
-  }
-
-  void expire_with_last_reader(const std::string& key, const std::string& readers) {
-    if (!data_.exists(readers)) {
-      data_.del(key);
-      return;
-    }
-    const std::int64_t deadline = data_.members(readers).rbegin()->first;
-    data_.pexpireat(key, deadline);
-    data_.pexpireat(readers, deadline);
-  }
-
-  bool add_reader(const std::string& key, const std::string& token, std::int64_t ttl) {
-    const std::string readers = side_key("readers:", key);
-    if (data_.set_nx(key, marker, ttl)) {
-      data_.del(readers);
-    }
-    drop_expired_readers(readers);
-    const std::optional<std::int64_t> before = data_.zscore(readers, token);
-    data_.zadd(readers, std::max(before.value_or(0), data_.time() + ttl), token);
-    expire_with_last_reader(key, readers);
-    return before.has_value();
-  }
-
-  bool remove_reader(const std::string& key, const std::string& token) {
-    const std::string readers = side_key("readers:", key);
-    drop_expired_readers(readers);
-    if (!data_.zrem(readers, token)) {
-      return false;
-    }
-    expire_with_last_reader(key, readers);
-    return true;
-  }
-
-  // queue.lua
-
-  std::string queue_of(std::string_view key) const { return side_key("queue:", key); }
-  std::string life_of(std::string_view ticket) const { return side_key("ticket:", ticket); }
-
-  void enqueue(const std::string& queue, const std::string& ticket) {
-    data_.zadd(queue, arrival_of(ticket), ticket);
-    data_.pexpire(queue, ticket_life);
-    data_.set(life_of(ticket), batch_.listening ? "1" : "0", ticket_life);
-  }
-
-  bool dequeue(const std::string& queue, const std::string& ticket) {
-    if (ticket.empty() || !data_.zrem(queue, ticket)) {
-      return false;
-    }
-    data_.del(life_of(ticket));
-    return true;
-  }
-
-  std::int64_t cut_life(const std::string& ticket, std::int64_t longest) {
-    const std::string life = life_of(ticket);
-    const std::int64_t left = std::min(data_.pttl(life), longest);
-    if (left == longest) {
-      data_.pexpire(life, longest);
-    }
-    return left;
-  }
-
-  // Here and in `blocker`, an empty ticket stands for Lua's nil.
-  std::string ticket_at(const std::string& queue, std::ptrdiff_t rank) {
-    while (rank < std::ssize(data_.members(queue))) {
-      std::string ticket = std::next(data_.members(queue).begin(), rank)->second;
-      if (data_.exists(life_of(ticket))) {
-        return ticket;
-      }
-      data_.zrem(queue, ticket);
-    }
-    return {};
-  }
-
-  std::string blocker(const std::string& queue, const std::string& mine, bool reading, std::ptrdiff_t places) {
-    for (std::ptrdiff_t rank = 0;; ++rank) {
-      std::string ticket = ticket_at(queue, rank);
-      if (ticket.empty() || (!mine.empty() && ticket >= mine)) {
-        return {};
-      }
-      if (!(reading && is_reader(ticket)) && --places <= 0) {
-        return ticket;
-      }
-    }
-  }
-
-  // Returns false if the ticket's client should have heard, and has gone.
-  bool notify(const std::string& ticket) {
-    const bool expected = node_.may_publish_ && holds(life_of(ticket), "1");
-    std::string channel = side_key("wake:", std::string_view(ticket).substr(19, 16));
-    if (node_.may_publish_ && node_.channels_.contains(channel)) {
-      result_.notices.push_back({std::move(channel), ticket});
-    } else if (expected) {
-      return false;
-    }
-    cut_life(ticket, expected ? life_after_notice : life_until_poll);
-    return true;
-  }
-
-  void wake(const std::string& queue, bool only_readers) {
-    for (std::ptrdiff_t rank = 0;;) {
-      const std::string ticket = ticket_at(queue, rank);
-      if (ticket.empty() || (only_readers && !is_reader(ticket))) {
-        return;
-      }
-      if (!notify(ticket)) {
-        dequeue(queue, ticket);
-      } else if (is_reader(ticket)) {
-        only_readers = true;
-        ++rank;
-      } else {
-        return;
-      }
-    }
-  }
-
-  void wake_if_open(const std::string& queue, const std::string& key) {
-    if (const bool shared = holds(key, marker); shared || !data_.exists(key)) {
-      wake(queue, shared);
-    }
-  }
-
-  // floors.lua
-
-  NodeTime floor_of(const std::string& key) {
-    const std::string floors = side_key("floors");
-    return data_.zscore(floors, key).value_or(data_.zscore(floors, "").value_or(0));
-  }
-
-  void trim_floors() {
-    const std::string floors = side_key("floors");
-    if (data_.members(floors).size() <= max_floors) {
-      return;
-    }
-    NodeTime highest = 0;
-    while (data_.members(floors).size() >= max_floors - trim_step) {
-      const Keyspace::Member& lowest = *data_.members(floors).begin();
-      highest = lowest.first;
-      data_.zrem(floors, lowest.second);
-    }
-    data_.zadd(floors, highest, "");
-  }
-
-  // claim.lua
-
-  std::optional<Reply> obstacle(const std::string& key, const std::string& ticket, bool reading) {
-    const std::string queue = queue_of(key);
-    const bool vacant = !data_.exists(key);
-    std::string ahead = blocker(queue, ticket, reading, 1);
-    if (!vacant && !(reading && holds(key, marker))) {
-      return Reply{.verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key)};
-    }
-    if (!ahead.empty() && vacant) {
-      wake(queue, false);
-      ahead = blocker(queue, ticket, reading, 1);
-    }
-    if (!ahead.empty()) {
-      return Reply{.verdict = Verdict::queued, .number = cut_life(ahead, life_until_poll)};
-    }
-    return std::nullopt;
-  }
-
-  void wait_for(const std::string& busy, const Bid& bid) {
-    for (const std::string& key : bid.keys) {
-      if (key != busy && dequeue(queue_of(key), bid.ticket)) {
-        wake_if_open(queue_of(key), key);
-      }
-    }
-    enqueue(queue_of(busy), bid.ticket);
-  }
-
-  Reply claim_keys(const Command& command) {
-    const Bid& bid = *command.bid;
-    const bool reading = bid.kind == Kind::shared;
-    NodeTime floor = 0;
-    for (const std::string& key : bid.keys) {
-      if (std::optional<Reply> refusal = obstacle(key, bid.ticket, reading)) {
-        if (!bid.ticket.empty()) {
-          wait_for(key, bid);
-        }
-        return std::move(*refusal);
-      }
-      if (command.fence != 0) {
-        floor = std::max(floor, floor_of(key));
-      }
-    }
-    if (command.fence != 0 && command.fence <= floor) {
-      return {.verdict = Verdict::low_fence, .number = floor};
-    }
-    for (const std::string& key : bid.keys) {
-      if (reading) {
-        add_reader(key, bid.token, command.ttl.count());
-      } else {
-        data_.set(key, bid.token, command.ttl.count());
-      }
-      if (command.fence != 0) {
-        data_.zadd(side_key("floors"), command.fence, key);
-      }
-      dequeue(queue_of(key), bid.ticket);
-    }
-    return {.verdict = Verdict::yes};
-  }
-
-  Reply claim_permit(const Bid& bid, std::int64_t ttl) {
-    std::string vacancies;
-    for (int number = 0; number < bid.permits; ++number) {
-      vacancies += data_.exists(bid.pool + std::to_string(number)) ? '0' : '1';
-    }
-    const std::ptrdiff_t vacant = std::ranges::count(vacancies, '1');
-    const std::string queue = queue_of(bid.pool);
-    std::string ahead = blocker(queue, bid.ticket, false, vacant);
-    if (!ahead.empty() && vacant > 0) {
-      wake(queue, false);
-      ahead = blocker(queue, bid.ticket, false, vacant);
-    }
-    if (ahead.empty() && data_.set_nx(bid.keys.front(), bid.token, ttl)) {
-      if (dequeue(queue, bid.ticket) && vacant > 1) {
-        wake(queue, false);
-      }
-      return {.verdict = Verdict::yes, .text = vacancies};
-    }
-    if (!bid.ticket.empty()) {
-      enqueue(queue, bid.ticket);
-    }
-    if (!ahead.empty()) {
-      return {.verdict = Verdict::queued};
-    }
-    return {.verdict = Verdict::no, .number = data_.pttl(bid.keys.front()), .text = vacancies};
-  }
-
-  // renew.lua
-
-  Verdict renew_key(const std::string& key, const Bid& bid, std::int64_t ttl) {
-    if (bid.kind == Kind::shared) {
-      if (data_.exists(key) && !holds(key, marker)) {
-        return Verdict::no;
-      }
-      return add_reader(key, bid.token, ttl) ? Verdict::yes : Verdict::restored;
-    }
-    if (holds(key, bid.token)) {
-      if (data_.pttl(key) < ttl) {
-        data_.pexpire(key, ttl);
-      }
-      return Verdict::yes;
-    }
-    return data_.set_nx(key, bid.token, ttl) ? Verdict::restored : Verdict::no;
-  }
-
-  Reply renew(const Bid& bid, std::int64_t ttl) {
-    Verdict worst = Verdict::yes;
-    for (const std::string& key : bid.keys) {
-      worst = std::max(worst, renew_key(key, bid, ttl));
-    }
-    return {.verdict = worst};
-  }
-
-  // release.lua
-
-  struct Released {
-    const Command* command;
-    const std::string* key;
-    std::string queue;
-    bool held;
-  };
-
-  Reply release(const Command& command) {
-    const Bid& bid = *command.bid;
-    bool all_held = true;
-    for (const std::string& key : bid.keys) {
-      const bool held = holds(key, bid.token) || (holds(key, marker) && remove_reader(key, bid.token));
-      released_.push_back({&command, &key, queue_of(bid.pool.empty() ? key : bid.pool), held});
-      all_held = all_held && held;
-    }
-    return {.verdict = all_held ? Verdict::yes : Verdict::no};
-  }
-
-  void pass_on() {
-    for (const auto& [command, key, queue, held] : released_) {
-      if (holds(*key, command->bid->token)) {
-        data_.del(*key);
-      }
-      if (command->keep_waiting && held && !command->bid->ticket.empty()) {
-        enqueue(queue, command->bid->ticket);
-      }
-    }
-    for (const auto& [command, key, queue, held] : released_) {
-      const std::string& ticket = command->bid->ticket;
-      if (!command->keep_waiting || ticket.empty()) {
-        dequeue(queue, ticket);
-        wake_if_open(queue, *key);
-      } else if (held && !blocker(queue, ticket, is_reader(ticket), 1).empty()) {
-        wake_if_open(queue, *key);
-      }
-    }
-  }
-
-  MemoryNode& node_;
-  Keyspace& data_;
-  const Batch& batch_;
-  Result result_;
-  std::vector<Released> released_;
-};
-
-MemoryNode::Result MemoryNode::execute(const Batch& batch, NodeTime now) {
+MemoryNode::Result MemoryNode::execute(const core::Batch& batch, core::NodeTime now) {
   data(now);
-  return Script(*this, batch).run();
+  if (!core::is_lock_op(batch.op)) {
+    return {.replies = {answer(batch.commands.front(), now)}};
+  }
+  if (batch.op != Op::set && !has_scripts) {
+    return {.replies = std::vector<Reply>(batch.commands.size(), {.verdict = Verdict::unloaded})};
+  }
+  return run_locks(batch);
+}
+
+std::string MemoryNode::side_key(std::string_view kind, std::string_view name) {
+  std::string key;
+  key.reserve(core::side_namespace.size() + kind.size() + name.size());
+  key.append(core::side_namespace).append(kind).append(name);
+  return key;
+}
+
+std::string MemoryNode::pool_of(const core::Bid& bid) { return side_key("permit:", bid.names.front() + ":"); }
+
+core::Names MemoryNode::keys_of(const core::Bid& bid) {
+  return bid.kind == core::Kind::permit ? core::Names(pool_of(bid) + std::to_string(bid.permit)) : bid.names;
+}
+
+Reply MemoryNode::answer(const core::Command& command, core::NodeTime now) {
+  switch (command.op) {
+    case Op::load_scripts:
+      has_scripts = true;
+      return {.verdict = Verdict::yes};
+    case Op::check_health:
+      // Redis subtracts whole seconds.
+      return reply_with(
+          core::Health{now, {{.run_id = run_id, .uptime_seconds = (now / 1'000'000) - (started / 1'000'000)}}});
+    case Op::read_clock:
+      return {.verdict = Verdict::yes, .number = now};
+    case Op::probe:
+      return reply_with(core::Settings{});
+    case Op::inspect:
+      return reply_with(inspect(*command.bid));
+    case Op::scan:
+      return reply_with(scan(command.bid->names.front(), command.cursor));
+    default:
+      break;
+  }
+  const std::string key = keys_of(*command.bid).front();
+  const std::string* const value = data_.get(key);
+  if (value == nullptr || (command.op == Op::shorten && *value != command.bid->token)) {
+    return {.verdict = Verdict::no};
+  }
+  if (command.op == Op::shorten && data_.pttl(key) > command.ttl.count()) {
+    data_.pexpire(key, command.ttl.count());
+  }
+  return {.verdict = Verdict::yes, .text = command.op == Op::read_token ? *value : ""};
+}
+
+core::Page MemoryNode::inspect(const core::Bid& bid) {
+  core::Page page;
+  const std::string pool = pool_of(bid);
+  report_key(bid.names.front(), {}, 10'000, page);
+  for (const std::string& key : data_.keys(pool)) {
+    if (const std::optional<int> permit = core::number_in<int>(std::string_view(key).substr(pool.size()))) {
+      report_key(key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
+    }
+  }
+  for (const std::string& key : {bid.names.front(), pool}) {
+    for (const auto& [arrival, ticket] : data_.members(side_key("queue:", key))) {
+      if (data_.exists(side_key("ticket:", ticket))) {
+        page.entries.push_back({.type = Entry::Type::ticket, .text = ticket});
+      }
+    }
+  }
+  return page;
+}
+
+// The locks are on the first page and the permits on the second, so that a listing has to follow a cursor.
+core::Page MemoryNode::scan(const std::string& start, std::uint64_t cursor) {
+  core::Page page{.cursor = cursor == 0 ? 1U : 0U};
+  const std::string before = cursor == 0 ? "" : side_key("permit:");
+  for (const std::string& key : data_.keys(before + start)) {
+    const std::size_t colon = key.rfind(':');
+    if (cursor == 0 && !key.starts_with(core::side_namespace)) {
+      report_key(key, {.name = key}, 100, page);
+    } else if (cursor != 0 && colon >= before.size() + start.size()) {
+      report_key(key,
+                 {.name = key.substr(before.size(), colon - before.size()),
+                  .type = Entry::Type::permit,
+                  .permit = std::stoi(key.substr(colon + 1))},
+                 100, page);
+    }
+  }
+  return page;
+}
+
+// This follows entries.lua.
+void MemoryNode::report_key(const std::string& key, Entry entry, std::size_t reader_limit, core::Page& page) {
+  const std::int64_t left = data_.pttl(key);
+  const std::string* const value = data_.get(key);
+  if (left == -1) {
+    page.entries.push_back({.name = entry.name, .type = Entry::Type::data});
+  } else if (value != nullptr && *value == marker) {
+    const std::set<Keyspace::Member>& readers = data_.members(side_key("readers:", key));
+    for (std::size_t remaining = readers.size(); const auto& [expiry, token] : readers) {
+      if (remaining-- <= reader_limit && expiry >= data_.time()) {
+        page.entries.push_back({entry.name, Entry::Type::reader, 0, token, core::Millis(expiry - data_.time())});
+      }
+    }
+  } else if (left >= 0) {
+    entry.text = value == nullptr ? "" : value->substr(0, 512);
+    entry.time_left = core::Millis(left);
+    page.entries.push_back(std::move(entry));
+  }
 }
 
 }  // namespace redlock::testing

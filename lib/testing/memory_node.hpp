@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "protocol/messages.hpp"
+#include "core/messages.hpp"
 #include "testing/keyspace.hpp"
 
 namespace redlock::testing {
 
-/// A Redis node in memory: it answers as SET and the Lua scripts do, which a differential test checks.
-/// A copy is a snapshot. Not thread-safe.
+/// A Redis node in memory, for clients with no key prefix. It answers as the commands and scripts of `lib/redis` do,
+/// which a differential test checks. A copy is a snapshot. It is not thread-safe.
 class MemoryNode {
  public:
   struct Notice {
@@ -21,14 +21,15 @@ class MemoryNode {
   };
 
   struct Result {
-    std::vector<protocol::Reply> replies{};  ///< One per command.
-    std::vector<Notice> notices{};           ///< What was published to channels that have a subscriber.
+    std::vector<core::Reply> replies{};  ///< One per command.
+    std::vector<Notice> notices{};       ///< What was published to channels that have a subscriber.
   };
 
-  /// `side_prefix` is the clients' key prefix followed by "__redlock__:".
-  explicit MemoryNode(std::string side_prefix = "__redlock__:") : side_prefix_(std::move(side_prefix)) {}
+  std::string run_id{};
+  core::NodeTime started = 0;
+  bool has_scripts = false;
 
-  Result execute(const protocol::Batch& batch, protocol::NodeTime now);
+  Result execute(const core::Batch& batch, core::NodeTime now);
 
   void subscribe(const std::string& channel) { channels_.insert(channel); }
   void unsubscribe(const std::string& channel) { channels_.erase(channel); }
@@ -37,7 +38,7 @@ class MemoryNode {
   void allow_publish(bool allowed) { may_publish_ = allowed; }
 
   /// The node's data at `now`, to read or to change.
-  Keyspace& data(protocol::NodeTime now) {
+  Keyspace& data(core::NodeTime now) {
     data_.set_time(now / 1000);
     return data_;
   }
@@ -45,7 +46,18 @@ class MemoryNode {
  private:
   class Script;
 
-  std::string side_prefix_;
+  static constexpr std::string_view marker = "__redlock__:readers";
+
+  static std::string side_key(std::string_view kind, std::string_view name = {});
+  static std::string pool_of(const core::Bid& bid);
+  static core::Names keys_of(const core::Bid& bid);
+
+  Result run_locks(const core::Batch& batch);
+  core::Reply answer(const core::Command& command, core::NodeTime now);
+  core::Page inspect(const core::Bid& bid);
+  core::Page scan(const std::string& start, std::uint64_t cursor);
+  void report_key(const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
+
   Keyspace data_;
   std::set<std::string, std::less<>> channels_;
   bool may_publish_ = true;

@@ -6,92 +6,66 @@ namespace redlock::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using protocol::Engine;
-using protocol::Instant;
-using protocol::Node;
-using protocol::NodeSet;
-using redis::Value;
+using core::Engine;
+using core::Instant;
+using core::Node;
+using Action = core::Order::Action;
 
-Value answer(Keyspace& data, const std::vector<std::string>& words) {
-  if (words.size() != 2 || words.front() != "GET") {
-    return {.type = Value::Type::error, .text = "ERR a node in memory does not know this command"};
-  }
-  const std::string* const text = data.get(words.back());
-  return text ? Value{.type = Value::Type::text, .text = *text} : Value{};
-}
-
-class MemoryTransport final : public client::Transport {
+class MemoryTransport final : public detail::Transport {
  public:
-  explicit MemoryTransport(std::shared_ptr<World> world) : world_(std::move(world)), turns_(world_->turns) {}
+  explicit MemoryTransport(std::shared_ptr<World> world) : world_(std::move(world)), time_(world_->time) {
+    const VirtualTime::Lock lock = time_.lock();
+    time_.join(thread_);
+    time_.wake(thread_);
+  }
+
   ~MemoryTransport() override { leave(); }
 
-  Instant now() const override { return turns_.now(); }
+  Instant now() const override { return time_.now(); }
+  core::Duration wall_time() const override { return std::chrono::microseconds(world_->node_time()); }
 
   void interrupt() override {
-    const Turns::Lock lock = turns_.lock();
-    turns_.wake(seat_);
+    const VirtualTime::Lock lock = time_.lock();
+    time_.wake(thread_);
   }
 
-  void on_blocked(const std::function<bool(protocol::Duration)>& ended_within) override {
-    world_->run_until(ended_within);
-  }
+  void on_blocked(const std::function<bool(core::Duration)>& ends_within) override { world_->run_until(ends_within); }
 
-  void start(Engine& engine) override {
-    const Turns::Lock lock = turns_.lock();
-    engine_ = &engine;
-    seat_.channel = engine.wake_channel();
-    turns_.join(seat_);
-    for (const Node node : NodeSet::first(world_->nodes.size())) {
-      world_->nodes[node].subscribe(seat_.channel);
-      world_->report(node, seat_);
+  void wait(Engine& engine) override {
+    VirtualTime::Lock lock = time_.lock();
+    time_.wait_for_turn(lock, thread_, engine.next_deadline_of_calls());
+    const std::vector<Input> inputs = std::exchange(thread_.inputs, {});
+    lock.unlock();
+    for (const Input& input : inputs) {
+      input(engine, now());
     }
   }
 
-  void send(std::span<const std::shared_ptr<const protocol::Batch>> batches) override {
-    const Turns::Lock lock = turns_.lock();
-    for (const auto& batch : batches) {
+  void carry_out(Engine& engine, const core::Turn& turn) override {
+    const VirtualTime::Lock lock = time_.lock();
+    for (const auto& [action, node, purpose] : turn.orders) {
+      if (action == Action::close) {
+        continue;
+      }
+      if (!world_->up.has(node)) {
+        time_.post(thread_, refusal(node, purpose));
+      } else if (action == Action::open) {
+        time_.post(thread_, [node, purpose](Engine& client, Instant at) { client.on_opened(node, purpose, at); });
+      } else {
+        world_->nodes[node].subscribe(thread_.channel = engine.wake_channel());
+        time_.post(thread_, [node](Engine& client, Instant at) { client.on_subscribed(node, at); });
+      }
+    }
+    for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
       for (const Node node : batch->to & world_->up) {
-        turns_.post(seat_, [node, replies = world_->execute(node, *batch)](Engine& engine, Instant at) {
-          for (const protocol::Reply& reply : replies) {
-            engine.on_reply(node, reply, at);
-          }
+        time_.post(thread_, [node, replies = world_->execute(node, *batch)](Engine& client, Instant at) mutable {
+          client.on_replies(node, replies, at);
         });
       }
       // Waiters are ordered by their time of arrival, so no two may share one.
-      if (batch->op == protocol::Op::claim) {
-        turns_.move_clock(now() + 1us);
+      if (batch->op == core::Op::claim) {
+        time_.move_clock(now() + 1us);
       }
-    }
-  }
-
-  void reconnect(Node node) override {
-    const Turns::Lock lock = turns_.lock();
-    world_->report(node, seat_);
-  }
-
-  void ask(Node node, const redis::Commands& commands, redis::OnReplies done) override {
-    std::vector<Value> replies;
-    if (const Turns::Lock lock = turns_.lock(); world_->up.has(node)) {
-      for (const std::vector<std::string>& words : commands) {
-        replies.push_back(answer(world_->data(node), words));
-      }
-    }
-    done(std::move(replies));
-  }
-
-  void wait(Instant until) override {
-    Turns::Lock lock = turns_.lock();
-    turns_.wait_for_turn(lock, seat_, until);
-    if (now() >= next_checkup_) {
-      next_checkup_ = now() + engine_->config().checkup_interval();
-      for (const Node node : world_->up) {
-        world_->report(node, seat_);
-      }
-    }
-    const std::vector<Letter> mail = std::exchange(seat_.mail, {});
-    lock.unlock();
-    for (const Letter& letter : mail) {
-      letter(*engine_, now());
     }
   }
 
@@ -99,23 +73,25 @@ class MemoryTransport final : public client::Transport {
 
  private:
   void leave() {
-    const Turns::Lock lock = turns_.lock();
+    const VirtualTime::Lock lock = time_.lock();
     for (MemoryNode& node : world_->nodes) {
-      node.unsubscribe(seat_.channel);
+      node.unsubscribe(thread_.channel);
     }
-    turns_.leave(seat_);
+    time_.leave(thread_);
   }
 
   const std::shared_ptr<World> world_;
-  Turns& turns_;
-  Seat seat_;
-  Engine* engine_ = nullptr;
-  Instant next_checkup_;
+  VirtualTime& time_;
+  IoThread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<client::Transport> memory_transport(std::shared_ptr<World> world) {
+Input refusal(Node node, core::Purpose purpose) {
+  return [=](Engine& engine, Instant now) { engine.on_closed(node, purpose, {"the test has taken it down"}, now); };
+}
+
+std::unique_ptr<detail::Transport> memory_transport(std::shared_ptr<World> world) {
   return std::make_unique<MemoryTransport>(std::move(world));
 }
 

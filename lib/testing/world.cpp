@@ -1,7 +1,6 @@
 #include "testing/world.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -9,58 +8,50 @@ namespace redlock::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using protocol::Duration;
-using protocol::Engine;
-using protocol::Instant;
-using protocol::Node;
+using core::Duration;
+using core::Engine;
+using core::Instant;
+using core::Node;
 
 // Any date will do that gives fences as many digits as real ones have.
-constexpr protocol::NodeTime first_node_time = 1'700'000'000'000'000;
+constexpr core::NodeTime first_node_time = 1'700'000'000'000'000;
 
-// Short, since another thread may set a nearer deadline meanwhile.
+// A step is short, since another thread may set a nearer deadline meanwhile.
 constexpr Duration longest_real_step = 10ms;
 
 }  // namespace
 
-std::vector<protocol::Reply> World::execute(Node node, const protocol::Batch& batch) {
+World::World(std::size_t count) : nodes(count), up(core::NodeSet::first(count)) {
+  for (const Node node : up) {
+    nodes[node].run_id = std::to_string(node);
+    nodes[node].has_scripts = true;
+  }
+}
+
+std::vector<core::Reply> World::execute(Node node, const core::Batch& batch) {
   MemoryNode::Result result = nodes[node].execute(batch, node_time());
   for (const MemoryNode::Notice& notice : result.notices) {
-    const auto seat = std::ranges::find(turns.seats(), notice.channel, &Seat::channel);
-    if (seat != turns.seats().end() && up.has(node)) {
-      turns.post(**seat,
-                 [node, ticket = notice.ticket](Engine& engine, Instant now) { engine.on_notice(node, ticket, now); });
+    const auto thread = std::ranges::find(time.threads(), notice.channel, &IoThread::channel);
+    if (thread != time.threads().end() && up.has(node)) {
+      time.post(**thread,
+                [node, ticket = notice.ticket](Engine& engine, Instant now) { engine.on_notice(node, ticket, now); });
     }
   }
   return std::move(result.replies);
 }
 
-void World::report(Node node, Seat& seat) {
-  if (!up.has(node)) {
-    turns.post(seat, [node](Engine& engine, Instant now) {
-      engine.on_disconnected(node, {.cause = "the test has taken it down"}, now);
-    });
-    return;
-  }
-  turns.post(seat, [this, node](Engine& engine, Instant now) {
-    const protocol::ServerInfo info{.run_id = std::to_string(node),
-                                    .uptime_seconds = std::numeric_limits<std::int32_t>::max()};
-    engine.on_listening(node, true);
-    engine.on_checkup(node, {.asked = now, .time = node_time(), .info = info}, now);
-  });
+void World::add(const std::shared_ptr<detail::Runtime>& runtime) {
+  const VirtualTime::Lock lock = time.lock();
+  std::erase_if(runtimes_, [](const auto& each) { return each.expired(); });
+  runtimes_.push_back(runtime);
 }
 
-void World::add(const std::shared_ptr<client::Core>& core) {
-  const Turns::Lock lock = turns.lock();
-  std::erase_if(cores_, [](const auto& each) { return each.expired(); });
-  cores_.push_back(core);
-}
-
-std::vector<std::shared_ptr<client::Core>> World::cores() {
-  std::vector<std::shared_ptr<client::Core>> alive;
-  const Turns::Lock lock = turns.lock();
-  for (const auto& each : cores_) {
-    if (auto core = each.lock()) {
-      alive.push_back(std::move(core));
+std::vector<std::shared_ptr<detail::Runtime>> World::runtimes() {
+  std::vector<std::shared_ptr<detail::Runtime>> alive;
+  const VirtualTime::Lock lock = time.lock();
+  for (const auto& each : runtimes_) {
+    if (auto runtime = each.lock()) {
+      alive.push_back(std::move(runtime));
     }
   }
   return alive;
@@ -68,8 +59,8 @@ std::vector<std::shared_ptr<client::Core>> World::cores() {
 
 void World::settle() {
   const auto turns_when_idle = [this] {
-    const Turns::Lock lock = turns.lock_when_idle();
-    return turns.taken();
+    const VirtualTime::Lock lock = time.lock_when_idle();
+    return time.taken();
   };
   std::uint64_t taken = turns_when_idle();
   // Two callbacks that waited for each other's threads would never end.
@@ -77,55 +68,55 @@ void World::settle() {
     return;
   }
   for (std::optional<std::uint64_t> before; before != taken; before = std::exchange(taken, turns_when_idle())) {
-    for (const auto& core : cores()) {
-      core->flush();
+    for (const auto& runtime : runtimes()) {
+      runtime->flush();
     }
   }
 }
 
-void World::advance(protocol::Millis span) {
+void World::advance(core::Millis span) {
   settle();
-  const Instant target = turns.now() + span;
-  while (turns.now() < target) {
+  const Instant target = time.now() + span;
+  while (time.now() < target) {
     step_towards(target);
     settle();
   }
 }
 
-void World::run_until(const std::function<bool(Duration)>& ended_within) {
+void World::run_until(const std::function<bool(Duration)>& ends_within) {
   if (std::this_thread::get_id() != test_thread_ && !on_thread_of_a_client()) {
     has_other_threads_ = true;
   }
   for (;;) {
-    Turns::Lock lock = turns.lock_when_idle();
-    const Instant now = turns.now();
-    const Instant next = turns.next_deadline();
+    VirtualTime::Lock lock = time.lock_when_idle();
+    const Instant now = time.now();
+    const Instant next = time.next_deadline();
     lock.unlock();
-    if (ended_within(0ns)) {
+    if (ends_within(0ns)) {
       return;
     }
     // Another thread may be about to release, so a jump would time this one out unfairly.
-    const bool may_jump = !has_other_threads_ && next != protocol::never;
+    const bool may_jump = !has_other_threads_ && next != core::never;
     const Duration step = may_jump ? next - now : std::min(next - now, longest_real_step);
     if (may_jump) {
       settle();
     }
-    if (ended_within(may_jump ? 0ns : step)) {
+    if (ends_within(may_jump ? 0ns : step)) {
       return;
     }
     step_towards(now + step);
   }
 }
 
-protocol::NodeTime World::node_time() const { return first_node_time + ((turns.now() - Turns::origin) / 1us); }
+core::NodeTime World::node_time() const { return first_node_time + ((time.now() - VirtualTime::origin) / 1us); }
 
 bool World::on_thread_of_a_client() {
-  return std::ranges::any_of(cores(), [](const auto& core) { return core->is_own_thread(); });
+  return std::ranges::any_of(runtimes(), [](const auto& runtime) { return runtime->is_own_thread(); });
 }
 
 void World::step_towards(Instant target) {
-  const Turns::Lock lock = turns.lock_when_idle();
-  turns.move_clock(std::min(target, turns.next_deadline()));
+  const VirtualTime::Lock lock = time.lock_when_idle();
+  time.move_clock(std::min(target, time.next_deadline()));
 }
 
 }  // namespace redlock::testing

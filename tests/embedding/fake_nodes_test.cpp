@@ -1,7 +1,9 @@
+#include <array>
 #include <future>
 #include <mutex>
 #include <thread>
 
+#include "redlock/inspect.hpp"
 #include "redlock/redlock.hpp"
 #include "redlock/testing.hpp"
 #include "support/matchers.hpp"
@@ -157,6 +159,51 @@ TEST_F(TestDouble, ElectionsWork) {
   nodes.force_loss("leader");
   EXPECT_TRUE(term->ended().stop_requested());
   EXPECT_FALSE(Election(other, "leader").leader().value());
+}
+
+TEST_F(TestDouble, InspectShowsHoldersAndWaiters) {
+  const Lease lease = client.acquire("book", {.ttl = 10s}).value();
+  other.async_acquire_shared("book", {.wait = forever}, {});
+  nodes.take_down(4);
+  nodes.advance(1s);
+
+  const LockReport report = inspect(other, "book").value();
+  EXPECT_EQ(report.state, LockState::held);
+  ASSERT_EQ(report.holders.size(), 1U);
+  EXPECT_EQ(report.holders[0].token, lease.token());
+  EXPECT_EQ(report.holders[0].time_left, 9s);
+  EXPECT_EQ(report.holders[0].nodes, 4U);
+  ASSERT_EQ(report.waiters.size(), 1U);
+  EXPECT_TRUE(report.waiters[0].shared);
+  EXPECT_EQ(report.nodes.at(4).problem, "the test has taken it down");
+  other.close();
+}
+
+TEST_F(TestDouble, EveryKindIsListedAndCanBeReleasedByItsToken) {
+  const std::array leases{client.acquire("a:lock").value(), client.acquire_permit("a:pool", 3).value(),
+                          client.acquire_shared("a:read").value(), client.acquire_all({"b:1", "b:2"}).value()};
+  const std::array kinds{Holder::Kind::exclusive, Holder::Kind::permit, Holder::Kind::shared};
+  const std::vector<LockReport> reports = list_locks(other, "a:").value();
+  ASSERT_EQ(reports.size(), 3U);
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    EXPECT_EQ(reports[i].name, leases.at(i).name());
+    EXPECT_EQ(reports[i].holders.at(0).kind, kinds.at(i));
+    EXPECT_TRUE(failed_with(release_token(other, reports[i].name, "another token"), Errc::lost));
+    EXPECT_TRUE(succeeded(release_token(other, reports[i].name, leases.at(i).token())));
+  }
+  EXPECT_TRUE(succeeded(release_token(other, "b:1", leases[3].token(), 100ms)));
+  EXPECT_EQ(list_locks(other, "").value().size(), 2U);
+  nodes.advance(101ms);
+  EXPECT_EQ(list_locks(other, "").value().size(), 1U);
+}
+
+TEST_F(TestDouble, DiagnoseNamesTheNodeThatIsDown) {
+  nodes.take_down(1);
+  const Diagnosis diagnosis = diagnose(client).value();
+  EXPECT_EQ(diagnosis.usable, 4U);
+  EXPECT_EQ(diagnosis.nodes.at(0).clock_offset, 0us);
+  EXPECT_TRUE(diagnosis.nodes.at(0).findings.empty());
+  EXPECT_EQ(diagnosis.nodes.at(1).findings.size(), 1U);
 }
 
 TEST_F(TestDouble, AClientOutlivesItsNodes) { EXPECT_TRUE(succeeded(FakeNodes(1).open().acquire("book"))); }

@@ -14,6 +14,7 @@
 
 #include "manual_executor.hpp"
 #include "net/descriptor.hpp"
+#include "redlock/testing.hpp"
 #include "support/matchers.hpp"
 #include "support/outcome.hpp"
 #include "support/programs.hpp"
@@ -107,6 +108,27 @@ TEST_F(Hosting, ALossSignalMayDestroyTheLastHandle) {
   });
   EXPECT_TRUE(eventually([&] { return destroyed.load(); }));
   EXPECT_TRUE(is_released("book"));
+}
+
+TEST(HookTasks, EachHasOnlyItsOwnEventsAndADroppedOneIsCounted) {
+  testing::FakeNodes nodes;
+  ManualExecutor manual;
+  std::vector<std::string> names;
+  const Client client =
+      nodes.open({.executor = manual.executor(), .on_event = [&](const Event& event) { names.push_back(event.name); }});
+  manual.run();
+  names.clear();
+  const std::array leases{client.acquire("a"), client.acquire("b"), client.acquire("c")};
+  nodes.advance(0ms);
+
+  std::vector<std::function<void()>> tasks = manual.take();
+  ASSERT_EQ(tasks.size(), 3U);
+  tasks[0]();
+  EXPECT_EQ(names, std::vector<std::string>{"a"});
+  tasks[1] = {};
+  tasks[2]();
+  EXPECT_EQ(names, (std::vector<std::string>{"a", "c"}));
+  EXPECT_EQ(client.stats().dropped_events, 1U);
 }
 
 TEST_F(Hosting, ACallbackThatThrowsIsLoggedAndItsLeaseReleased) {

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "client/access.hpp"
+#include "api/access.hpp"
 #include "integration/fake_node.hpp"
 #include "integration/scene.hpp"
 #include "redis/scripts.hpp"
@@ -22,7 +22,7 @@ Endpoints loopback(int port) {
 }
 
 Client open_with_resolver(const std::vector<std::string>& addresses, const net::Resolver& resolver) {
-  return client::Access::open(options_for(addresses), resolver).value();
+  return detail::Access::open(options_for(addresses), resolver).value();
 }
 
 // This process's TCP connections to the server.
@@ -301,6 +301,20 @@ TEST(BadServer, IsNotDialledInATightLoop) {
   const Client client = open_now(options_for({fake.address()}));
   ASSERT_TRUE(eventually([&] { return fake.hang_ups() >= 6; }));
   EXPECT_GE(Clock::now() - start, 300ms);
+}
+
+TEST(Subscription, OneThatHasGoneSilentIsReplaced) {
+  Nodes nodes(1);
+  Links links(nodes);
+  const Client client = open_ready(options_for(links.addresses(), short_timeout));
+  ASSERT_TRUE(eventually([&] { return calls_of(nodes[0], "subscribe") > 0; }));
+
+  links[0].abandon_subscriptions();
+  const long long before = calls_of(nodes[0], "subscribe");
+
+  // Only a new connection can get another SUBSCRIBE through.
+  EXPECT_TRUE(eventually([&] { return calls_of(nodes[0], "subscribe") > before; }));
+  EXPECT_EQ(calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script"), 3) << "the other connection stays";
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -7,6 +9,7 @@
 
 #include "../cli/command.hpp"
 #include "authority.hpp"
+#include "net/descriptor.hpp"
 #include "redlock/inspect.hpp"
 
 namespace redlock::support {
@@ -161,6 +164,41 @@ TEST_F(Tls, AShortLivedProgramExitsCleanly) {
   for (int round = 0; round < 10; ++round) {
     ASSERT_TRUE(exited(run(words), 0));
   }
+}
+
+TEST_F(Tls, AFileThatBlocksHoldsUpOnlyItsOwnConnection) {
+  const Nodes plain(2);
+  const std::string fifo = server.dir().path() + "/fifo";
+  ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+  options.nodes.push_back(plain.address_list());
+  for (std::string TlsOptions::* const file : {&TlsOptions::ca_file, &TlsOptions::cert_file, &TlsOptions::key_file}) {
+    Options blocked = options;
+    blocked.tls.*file = fifo;
+    std::optional<Client> client = Client::open(blocked).value();
+    // This succeeds once the client has opened the other end. Its read then blocks.
+    net::Descriptor writer;
+    ASSERT_TRUE(eventually(
+        [&] { return (writer = net::Descriptor(open(fifo.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC))).get() >= 0; }));
+
+    EXPECT_TRUE(succeeded(client->acquire("job")));
+    EXPECT_EQ(client->stats().nodes.at(0).state, NodeState::connecting);
+    client.reset();
+    ASSERT_EQ(unlink(fifo.c_str()) + mkfifo(fifo.c_str(), 0600), 0);
+  }
+}
+
+TEST_F(Tls, TheSystemsAuthoritiesAreTrustedIfNoneIsGiven) {
+  const Words words{REDLOCK_COMMAND,
+                    "--nodes",
+                    options.nodes[0],
+                    "--no-restart-guard",
+                    "--node-timeout",
+                    "60",
+                    "--tls-cert-file",
+                    options.tls.cert_file,
+                    "list"};
+  EXPECT_TRUE(exited(run(words, {"SSL_CERT_FILE=" + authority.ca_file()}), 0));
+  EXPECT_TRUE(exited(run(words, {"SSL_CERT_FILE=" + server.dir().path() + "/missing"}), 78, "certificate was refused"));
 }
 
 TEST_F(Tls, TheCommandTakesFlagsOrVariables) {

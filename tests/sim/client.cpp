@@ -3,15 +3,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/closing.hpp"
+#include "core/context.hpp"
+#include "core/explain.hpp"
+#include "core/readiness.hpp"
+#include "core/renewal.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
 
 namespace redlock::sim {
 namespace {
 
-protocol::Config config_for(const World& world, const Traits& traits) {
-  protocol::Config config = world.setup.config;
+core::Config config_for(const World& world, const Traits& traits) {
+  core::Config config = world.setup.config;
   config.restart_guard = config.restart_guard && !traits.ignores_guard;
+  config.wants_log = world.timeline.tracing();
   return config;
 }
 
@@ -26,21 +32,22 @@ Client::Client(World& world, std::size_t number, const Traits& traits)
           config_for(world, traits), [&world] { return world.random.bits(); }, now()),
       wake_channel_(engine_.wake_channel()) {
   world_.timeline.note("{} starts, clock rate {}{}", name_, traits.clock.rate, traits.listens ? "" : ", polling only");
-  for (protocol::Node node = 0; node < world.size(); ++node) {
-    links_.emplace_back(world, *this, node).connect();
+  for (core::Node node = 0; node < world.size(); ++node) {
+    links_.emplace_back(world, *this, node);
   }
+  post([] {});
 }
 
-protocol::Instant Client::now() const { return protocol::Instant(traits_.clock.read(world_.now())); }
+core::Instant Client::now() const { return core::Instant(traits_.clock.read(world_.now())); }
 
-Call& Client::acquire(protocol::Request request, std::function<void(Call&)> on_end) {
+Call& Client::acquire(core::Request request, std::function<void(Call&)> on_end) {
   const Millis allowed = request.wait == forever ? forever : request.wait + engine_.config().node_timeout;
   Call& made = submit(allowed, [this, wanted = std::move(request)](Call& call) {
     if (world_.timeline.tracing()) {
       world_.timeline.note("{}#{} acquires {}", name_, call.id, describe(wanted));
     }
     call.request = wanted;
-    engine_.acquire(call.id, wanted, now());
+    return std::make_shared<core::Acquisition>(wanted);
   });
   made.on_end = std::move(on_end);
   return made;
@@ -49,7 +56,7 @@ Call& Client::acquire(protocol::Request request, std::function<void(Call&)> on_e
 Call& Client::extend(const Call& lease, Millis ttl) {
   return submit(engine_.config().node_timeout, [this, &lease, ttl](Call& call) {
     world_.timeline.note("{}#{} extends #{} by {} ms", name_, call.id, lease.id, ttl.count());
-    engine_.extend(call.id, lease.id, ttl, now());
+    return std::make_shared<core::Renewal>(lease.lease, ttl, core::Renewal::For::caller);
   });
 }
 
@@ -57,29 +64,38 @@ Call& Client::release(Call& lease) {
   return submit(engine_.config().node_timeout, [this, &lease](Call& call) {
     world_.timeline.note("{}#{} releases #{}", name_, call.id, lease.id);
     lease.released = true;
-    engine_.release(call.id, lease.id, now());
+    return core::Holding::release(lease.lease, now());
   });
 }
 
 Call& Client::wait_ready(Millis timeout) {
   return submit(timeout, [this, timeout](Call& call) {
     world_.timeline.note("{}#{} waits for the nodes", name_, call.id);
-    engine_.wait_ready(call.id, timeout, now());
+    return std::make_shared<core::Readiness>(timeout);
   });
 }
 
 Call& Client::close() {
   Call& made = submit(engine_.config().node_timeout, [this](Call& call) {
     world_.timeline.note("{}#{} closes", name_, call.id);
-    engine_.close(call.id, now());
+    return std::make_shared<core::Closing>();
   });
-  made.on_end = [this](Call&) { world_.timeline.in(0s, [this] { crash(); }); };
   closing_ = true;
   return made;
 }
 
+// A step may wait for room for as long as it then waits for the nodes. A later step begins late if the client pauses.
+Call& Client::query(std::shared_ptr<core::Call> query, int steps) {
+  return submit(steps == 1 ? 2 * engine_.config().node_timeout : forever, [this, query = std::move(query)](Call& call) {
+    world_.timeline.note("{}#{} is an operator's call", name_, call.id);
+    return query;
+  });
+}
+
 void Client::cancel(const Call& call) {
-  post([this, id = call.id] { engine_.cancel(id, now()); });
+  submit(0ms, [&call](Call&) {
+    return core::function_call([&call](core::Context&) { static_cast<core::Acquisition&>(*call.machine).cancel(); });
+  });
 }
 
 void Client::pause(Duration span) {
@@ -91,16 +107,20 @@ void Client::crash() {
   world_.timeline.note("{} is gone", name_);
   alive_ = false;
   for (Link& link : links_) {
-    link.hang_up();
+    link.hang_up(core::Purpose::commands);
+    link.hang_up(core::Purpose::notices);
   }
 }
 
-Call& Client::submit(Millis allowed, std::function<void(Call&)> start) {
+Call& Client::submit(Millis allowed, std::function<std::shared_ptr<core::Call>(Call&)> make) {
   Call& call = calls_.emplace_back(Call{.id = calls_.size()});
   if (takes_calls()) {
-    post([this, &call, allowed, begin = std::move(start)] {
-      call.deadline = protocol::after(now(), allowed);
-      begin(call);
+    post([this, &call, allowed, make = std::move(make)] {
+      call.deadline = core::after(now(), allowed);
+      call.machine = make(call);
+      call.machine->caller = &call;
+      active_.push_back(&call);
+      engine_.submit(call.machine, now());
     });
   }
   return call;
@@ -129,42 +149,49 @@ void Client::take_turn() {
   }
   inbox_.clear();
   turn_is_due_ = false;
-  engine_.on_time(now());
-  for (protocol::Action& action : engine_.take_actions()) {
-    std::visit([this](auto& each) { carry_out(each); }, action);
+  core::Turn& turn = engine_.end_turn(now());
+  for (const core::LogLine& line : turn.log) {
+    world_.timeline.note("{} logs: {}", name_, line.text);
   }
-  send_batches();
+  follow_leases(turn);
+  for (const std::shared_ptr<core::Call>& ended : turn.ended) {
+    // The watchdog's renewals have no caller.
+    if (ended->caller != nullptr) {
+      end(*static_cast<Call*>(ended->caller));
+    }
+  }
+  carry_out(turn);
+  turn.clear();
+  std::erase_if(active_, [](const Call* call) { return call->ended && !call->held(); });
   world_.judge.on_turn_ended(*this);
-  set_alarm();
+  turn.is_last ? crash() : set_timer();
 }
 
-void Client::send_batches() {
-  for (const auto& batch : engine_.take_batches()) {
-    for (std::size_t i = 0; world_.timeline.tracing() && i < batch->commands.size(); ++i) {
-      world_.timeline.note("  {} sends to {}: {}", name_, describe(batch->to), describe(batch->commands[i]));
+void Client::follow_leases(const core::Turn& turn) {
+  for (Call* const call : active_) {
+    if (!call->granted()) {
+      continue;
     }
-    world_.judge.on_sent(*this, *batch);
-    for (const protocol::Node node : batch->to) {
-      links_[node].send(batch);
+    if (call->lease->lost_at() != call->stop_at) {
+      world_.judge.on_renewing(*this, *call);
+      call->renewals.push_back(world_.now());
+      set_validity(*call);
+      world_.timeline.note("{}#{} is renewed until {:.3f} ms", name_, call->id, in_millis(call->valid_until));
     }
-  }
-}
-
-void Client::set_alarm() {
-  const protocol::Instant deadline = engine_.next_deadline();
-  const Time time = deadline == protocol::never ? Time::max() : traits_.clock.when(deadline.time_since_epoch());
-  if (time < alarm_) {
-    alarm_ = time;
-    world_.timeline.at(time, [this] {
-      if (alarm_ <= world_.now()) {
-        alarm_ = Time::max();
-        post([] {});
-      }
-    });
+    if (call->lease->loss() &&
+        std::ranges::count(turn.losses, &call->lease->state, [](auto& task) { return task.get(); }) > 0) {
+      call->lost = world_.now();
+      call->loss = call->lease->loss();
+      world_.judge.on_lost(*this, *call);
+    }
   }
 }
 
 void Client::end(Call& call) {
+  call.error = call.machine->error;
+  if (call.request && !call.error) {
+    grant(call);
+  }
   world_.judge.on_ending(*this, call);
   call.ended = world_.now();
   if (call.error) {
@@ -175,64 +202,50 @@ void Client::end(Call& call) {
   }
 }
 
-void Client::set_validity(Call& lease, protocol::Instant until) const {
-  lease.valid_until = traits_.clock.when(until.time_since_epoch());
-  lease.stop_at = until - lease.request->terms.stop_margin;
-}
-
-void Client::carry_out(protocol::Granted& action) {
-  Call& lease = calls_.at(action.call);
-  lease.bid = action.bid;
-  lease.fence = action.fence;
-  set_validity(lease, action.valid_until);
-  world_.timeline.note("{}#{} is GRANTED until {:.3f} ms, fence {}", name_, lease.id, in_millis(lease.valid_until),
-                       action.fence.value_or(0));
-  world_.judge.on_granted(*this, lease);
-  end(lease);
-}
-
-void Client::carry_out(protocol::Refused& action) {
-  Call& call = calls_.at(action.call);
-  call.error = std::move(action.error);
-  end(call);
-}
-
-void Client::carry_out(protocol::Renewed& action) {
-  Call& lease = calls_.at(action.lease);
-  world_.judge.on_renewing(*this, lease);
-  lease.renewals.push_back(world_.now());
-  set_validity(lease, action.valid_until);
-  world_.timeline.note("{}#{} is renewed until {:.3f} ms", name_, lease.id, in_millis(lease.valid_until));
-}
-
-void Client::carry_out(protocol::RenewalFailed& action) {
-  world_.timeline.note("{}#{} is not renewed: {}", name_, action.lease, action.error.message());
-}
-
-void Client::carry_out(protocol::Lost& action) {
-  Call& lease = calls_.at(action.lease);
-  lease.lost = world_.now();
-  lease.loss = action.reason;
-  world_.timeline.note("{}#{} is lost: {}", name_, lease.id, to_string(action.reason));
-  ++world_.judge.tally.losses;
-}
-
-void Client::carry_out(protocol::Finished& action) {
-  Call& call = calls_.at(action.call);
-  if (!action.result) {
-    call.error = std::move(action.result.error());
+void Client::grant(Call& call) {
+  std::shared_ptr<core::Holding> lease = static_cast<core::Acquisition&>(*call.machine).take_lease();
+  if (!lease->state.claim()) {
+    call.error = core::client_closed();
+    return;
   }
-  end(call);
+  call.lease = std::move(lease);
+  set_validity(call);
+  world_.timeline.note("{}#{} is GRANTED until {:.3f} ms, fence {}", name_, call.id, in_millis(call.valid_until),
+                       call.lease->fence.value_or(0));
+  world_.judge.on_granted(*this, call);
 }
 
-void Client::carry_out(protocol::NodeChanged& action) {
-  if (world_.timeline.tracing()) {
-    world_.timeline.note("{} sees n{} as {}", name_, action.node, to_string(engine_.status(action.node).state));
+void Client::carry_out(const core::Turn& turn) {
+  for (const core::Order& order : turn.orders) {
+    links_[order.node].carry_out(order);
+  }
+  for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
+    for (std::size_t i = 0; world_.timeline.tracing() && i < batch->commands.size(); ++i) {
+      world_.timeline.note("  {} sends to {}: {}", name_, describe(batch->to), describe(batch->commands[i]));
+    }
+    world_.judge.on_sent(*this, *batch);
+    for (const core::Node node : batch->to) {
+      links_[node].send(batch);
+    }
   }
 }
 
-void Client::carry_out(protocol::Reconnect& action) {
-  post([this, node = action.node] { links_[node].connect(); });
+void Client::set_timer() {
+  const Time time = traits_.clock.when(engine_.next_deadline().time_since_epoch());
+  if (time < timer_) {
+    timer_ = time;
+    world_.timeline.at(time, [this] {
+      if (timer_ <= world_.now()) {
+        timer_ = Time::max();
+        post([] {});
+      }
+    });
+  }
+}
+
+void Client::set_validity(Call& call) const {
+  call.valid_until = traits_.clock.when(call.lease->valid_until().time_since_epoch());
+  call.stop_at = call.lease->valid_until() - call.request->terms.stop_margin;
 }
 
 }  // namespace redlock::sim

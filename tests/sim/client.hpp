@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/engine.hpp"
+#include "core/engine.hpp"
 #include "sim/call.hpp"
 #include "sim/link.hpp"
 
@@ -17,7 +17,7 @@ struct Traits {
   bool ignores_guard = false;  ///< For this client alone.
 };
 
-/// A process with the shipped engine in it. Like the real driver it works in turns: it takes in all that has arrived,
+/// A process with the shipped engine in it. Like the I/O thread it works in turns: it takes in all that has arrived,
 /// then sends. So calls made at one instant share batches.
 class Client {
  public:
@@ -25,11 +25,13 @@ class Client {
 
   // Calls. One that is made after a close or a crash never starts.
 
-  Call& acquire(protocol::Request request, std::function<void(Call&)> on_end = {});
+  Call& acquire(core::Request request, std::function<void(Call&)> on_end = {});
   Call& extend(const Call& lease, Millis ttl);
   Call& release(Call& lease);
   Call& wait_ready(Millis timeout);
   Call& close();
+  /// An operator's call. Only one of a single step has a deadline.
+  Call& query(std::shared_ptr<core::Call> query, int steps);
   void cancel(const Call& call);
 
   void pause(Duration span);
@@ -41,41 +43,37 @@ class Client {
   const Traits& traits() const { return traits_; }
   bool takes_calls() const { return alive_ && !closing_; }
   const std::deque<Call>& calls() const { return calls_; }
-  protocol::Instant now() const;
-  protocol::Engine& engine() { return engine_; }
-  Link& link(protocol::Node node) { return links_[node]; }
+  /// The calls that have not ended, and those whose lease is held.
+  const std::vector<Call*>& active() const { return active_; }
+  core::Instant now() const;
+  core::Engine& engine() { return engine_; }
+  Link& link(core::Node node) { return links_[node]; }
 
   /// Runs `input` in the client's next turn.
   void post(std::function<void()> input);
 
  private:
-  Call& submit(Millis allowed, std::function<void(Call&)> start);
+  Call& submit(Millis allowed, std::function<std::shared_ptr<core::Call>(Call&)> make);
   void take_turn();
-  void send_batches();
-  void set_alarm();
+  void follow_leases(const core::Turn& turn);
   void end(Call& call);
-  void set_validity(Call& lease, protocol::Instant until) const;
-
-  void carry_out(protocol::Granted& action);
-  void carry_out(protocol::Refused& action);
-  void carry_out(protocol::Renewed& action);
-  void carry_out(protocol::RenewalFailed& action);
-  void carry_out(protocol::Lost& action);
-  void carry_out(protocol::Finished& action);
-  void carry_out(protocol::NodeChanged& action);
-  void carry_out(protocol::Reconnect& action);
+  void grant(Call& call);
+  void carry_out(const core::Turn& turn);
+  void set_timer();
+  void set_validity(Call& call) const;
 
   World& world_;
   std::size_t number_;
   std::string name_;
   Traits traits_;
-  protocol::Engine engine_;
+  core::Engine engine_;
   std::string wake_channel_;
   std::deque<Link> links_;
   std::deque<Call> calls_;  ///< By id.
+  std::vector<Call*> active_;
   std::vector<std::function<void()>> inbox_;
   Time paused_until_{};
-  Time alarm_ = Time::max();
+  Time timer_ = Time::max();
   bool turn_is_due_ = false;
   bool closing_ = false;
   bool alive_ = true;

@@ -9,6 +9,7 @@ struct Climate {
   Millis unit{};      ///< `max_ttl`. Other spans are drawn in proportion to it.
   Duration length{};  ///< All faults begin within this, and are over one `unit` later.
   double drift = 0;   ///< By how much the fastest clock can outrun the slowest.
+  std::size_t window = 0;
   bool loses_data = false;
   bool steps_clocks = false;
 
@@ -24,5 +25,8 @@ void schedule_calls(World& world, const Climate& climate);
 
 /// Once the faults have stopped: waiters must be served although others keep coming, and then all calls must end.
 void check_progress(World& world, const Climate& climate);
+
+/// On healthy nodes of limited speed: a burst that is far more than they can answer in time must cost no lease.
+void check_burst(World& world, const Climate& climate);
 
 }  // namespace redlock::sim

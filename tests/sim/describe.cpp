@@ -8,8 +8,10 @@ namespace redlock::sim {
 namespace {
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set", "claim", "renew", "release"};
-constexpr std::array verdicts{"yes", "restored", "no", "queued", "low fence", "unloaded", "denied", "failed"};
+constexpr std::array ops{"set",        "claim",   "renew", "release", "load scripts", "check health",
+                         "read token", "inspect", "scan",  "shorten", "read clock",   "probe"};
+constexpr std::array verdicts{"yes",      "restored",  "no",     "queued", "low fence",
+                              "unloaded", "read only", "denied", "failed"};
 
 template <class Names, class Enum>
 const char* name_of(const Names& names, Enum value) {
@@ -18,27 +20,33 @@ const char* name_of(const Names& names, Enum value) {
 
 }  // namespace
 
-std::string describe(protocol::NodeSet nodes) {
+std::string describe(core::NodeSet nodes) {
   std::string text;
-  for (const protocol::Node node : nodes) {
+  for (const core::Node node : nodes) {
     text += fmt::format("{}n{}", text.empty() ? "" : ",", node);
   }
   return text;
 }
 
-std::string describe(const protocol::Request& request) {
-  const bool endless = request.wait == protocol::Millis::max();
+std::string describe(const core::Request& request) {
+  const bool endless = request.wait == core::Millis::max();
   return fmt::format("{} {}{}, ttl {} ms, wait {}{}", name_of(kinds, request.kind), fmt::join(request.names, "+"),
                      request.fenced ? ", fenced" : "", request.terms.ttl.count(),
                      endless ? "for ever" : fmt::format("{} ms", request.wait.count()),
                      request.terms.auto_renew ? "" : ", not renewed");
 }
 
-std::string describe(const protocol::Command& command) {
-  const protocol::Bid& bid = *command.bid;
+std::string describe(const core::Command& command) {
+  if (!command.bid) {
+    return name_of(ops, command.op);
+  }
+  const core::Bid& bid = *command.bid;
   std::string text = fmt::format("{} {} {}, token {:.6}", name_of(ops, command.op), name_of(kinds, bid.kind),
-                                 fmt::join(bid.keys, "+"), bid.token);
-  if (command.op != protocol::Op::release) {
+                                 fmt::join(bid.names, "+"), bid.token);
+  if (bid.kind == core::Kind::permit) {
+    text += fmt::format(", place {}", bid.permit);
+  }
+  if (command.ttl.count() > 0) {
     text += fmt::format(", ttl {} ms", command.ttl.count());
   }
   if (command.fence != 0) {
@@ -50,7 +58,7 @@ std::string describe(const protocol::Command& command) {
   return text;
 }
 
-std::string describe(const protocol::Reply& reply) {
+std::string describe(const core::Reply& reply) {
   return fmt::format("{}{}{}", name_of(verdicts, reply.verdict),
                      reply.number < 0 ? "" : fmt::format(" ({})", reply.number),
                      reply.text.empty() ? "" : " " + reply.text);

@@ -4,14 +4,14 @@
 
 #include <string>
 
-#include "protocol/messages.hpp"
-#include "protocol/request.hpp"
+#include "core/messages.hpp"
+#include "core/request.hpp"
 
 namespace redlock::sim {
 
-std::string describe(protocol::NodeSet nodes);
-std::string describe(const protocol::Request& request);
-std::string describe(const protocol::Command& command);
-std::string describe(const protocol::Reply& reply);
+std::string describe(core::NodeSet nodes);
+std::string describe(const core::Request& request);
+std::string describe(const core::Command& command);
+std::string describe(const core::Reply& reply);
 
 }  // namespace redlock::sim

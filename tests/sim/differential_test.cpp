@@ -9,12 +9,12 @@
 namespace redlock::sim {
 namespace {
 
-using protocol::Batch;
-using protocol::Bid;
-using protocol::Kind;
-using protocol::Millis;
-using protocol::Op;
-using protocol::Verdict;
+using core::Batch;
+using core::Bid;
+using core::Kind;
+using core::Millis;
+using core::Op;
+using core::Verdict;
 
 class Differential : public ::testing::TestWithParam<std::uint64_t> {
  protected:
@@ -25,16 +25,16 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
   std::shared_ptr<const Bid> draw_bid() {
     const std::string token = std::to_string(random.bits());
     Bid bid{.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit}), .token = token};
-    bid.keys = {draw_key()};
+    bid.names = {draw_key()};
     if (bid.kind == Kind::permit) {
-      bid.pool = std::string(Twins::side_prefix) + "permit:p:";
       bid.permits = 3;
-      bid.keys = {bid.pool + std::to_string(random.below(3))};
+      bid.names = {"p"};
+      bid.permit = random.pick({0, 1, 2});
     } else if (bid.kind == Kind::exclusive && random.percent(30)) {
-      bid.keys = {"a", random.pick({"b", "c"})};
+      bid.names = {"a", random.pick({"b", "c"})};
     }
     if (random.percent(75)) {
-      const protocol::NodeTime arrival = twins.now() - random.pick({0, 1, 200'000});
+      const core::NodeTime arrival = twins.now() - random.pick({0, 1, 200'000});
       bid.ticket = fmt::format("{}:{}:{}:{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token);
     }
     return std::make_shared<Bid>(bid);
@@ -49,7 +49,10 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       if (!bid || random.percent(10)) {
         bid = draw_bid();
       }
-      protocol::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
+      core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
+      if (batch.op == Op::set && bid->names.size() > 1) {
+        command.bid = std::make_shared<Bid>(Bid{.names = {bid->names.front()}, .token = bid->token});
+      }
       command.keep_waiting = !bid->ticket.empty() && random.percent(40);
       if (bid->kind == Kind::exclusive && random.percent(50)) {
         command.fence = twins.now() + random.pick({-5'000'000, 0, 1});
@@ -98,7 +101,7 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
     const Batch batch = draw_batch();
     const auto result = twins.execute(batch);
     twins.compare_data();
-    for (const protocol::Reply& reply : result.replies) {
+    for (const core::Reply& reply : result.replies) {
       outcomes.emplace(batch.op, reply.verdict);
     }
     notices += result.notices.size();
@@ -108,17 +111,38 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
   EXPECT_GT(notices, 0U);
 }
 
+TEST_P(Differential, TheMemoryNodeAnswersOperatorsAsRedisDoes) {
+  std::set<std::pair<Op, Verdict>> outcomes;
+  std::set<std::string> reports;
+  for (int step = 0; step < 200; ++step) {
+    meddle();
+    const Batch locks = draw_batch();
+    twins.execute(locks);
+    reports.insert(twins.compare_entries(Op::inspect, random.pick({"a", "b", "p"})));
+    reports.insert(twins.compare_entries(Op::scan, random.pick({"", "", "a", "p"})));
+    const Op op = random.pick({Op::read_token, Op::shorten});
+    const Batch batch{.op = op, .commands = {{.op = op, .bid = locks.commands.front().bid, .ttl = draw_span()}}};
+    if (batch.commands.front().bid->names.size() == 1) {
+      outcomes.emplace(op, twins.execute(batch).replies.at(0).verdict);
+      twins.compare_data();
+    }
+  }
+  EXPECT_EQ(outcomes.size(), 4U);
+  EXPECT_GT(reports.size(), 50U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seed, Differential, ::testing::Range<std::uint64_t>(1, 4));
 
 TEST(DifferentialFloors, AreTrimmedAlikeAndStillRefuseAnOldFence) {
   Twins twins;
-  const auto claim = [&](int number, protocol::NodeTime fence) {
-    Bid bid{.token = "token"};
+  const auto claim = [&](int number, core::NodeTime fence) {
+    std::vector<std::string> names;
+    names.reserve(1000);
     for (int key = 0; key < 1000; ++key) {
-      bid.keys.push_back(fmt::format("{}:{}", number, key));
+      names.push_back(fmt::format("{}:{}", number, key));
     }
-    const protocol::Command command{
-        .op = Op::claim, .bid = std::make_shared<Bid>(bid), .ttl = Millis(1), .fence = fence};
+    const Bid bid{.names = core::Names(names), .token = "token"};
+    const core::Command command{.op = Op::claim, .bid = std::make_shared<Bid>(bid), .ttl = Millis(1), .fence = fence};
     const Verdict verdict = twins.execute({.op = Op::claim, .commands = {command}}).replies.at(0).verdict;
     twins.execute({.op = Op::release, .commands = {{.op = Op::release, .bid = command.bid}}});
     return verdict;

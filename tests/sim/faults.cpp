@@ -5,7 +5,7 @@
 namespace redlock::sim {
 namespace {
 
-using protocol::Node;
+using core::Node;
 
 // One fault's chance to strike.
 struct Strike {
@@ -79,6 +79,14 @@ void lose_replies(const Strike& strike) {
   strike.world.timeline.in(strike.span, [&link] { link.reset(false); });
 }
 
+// Nothing resets the connection here, so the client has to find out by itself.
+void go_silent(const Strike& strike) {
+  if (strike.world.random.percent(20)) {
+    strike.client.link(strike.node)
+        .lose_replies(strike.world.random.pick({core::Purpose::commands, core::Purpose::notices}));
+  }
+}
+
 // The old connection's commands run among those of the new one.
 void strand_commands(const Strike& strike) {
   for (Node node = 0; node <= strike.node; ++node) {
@@ -99,9 +107,10 @@ void replace_client(const Strike& strike) {
   add_random_client(strike.world, strike.climate);
 }
 
-constexpr std::array faults{restart_node,     restart_node, restart_most_nodes, save_nodes,    freeze_node,
-                            flush_scripts,    step_clock,   step_clock,         split_network, isolate_client,
-                            reset_connection, lose_replies, strand_commands,    pause_client,  replace_client};
+constexpr std::array faults{restart_node,    restart_node,   restart_most_nodes, save_nodes,
+                            freeze_node,     flush_scripts,  step_clock,         step_clock,
+                            split_network,   isolate_client, reset_connection,   lose_replies,
+                            strand_commands, pause_client,   replace_client,     go_silent};
 
 }  // namespace
 

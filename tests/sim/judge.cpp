@@ -9,10 +9,10 @@
 namespace redlock::sim {
 namespace {
 
-using protocol::Kind;
-using protocol::Op;
-using protocol::Request;
-using protocol::Verdict;
+using core::Kind;
+using core::Op;
+using core::Request;
+using core::Verdict;
 
 template <class Counts, class Enum>
 void count(Counts& counts, Enum value) {
@@ -21,10 +21,9 @@ void count(Counts& counts, Enum value) {
 
 std::string label(const Client& client, const Call& call) { return fmt::format("{}#{}", client.name(), call.id); }
 
-// From what the callers asked for, so that a wrong key cannot hide a conflict.
+// For two requests that share a name. It goes by what the callers asked for, so that a wrong key hides no conflict.
 bool compete(const Request& a, const Request& b) {
-  return (a.kind == Kind::permit) == (b.kind == Kind::permit) && (a.kind != Kind::shared || b.kind != Kind::shared) &&
-         std::ranges::find_first_of(a.names, b.names) != a.names.end();
+  return (a.kind == Kind::permit) == (b.kind == Kind::permit) && (a.kind != Kind::shared || b.kind != Kind::shared);
 }
 
 }  // namespace
@@ -46,20 +45,27 @@ void Judge::on_granted(const Client& client, const Call& lease) {
   if (!clock_stepped_forward_) {
     check_exclusion(client, lease);
   }
-  if (lease.fence && (!data_lost_ || (!clock_stepped_ && clocks_agree()))) {
+  if (lease.lease->fence && (!data_lost_ || (!clock_stepped_ && clocks_agree()))) {
     check_fence(client, lease);
   }
-  leases_.push_back({&client, &lease});
+  if (Attempt* const attempt = find_attempt(lease.lease->bid)) {
+    attempt->lease = &lease;
+  }
 }
 
 // A lease counts until its validity ends even if it was lost or its process died: its work may be winding down.
 void Judge::check_exclusion(const Client& client, const Call& lease) {
-  std::erase_if(leases_, [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
-  int room = std::max(lease.request->permits, 1);
-  for (const auto& [owner, other] : leases_) {
-    if (compete(*lease.request, *other->request) && --room == 0) {
-      fail("exclusion", fmt::format("{} was granted while {} is valid", label(client, lease), label(*owner, *other)));
+  for (const std::string& name : lease.request->names) {
+    std::vector<Lease>& others = leases_[name];
+    std::erase_if(others,
+                  [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
+    int room = std::max(lease.request->permits, 1);
+    for (const auto& [owner, other] : others) {
+      if (compete(*lease.request, *other->request) && --room == 0) {
+        fail("exclusion", fmt::format("{} was granted while {} is valid", label(client, lease), label(*owner, *other)));
+      }
     }
+    others.push_back({&client, &lease});
   }
 }
 
@@ -67,16 +73,16 @@ void Judge::check_fence(const Client& client, const Call& lease) {
   tally.fences_after_clock_steps += clock_stepped_ ? 1U : 0U;
   tally.fences_after_data_loss += data_lost_ ? 1U : 0U;
   // Once keys can expire early, only a grant that came before the attempt has to be smaller.
-  const auto attempt = find_attempt(*lease.bid);
-  const Time since = clock_stepped_forward_ && attempt != attempts_.end() ? attempt->began : world_.now();
+  const Attempt* const attempt = find_attempt(lease.lease->bid);
+  const Time since = clock_stepped_forward_ && attempt ? attempt->began : world_.now();
   for (const std::string& name : lease.request->names) {
     for (const Fence& earlier : fences_[name]) {
-      if (*lease.fence == earlier.number || (*lease.fence < earlier.number && earlier.granted <= since)) {
-        fail("fences",
-             fmt::format("{} got fence {} on {} after {}", label(client, lease), *lease.fence, name, earlier.number));
+      if (*lease.lease->fence == earlier.number || (*lease.lease->fence < earlier.number && earlier.granted <= since)) {
+        fail("fences", fmt::format("{} got fence {} on {} after {}", label(client, lease), *lease.lease->fence, name,
+                                   earlier.number));
       }
     }
-    fences_[name].push_back({*lease.fence, world_.now()});
+    fences_[name].push_back({*lease.lease->fence, world_.now()});
   }
 }
 
@@ -85,7 +91,7 @@ bool Judge::clocks_agree() const {
   for (const Time time : {Time::zero(), world_.now()}) {
     Duration earliest = Duration::max();
     Duration latest = Duration::min();
-    for (protocol::Node node = 0; node < world_.size(); ++node) {
+    for (core::Node node = 0; node < world_.size(); ++node) {
       earliest = std::min(earliest, world_.server(node).clock.read(time));
       latest = std::max(latest, world_.server(node).clock.read(time));
     }
@@ -104,9 +110,19 @@ void Judge::on_renewing(const Client& client, const Call& lease) {
   }
 }
 
+void Judge::on_lost(const Client& client, const Call& lease) {
+  ++tally.losses;
+  if (only_load_) {
+    fail("load", label(client, lease) + " was lost");
+  }
+}
+
 void Judge::on_ending(const Client& client, const Call& call) {
   if (call.error) {
     ++tally.failures[call.error->code()];
+    if (only_load_ && call.error->code() != Errc::overloaded && call.error->code() != Errc::busy) {
+      fail("load", label(client, call) + " failed: " + call.error->message());
+    }
   }
   if (call.ended) {
     fail("deadlines", label(client, call) + " ended twice");
@@ -115,13 +131,14 @@ void Judge::on_ending(const Client& client, const Call& call) {
 
 // A process that is running takes its next turn at the engine's deadline. So these hold however it is paused.
 void Judge::on_turn_ended(Client& client) {
-  const protocol::Instant now = client.now();
-  const protocol::Instant next_turn = client.engine().next_deadline();
-  if (next_turn <= now) {
+  const core::Instant now = client.now();
+  const core::Instant next_turn = client.engine().next_deadline_of_calls();
+  if (client.engine().next_deadline() <= now) {
     fail("progress", client.name() + " has a timer that is always due");
   }
   bool acquiring = false;
-  for (const Call& call : client.calls()) {
+  for (const Call* const each : client.active()) {
+    const Call& call = *each;
     if (!call.ended && next_turn > call.deadline) {
       fail("deadlines", label(client, call) + " runs past its deadline");
     }
@@ -130,52 +147,59 @@ void Judge::on_turn_ended(Client& client) {
     }
     acquiring = acquiring || (call.request && !call.ended);
   }
-  if (!acquiring) {
+  if (!acquiring && !client.engine().holds_back_releases()) {
     check_clean_ups(client);
   }
 }
 
 void Judge::check_clean_ups(const Client& client) {
-  std::erase_if(attempts_, [&](const Attempt& attempt) { return attempt.client == &client && attempt.owed.empty(); });
-  for (const Attempt& attempt : attempts_) {
-    const auto keeps_it = [&](const Call& call) { return call.bid == attempt.bid && !call.released; };
-    if (attempt.client == &client && std::ranges::none_of(client.calls(), keeps_it)) {
-      fail("clean-up",
-           fmt::format("{} left token {:.6} on {}", client.name(), attempt.bid->token, describe(attempt.owed)));
+  std::erase_if(attempts_, [&](const auto& entry) {
+    const auto& [token, attempt] = entry;
+    if (attempt.client != &client || (attempt.lease && !attempt.lease->released)) {
+      return false;
     }
+    if (!attempt.owed.empty()) {
+      fail("clean-up", fmt::format("{} left token {:.6} on {}", client.name(), token, describe(attempt.owed)));
+    }
+    return true;
+  });
+}
+
+Judge::Attempt* Judge::find_attempt(const core::Bid& bid) {
+  const auto found = attempts_.find(bid.token);
+  return found == attempts_.end() ? nullptr : &found->second;
+}
+
+void Judge::on_sent(const Client& client, const core::Batch& batch) {
+  if (!core::is_lock_op(batch.op)) {
+    return;
   }
-}
-
-std::vector<Judge::Attempt>::iterator Judge::find_attempt(const protocol::Bid& bid) {
-  return std::ranges::find_if(attempts_, [&](const Attempt& attempt) { return attempt.bid->token == bid.token; });
-}
-
-void Judge::on_sent(const Client& client, const protocol::Batch& batch) {
   if (batch.commands.size() > 1) {
     count(tally.batches, batch.op);
   }
-  for (const protocol::Command& command : batch.commands) {
-    if (const auto attempt = find_attempt(*command.bid); attempt != attempts_.end()) {
+  for (const core::Command& command : batch.commands) {
+    if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed = batch.op == Op::release ? attempt->owed - batch.to : attempt->owed | batch.to;
     } else if (batch.op != Op::release) {
-      attempts_.push_back({&client, command.bid, world_.now(), batch.to});
+      attempts_.emplace(command.bid->token, Attempt{&client, world_.now(), batch.to});
     }
   }
 }
 
-void Judge::on_reply(protocol::Node node, const protocol::Command& command, const protocol::Reply& reply) {
+void Judge::on_reply(core::Node node, const core::Command& command, const core::Reply& reply) {
   count(tally.replies, reply.verdict);
+  tally.queries += command.op >= Op::read_token ? 1U : 0U;
   const bool refused =
       reply.verdict == Verdict::no || reply.verdict == Verdict::queued || reply.verdict == Verdict::low_fence;
   if (refused && (command.op == Op::set || command.op == Op::claim)) {
-    if (const auto attempt = find_attempt(*command.bid); attempt != attempts_.end()) {
+    if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed.remove(node);
     }
   }
 }
 
-void Judge::on_disconnected(const Client& client, protocol::Node node) {
-  for (Attempt& attempt : attempts_) {
+void Judge::on_disconnected(const Client& client, core::Node node) {
+  for (auto& [token, attempt] : attempts_) {
     if (attempt.client == &client) {
       attempt.owed.remove(node);
     }
@@ -184,7 +208,7 @@ void Judge::on_disconnected(const Client& client, protocol::Node node) {
 
 void Judge::check_expiry() {
   const Millis longest = std::max<Millis>(world_.setup.config.max_ttl, 3s);
-  for (protocol::Node node = 0; node < world_.size(); ++node) {
+  for (core::Node node = 0; node < world_.size(); ++node) {
     testing::Keyspace& data = world_.server(node).data();
     for (const std::string& key : data.keys()) {
       const Millis left(data.pttl(key));

@@ -23,10 +23,12 @@ struct Violation {
 struct Tally {
   std::array<std::uint64_t, 3> grants{};   ///< By `Kind`.
   std::array<std::uint64_t, 4> batches{};  ///< Those of several commands, by `Op`.
-  std::array<std::uint64_t, 8> replies{};  ///< By `Verdict`.
+  std::array<std::uint64_t, 9> replies{};  ///< By `Verdict`.
   std::map<Errc, std::uint64_t> failures{};
   std::uint64_t renewals = 0;
   std::uint64_t losses = 0;
+  std::uint64_t queries = 0;  ///< Operators' commands that were answered.
+  std::uint64_t bursts = 0;
   std::uint64_t fences_after_clock_steps = 0;
   std::uint64_t fences_after_data_loss = 0;
 };
@@ -45,14 +47,18 @@ class Judge {
   void on_clock_step(Duration step);
   void on_data_loss() { data_lost_ = true; }
 
+  /// While nothing is wrong but the load, no lease may be lost, and no call may blame the nodes.
+  void expect_only_load(bool expected = true) { only_load_ = expected; }
+
   void on_granted(const Client& client, const Call& lease);
   void on_renewing(const Client& client, const Call& lease);
+  void on_lost(const Client& client, const Call& lease);
   void on_ending(const Client& client, const Call& call);
   void on_turn_ended(Client& client);
 
-  void on_sent(const Client& client, const protocol::Batch& batch);
-  void on_reply(protocol::Node node, const protocol::Command& command, const protocol::Reply& reply);
-  void on_disconnected(const Client& client, protocol::Node node);
+  void on_sent(const Client& client, const core::Batch& batch);
+  void on_reply(core::Node node, const core::Command& command, const core::Reply& reply);
+  void on_disconnected(const Client& client, core::Node node);
 
   /// Every key but the fence floors must be on its way out.
   void check_expiry();
@@ -71,12 +77,12 @@ class Judge {
   /// A token that has not been cleaned up everywhere.
   struct Attempt {
     const Client* client;
-    std::shared_ptr<const protocol::Bid> bid;
     Time began;
-    protocol::NodeSet owed;
+    core::NodeSet owed;
+    const Call* lease = nullptr;
   };
 
-  std::vector<Attempt>::iterator find_attempt(const protocol::Bid& bid);
+  Attempt* find_attempt(const core::Bid& bid);
   void check_exclusion(const Client& client, const Call& lease);
   void check_fence(const Client& client, const Call& lease);
   void check_clean_ups(const Client& client);
@@ -84,12 +90,13 @@ class Judge {
 
   World& world_;
   std::optional<Violation> violation_;
-  std::vector<Lease> leases_;
-  std::vector<Attempt> attempts_;
+  std::map<std::string, std::vector<Lease>> leases_;  ///< By name.
+  std::map<std::string, Attempt> attempts_;           ///< By token.
   std::map<std::string, std::vector<Fence>> fences_;
   bool clock_stepped_ = false;
   bool clock_stepped_forward_ = false;
   bool data_lost_ = false;
+  bool only_load_ = false;
 };
 
 }  // namespace redlock::sim

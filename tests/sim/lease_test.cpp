@@ -1,4 +1,5 @@
-#include "protocol/engine.hpp"
+#include <map>
+
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -31,39 +32,30 @@ TEST_F(Leases, AreRenewedAfterAThirdOfTheTtlOrALittleSooner) {
   EXPECT_EQ(lease.valid_until, sent + validity);
 }
 
-// On the bare engine, since the judge's work grows with the square of the leases.
 TEST(Crowd, LeasesTakenInOneBurstAreNotRenewedInOne) {
   constexpr std::size_t leases = 2000;
-  const protocol::Instant start(1h);
-  protocol::Engine engine({.nodes = {"node"}, .restart_guard = false}, [] { return 0U; }, start);
-  engine.on_checkup(0, {.asked = start}, start);
-  for (protocol::Id call = 1; call <= leases; ++call) {
-    const protocol::Terms terms{.ttl = 3s, .stop_margin = 300ms};
-    engine.acquire(call, {.names = {std::to_string(call)}, .terms = terms}, start);
-    engine.take_batches();
-    engine.on_reply(0, {.verdict = protocol::Verdict::yes}, start);
+  Tally tally;
+  World world({.config = {.nodes = {"node"}}, .latency = {}}, 1, tally, false);
+  Client& client = world.add_client();
+  for (std::size_t name = 0; name < leases; ++name) {
+    const Call& call = client.acquire({.names = {std::to_string(name)}, .terms = {.ttl = 3s, .stop_margin = 300ms}});
+    ASSERT_TRUE(world.run_until([&] { return call.granted(); }, 0s));
   }
+  world.run_for(1s);
 
-  std::size_t renewed = 0;
-  for (protocol::Instant now = start; now <= start + 1s; now = engine.next_deadline()) {
-    engine.on_time(now);
-    std::size_t at_once = 0;
-    for (const auto& batch : engine.take_batches()) {
-      at_once += batch->commands.size();
-    }
-    renewed += at_once;
-    // The first thousand are no crowd, and share the last slot.
-    EXPECT_LE(at_once, renewed == leases ? 1016U : 16U);
-    for (; at_once > 0; --at_once) {
-      engine.on_reply(0, {.verdict = protocol::Verdict::yes}, now);
-    }
+  std::map<Time, std::size_t> first_renewals;
+  for (const Call& call : client.calls()) {
+    ++first_renewals[call.renewals.at(0)];
   }
-  EXPECT_EQ(renewed, leases);
+  for (const auto& [time, at_once] : first_renewals) {
+    // The first thousand are no crowd, and share the last slot.
+    EXPECT_LE(at_once, time == first_renewals.rbegin()->first ? 1016U : 16U);
+  }
 }
 
 TEST_F(Leases, AreLostExactlyStopMarginBeforeValidityEnds) {
   const Call& lease = finish(join().acquire(lock()));
-  for (const protocol::Node node : {0U, 1U, 2U}) {
+  for (const core::Node node : {0U, 1U, 2U}) {
     world.freeze(node, 5s);
   }
   world.run_for(10s);
@@ -73,7 +65,7 @@ TEST_F(Leases, AreLostExactlyStopMarginBeforeValidityEnds) {
 }
 
 TEST_F(Leases, EndAtMaxHold) {
-  protocol::Request request = lock();
+  core::Request request = lock();
   request.terms.max_hold = 7s;
   const Call& lease = finish(join().acquire(request));
   world.run_for(10s);
@@ -83,7 +75,7 @@ TEST_F(Leases, EndAtMaxHold) {
 
 TEST_F(Leases, AFrozenMajorityIsUnavailableAtNodeTimeout) {
   Client& client = join();
-  for (const protocol::Node node : {0U, 1U, 4U}) {
+  for (const core::Node node : {0U, 1U, 4U}) {
     world.freeze(node, 1h);
   }
   Call& call = client.acquire(lock());
@@ -116,7 +108,7 @@ TEST_F(Leases, OneWonOnABareQuorumSurvivesTheDeathOfANode) {
 TEST_F(Leases, SurviveARollingRestart) {
   world.setup.config.max_ttl = 3s;
   const Call& lease = finish(join().acquire(lock()));
-  for (protocol::Node node = 0; node < world.size(); ++node) {
+  for (core::Node node = 0; node < world.size(); ++node) {
     restart(node);
     world.run_for(3100ms);
   }
@@ -126,7 +118,7 @@ TEST_F(Leases, SurviveARollingRestart) {
 TEST_F(Leases, OneThatAQuorumLacksIsLostNotRetaken) {
   Client& client = join();
   const Call& lease = finish(client.acquire(lock()));
-  for (const protocol::Node node : {0U, 1U, 2U}) {
+  for (const core::Node node : {0U, 1U, 2U}) {
     world.server(node).data().del("a");
   }
   EXPECT_TRUE(finish(client.extend(lease, 3s)).failed_with(Errc::lost));
@@ -148,21 +140,23 @@ constexpr Millis guard_period = 60'602ms;
 TEST_F(Guard, TrustsUptimeLessOneSecondOnFirstContact) {
   restart(0);
   world.run_for(10s);
-  EXPECT_EQ(join().engine().status(0).guard_left, guard_period - 9s - 2ms);
+  EXPECT_EQ(join().engine().stats().nodes[0].guard_left, guard_period - 9s - 2ms);
 }
 
 TEST_F(Guard, CountsFromFirstSightIfUptimeIsNegative) {
   world.step_clock(0, -2h);
-  EXPECT_EQ(join().engine().status(0).guard_left, guard_period - 2ms);
+  EXPECT_EQ(join().engine().stats().nodes[0].guard_left, guard_period - 2ms);
 }
 
 TEST_F(Guard, CountsFromFirstSightOfANewRunIdWhateverTheUptime) {
   Client& client = join();
-  for (const protocol::Node node : {0U, 1U, 2U}) {
+  // A connection that has lasted is opened again at once.
+  world.run_for(1s);
+  for (const core::Node node : {0U, 1U, 2U}) {
     restart(node);
     world.step_clock(node, 1h);
   }
-  const Time seen = world.now() + 1ms + world.setup.reconnect_delay + 2ms;
+  const Time seen = world.now() + 1ms + 2ms;
   world.run_for(1s);
   const Call& refused = finish(client.acquire(lock()));
   ASSERT_TRUE(refused.failed_with(Errc::unavailable));
@@ -173,7 +167,7 @@ TEST_F(Guard, CountsFromFirstSightOfANewRunIdWhateverTheUptime) {
 TEST_F(Batches, NoCommandOvertakesAnotherOnItsKey) {
   Client& client = join();
   Call& first = finish(client.acquire(lock()));
-  protocol::Request other = lock();
+  core::Request other = lock();
   other.names = {"b"};
   client.acquire(other);
   client.release(first);
@@ -184,7 +178,7 @@ TEST_F(Batches, NoCommandOvertakesAnotherOnItsKey) {
 TEST_F(Batches, AnAcquireThatOvertookAReleaseAfterAScriptFlushTriesAgain) {
   Client& client = join();
   Call& first = finish(client.acquire(lock()));
-  for (protocol::Node node = 0; node < world.size(); ++node) {
+  for (core::Node node = 0; node < world.size(); ++node) {
     world.server(node).flush_scripts();
   }
   const Call& release = client.release(first);

@@ -7,11 +7,12 @@
 
 namespace redlock::sim {
 
-using protocol::Batch;
-using protocol::Reply;
-using protocol::Verdict;
+using core::Batch;
+using core::Purpose;
+using core::Reply;
+using Action = core::Order::Action;
 
-Link::Link(World& world, Client& client, protocol::Node node)
+Link::Link(World& world, Client& client, core::Node node)
     : world_(world), client_(client), server_(world.server(node)), node_(node) {}
 
 Time Link::arrival(Time& previous) {
@@ -34,125 +35,116 @@ void Link::to_server(Connection& connection, Work work) {
 }
 
 template <class Work>
-void Link::to_client(Connection& connection, Time& previous, Work work) {
-  if (connection.loses_replies || &connection != current_) {
+void Link::to_client(Connection& connection, Work work) {
+  if (connection.loses_replies || &connection != current(connection.purpose)) {
     return;
   }
-  world_.timeline.at(arrival(previous), [this, &connection, work = std::move(work)]() mutable {
-    client_.post([this, &connection, read = std::move(work)] {
-      if (&connection == current_) {
+  world_.timeline.at(arrival(connection.replies_until), [this, &connection, work = std::move(work)]() mutable {
+    client_.post([this, &connection, read = std::move(work)]() mutable {
+      if (&connection == current(connection.purpose)) {
         read();
       }
     });
   });
 }
 
-void Link::connect() {
-  if (!current_) {
-    current_ = &connections_.emplace_back();
-    client_.engine().on_connecting(node_, client_.now());
-    check_up(*current_, true);
-  }
-}
-
-void Link::check_up(Connection& connection, bool handshake) {
-  connection.checking = true;
-  to_server(connection, [this, &connection, handshake, asked = client_.now()] {
-    if (handshake) {
-      server_.load_scripts();
+void Link::carry_out(const core::Order& order) {
+  const Purpose purpose = order.purpose;
+  if (order.action == Action::open) {
+    Connection* const opened = current(purpose) = &connections_.emplace_back(Connection{.purpose = purpose});
+    if (purpose == Purpose::commands) {
+      openings_.push_back(world_.now());
     }
-    const protocol::Checkup checkup{.asked = asked, .time = server_.time(), .info = server_.info()};
-    to_client(connection, connection.replies_until, [this, &connection, handshake, checkup] {
-      connection.checking = false;
-      client_.engine().on_checkup(node_, checkup, client_.now());
-      if (handshake) {
-        world_.timeline.note("{} is connected to n{}", client_.name(), node_);
-        subscribe(connection);
-        keep_checking(connection);
+    client_.post([this, opened, purpose] {
+      if (opened == current(purpose)) {
+        client_.engine().on_opened(node_, purpose, client_.now());
       }
     });
-  });
-}
-
-void Link::keep_checking(Connection& connection) {
-  world_.timeline.in(world_.setup.checkup_interval, [this, &connection] {
-    client_.post([this, &connection] {
-      if (&connection == current_) {
-        if (!connection.checking) {
-          check_up(connection, false);
-        }
-        keep_checking(connection);
-      }
-    });
-  });
+  } else if (order.action == Action::close) {
+    hang_up(purpose);
+    if (purpose == Purpose::commands) {
+      world_.judge.on_disconnected(client_, node_);
+    }
+  } else if (current(purpose) != nullptr) {
+    subscribe(*current(purpose));
+  }
 }
 
 void Link::subscribe(Connection& connection) {
-  if (!client_.traits().listens) {
-    return;
-  }
   to_server(connection, [this, &connection] {
-    // A server keeps one subscriber per client, so a late request must not displace that of a newer connection.
-    if (&connection != current_) {
-      return;
+    if (!client_.traits().listens) {
+      to_client(connection, [this] { on_closed(Purpose::notices, {"NOPERM", true}); });
+      // A server keeps one subscriber per client, so a late request must not displace that of a newer connection.
+    } else if (&connection == current(Purpose::notices)) {
+      server_.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& ticket) {
+        to_client(connection, [this, ticket] { client_.engine().on_notice(node_, ticket, client_.now()); });
+      });
+      to_client(connection, [this] { client_.engine().on_subscribed(node_, client_.now()); });
     }
-    server_.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& ticket) {
-      to_client(connection, connection.notices_until,
-                [this, ticket] { client_.engine().on_notice(node_, ticket, client_.now()); });
-    });
-    to_client(connection, connection.notices_until, [this] { client_.engine().on_listening(node_, true); });
   });
 }
 
 void Link::send(const std::shared_ptr<const Batch>& batch) {
-  if (!current_) {
+  Connection* const connection = current(Purpose::commands);
+  if (connection == nullptr) {
     world_.judge.fail("wire", fmt::format("{} sent to n{} with no connection", client_.name(), node_));
     return;
   }
-  commands_sent_ += batch->commands.size();
-  to_server(*current_, [this, &connection = *current_, batch] {
-    const auto& tamper = world_.setup.tamper;
-    std::vector<Reply> replies = tamper ? server_.execute(tamper(*batch)) : server_.execute(*batch);
-    to_client(connection, connection.replies_until,
-              [this, &connection, batch, answers = std::move(replies)] { on_replies(connection, *batch, answers); });
+  commands_sent_ += core::is_lock_op(batch->op) ? batch->commands.size() : 0;
+  to_server(*connection, [this, connection, batch] {
+    const Time done = server_.queue_up(*batch);
+    if (done == world_.now()) {
+      execute(*connection, batch);
+    } else {
+      world_.timeline.at(done, [this, connection, batch] { execute(*connection, batch); });
+    }
   });
 }
 
-void Link::on_replies(Connection& connection, const Batch& batch, const std::vector<Reply>& replies) {
-  if (replies.front().verdict == Verdict::unloaded) {
-    to_server(connection, [this] { server_.load_scripts(); });
+void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& batch) {
+  if (connection.run != server_.run()) {
+    return;
   }
-  for (std::size_t i = 0; i < replies.size(); ++i) {
-    world_.judge.on_reply(node_, batch.commands[i], replies[i]);
-    client_.engine().on_reply(node_, replies[i], client_.now());
-  }
+  const auto& tamper = world_.setup.tamper;
+  const bool tampers = tamper && core::is_lock_op(batch->op);
+  std::vector<Reply> replies = tampers ? server_.execute(tamper(*batch)) : server_.execute(*batch);
+  to_client(connection, [this, batch, replies = std::move(replies)]() mutable {
+    if (client_.engine().awaited(node_) != batch.get()) {
+      world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
+      return;
+    }
+    for (std::size_t i = 0; i < replies.size(); ++i) {
+      world_.judge.on_reply(node_, batch->commands[i], replies[i]);
+    }
+    client_.engine().on_replies(node_, replies, client_.now());
+  });
 }
 
-void Link::hang_up() {
-  if (Connection* const connection = std::exchange(current_, nullptr); connection && connection->run > 0) {
+void Link::hang_up(Purpose purpose) {
+  Connection* const connection = std::exchange(current(purpose), nullptr);
+  if (connection != nullptr && connection->run > 0 && purpose == Purpose::notices) {
     world_.timeline.at(arrival(connection->requests_until),
                        [this, connection] { server_.unsubscribe(client_.wake_channel(), connection); });
   }
 }
 
 void Link::on_server_stopped() {
-  if (current_ && current_->run > 0) {
-    report_closed(*current_);
+  for (Connection* const connection : current_) {
+    if (connection != nullptr && connection->run > 0) {
+      report_closed(*connection);
+    }
   }
 }
 
 void Link::report_closed(Connection& connection) {
   // A server that refused a connection never accepts it later.
   connection.run = -2;
-  to_client(connection, connection.replies_until, [this] { on_closed(); });
+  to_client(connection, [this, purpose = connection.purpose] { on_closed(purpose, {"reset"}); });
 }
 
-void Link::on_closed() {
-  world_.timeline.note("{} has no connection to n{}", client_.name(), node_);
-  hang_up();
-  world_.judge.on_disconnected(client_, node_);
-  client_.engine().on_disconnected(node_, {.cause = "reset"}, client_.now());
-  world_.timeline.in(world_.setup.reconnect_delay, [this] { client_.post([this] { connect(); }); });
+void Link::on_closed(Purpose purpose, const core::Fault& fault) {
+  hang_up(purpose);
+  client_.engine().on_closed(node_, purpose, fault, client_.now());
 }
 
 void Link::partition(Duration span) {
@@ -161,24 +153,25 @@ void Link::partition(Duration span) {
 }
 
 void Link::stall(Duration span) {
-  if (current_) {
+  if (Connection* const connection = current(Purpose::commands)) {
     world_.timeline.note("{}'s commands to n{} stall for {:.3f} ms", client_.name(), node_, in_millis(span));
-    current_->requests_until = std::max(current_->requests_until, world_.now() + span);
+    connection->requests_until = std::max(connection->requests_until, world_.now() + span);
   }
 }
 
-void Link::lose_replies() {
-  if (current_) {
-    world_.timeline.note("{} hears no more from n{}", client_.name(), node_);
-    current_->loses_replies = true;
+void Link::lose_replies(Purpose purpose) {
+  if (Connection* const connection = current(purpose)) {
+    world_.timeline.note("{} hears no more {} from n{}", client_.name(),
+                         purpose == Purpose::commands ? "replies" : "notices", node_);
+    connection->loses_replies = true;
   }
 }
 
 void Link::reset(bool loses_commands) {
   client_.post([this, loses_commands] {
-    if (current_) {
-      current_->loses_commands = loses_commands;
-      on_closed();
+    if (Connection* const connection = current(Purpose::commands)) {
+      connection->loses_commands = loses_commands;
+      on_closed(Purpose::commands, {"reset"});
     }
   });
 }

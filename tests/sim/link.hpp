@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
+#include <vector>
 
-#include "protocol/messages.hpp"
+#include "core/turn.hpp"
 #include "sim/server.hpp"
 
 namespace redlock::sim {
@@ -11,17 +13,17 @@ namespace redlock::sim {
 class Client;
 class World;
 
-/// One client's way to one server. It does what `redis::Link` does, over connections that keep order as TCP does.
+/// The network between one client and one server. Its connections keep order as TCP does. The client's engine decides
+/// when they are opened and closed, and what is sent on them.
 class Link {
  public:
-  Link(World& world, Client& client, protocol::Node node);
+  Link(World& world, Client& client, core::Node node);
 
-  /// Does nothing if there is a connection, or a try for one.
-  void connect();
-  void send(const std::shared_ptr<const protocol::Batch>& batch);
+  void carry_out(const core::Order& order);
+  void send(const std::shared_ptr<const core::Batch>& batch);
 
-  /// Closes the client's end for good. What it has sent still runs.
-  void hang_up();
+  /// Closes the client's end. What it has sent still runs.
+  void hang_up(core::Purpose purpose);
   void on_server_stopped();
 
   // Faults. They apply to what is sent from now on.
@@ -30,46 +32,49 @@ class Link {
   void partition(Duration span);
   /// The commands of this connection wait for `span`, also if it is reset in the meantime.
   void stall(Duration span);
-  /// This connection's commands run, but no reply comes any more.
-  void lose_replies();
+  /// What the client sends on this connection still runs, but it hears nothing more.
+  void lose_replies(core::Purpose purpose = core::Purpose::commands);
   /// The client loses the connection and makes a new one. Commands on their way are lost, or run late.
   void reset(bool loses_commands);
 
+  /// Counts only the commands of locks.
   std::size_t commands_sent() const { return commands_sent_; }
+
+  /// When each connection for commands was opened.
+  const std::vector<Time>& openings() const { return openings_; }
 
  private:
   struct Connection {
+    core::Purpose purpose{};
     int run = -1;  ///< Of the server that accepted it.
     Time requests_until{};
     Time replies_until{};
-    Time notices_until{};
     bool loses_commands = false;
     bool loses_replies = false;
-    bool checking = false;
   };
 
+  Connection*& current(core::Purpose purpose) { return current_.at(static_cast<std::size_t>(purpose)); }
   Time arrival(Time& previous);
 
   template <class Work>
   void to_server(Connection& connection, Work work);
   template <class Work>
-  void to_client(Connection& connection, Time& previous, Work work);
+  void to_client(Connection& connection, Work work);
 
-  void check_up(Connection& connection, bool handshake);
-  void keep_checking(Connection& connection);
   void subscribe(Connection& connection);
-  void on_replies(Connection& connection, const protocol::Batch& batch, const std::vector<protocol::Reply>& replies);
+  void execute(Connection& connection, const std::shared_ptr<const core::Batch>& batch);
   void report_closed(Connection& connection);
-  void on_closed();
+  void on_closed(core::Purpose purpose, const core::Fault& fault);
 
   World& world_;
   Client& client_;
   Server& server_;
-  protocol::Node node_;
+  core::Node node_;
   std::deque<Connection> connections_;
-  Connection* current_ = nullptr;
+  std::array<Connection*, 2> current_{};
   Time partitioned_until_{};
   std::size_t commands_sent_ = 0;
+  std::vector<Time> openings_;
 };
 
 }  // namespace redlock::sim

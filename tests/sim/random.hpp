@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "protocol/time.hpp"
+#include "core/time.hpp"
 
 namespace redlock::sim {
 
@@ -24,8 +24,8 @@ class Random {
   std::size_t below(std::size_t limit) { return bits() % limit; }
   bool percent(std::size_t chance) { return below(100) < chance; }
 
-  protocol::Duration up_to(protocol::Duration longest) {
-    return protocol::Duration(below(static_cast<std::size_t>(longest.count()) + 1));
+  core::Duration up_to(core::Duration longest) {
+    return core::Duration(below(static_cast<std::size_t>(longest.count()) + 1));
   }
 
   template <class T>

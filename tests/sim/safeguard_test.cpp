@@ -41,9 +41,9 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
 
 TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   if (removed()) {
-    world.setup.tamper = [](protocol::Batch batch) {
-      for (protocol::Command& command : batch.commands) {
-        auto bid = std::make_shared<protocol::Bid>(*command.bid);
+    world.setup.tamper = [](core::Batch batch) {
+      for (core::Command& command : batch.commands) {
+        auto bid = std::make_shared<core::Bid>(*command.bid);
         bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
         command.bid = bid;
       }

@@ -14,6 +14,7 @@ Climate draw_climate(Random& random) {
   climate.drift = random.pick({0.01, 0.05, 0.2});
   climate.loses_data = random.percent(60);
   climate.steps_clocks = random.percent(climate.loses_data ? 10 : 50);
+  climate.window = random.pick({std::size_t{4}, std::size_t{16}, core::Config{}.window});
   return climate;
 }
 
@@ -25,23 +26,21 @@ Setup draw_setup(Random& random, const Climate& climate) {
   setup.config.node_timeout = climate.unit / random.pick({1, 2, 8});
   setup.config.drift_factor = climate.drift;
   setup.config.restart_guard = climate.loses_data || random.percent(50);
+  setup.config.window = climate.window;
   setup.latency = unit / random.pick({50, 200, 2000});
   setup.jitter = setup.latency * random.pick({0, 1, 4});
   setup.stragglers_percent = random.pick<std::size_t>({0, 0, 2, 8});
   setup.straggler_delay = unit / random.pick({1, 4});
   setup.turn_delay = setup.latency * random.pick({0, 1});
-  setup.reconnect_delay = unit / random.pick({8, 30});
-  // Rarer than in a real client, to save time, but often enough that drift does not spoil a node's clock reading.
-  setup.checkup_interval = protocol::scaled(unit / 8, 1 / climate.drift);
   return setup;
 }
 
 void play(World& world, const Climate& climate) {
-  const protocol::Config& config = world.setup.config;
+  const core::Config& config = world.setup.config;
   world.timeline.note("max_ttl {} ms, node_timeout {} ms, drift_factor {}, restart guard {}", config.max_ttl.count(),
                       config.node_timeout.count(), config.drift_factor, config.restart_guard ? "on" : "off");
   const Duration skew = climate.unit * world.random.pick({0, 1, 1, 8}) / 4;
-  for (protocol::Node node = 0; node < world.size(); ++node) {
+  for (core::Node node = 0; node < world.size(); ++node) {
     Clock& clock = world.server(node).clock;
     const Duration ahead = world.random.up_to(skew);
     clock = {.offset = clock.offset + ahead, .rate = climate.draw_rate(world.random)};
@@ -50,6 +49,7 @@ void play(World& world, const Climate& climate) {
   for (int left = world.random.pick({2, 3, 3, 4}); left > 0; --left) {
     add_random_client(world, climate);
   }
+  world.set_speed(Duration(config.node_timeout) * world.random.pick({0, 0, 1, 8}) / 256);
   schedule_calls(world, climate);
   schedule_faults(world, climate);
   world.run_for(climate.length + climate.unit);
@@ -60,7 +60,12 @@ void play(World& world, const Climate& climate) {
   world.setup.jitter = std::min<Duration>(world.setup.jitter, 1ms);
   world.setup.turn_delay = std::min<Duration>(world.setup.turn_delay, 1ms);
   world.setup.stragglers_percent = 0;
+  world.set_speed({});
   check_progress(world, climate);
+  // A burst that overruns the shipped window takes too long to be part of many seeds.
+  if (climate.window == 16 && world.random.percent(5)) {
+    check_burst(world, climate);
+  }
   world.judge.check_expiry();
 }
 

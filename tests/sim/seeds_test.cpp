@@ -7,9 +7,9 @@
 namespace redlock::sim {
 namespace {
 
-using protocol::Batch;
-using protocol::Command;
-using protocol::Verdict;
+using core::Batch;
+using core::Command;
+using core::Verdict;
 
 constexpr std::uint64_t parts = 2;
 
@@ -31,10 +31,12 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::unloaded}) {
     EXPECT_GT(tally.replies.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
   }
-  for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::closed}) {
+  for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::overloaded, Errc::closed}) {
     EXPECT_GT(tally.failures[code], 0U) << to_string(code);
   }
   EXPECT_GT(tally.losses, 0U);
+  EXPECT_GT(tally.queries, 0U);
+  EXPECT_GT(tally.bursts, 0U);
   EXPECT_GT(tally.fences_after_clock_steps, 0U);
   EXPECT_GT(tally.fences_after_data_loss, 0U);
 }
@@ -64,6 +66,10 @@ TEST(Mutation, WithoutTheGuardALockIsGrantedTwice) {
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
   expect_violation("exclusion", [](sim::Setup& setup) { setup.config.drift_factor = 0; });
+}
+
+TEST(Mutation, WithoutTheWindowABurstFails) {
+  expect_violation("load", [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
 }
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {

@@ -7,14 +7,30 @@
 
 namespace redlock::sim {
 
-Server::Server(Timeline& timeline, protocol::Node node)
-    : timeline_(timeline), node_(node), started_(time() - (1h / 1us)) {}
+namespace {
 
-protocol::ServerInfo Server::info() const {
-  constexpr protocol::NodeTime second = 1s / 1us;
-  return {.run_id = std::to_string((1000 * node_) + static_cast<std::size_t>(starts_)),
-          .uptime_seconds = (time() / second) - (started_ / second)};
+// These differ on purpose from the client's own estimates, which no real server matches either.
+double sets_per_command(const core::Command& command) {
+  const double names = command.bid ? static_cast<double>(command.bid->names.size()) : 1;
+  switch (command.op) {
+    case core::Op::claim:
+      return (5 * names) + (0.7 * command.bid->permits);
+    case core::Op::renew:
+    case core::Op::release:
+      return 1.5 * names;
+    default:
+      return 1;
+  }
 }
+
+}  // namespace
+
+Server::Server(Timeline& timeline, core::Node node) : timeline_(timeline), node_(node) {
+  memory_.started = time() - (1h / 1us);
+  name_run();
+}
+
+void Server::name_run() { memory_.run_id = std::to_string((1000 * node_) + static_cast<std::size_t>(starts_)); }
 
 void Server::stop() {
   timeline_.note("n{} stops", node_);
@@ -32,24 +48,36 @@ void Server::start(Disk disk) {
   memory_ = testing::MemoryNode();
   data() = saved_;
   subscribers_.clear();
-  started_ = time();
+  memory_.started = time();
   ++starts_;
+  name_run();
   up_ = true;
-  has_scripts_ = false;
 }
 
 void Server::flush_scripts() {
   timeline_.note("n{} loses its scripts", node_);
-  has_scripts_ = false;
+  memory_.has_scripts = false;
 }
 
-std::vector<protocol::Reply> Server::execute(const protocol::Batch& batch) {
-  testing::MemoryNode::Result result;
-  if (has_scripts_ || batch.op == protocol::Op::set) {
-    result = memory_.execute(batch, time());
-  } else {
-    result.replies.assign(batch.commands.size(), {.verdict = protocol::Verdict::unloaded});
+Time Server::queue_up(const core::Batch& batch) {
+  double sets = 0;
+  for (const core::Command& command : batch.commands) {
+    sets += sets_per_command(command);
   }
+  // Work that is due at this instant may not have run yet, and no batch may pass it.
+  const Time start = busy_until_ < timeline_.now() ? timeline_.now() : busy_until_ + 1ns;
+  const Time done = start + core::scaled(time_per_set, sets);
+  busy_until_ = done > timeline_.now() ? done : busy_until_;
+  return done;
+}
+
+std::vector<core::Reply> Server::execute(const core::Batch& batch) {
+  if (scan_never_ends && batch.commands.front().cursor != 0) {
+    core::Batch first_page = batch;
+    first_page.commands.front().cursor = 0;
+    return memory_.execute(first_page, time()).replies;
+  }
+  testing::MemoryNode::Result result = memory_.execute(batch, time());
   for (std::size_t i = 0; timeline_.tracing() && i < batch.commands.size(); ++i) {
     timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.replies[i]));
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/messages.hpp"
+#include "core/messages.hpp"
 #include "sim/timeline.hpp"
 #include "testing/memory_node.hpp"
 
@@ -18,45 +18,49 @@ enum class Disk {
   durable,  ///< Every write.
 };
 
-/// A Redis process: a memory node with a clock, an uptime, a script cache and subscribers.
+/// A Redis process: a memory node with a clock, a speed, a disk and subscribers.
 class Server {
  public:
   using Listener = std::function<void(const std::string& ticket)>;
 
   /// It has been up for an hour.
-  Server(Timeline& timeline, protocol::Node node);
+  Server(Timeline& timeline, core::Node node);
 
   Clock clock{.offset = 1'800'000'000s};
+  bool scan_never_ends = false;
+  Duration time_per_set{};  ///< Other commands take a multiple of it. With zero, the server has no limit.
 
-  protocol::NodeTime time() const { return clock.read(timeline_.now()) / 1us; }
+  core::NodeTime time() const { return clock.read(timeline_.now()) / 1us; }
   testing::Keyspace& data() { return memory_.data(time()); }
 
   /// Differs after each start, and is 0 while the server is down.
   int run() const { return up_ ? starts_ : 0; }
-  protocol::ServerInfo info() const;
 
   void save() { saved_ = data(); }
   void stop();
   void start(Disk disk);
 
-  void load_scripts() { has_scripts_ = true; }
   void flush_scripts();
-  std::vector<protocol::Reply> execute(const protocol::Batch& batch);
+
+  /// Puts the batch behind the work that has come before it, and returns when it is done.
+  Time queue_up(const core::Batch& batch);
+  std::vector<core::Reply> execute(const core::Batch& batch);
 
   /// A newer connection of the same client takes the place of an older one.
   void subscribe(const std::string& channel, const void* connection, Listener listener);
   void unsubscribe(const std::string& channel, const void* connection);
 
  private:
+  void name_run();
+
   Timeline& timeline_;
-  protocol::Node node_;
+  core::Node node_;
   testing::MemoryNode memory_;
   testing::Keyspace saved_;
   std::map<std::string, std::pair<const void*, Listener>> subscribers_;
-  protocol::NodeTime started_;
+  Time busy_until_ = Time::min();
   int starts_ = 1;
   bool up_ = true;
-  bool has_scripts_ = false;
 };
 
 }  // namespace redlock::sim

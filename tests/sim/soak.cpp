@@ -32,11 +32,12 @@ int soak(std::uint64_t count, std::uint64_t first) {
       return 1;
     }
     if (done % 20'000 == 0 || done == count) {
-      std::cout << fmt::format(
-                       "Seeds {} to {}: no violation in {} grants, {} renewals and {} losses; {:.1f} s of CPU.\n",
-                       first, seed, std::reduce(tally.grants.begin(), tally.grants.end()), tally.renewals, tally.losses,
-                       static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
-                << std::flush;
+      std::cout
+          << fmt::format(
+                 "Seeds {} to {}: no violation in {} grants, {} renewals, {} losses and {} bursts; {:.1f} s of CPU.\n",
+                 first, seed, std::reduce(tally.grants.begin(), tally.grants.end()), tally.renewals, tally.losses,
+                 tally.bursts, static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
+          << std::flush;
     }
   }
   return 0;

@@ -35,19 +35,19 @@ class Story : public ::testing::Test {
     return finish(call).ended.value_or(Time::max()) - start;
   }
 
-  void restart(protocol::Node node) {
+  void restart(core::Node node) {
     world.stop(node);
     world.start(node, Disk::empty);
   }
 
   /// As another library would.
-  void occupy(std::initializer_list<protocol::Node> nodes, Millis ttl) {
-    for (const protocol::Node node : nodes) {
+  void occupy(std::initializer_list<core::Node> nodes, Millis ttl) {
+    for (const core::Node node : nodes) {
       world.server(node).data().set("a", "foreign", ttl.count());
     }
   }
 
-  static protocol::Request lock(Millis ttl = 3s, Millis wait = 0s, protocol::Kind kind = protocol::Kind::exclusive) {
+  static core::Request lock(Millis ttl = 3s, Millis wait = 0s, core::Kind kind = core::Kind::exclusive) {
     return {.kind = kind, .names = {"a"}, .wait = wait, .terms = {.ttl = ttl, .stop_margin = ttl / 10}};
   }
 

@@ -6,7 +6,7 @@
 namespace redlock::sim {
 
 Time Clock::when(Duration reading) const {
-  Time time = protocol::scaled(reading - offset, 1 / rate) - 2ns;
+  Time time = core::scaled(reading - offset, 1 / rate) - 2ns;
   while (read(time) < reading) {
     ++time;
   }

@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
-#include "protocol/time.hpp"
+#include "core/time.hpp"
 
 namespace redlock::sim {
 
 using namespace std::chrono_literals;
-using protocol::Duration;
-using protocol::Millis;
+using core::Duration;
+using core::Millis;
 
 /// True time since the world began. Only the judge and the tests see it: clients and nodes read their own `Clock`.
 using Time = Duration;
@@ -23,7 +23,7 @@ struct Clock {
   Duration offset{};
   double rate = 1;
 
-  Duration read(Time time) const { return offset + protocol::scaled(time, rate); }
+  Duration read(Time time) const { return offset + core::scaled(time, rate); }
 
   /// The first time at which the clock shows `reading`.
   Time when(Duration reading) const;

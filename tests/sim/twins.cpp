@@ -1,21 +1,23 @@
 #include "sim/twins.hpp"
 
 #include <fmt/chrono.h>
+#include <hiredis.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <stdexcept>
 
 #include "redis/commands.hpp"
-#include "redis/scripts.hpp"
 #include "sim/describe.hpp"
 #include "support/eventually.hpp"
 
 namespace redlock::sim {
 namespace {
 
-using protocol::Batch;
-using protocol::Reply;
+using core::Batch;
+using core::Reply;
 using testing::MemoryNode;
 
 void compare(const std::string& what, const std::string& real, const std::string& memory) {
@@ -30,6 +32,22 @@ std::string list(const std::vector<MemoryNode::Notice>& notices) {
     text += fmt::format("{} {}; ", channel, ticket);
   }
   return text;
+}
+
+// Redis promises no order, and chooses its own page size.
+template <class Execute>
+std::string all_entries(Batch batch, Execute execute) {
+  std::vector<std::string> lines;
+  do {
+    const auto page = std::get<core::Page>(*execute(batch).at(0).report);
+    for (const core::Entry& entry : page.entries) {
+      lines.push_back(fmt::format("{} {} {} {} {}", entry.name, static_cast<int>(entry.type), entry.permit, entry.text,
+                                  entry.time_left.count()));
+    }
+    batch.commands.front().cursor = page.cursor;
+  } while (batch.commands.front().cursor != 0);
+  std::ranges::sort(lines);
+  return fmt::format("{}", fmt::join(lines, "; "));
 }
 
 std::string value_of(testing::Keyspace& data, const std::string& key) {
@@ -64,10 +82,8 @@ Twins::Twins()
       subscriber_(server_.connect()) {
   compare("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,
           std::to_string(now_ / 1'000'000));
-  for (const redis::Script* script : {&redis::claim_script, &redis::renew_script, &redis::release_script}) {
-    admin_.command({"SCRIPT", "LOAD", std::string(script->source)});
-  }
   subscriber_.command({"SUBSCRIBE", "unused"});
+  execute({.op = core::Op::load_scripts, .commands = {{.op = core::Op::load_scripts}}});
 }
 
 std::string Twins::write_clock() const {
@@ -78,7 +94,7 @@ std::string Twins::write_clock() const {
   return path;
 }
 
-void Twins::pass(protocol::Millis span) {
+void Twins::pass(core::Millis span) {
   now_ += std::chrono::microseconds(span).count();
   // In a key's last millisecond, newer servers may or may not have swept it.
   while (std::ranges::any_of(data().keys(), [&](const std::string& key) { return data().pttl(key) == 0; })) {
@@ -98,16 +114,24 @@ void Twins::pass(protocol::Millis span) {
 std::vector<Reply> Twins::execute_on_server(const Batch& batch) {
   const std::unique_ptr<redisContext, void (*)(redisContext*)> context(redisConnectUnix(server_.socket_path().c_str()),
                                                                        redisFree);
-  std::string bytes;
-  redis::encode(batch, side_prefix, bytes);
-  redisAppendFormattedCommand(context.get(), bytes.data(), bytes.size());
+  redis::Writer out;
+  redis::encode(batch, {}, out);
+  redisAppendFormattedCommand(context.get(), out.bytes().data(), out.bytes().size());
+  for (int sent = 0; sent == 0 && redisBufferWrite(context.get(), &sent) == REDIS_OK;) {
+  }
+  redis::Reader reader;
+  redis::Decoder decoder;
   std::vector<Reply> replies;
-  for (std::size_t left = redis::reply_count(batch); left > 0; --left) {
-    void* raw = nullptr;
-    redisGetReply(context.get(), &raw);
-    const redis::ReplyPtr reply(static_cast<redisReply*>(raw), freeReplyObject);
-    if (!reply || !redis::decode(batch, *reply, [&](Reply each) { replies.push_back(std::move(each)); })) {
-      throw std::runtime_error("Redis gave no reply that can be decoded");
+  for (std::array<char, 4096> bytes{}; replies.size() < batch.commands.size();) {
+    const ssize_t size = read(context->fd, bytes.data(), bytes.size());
+    if (size <= 0) {
+      throw std::runtime_error("Redis gave no reply");
+    }
+    reader.feed({bytes.data(), static_cast<std::size_t>(size)});
+    while (const redis::Value* const value = reader.next()) {
+      if (const std::optional<core::Fault> fault = decoder.decode(batch, *value, replies)) {
+        throw std::runtime_error(fault->cause);
+      }
     }
   }
   return replies;
@@ -130,6 +154,14 @@ MemoryNode::Result Twins::execute(const Batch& batch) {
   }
   compare("notices", list(take_notices()), list(result.notices));
   return result;
+}
+
+std::string Twins::compare_entries(core::Op op, const std::string& name) {
+  const Batch batch{.op = op, .commands = {{.op = op, .bid = std::make_shared<core::Bid>(core::Bid{.names = {name}})}}};
+  std::string real = all_entries(batch, [this](const Batch& each) { return execute_on_server(each); });
+  compare(describe(batch.commands.front()), real,
+          all_entries(batch, [this](const Batch& each) { return memory_.execute(each, now_).replies; }));
+  return real;
 }
 
 void Twins::compare_data() {

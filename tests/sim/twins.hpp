@@ -17,12 +17,15 @@ class Twins {
 
   Twins();
 
-  protocol::NodeTime now() const { return now_; }
-  void pass(protocol::Millis span);
+  core::NodeTime now() const { return now_; }
+  void pass(core::Millis span);
 
   /// Compares the replies and the notices.
-  testing::MemoryNode::Result execute(const protocol::Batch& batch);
+  testing::MemoryNode::Result execute(const core::Batch& batch);
   void compare_data();
+
+  /// Compares all that `inspect` or `scan` reports, and returns it.
+  std::string compare_entries(core::Op op, const std::string& name);
 
   void subscribe(const std::string& channel, bool wanted);
   void allow_publish(bool allowed);
@@ -34,11 +37,11 @@ class Twins {
 
  private:
   std::string write_clock() const;
-  std::vector<protocol::Reply> execute_on_server(const protocol::Batch& batch);
+  std::vector<core::Reply> execute_on_server(const core::Batch& batch);
   std::vector<testing::MemoryNode::Notice> take_notices();
 
   /// On a millisecond, since newer servers add up to 999 microseconds from the processor's counter to their reading.
-  protocol::NodeTime now_ = 1'800'000'000'000'000;
+  core::NodeTime now_ = 1'800'000'000'000'000;
   support::TempDir dir_;
   support::RedisServer server_;
   support::RedisClient admin_;

@@ -3,7 +3,7 @@
 namespace redlock::sim {
 namespace {
 
-using protocol::Kind;
+using core::Kind;
 
 class Waiting : public Story {
  protected:
@@ -46,17 +46,17 @@ TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesTwoRoundTrips) {
 
 TEST_F(Waiting, OfTwoTicketsThatArrivedTogetherOnlyOneGivesWay) {
   join();
-  const auto claim = [&](protocol::Node node, const std::string& call) {
-    const protocol::Bid bid{.keys = {"a"}, .token = call, .ticket = "1800000000000000:w:0123456789abcdef:" + call};
-    const protocol::Command command{.op = protocol::Op::claim, .bid = std::make_shared<protocol::Bid>(bid), .ttl = 1s};
+  const auto claim = [&](core::Node node, const std::string& call) {
+    const core::Bid bid{.names = {"a"}, .token = call, .ticket = "1800000000000000:w:0123456789abcdef:" + call};
+    const core::Command command{.op = core::Op::claim, .bid = std::make_shared<core::Bid>(bid), .ttl = 1s};
     return world.server(node).execute({.op = command.op, .commands = {command}}).at(0).verdict;
   };
   occupy({0, 1}, 5ms);
   claim(0, "1");
   claim(1, "2");
   world.run_for(10ms);
-  EXPECT_EQ(claim(0, "2"), protocol::Verdict::queued);
-  EXPECT_EQ(claim(1, "1"), protocol::Verdict::yes);
+  EXPECT_EQ(claim(0, "2"), core::Verdict::queued);
+  EXPECT_EQ(claim(1, "1"), core::Verdict::yes);
 }
 
 TEST_F(Waiting, ADeadWaiterCostsNothing) {

@@ -1,19 +1,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "admin/calls.hpp"
 #include "sim/climate.hpp"
 
 namespace redlock::sim {
 namespace {
 
-using protocol::Kind;
-using protocol::Request;
+using core::Kind;
+using core::Request;
 
 // Far above what polls, guards and the keys of dead holders can add up to.
 constexpr Duration patience = 30s;
 
-protocol::Terms draw_terms(Random& random, const Climate& climate) {
-  protocol::Terms terms;
+core::Terms draw_terms(Random& random, const Climate& climate) {
+  core::Terms terms;
   terms.ttl = climate.unit / random.pick({1, 1, 2, 4});
   terms.stop_margin = terms.ttl * random.pick({0, 1, 1, 4}) / 10;
   terms.max_hold = random.percent(10) ? terms.ttl : forever;
@@ -21,7 +22,7 @@ protocol::Terms draw_terms(Random& random, const Climate& climate) {
   return terms;
 }
 
-Request draw_request(Random& random, const protocol::Terms& terms) {
+Request draw_request(Random& random, const core::Terms& terms) {
   Request request{.names = {random.pick({"a", "a", "a", "b"})}, .terms = terms};
   request.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit});
   if (request.kind == Kind::permit) {
@@ -44,11 +45,23 @@ std::function<void(Call&)> release_after(World& world, Client& client, Duration 
   };
 }
 
+// Releasing by token is safe only for a holder that has stopped.
+void make_query(Random& random, Client& client, const Call& earlier) {
+  if (earlier.released && earlier.granted()) {
+    const core::Bid& bid = earlier.lease->bid;
+    client.query(admin::release_token(bid.names.front(), bid.token, Millis(random.pick({0, 5}))), 2);
+  } else if (random.percent(50)) {
+    random.percent(50) ? client.query(admin::inspect("a"), 1) : client.query(admin::find_leader("a"), 1);
+  } else {
+    random.percent(50) ? client.query(admin::list_locks(""), 2) : client.query(admin::diagnose({}), 2);
+  }
+}
+
 // Calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
 void make_calls(World& world, const Climate& climate) {
   Random& random = world.random;
   Client& client = pick_client(world);
-  const protocol::Terms terms = draw_terms(random, climate);
+  const core::Terms terms = draw_terms(random, climate);
   const Duration hold = random.up_to(terms.ttl * random.pick({1, 4, 16}) / 8);
   const Millis wait = climate.unit * random.pick({0, 0, 1, 4, 8}) / 4;
   for (int left = random.pick({1, 1, 1, 2, 3}); left > 0; --left) {
@@ -57,6 +70,10 @@ void make_calls(World& world, const Climate& climate) {
     Call& call = client.acquire(std::move(request), release_after(world, client, hold));
     if (random.percent(10)) {
       world.timeline.in(random.up_to(wait + world.setup.latency), [&client, &call] { client.cancel(call); });
+    }
+    if (random.percent(8)) {
+      world.timeline.in(random.up_to(climate.unit),
+                        [&world, &call] { make_query(world.random, pick_client(world), call); });
     }
     if (random.percent(20)) {
       const Millis ttl = climate.unit / random.pick({1, 10});
@@ -79,7 +96,7 @@ void keep_coming(World& world, Client& client, const Request& request, const std
       if (*wanted) {
         keep_coming(world, client, request, wanted);
       }
-      world.timeline.in(request.terms.ttl / 20, [&client, &lease] { client.release(lease); });
+      release_after(world, client, request.terms.ttl / 20)(lease);
     });
   });
 }
@@ -92,7 +109,7 @@ bool has_open_calls(World& world) {
   });
 }
 
-// Looks only now and then, since looking after every event would take most of the run's time.
+// It checks only now and then, since checking after every event would take most of the run's time.
 bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
   const Time end = world.now() + patience;
   while (!done() && !world.judge.violation() && world.now() < end) {
@@ -111,7 +128,7 @@ void schedule_calls(World& world, const Climate& climate) {
 
 void check_progress(World& world, const Climate& climate) {
   Random& random = world.random;
-  const protocol::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
+  const core::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
   const auto wanted = std::make_shared<bool>(true);
   const Kind rival = random.pick({Kind::exclusive, Kind::shared});
   keep_coming(world, pick_client(world), {.kind = rival, .names = {"a"}, .wait = forever, .terms = terms}, wanted);
@@ -136,6 +153,44 @@ void check_progress(World& world, const Climate& climate) {
   if (!comes_true(world, climate.unit / 8,
                   [&] { return std::ranges::all_of(waiters, &Call::granted) && !has_open_calls(world); })) {
     world.judge.fail("progress", "a call is not served although nobody else wants the lock");
+  }
+}
+
+void check_burst(World& world, const Climate& climate) {
+  Random& random = world.random;
+  Client& client = add_random_client(world, climate);
+  const auto all_vote = [&] {
+    return std::ranges::count(client.engine().stats().nodes, NodeState::voting, &NodeStatus::state) ==
+           std::ssize(world.setup.config.nodes);
+  };
+  if (!comes_true(world, climate.unit / 2, all_vote)) {
+    world.judge.fail("progress", "a new client finds a node that does not vote");
+  }
+  ++world.judge.tally.bursts;
+  world.judge.expect_only_load();
+  const Duration time_per_set = Duration(world.setup.config.node_timeout) / (16 * climate.window);
+  world.set_speed(time_per_set);
+  if (world.size() > 2) {
+    world.server(random.below(world.size())).time_per_set *= random.pick({1, 4});
+  }
+  const core::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
+  for (const char* name : {"x", "y", "z"}) {
+    client.acquire({.names = {name}, .terms = terms}, release_after(world, client, 3 * climate.unit));
+  }
+  world.run_for(random.up_to(climate.unit));
+
+  // A call is about 4 SETs of work on average, so the nodes would need twice the TTL for all of them.
+  const Millis wait = climate.unit * random.pick({0, 0, 1});
+  for (auto left = climate.unit / (2 * time_per_set); left > 0; --left) {
+    Request request{.names = {std::to_string(left)}, .wait = wait, .fenced = random.percent(30), .terms = terms};
+    if (!request.fenced && random.percent(30)) {
+      request.kind = Kind::permit;
+      request.permits = 8;
+    }
+    client.acquire(std::move(request), release_after(world, client, {}));
+  }
+  if (!comes_true(world, climate.unit, [&] { return !has_open_calls(world); })) {
+    world.judge.fail("progress", "a call of the burst does not end");
   }
 }
 

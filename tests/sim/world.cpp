@@ -6,7 +6,7 @@ namespace redlock::sim {
 
 World::World(Setup settings, std::uint64_t seed, Tally& tally, bool tracing)
     : setup(std::move(settings)), random(seed), timeline(tracing), judge(*this, tally) {
-  for (protocol::Node node = 0; node < setup.config.nodes.size(); ++node) {
+  for (core::Node node = 0; node < setup.config.nodes.size(); ++node) {
     servers_.emplace_back(timeline, node);
   }
 }
@@ -22,7 +22,7 @@ bool World::run_until(const std::function<bool()>& done, Duration limit) {
   return done();
 }
 
-void World::stop(protocol::Node node, bool silently) {
+void World::stop(core::Node node, bool silently) {
   server(node).stop();
   for (Client& client : clients_) {
     if (!silently) {
@@ -31,23 +31,30 @@ void World::stop(protocol::Node node, bool silently) {
   }
 }
 
-void World::start(protocol::Node node, Disk disk) {
+void World::start(core::Node node, Disk disk) {
   if (disk != Disk::durable) {
     judge.on_data_loss();
   }
   server(node).start(disk);
 }
 
-void World::freeze(protocol::Node node, Duration span) {
+void World::freeze(core::Node node, Duration span) {
   for (Client& client : clients_) {
     client.link(node).partition(span);
   }
 }
 
-void World::step_clock(protocol::Node node, Duration step) {
+void World::step_clock(core::Node node, Duration step) {
   timeline.note("n{}'s clock steps by {:+.3f} ms", node, in_millis(step));
   judge.on_clock_step(step);
   server(node).clock.offset += step;
+}
+
+void World::set_speed(Duration time_per_set) {
+  timeline.note("a SET takes {:.3f} ms", in_millis(time_per_set));
+  for (Server& each : servers_) {
+    each.time_per_set = time_per_set;
+  }
 }
 
 Duration World::draw_delay() {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <functional>
 
-#include "protocol/config.hpp"
+#include "core/config.hpp"
 #include "redlock/options.hpp"
 #include "sim/client.hpp"
 #include "sim/judge.hpp"
@@ -13,7 +13,7 @@
 namespace redlock::sim {
 
 struct Setup {
-  protocol::Config config{.nodes = {"n0", "n1", "n2", "n3", "n4"}, .owner = "host:1"};
+  core::Config config{.nodes = {"n0", "n1", "n2", "n3", "n4"}, .owner = "host:1"};
 
   Duration latency = 1ms;  ///< One way.
   Duration jitter{};       ///< The most that is added to it.
@@ -21,11 +21,9 @@ struct Setup {
   Duration straggler_delay{};  ///< The most that is added for those.
 
   Duration turn_delay{};  ///< From an input to the turn that takes it in.
-  Duration reconnect_delay = 20ms;
-  Duration checkup_interval = 2s;
 
   /// Changes each batch on its way to a node, to take a safeguard away.
-  std::function<protocol::Batch(protocol::Batch)> tamper{};
+  std::function<core::Batch(core::Batch)> tamper{};
 };
 
 /// Servers, clients and the network between them, on virtual time. A judge watches whatever is done with them.
@@ -40,7 +38,7 @@ class World {
 
   Time now() const { return timeline.now(); }
   std::size_t size() const { return servers_.size(); }
-  Server& server(protocol::Node node) { return servers_[node]; }
+  Server& server(core::Node node) { return servers_[node]; }
   std::deque<Client>& clients() { return clients_; }
   Client& add_client(const Traits& traits = {}) { return clients_.emplace_back(*this, clients_.size(), traits); }
 
@@ -51,10 +49,11 @@ class World {
   bool run_until(const std::function<bool()>& done, Duration limit);
 
   /// With `silently`, as at a power cut, clients find out only when they next send.
-  void stop(protocol::Node node, bool silently = false);
-  void start(protocol::Node node, Disk disk);
-  void freeze(protocol::Node node, Duration span);
-  void step_clock(protocol::Node node, Duration step);
+  void stop(core::Node node, bool silently = false);
+  void start(core::Node node, Disk disk);
+  void freeze(core::Node node, Duration span);
+  void step_clock(core::Node node, Duration step);
+  void set_speed(Duration time_per_set);
 
   Duration draw_delay();
 

@@ -1,9 +1,10 @@
 // Settings: reading them from text, files and the environment, and refusing those that cannot work.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
-#include "client/validate.hpp"
+#include "api/validate.hpp"
 #include "redlock/client.hpp"
 #include "support/matchers.hpp"
 #include "support/temp_dir.hpp"
@@ -12,8 +13,8 @@ namespace redlock::support {
 namespace {
 
 using namespace std::chrono_literals;
-using protocol::Kind;
-using protocol::Request;
+using core::Kind;
+using core::Request;
 
 TEST(Duration, ReadsUnitsAsPeopleTypeThem) {
   const std::vector<std::pair<std::string, std::chrono::milliseconds>> cases{
@@ -143,7 +144,7 @@ TEST(PasswordFile, WithAnythingElseInItIsRefusedAndNotQuoted) {
 }
 
 ::testing::AssertionResult is_refused(const Options& options, std::string_view cause) {
-  return failed_with(client::make_config(options, {"node"}), Errc::invalid_argument, cause);
+  return failed_with(detail::make_config(options, {"node"}), Errc::invalid_argument, cause);
 }
 
 TEST(ClientOptions, OutOfRangeAreRefusedByName) {
@@ -161,18 +162,18 @@ TEST(ClientOptions, OutOfRangeAreRefusedByName) {
 }
 
 TEST(ClientOptions, AtTheirLimitsAreAccepted) {
-  EXPECT_TRUE(succeeded(client::make_config({.node_timeout = 1ms, .drift_factor = 0, .max_ttl = 3ms}, {"node"})));
-  EXPECT_TRUE(succeeded(client::make_config(
+  EXPECT_TRUE(succeeded(detail::make_config({.node_timeout = 1ms, .drift_factor = 0, .max_ttl = 3ms}, {"node"})));
+  EXPECT_TRUE(succeeded(detail::make_config(
       {.key_prefix = std::string(4096, 'p'), .node_timeout = 24h, .drift_factor = 0.5, .max_ttl = 24h}, {"node"})));
 }
 
 Result<Request> complete(const LockOptions& options, Request request = {.names = {"order"}},
                          std::chrono::milliseconds max_ttl = 60s) {
-  return client::complete_request(request, options, {.max_ttl = max_ttl}).map([&] { return request; });
+  return detail::complete_request(request, options, {.max_ttl = max_ttl}).map([&] { return request; });
 }
 
 TEST(LockOptions, DefaultsFollowTheTtl) {
-  const protocol::Terms terms = complete({}).value().terms;
+  const core::Terms terms = complete({}).value().terms;
   EXPECT_EQ(terms.ttl, 30s);
   EXPECT_EQ(terms.stop_margin, 3s);
   EXPECT_EQ(terms.max_hold, forever);
@@ -206,24 +207,25 @@ TEST(LockOptions, AtTheirLimitsAreAccepted) {
 }
 
 TEST(Names, HaveFromOneTo4096BytesOutsideTheReservedSpace) {
-  EXPECT_TRUE(succeeded(client::check_name(std::string(4096, '\0'))));
-  EXPECT_TRUE(succeeded(client::check_name("my__redlock__:")));
-  EXPECT_TRUE(failed_with(client::check_name(""), Errc::invalid_argument, "empty"));
-  EXPECT_TRUE(failed_with(client::check_name(std::string(4097, 'n')), Errc::invalid_argument, "4096"));
-  EXPECT_TRUE(failed_with(client::check_name("__redlock__:floors"), Errc::invalid_argument, "reserved"));
+  EXPECT_TRUE(succeeded(detail::check_name(std::string(4096, '\0'))));
+  EXPECT_TRUE(succeeded(detail::check_name("my__redlock__:")));
+  EXPECT_TRUE(failed_with(detail::check_name(""), Errc::invalid_argument, "empty"));
+  EXPECT_TRUE(failed_with(detail::check_name(std::string(4097, 'n')), Errc::invalid_argument, "4096"));
+  EXPECT_TRUE(failed_with(detail::check_name("__redlock__:floors"), Errc::invalid_argument, "reserved"));
 }
 
 TEST(Names, AreSortedAndCountedWithoutRepeats) {
-  EXPECT_EQ(complete({}, {.names = {"b", "a", "b"}}).value().names, (std::vector<std::string>{"a", "b"}));
+  EXPECT_TRUE(
+      std::ranges::equal(complete({}, {.names = {"b", "a", "b"}}).value().names, std::vector<std::string>{"a", "b"}));
   EXPECT_TRUE(failed_with(complete({}, {}), Errc::invalid_argument, "0 names"));
 
-  Request request{.names = {"0"}};
+  std::vector<std::string> names{"0"};
   for (int name = 0; name < 1000; ++name) {
-    request.names.push_back(std::to_string(name));
+    names.push_back(std::to_string(name));
   }
-  EXPECT_TRUE(succeeded(complete({}, request)));
-  request.names.emplace_back("one more");
-  EXPECT_TRUE(failed_with(complete({}, request), Errc::invalid_argument, "1001 names"));
+  EXPECT_TRUE(succeeded(complete({}, {.names = core::Names(names)})));
+  names.emplace_back("one more");
+  EXPECT_TRUE(failed_with(complete({}, {.names = core::Names(names)}), Errc::invalid_argument, "1001 names"));
 }
 
 TEST(Kinds, WithSeveralHoldersHaveNoFenceAndALimit) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/text.hpp"
 #include "redis/commands.hpp"
 #include "redis/info.hpp"
 #include "redis/resp.hpp"
@@ -9,9 +10,10 @@
 namespace redlock::redis {
 namespace {
 
-using protocol::Op;
-using protocol::Verdict;
-using Replies = std::vector<protocol::Reply>;
+using core::Op;
+using core::printable;
+using core::Verdict;
+using Replies = std::vector<core::Reply>;
 
 std::string repeated(const std::string& text, std::size_t times) {
   std::string all;
@@ -25,10 +27,11 @@ std::string bulk(const std::string& text) { return "$" + std::to_string(text.siz
 
 std::string array_of_ones(std::size_t size) { return "*" + std::to_string(size) + "\r\n" + repeated(":1\r\n", size); }
 
-ReplyPtr read(std::string_view bytes) {
+std::optional<Value> read(std::string_view bytes) {
   Reader reader;
   reader.feed(bytes);
-  return reader.next();
+  const Value* const value = reader.next();
+  return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
 bool breaks_the_reader(std::string_view bytes) {
@@ -39,7 +42,9 @@ bool breaks_the_reader(std::string_view bytes) {
 
 TEST(Resp, CommandsCarryAnyBytes) {
   const std::string name("a\0\r\n", 4);
-  EXPECT_EQ(encode_command({"SET", name, {}}), "*3\r\n" + bulk("SET") + bulk(name) + bulk(""));
+  Writer out;
+  out.end({"SET", name, {}});
+  EXPECT_EQ(out.bytes(), "*3\r\n" + bulk("SET") + bulk(name) + bulk(""));
 }
 
 TEST(Resp, RepliesMayArriveAByteAtATime) {
@@ -47,11 +52,22 @@ TEST(Resp, RepliesMayArriveAByteAtATime) {
   std::vector<std::string> texts;
   for (const char byte : "+OK\r\n" + bulk("a\r\nb") + "-ERR no\r\n") {
     reader.feed({&byte, 1});
-    if (const ReplyPtr reply = reader.next()) {
-      texts.emplace_back(text_of(*reply));
+    if (const Value* const reply = reader.next()) {
+      texts.emplace_back(reply->text);
     }
   }
   EXPECT_EQ(texts, (std::vector<std::string>{"OK", "a\r\nb", "ERR no"}));
+}
+
+TEST(Resp, NothingOfAReplyShowsInTheNext) {
+  Reader reader;
+  reader.feed("*2\r\n" + bulk("old") + ":1\r\n*1\r\n$-1\r\n" + bulk("old") + ":7\r\n");
+  EXPECT_EQ(reader.next()->elements.size(), 2U);
+  const Value second = *reader.next();
+  ASSERT_EQ(second.elements.size(), 1U);
+  EXPECT_EQ(second.elements[0].text, "");
+  EXPECT_TRUE(reader.next()->elements.empty());
+  EXPECT_EQ(reader.next()->text, "");
 }
 
 TEST(Resp, GarbageBreaksTheReader) {
@@ -96,7 +112,7 @@ TEST(Resp, NodesWordsAreMadeSafeToShow) {
 }
 
 // The first line with a name is the one that counts, so `lines` override the rest.
-std::optional<protocol::ServerInfo> info_with(const std::string& lines) {
+std::optional<core::ServerInfo> info_with(const std::string& lines) {
   return parse_info("# Server\r\n" + lines +
                     "\r\nrun_id:abc\r\nuptime_in_seconds:42\r\nmaxmemory_human:0B\r\nmaxmemory:0\r\n"
                     "maxmemory_policy:noeviction\r\nrole:master\r\nconnected_slaves:0\r\ncluster_enabled:0\r\n");
@@ -111,7 +127,7 @@ TEST(Info, FieldIsMatchedByItsWholeName) {
 }
 
 TEST(Info, OfASoundMasterHasNoFinding) {
-  const protocol::ServerInfo info = info_with("").value();
+  const core::ServerInfo info = info_with("").value();
   EXPECT_EQ(info.run_id, "abc");
   EXPECT_EQ(info.uptime_seconds, 42);
   EXPECT_FALSE(info.replica);
@@ -155,14 +171,15 @@ TEST(Time, IsMicrosecondsThatADoubleHolds) {
 
 // The batch has one command for each of `key_counts`. Nothing means that no Redis server would say that.
 std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vector<std::size_t>& key_counts = {1}) {
-  protocol::Batch batch{.op = op};
+  core::Batch batch{.op = op};
   for (const std::size_t keys : key_counts) {
-    const protocol::Bid bid{.keys = std::vector<std::string>(keys, "key")};
-    batch.commands.push_back({.op = op, .bid = std::make_shared<protocol::Bid>(bid)});
+    std::vector<std::string> names(keys);
+    std::ranges::generate(names, [next = 0]() mutable { return std::to_string(next++); });
+    const core::Bid bid{.names = core::Names(names)};
+    batch.commands.push_back({.op = op, .bid = std::make_shared<core::Bid>(bid)});
   }
   Replies replies;
-  const bool sound = decode(batch, *read(bytes), [&](protocol::Reply reply) { replies.push_back(std::move(reply)); });
-  return sound ? std::optional(replies) : std::nullopt;
+  return Decoder().decode(batch, read(bytes).value(), replies) ? std::nullopt : std::optional(replies);
 }
 
 TEST(Decode, OnlyOkGrantsASet) {

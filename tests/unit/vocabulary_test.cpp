@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "client/lease_state.hpp"
+#include "core/lease_state.hpp"
 #include "redlock/callback.hpp"
 #include "redlock/stats.hpp"
 
@@ -12,27 +12,30 @@ namespace redlock {
 namespace {
 
 using namespace std::chrono_literals;
-using client::LeaseState;
-using protocol::Instant;
+using core::Instant;
+using core::LeaseState;
 
 // Valid until 10 s, with a stop margin of 1 s.
-LeaseState granted() { return {{.valid_until = Instant(10s)}, "order", 1s, Instant(0s)}; }
+void grant(LeaseState& lease) { lease.grant(Instant(10s), 1s); }
 
 TEST(LeaseState, EndsAtTheStopMargin) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   EXPECT_EQ(lease.remaining(Instant(4s)), 6s);
   EXPECT_EQ(lease.remaining(Instant(9s - 1ns)), 1s + 1ns);
   EXPECT_EQ(lease.remaining(Instant(9s)), 0s);
 }
 
 TEST(LeaseState, RenewalInTimeMovesTheEnd) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   EXPECT_TRUE(lease.renew(Instant(20s)));
   EXPECT_EQ(lease.remaining(Instant(15s)), 5s);
 }
 
 TEST(LeaseState, OnceSeenToHaveEndedItStaysEnded) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   ASSERT_EQ(lease.remaining(Instant(9s)), 0s);
 
   EXPECT_FALSE(lease.renew(Instant(20s)));
@@ -41,7 +44,8 @@ TEST(LeaseState, OnceSeenToHaveEndedItStaysEnded) {
 }
 
 TEST(LeaseState, ReleaseInTimeLeavesNoLossToSignal) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   EXPECT_EQ(lease.release(Instant(1s)), LeaseState::Release::in_time);
 
   EXPECT_TRUE(lease.is_released());
@@ -51,7 +55,8 @@ TEST(LeaseState, ReleaseInTimeLeavesNoLossToSignal) {
 }
 
 TEST(LeaseState, LateReleaseIsStillALoss) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   EXPECT_EQ(lease.release(Instant(9s)), LeaseState::Release::after_loss);
 
   EXPECT_TRUE(lease.is_released());
@@ -61,7 +66,8 @@ TEST(LeaseState, LateReleaseIsStillALoss) {
 
 TEST(LeaseState, RacingReleaseAndLossAgreeOnWhichCameFirst) {
   for (int race = 0; race < 200; ++race) {
-    LeaseState lease = granted();
+    LeaseState lease;
+    grant(lease);
     bool signalled = false;
     std::thread loser([&] { signalled = lease.lose(); });
     std::this_thread::yield();
@@ -72,7 +78,8 @@ TEST(LeaseState, RacingReleaseAndLossAgreeOnWhichCameFirst) {
 }
 
 TEST(LeaseState, IsClaimedOnce) {
-  LeaseState lease = granted();
+  LeaseState lease;
+  grant(lease);
   EXPECT_TRUE(lease.claim());
   EXPECT_FALSE(lease.claim());
 }
@@ -86,6 +93,17 @@ TEST(Callback, TakesMoveOnlyCallablesAndArguments) {
 
   moved(std::make_unique<int>(2));
   EXPECT_EQ(sum, 3);
+}
+
+TEST(Callback, ASmallOneKeepsItsStateThroughAMove) {
+  int result = 0;
+  Callback<> counter = [&result, count = 0]() mutable { result = ++count; };
+  counter();
+  Callback<> moved;
+  moved = std::move(counter);
+
+  moved();
+  EXPECT_EQ(result, 2);
 }
 
 TEST(Callback, OwnsWhatItCapturedUntilItIsEmptied) {

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "admin/calls.hpp"
+#include "core/explain.hpp"
+
+namespace redlock::admin {
+namespace {
+
+using Type = core::Entry::Type;
+
+/// Inspects the name first, to learn which key has the token. A key without expiry shows none, and is never touched.
+class TokenRelease final : public QueryFor<void> {
+ public:
+  TokenRelease(std::string name, std::string token, core::Millis delay)
+      : name_(std::move(name)), token_(std::move(token)), delay_(delay) {}
+
+ private:
+  const core::Entry* entry_with_token(const Answer& answer) const {
+    const auto* const page = answer.report<core::Page>();
+    if (page == nullptr || !answer.problem().empty()) {
+      return nullptr;
+    }
+    const auto found = std::ranges::find_if(
+        page->entries, [this](const core::Entry& entry) { return entry.text == token_ && entry.type != Type::ticket; });
+    return found == page->entries.end() ? nullptr : &*found;
+  }
+
+  std::optional<core::Command> question_for(core::Node node) override {
+    if (step_ == 0) {
+      return about(name_, core::Op::inspect);
+    }
+    const core::Entry* const entry = entry_with_token(answers_[node]);
+    if (entry == nullptr) {
+      return std::nullopt;
+    }
+    // The release script finds out by itself whether a token is a reader's.
+    const core::Bid bid{.kind = entry->type == Type::permit ? core::Kind::permit : core::Kind::exclusive,
+                        .names = core::Names(name_),
+                        .token = token_,
+                        .permit = entry->permit};
+    return core::Command{.op = delay_.count() > 0 ? core::Op::shorten : core::Op::release,
+                         .bid = std::make_shared<core::Bid>(bid),
+                         .ttl = delay_};
+  }
+
+  void on_step_ended() override {
+    const auto has_reader = [this](const Answer& answer) {
+      const core::Entry* const entry = entry_with_token(answer);
+      return entry != nullptr && entry->type == Type::reader;
+    };
+    const auto released = [](const Answer& answer) {
+      return answer.problem().empty() && !answer.report<core::Page>() && answer.reply->verdict == core::Verdict::yes;
+    };
+    if (fail_without_quorum()) {
+      return;
+    }
+    if (delay_.count() > 0 && std::ranges::any_of(answers_, has_reader)) {
+      finish(Error(Errc::invalid_argument, "the token is a reader's. Release it with no delay."));
+    } else if (std::ranges::any_of(answers_, released)) {
+      finish();
+    } else if (step_ > 0) {
+      finish(Error(Errc::lost, core::quoted(name_) +
+                                   " is not held with that token, so nothing was released. Inspect it "
+                                   "to see who holds it now."));
+    }
+  }
+
+  Result<void> take_value() override { return {}; }
+
+  std::string name_;
+  std::string token_;
+  core::Millis delay_;
+};
+
+}  // namespace
+
+std::shared_ptr<QueryFor<void>> release_token(std::string name, std::string token, core::Millis delay) {
+  return std::make_shared<TokenRelease>(std::move(name), std::move(token), delay);
+}
+
+}  // namespace redlock::admin

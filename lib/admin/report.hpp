@@ -1,0 +1,23 @@
+#pragma once
+
+// Turns the entries that the nodes have stored into the public reports.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/reports.hpp"
+#include "redlock/inspect.hpp"
+
+namespace redlock::admin {
+
+/// Nothing for another library's token.
+std::optional<Holder::Owner> owner_of(std::string_view token);
+
+void add_to(NodeView& view, const core::Entry& entry);
+
+/// Leaves the report's `nodes` empty.
+LockReport report_on(std::string name, const std::vector<NodeView>& views, std::size_t quorum);
+
+}  // namespace redlock::admin

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "net/endpoint.hpp"
+#include "redlock/client.hpp"
+
+namespace redlock::detail {
+
+/// The way into the public classes for the rest of the library, and for its tests.
+struct Access {
+  /// `Client::open`, with the name look-up replaced.
+  static Result<Client> open(const Options& options, const net::Resolver& resolver);
+
+  static Client make_client(std::shared_ptr<Runtime> runtime) { return Client(std::move(runtime)); }
+  static Runtime& runtime_of(const Client& client) { return *client.runtime_; }
+
+  static Lease make_lease(std::shared_ptr<Runtime> runtime, std::shared_ptr<void> holding) {
+    return {std::move(runtime), std::move(holding)};
+  }
+};
+
+}  // namespace redlock::detail

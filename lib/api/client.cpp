@@ -1,0 +1,101 @@
+#include "redlock/client.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "api/access.hpp"
+#include "api/acquire_call.hpp"
+#include "api/validate.hpp"
+#include "core/readiness.hpp"
+#include "runtime/network.hpp"
+#include "runtime/runtime.hpp"
+
+namespace redlock {
+namespace {
+
+using core::Kind;
+using detail::AcquireCall;
+
+core::Request one_name(Kind kind, std::string_view name, int permits = 0) {
+  return {.kind = kind, .names = core::Names(std::string(name)), .permits = permits};
+}
+
+std::shared_ptr<core::Readiness> readiness(std::chrono::milliseconds timeout) {
+  return detail::fail_unless(detail::check_timeout(timeout), std::make_shared<core::Readiness>(timeout));
+}
+
+}  // namespace
+
+Result<Client> detail::Access::open(const Options& options, const net::Resolver& resolver) {
+  const auto addresses = redis::parse_addresses(options.nodes);
+  if (!addresses) {
+    return tl::unexpected(addresses.error());
+  }
+  std::vector<std::string> labels;
+  for (const redis::Address& address : *addresses) {
+    labels.push_back(address.label());
+  }
+  auto config = make_config(options, std::move(labels));
+  if (!config) {
+    return tl::unexpected(config.error());
+  }
+  try {
+    return Client(Runtime::start(std::move(*config), network_transport(*addresses, options, resolver), options));
+  } catch (const std::system_error& error) {
+    return tl::unexpected(Error(Errc::unavailable, std::string("the client cannot start (") + error.what() +
+                                                       "). Raise the limits on open files and threads."));
+  }
+}
+
+Result<Client> Client::open(const Options& options) { return detail::Access::open(options, net::system_resolver); }
+
+Client::Client(std::shared_ptr<detail::Runtime> runtime) noexcept : runtime_(std::move(runtime)) {}
+
+Result<void> Client::wait_ready(std::chrono::milliseconds timeout) const {
+  return runtime_->wait_for(readiness(timeout));
+}
+
+void Client::async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const {
+  runtime_->submit(readiness(timeout), std::move(callback));
+}
+
+Result<Lease> Client::acquire(std::string_view name, const LockOptions& options) const {
+  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::exclusive, name), options));
+}
+
+void Client::async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const {
+  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::exclusive, name), options), std::move(callback));
+}
+
+Result<Lease> Client::acquire_all(std::vector<std::string> names, const LockOptions& options) const {
+  return runtime_->wait_for(AcquireCall::make(runtime_, {.names = core::Names(std::move(names))}, options));
+}
+
+void Client::async_acquire_all(std::vector<std::string> names, const LockOptions& options,
+                               Callback<Result<Lease>> callback) const {
+  runtime_->submit(AcquireCall::make(runtime_, {.names = core::Names(std::move(names))}, options), std::move(callback));
+}
+
+Result<Lease> Client::acquire_shared(std::string_view name, const LockOptions& options) const {
+  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::shared, name), options));
+}
+
+void Client::async_acquire_shared(std::string_view name, const LockOptions& options,
+                                  Callback<Result<Lease>> callback) const {
+  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::shared, name), options), std::move(callback));
+}
+
+Result<Lease> Client::acquire_permit(std::string_view name, int permits, const LockOptions& options) const {
+  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::permit, name, permits), options));
+}
+
+void Client::async_acquire_permit(std::string_view name, int permits, const LockOptions& options,
+                                  Callback<Result<Lease>> callback) const {
+  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::permit, name, permits), options), std::move(callback));
+}
+
+Stats Client::stats() const { return runtime_->stats(); }
+
+void Client::close() const { runtime_->close(); }
+
+}  // namespace redlock

@@ -1,0 +1,128 @@
+#include "redlock/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "core/explain.hpp"
+#include "net/file.hpp"
+
+namespace redlock {
+namespace {
+
+using std::chrono::milliseconds;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+bool is_word(std::string_view typed, std::string_view word) {
+  return std::ranges::equal(typed, word, {}, [](unsigned char c) { return std::tolower(c); });
+}
+
+Result<bool> parse_switch(std::string_view text) {
+  for (const auto& [on, off] : {std::pair{"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}}) {
+    if (is_word(text, on) || is_word(text, off)) {
+      return is_word(text, on);
+    }
+  }
+  return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) + " is neither on nor off. Write 1 or 0."));
+}
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): there is no other way to read it.
+  return trimmed(value ? value : "");
+}
+
+template <class T>
+Result<void> read_variable(const char* name, Result<T> (*parse)(std::string_view), T& setting) {
+  if (variable(name).empty()) {
+    return {};
+  }
+  const Result<T> value = parse(variable(name));
+  if (!value) {
+    return tl::unexpected(Error(Errc::invalid_argument, fmt::format("{}: {}", name, value.error().message())));
+  }
+  setting = *value;
+  return {};
+}
+
+Result<Credentials> read_password(const std::string& path) {
+  const auto unusable = [&](std::string_view why) {
+    return tl::unexpected(Error(Errc::misconfigured, fmt::format("the password file {} {}", path, why)));
+  };
+  constexpr std::size_t longest = 4096;
+  const net::Outcome<std::string> file = net::read_file(path, longest + 1);
+  if (!file) {
+    return unusable(fmt::format("cannot be read ({}): check its path and rights", file.error().cause));
+  }
+  const std::string& bytes = *file;
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const std::string_view password =
+      trimmed(std::string_view(bytes).substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  if (password.empty() || bytes.size() > longest ||
+      password.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos) {
+    return unusable("must hold the password alone: one line of UTF-8, at most 4,096 bytes");
+  }
+  return Credentials{.password = std::string(password)};
+}
+
+}  // namespace
+
+CredentialSource password_file(std::string path) {
+  return [path = std::move(path)](const std::string& /*node*/) { return read_password(path); };
+}
+
+Result<Options> Options::from_env() {
+  Options options{.nodes = {},
+                  .key_prefix = std::string(variable("REDLOCK_KEY_PREFIX")),
+                  .tls = {.ca_file = std::string(variable("REDLOCK_TLS_CA_FILE")),
+                          .cert_file = std::string(variable("REDLOCK_TLS_CERT_FILE")),
+                          .key_file = std::string(variable("REDLOCK_TLS_KEY_FILE")),
+                          .server_name = std::string(variable("REDLOCK_TLS_SERVER_NAME"))}};
+  if (const std::string_view nodes = variable("REDLOCK_NODES"); !nodes.empty()) {
+    options.nodes.emplace_back(nodes);
+  }
+  if (const std::string_view path = variable("REDLOCK_PASSWORD_FILE"); !path.empty()) {
+    options.credentials = password_file(std::string(path));
+  }
+  for (const Result<void>& read : {read_variable("REDLOCK_NODE_TIMEOUT", parse_duration, options.node_timeout),
+                                   read_variable("REDLOCK_MAX_TTL", parse_duration, options.max_ttl),
+                                   read_variable("REDLOCK_RESTART_GUARD", parse_switch, options.restart_guard),
+                                   read_variable("REDLOCK_ALLOW_EVICTION", parse_switch, options.allow_eviction)}) {
+    if (!read) {
+      return tl::unexpected(read.error());
+    }
+  }
+  return options;
+}
+
+Result<milliseconds> parse_duration(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 5> units{
+      {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}}};
+  constexpr double longest = 1e13;
+  const std::string_view typed = trimmed(text);
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(typed.data(), typed.data() + typed.size(), number, std::chars_format::fixed);
+  const std::string_view unit = trimmed({end, typed.data() + typed.size()});
+  for (const auto& [name, scale] : units) {
+    if (error == std::errc{} && is_word(unit, name) && number >= 0 && number * scale <= longest) {
+      // Zero means "do not wait", so nothing above it rounds to it.
+      return milliseconds(std::max(std::llround(number * scale), number > 0 ? 1LL : 0LL));
+    }
+  }
+  return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) +
+                                                          " is not a duration. Write 250ms, 30s, 1.5m or 2h; a bare "
+                                                          "number is seconds."));
+}
+
+}  // namespace redlock

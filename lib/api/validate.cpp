@@ -1,0 +1,162 @@
+#include "api/validate.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <utility>
+
+#include "core/explain.hpp"
+
+namespace redlock::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using core::Config;
+using core::Kind;
+using core::Millis;
+using core::Request;
+
+constexpr std::size_t max_name_bytes = 4096;
+constexpr std::size_t max_names = 1000;
+constexpr int max_permits = 1000;
+constexpr Millis longest_setting = 24h;
+
+template <class... Args>
+tl::unexpected<Error> invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return tl::unexpected(Error(Errc::invalid_argument, fmt::format(format, std::forward<Args>(args)...)));
+}
+
+std::string this_process() {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  // A colon parts the fields of a token.
+  std::ranges::replace(host, ':', '_');
+  return fmt::format("{}:{}", host.data(), getpid());
+}
+
+Result<void> check_names(const core::Names& names) {
+  if (names.size() == 0 || names.size() > max_names) {
+    return invalid("there are {} names. Give from 1 to {}.", names.size(), max_names);
+  }
+  for (const std::string& name : names) {
+    if (auto checked = check_name(name); !checked) {
+      return checked;
+    }
+  }
+  return {};
+}
+
+Result<void> complete_terms(core::Terms& terms, const LockOptions& options, const Config& config) {
+  terms.ttl = options.ttl.value_or(std::min<Millis>(30s, config.max_ttl));
+  terms.stop_margin = options.stop_margin.value_or(terms.ttl / 10);
+  terms.max_hold = options.max_hold.value_or(forever);
+  terms.auto_renew = options.auto_renew;
+  if (auto checked = check_ttl(terms.ttl, config); !checked) {
+    return checked;
+  }
+  const Millis validity = std::chrono::ceil<Millis>(config.validity(terms.ttl));
+  if (terms.stop_margin < 0ms || terms.stop_margin >= validity) {
+    return invalid("stop_margin is {} ms. Make it zero or more, and less than the {} ms of validity that ttl leaves.",
+                   terms.stop_margin.count(), validity.count());
+  }
+  if (terms.max_hold <= 0ms) {
+    return invalid("max_hold is {} ms. Make it positive, or leave it unset for no limit.", terms.max_hold.count());
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Config> make_config(const Options& options, std::vector<std::string> nodes) {
+  Config config{.nodes = std::move(nodes),
+                .key_prefix = options.key_prefix,
+                .owner = this_process(),
+                .node_timeout = options.node_timeout,
+                .drift_factor = options.drift_factor,
+                .max_ttl = options.max_ttl,
+                .restart_guard = options.restart_guard,
+                .allow_eviction = options.allow_eviction,
+                .wants_events = options.on_event != nullptr,
+                .wants_log = options.on_log != nullptr};
+  if (config.key_prefix.size() > max_name_bytes) {
+    return invalid("key_prefix has {} bytes. Use at most {}.", config.key_prefix.size(), max_name_bytes);
+  }
+  if (config.node_timeout <= 0ms || config.node_timeout > longest_setting) {
+    return invalid("node_timeout is {} ms. Make it from 1 ms to 24 hours.", config.node_timeout.count());
+  }
+  if (const bool in_range = config.drift_factor >= 0 && config.drift_factor <= 0.5; !in_range) {
+    return invalid("drift_factor is {}. Make it from 0 to 0.5; 0.01 is usual.", config.drift_factor);
+  }
+  if (config.max_ttl <= 0ms || config.max_ttl > longest_setting || config.validity(config.max_ttl) <= 0ms) {
+    return invalid("max_ttl is {} ms. Make it longer than clock drift takes, and at most 24 hours.",
+                   config.max_ttl.count());
+  }
+  if (options.tls.cert_file.empty() && !options.tls.key_file.empty()) {
+    return invalid("tls.key_file is set without tls.cert_file. Give the certificate too.");
+  }
+  return config;
+}
+
+Result<void> complete_request(Request& request, const LockOptions& options, const Config& config) {
+  request.wait = options.wait;
+  request.fenced = options.fenced;
+  if (auto checked = check_names(request.names); !checked) {
+    return checked;
+  }
+  if (request.kind == Kind::permit && (request.permits < 1 || request.permits > max_permits)) {
+    return invalid("permits is {}. Make it from 1 to {}.", request.permits, max_permits);
+  }
+  if (request.fenced && request.kind != Kind::exclusive) {
+    return invalid("fenced is set, but {} has several holders and so no fence. Unset it, or use acquire.",
+                   request.kind == Kind::shared ? "a shared lock" : "a semaphore");
+  }
+  if (request.wait < 0ms) {
+    return invalid("wait is {} ms. Make it zero for one try, positive, or redlock::forever.", request.wait.count());
+  }
+  return complete_terms(request.terms, options, config);
+}
+
+Result<void> check_name(std::string_view name) {
+  if (name.empty()) {
+    return invalid("the name is empty. Give from 1 to {} bytes.", max_name_bytes);
+  }
+  if (name.size() > max_name_bytes) {
+    return invalid("the name has {} bytes. Give at most {}, or lock its hash.", name.size(), max_name_bytes);
+  }
+  if (name.starts_with(core::side_namespace)) {
+    return invalid("the name {} starts with {}, which is reserved. Choose another.", core::quoted(name),
+                   core::side_namespace);
+  }
+  return {};
+}
+
+Result<void> check_ttl(Millis ttl, const Config& config) {
+  if (ttl <= 0ms) {
+    return invalid("ttl is {} ms. Make it positive.", ttl.count());
+  }
+  if (ttl > config.max_ttl) {
+    return invalid(
+        "ttl is {} ms, above the max_ttl of {} ms. Lower it: a lease is renewed for as long as it is needed.",
+        ttl.count(), config.max_ttl.count());
+  }
+  if (config.validity(ttl) <= 0ms) {
+    return invalid("ttl is {} ms, which leaves no validity after clock drift. Make it longer.", ttl.count());
+  }
+  return {};
+}
+
+Result<void> check_timeout(Millis timeout) {
+  return timeout < 0ms ? invalid("timeout is negative. Make it zero or more, or redlock::forever.") : Result<void>();
+}
+
+Result<void> check_token_release(std::string_view name, std::string_view token, Millis delay) {
+  if (token.empty()) {
+    return invalid("the token is empty. Give the one that inspect shows.");
+  }
+  return delay < 0ms ? invalid("the delay is negative. Make it zero or more.") : check_name(name);
+}
+
+}  // namespace redlock::detail

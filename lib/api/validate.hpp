@@ -1,0 +1,35 @@
+#pragma once
+
+// Turns what callers wrote into what the core takes, or into an `invalid_argument` that says what to change.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/config.hpp"
+#include "core/request.hpp"
+#include "redlock/options.hpp"
+
+namespace redlock::detail {
+
+/// `nodes` are the labels of the addresses.
+Result<core::Config> make_config(const Options& options, std::vector<std::string> nodes);
+
+/// `request` comes with its kind, names and permits, and is completed from `options`.
+Result<void> complete_request(core::Request& request, const LockOptions& options, const core::Config& config);
+
+Result<void> check_name(std::string_view name);
+Result<void> check_ttl(core::Millis ttl, const core::Config& config);
+Result<void> check_timeout(core::Millis timeout);
+Result<void> check_token_release(std::string_view name, std::string_view token, core::Millis delay);
+
+/// Gives the call the error of a failed check. It is still submitted, so that it ends in the same way as any other.
+template <class Call>
+std::shared_ptr<Call> fail_unless(const Result<void>& checked, std::shared_ptr<Call> call) {
+  if (!checked) {
+    call->error = checked.error();
+  }
+  return call;
+}
+
+}  // namespace redlock::detail

@@ -1,0 +1,240 @@
+#include "core/acquisition.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "core/context.hpp"
+#include "core/explain.hpp"
+#include "core/holding.hpp"
+#include "core/refusal.hpp"
+
+namespace redlock::core {
+
+Acquisition::Acquisition(Request request)
+    : wait_(request.wait),
+      fenced_(request.fenced),
+      attempt_(std::make_shared<Holding>(
+          Bid{.kind = request.kind, .names = std::move(request.names), .permits = request.permits}, request.terms)) {}
+
+void Acquisition::begin() {
+  arrival_ = context_->now;
+  wait_until_ = after(arrival_, wait_);
+  deadline_ = after(wait_until_, context_->config.node_timeout);
+  context_->telemetry.on_acquire_began();
+  if (waits()) {
+    std::tie(line_, waiter_number_) = context_->waiters.join(*this, attempt_->bid);
+  }
+}
+
+void Acquisition::advance() {
+  if (round_) {
+    count_votes();
+  } else if (const Instant due = next_attempt_at(); context_->now < due) {
+    context_->scheduler.wake_at(*this, due);
+  } else {
+    try_to_attempt();
+  }
+}
+
+void Acquisition::cancel() {
+  if (is_running()) {
+    finish(call_cancelled());
+  }
+}
+
+void Acquisition::on_notice(Node node) {
+  retry_timer_.on_notice(*context_, node);
+  context_->scheduler.wake(*this);
+}
+
+// Every caller makes a last attempt when its wait ends, so that its answer comes from the nodes.
+Instant Acquisition::next_attempt_at() const {
+  if (retry_at_once_ || !line_) {
+    return context_->now;
+  }
+  return &line_->callers.front() == this ? std::min(retry_timer_.due(*context_), wait_until_) : wait_until_;
+}
+
+void Acquisition::try_to_attempt() {
+  Context& context = *context_;
+  const Instant now = context.now;
+  const Instant gathered_at = std::min(context.gathering_until, arrival_ + (context.config.node_timeout / 2));
+  if (now < gathered_at && !context.roster.connecting().empty()) {
+    context.scheduler.watch_nodes(*this);
+    context.scheduler.wake_at(*this, gathered_at);
+  } else if ((now >= deadline_ && !waited_for_room_) || !context.is_quorum(context.voters())) {
+    wait_for_nodes_or_fail(false);
+  } else if (const auto time = fenced_ ? context.clock.surely(context.roster.fit(), now) : NodeTime{}; !time) {
+    wait_for_nodes_or_fail(true);
+  } else if (enter_window(Lane::others, deadline_)) {
+    attempt(fenced_ ? std::max(*time, floor_ + 1) : 0);
+  }
+}
+
+void Acquisition::wait_for_nodes_or_fail(bool lacks_only_time) {
+  Context& context = *context_;
+  const NodeSet sound = context.all_nodes() - context.roster.misconfigured();
+  // A node that is connecting or behind may answer at any moment. One that is down or guarded is waited for only
+  // if the caller asked to wait.
+  const bool may_answer = context.is_quorum(context.trusted() | context.roster.connecting());
+  const Instant until = may_answer ? deadline_ : wait_until_;
+  if (context.is_quorum(sound) && context.now < until) {
+    context.scheduler.watch_nodes(*this);
+    context.scheduler.wake_at(*this, until);
+  } else {
+    finish(lacks_only_time ? no_cluster_time(context) : no_quorum(context, nullptr));
+  }
+}
+
+void Acquisition::attempt(NodeTime fence) {
+  make_bid();
+  const Bid& bid = attempt_->bid;
+  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && !fenced_ && !waits();
+  start_round(
+      {.op = plain ? Op::set : Op::claim, .bid = Holding::bid_of(attempt_), .ttl = attempt_->terms.ttl, .fence = fence},
+      context_->able_to_lock());
+  touched_ = touched_ | round_->sent;
+  resent_releases_before_ = context_->resent_releases;
+  retry_at_once_ = false;
+  retry_timer_.on_attempt();
+  count_votes();
+}
+
+// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a record
+// of its own too, since that clean-up still needs the old one.
+void Acquisition::make_bid() {
+  Context& context = *context_;
+  if (!attempt_->bid.token.empty()) {
+    attempt_ = std::make_shared<Holding>(attempt_->bid, attempt_->terms);
+  }
+  Bid& bid = attempt_->bid;
+  const NodeSet fit = context.roster.fit();
+  bid.token = context.tokens.token(context.clock.roughly(fit, context.now));
+  if (waits() && bid.ticket.empty()) {
+    bid.ticket = context.tokens.ticket(context.clock.roughly(fit, arrival_), bid.kind, waiter_number_);
+  }
+  if (bid.kind == Kind::permit) {
+    const auto any = static_cast<int>(context.entropy() % static_cast<std::uint64_t>(bid.permits));
+    bid.permit = tried_permits_.emplace_back(std::exchange(next_permit_, {}).value_or(any));
+  }
+}
+
+void Acquisition::count_votes() {
+  Context& context = *context_;
+  const Terms& terms = attempt_->terms;
+  const NodeSet yes = round_->said(Verdict::yes);
+  const NodeSet pending = round_->pending();
+  const Instant useless_at = round_->start + context.config.validity(terms.ttl) - terms.stop_margin;
+  if (context.is_quorum(yes) && context.now < useless_at) {
+    attempt_->fence = fenced_ ? std::optional(round_->command.fence) : std::nullopt;
+    Holding::grant(attempt_, context, round_->start, touched_);
+    finish();
+    return;
+  }
+  Instant until = std::min({round_->start + context.config.node_timeout, useless_at, deadline_});
+  bool undecided = false;
+  if (context.is_quorum(round_->voted())) {
+    undecided = context.is_quorum(yes | pending);
+    until = std::min(until, wait_for_others_until());
+  } else {
+    // Even if the round cannot be won, the other answers may still tell `busy` from `unavailable`.
+    undecided = context.is_quorum(round_->voted() | pending);
+  }
+  if (undecided && context.now < until) {
+    context.scheduler.wake_at(*this, until);
+  } else {
+    retry_or_fail();
+  }
+}
+
+// Some refusals do not mean that the lock is taken.
+bool Acquisition::prepare_instant_retry() {
+  const std::size_t quorum = context_->config.quorum();
+  if (const auto floor = floor_to_beat(*round_, quorum)) {
+    floor_ = std::max(floor_, *floor);
+    return true;
+  }
+  if (attempt_->bid.kind == Kind::permit) {
+    if (const auto permits = promising_permits(*round_, quorum, tried_permits_); !permits.empty()) {
+      next_permit_ = permits[context_->entropy() % permits.size()];
+      return true;
+    }
+  }
+  // The attempt may have overtaken a release that had to be sent again.
+  return context_->resent_releases != resent_releases_before_;
+}
+
+void Acquisition::retry_or_fail() {
+  Context& context = *context_;
+  const bool too_late = context.is_quorum(round_->said(Verdict::yes));
+  const bool voted = context.is_quorum(round_->voted()) && !too_late;
+  retry_at_once_ = voted && context.now < deadline_ && prepare_instant_retry();
+  if (!retry_at_once_) {
+    contended_ = contended_ || voted;
+    const bool out_of_time = context.now >= wait_until_;
+    if (voted && line_) {
+      line_->was_taken = true;
+    }
+    if (voted && out_of_time) {
+      finish(busy(context, *round_));
+      return;
+    }
+    if (!voted && context.now >= deadline_ && was_cut_short()) {
+      give_up_for_lack_of_room();
+      return;
+    }
+    if (!voted) {
+      Error failure = too_late ? granted_too_late() : no_quorum(context, round_.get());
+      if (out_of_time || failure.code() == Errc::misconfigured) {
+        finish(std::move(failure));
+        return;
+      }
+    }
+    tried_permits_.clear();
+    retry_timer_.on_failure(context, *round_);
+    waited_for_room_ = false;
+  }
+  give_back();
+  leave_round();
+  context.scheduler.wake(*this);
+}
+
+void Acquisition::give_back() {
+  Command release{.op = Op::release, .bid = Holding::bid_of(attempt_), .keep_waiting = waits()};
+  if (waits() && release.bid->names.size() > 1) {
+    // A ticket that was put back on every key would keep others from names that are free.
+    auto keys_only = std::make_shared<Bid>(*release.bid);
+    keys_only->ticket.clear();
+    release = {.op = Op::release, .bid = std::move(keys_only)};
+  }
+  clean_up(*context_, std::move(release), (round_->sent - round_->refused()) & context_->roster.connected());
+}
+
+// A waiter has had its answer from the nodes, even if its last attempt cannot be made.
+void Acquisition::give_up_for_lack_of_room() {
+  contended_ = contended_ || (line_ != nullptr && line_->was_taken);
+  finish(contended_ ? busy_when_last_tried(attempt_->bid.names.front()) : no_room_in_time());
+}
+
+void Acquisition::on_finished(Context& context) {
+  const Bid& bid = attempt_->bid;
+  if (error && !bid.token.empty()) {
+    clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, context.to_release(touched_));
+  }
+  if (line_) {
+    line_->was_taken = line_->was_taken || !error;
+    if (Acquisition* const next = context.waiters.leave(*this, *std::exchange(line_, nullptr), waiter_number_)) {
+      context.scheduler.wake(*next);
+    }
+  }
+  if (arrival_ == never) {
+    // It failed before it began.
+    arrival_ = context.now;
+    context.telemetry.on_acquire_began();
+  }
+  context.telemetry.on_acquire_ended(bid.names.size() == 0 ? std::string_view() : bid.names.front(),
+                                     context.now - arrival_, error, contended_);
+}
+
+}  // namespace redlock::core

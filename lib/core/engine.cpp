@@ -1,0 +1,129 @@
+#include "core/engine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/acquisition.hpp"
+#include "core/context.hpp"
+
+namespace redlock::core {
+
+Engine::Engine(Config config, Entropy entropy, Instant now)
+    : context_(std::make_unique<Context>(std::move(config), std::move(entropy), now)) {}
+
+Engine::~Engine() = default;
+
+void Engine::submit(std::shared_ptr<Call> call, Instant now) {
+  REDLOCK_ASSERT(context_->closing == nullptr && !context_->turn.is_last);
+  set_time(now);
+  // What happened before the call comes first. A close, for one, must know of every grant.
+  catch_up();
+  if (Call& submitted = *call; submitted.error) {
+    context_->scheduler.add(std::move(call));
+    submitted.finish();
+  } else {
+    context_->scheduler.start(std::move(call));
+  }
+  context_->scheduler.run();
+}
+
+void Engine::on_opened(Node node, Purpose purpose, Instant now) {
+  set_time(now);
+  if (Link& link = context_->links[node]; purpose == Purpose::commands) {
+    link.on_opened();
+  } else {
+    link.subscription.on_opened();
+  }
+}
+
+void Engine::on_closed(Node node, Purpose purpose, const Fault& fault, Instant now) {
+  set_time(now);
+  if (Link& link = context_->links[node]; purpose == Purpose::commands) {
+    link.on_closed(fault);
+  } else {
+    link.subscription.on_closed(fault);
+  }
+}
+
+const Batch* Engine::awaited(Node node) const { return context_->outbox.awaited(node); }
+
+void Engine::on_replies(Node node, std::span<Reply> replies, Instant now) {
+  set_time(now);
+  const bool was_behind = context_->behind().has(node);
+  for (Link& link = context_->links[node]; Reply & reply : replies) {
+    REDLOCK_ASSERT(awaited(node) != nullptr);
+    link.on_reply(std::move(reply));
+  }
+  if (was_behind && !context_->behind().has(node)) {
+    context_->review_nodes();
+  }
+}
+
+void Engine::on_subscribed(Node node, Instant now) {
+  set_time(now);
+  context_->links[node].subscription.on_subscribed();
+}
+
+void Engine::on_notice(Node node, std::string_view ticket, Instant now) {
+  set_time(now);
+  context_->links[node].subscription.on_heard();
+  const std::optional<std::uint64_t> number = Tokens::waiter_of(ticket);
+  if (Acquisition* const waiter = number ? context_->waiters.find(*number) : nullptr) {
+    waiter->on_notice(node);
+  }
+}
+
+Turn& Engine::end_turn(Instant now) {
+  Context& context = *context_;
+  set_time(now);
+  do {
+    for (Link& link : context.links) {
+      // A connection that is given up here may be due to be opened again at once.
+      while (link.next_upkeep() <= context.now) {
+        link.keep_up();
+      }
+    }
+    catch_up();
+    context.window.let_in();
+    if (context.closing) {
+      context.scheduler.wake(*context.closing);
+      context.scheduler.run();
+    }
+  } while (next_upkeep() <= context.now);
+  context.outbox.take(context.turn.batches);
+  REDLOCK_ASSERT(next_deadline() > context.now);
+  return context.turn;
+}
+
+Instant Engine::next_deadline() const { return std::min(next_deadline_of_calls(), next_upkeep()); }
+
+Instant Engine::next_deadline_of_calls() const {
+  return std::min(context_->scheduler.next_timer(), context_->next_guard_end);
+}
+
+const Config& Engine::config() const { return context_->config; }
+
+std::string Engine::wake_channel() const { return context_->tokens.wake_channel(); }
+
+Stats Engine::stats() const { return context_->stats(); }
+
+bool Engine::holds_back_releases() const { return context_->window.holds_back(Lane::leases); }
+
+void Engine::set_time(Instant now) { context_->now = std::max(context_->now, now); }
+
+Instant Engine::next_upkeep() const {
+  Instant next = never;
+  for (const Link& link : context_->links) {
+    next = std::min(next, link.next_upkeep());
+  }
+  return next;
+}
+
+void Engine::catch_up() {
+  if (context_->now >= context_->next_guard_end) {
+    context_->review_nodes();
+  }
+  context_->scheduler.run();
+}
+
+}  // namespace redlock::core

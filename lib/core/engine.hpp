@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/config.hpp"
+#include "core/tokens.hpp"
+#include "core/turn.hpp"
+#include "redlock/stats.hpp"
+
+namespace redlock::core {
+
+class Context;
+
+/// A whole client, with no thread, socket or clock. It is not thread-safe. The I/O thread, `FakeNodes` and the
+/// simulator each run it in turns:
+///
+/// 1. Wait for a node, for a call, or until `next_deadline()`.
+/// 2. Report what the nodes did, and submit the new calls.
+/// 3. Call `end_turn`, carry out what it returns, and clear that. No input may come in the meantime.
+class Engine {
+ public:
+  /// Its first turn opens a connection to every node.
+  Engine(Config config, Entropy entropy, Instant now);
+  ~Engine();
+
+  /// The call comes out in `Turn::ended`, exactly once. None may follow a `Closing`.
+  void submit(std::shared_ptr<Call> call, Instant now);
+
+  /// The connection that was ordered can be written to, and its login is ahead of whatever is written.
+  void on_opened(Node node, Purpose purpose, Instant now);
+
+  /// The connection, or the try for one, is over. Its unanswered commands get no reply.
+  void on_closed(Node node, Purpose purpose, const Fault& fault, Instant now);
+
+  /// The batch that the node's next reply answers, or null if no reply is due.
+  const Batch* awaited(Node node) const;
+
+  /// Answers the node's oldest unanswered commands, which must all be in the awaited batch. It moves from the replies.
+  void on_replies(Node node, std::span<Reply> replies, Instant now);
+
+  void on_subscribed(Node node, Instant now);
+  void on_notice(Node node, std::string_view ticket, Instant now);
+
+  Turn& end_turn(Instant now);
+
+  Instant next_deadline() const;
+
+  /// The same, but without the upkeep of connections, which then happens in whichever turn comes next. It lets a
+  /// virtual clock jump over years in which nothing is held.
+  Instant next_deadline_of_calls() const;
+
+  const Config& config() const;
+  std::string wake_channel() const;
+
+  /// As of the latest input.
+  Stats stats() const;
+
+  /// Whether releases, clean-ups or extensions are waiting for room in the nodes' windows.
+  bool holds_back_releases() const;
+
+ private:
+  void set_time(Instant now);
+  Instant next_upkeep() const;
+  void catch_up();
+
+  std::unique_ptr<Context> context_;
+};
+
+}  // namespace redlock::core

@@ -1,0 +1,189 @@
+#include "core/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/context.hpp"
+#include "core/refusal.hpp"
+
+namespace redlock::core {
+namespace {
+
+// Rounded up, so that waiting this long is enough.
+std::string seconds(Millis span) {
+  const auto tenths = (span.count() + 99) / 100;
+  return fmt::format("{}.{} s", tenths / 10, tenths % 10);
+}
+
+std::string describe(const NodeStatus& status) {
+  switch (status.state) {
+    case NodeState::voting:
+      return "ready to vote";
+    case NodeState::guarded:
+      return fmt::format("guarded for another {}, because it started lately", seconds(status.guard_left));
+    default:
+      return status.reason;
+  }
+}
+
+std::string describe_vote(const Round& round, Node node) {
+  if (round.pending().has(node)) {
+    return "no answer in time";
+  }
+  if (round.said(Verdict::yes).has(node)) {
+    return "yes";
+  }
+  if (round.said(Verdict::restored).has(node)) {
+    return "the key had gone";
+  }
+  if (round.said(Verdict::no).has(node)) {
+    return round.command.op == Op::release ? "the key had gone" : "busy: held by another";
+  }
+  if (round.said(Verdict::queued).has(node)) {
+    return "busy: an earlier caller is waiting";
+  }
+  if (round.said(Verdict::low_fence).has(node)) {
+    return "busy: it has accepted a higher fence";
+  }
+  const auto detail = std::ranges::find(round.details, node, &std::pair<Node, Reply>::first);
+  return detail == round.details.end() ? "it keeps losing its scripts" : detail->second.text;
+}
+
+std::vector<NodeAnswer> answers(const Context& context, const Round* round) {
+  std::vector<NodeAnswer> nodes;
+  nodes.reserve(context.config.nodes.size());
+  for (Node node = 0; node < context.config.nodes.size(); ++node) {
+    const bool asked = round != nullptr && round->voters.has(node);
+    nodes.push_back({context.config.nodes[node], asked ? describe_vote(*round, node) : describe(context.status(node))});
+  }
+  return nodes;
+}
+
+// Nodes with the same answer share one entry.
+std::string list(const std::vector<NodeAnswer>& nodes, NodeSet chosen) {
+  std::string text;
+  while (!chosen.empty()) {
+    const std::string& answer = nodes[*chosen.begin()].answer;
+    std::vector<std::string_view> alike;
+    for (const Node node : chosen) {
+      if (nodes[node].answer == answer) {
+        alike.emplace_back(nodes[node].node);
+        chosen.remove(node);
+      }
+    }
+    text += fmt::format("{}{}: {}", text.empty() ? "" : "; ", fmt::join(alike, ", "), answer);
+  }
+  return text;
+}
+
+// How long until enough guards have ended for a quorum, if that is all that it takes.
+std::optional<Millis> guard_left(const Context& context) {
+  std::vector<Instant> ends;
+  for (const Node node : context.reachable()) {
+    ends.push_back(context.roster.guard_end(node));
+  }
+  std::ranges::sort(ends);
+  const std::size_t quorum = context.config.quorum();
+  if (ends.size() < quorum || ends[quorum - 1] <= context.now) {
+    return std::nullopt;
+  }
+  return std::chrono::ceil<Millis>(ends[quorum - 1] - context.now);
+}
+
+}  // namespace
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+Error busy(const Context& context, const Round& round) {
+  const std::string& name = round.command.bid->names.front();
+  const std::size_t others = round.command.bid->names.size() - 1;
+  return {Errc::busy,
+          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}. Try again later, or wait longer.",
+                      quoted(name), others == 0 ? "" : " or a name locked with it", round.said(Verdict::yes).size(),
+                      context.config.nodes.size(), context.config.quorum()),
+          answers(context, &round), time_until_vacant(round, context.config.quorum())};
+}
+
+Error busy_when_last_tried(std::string_view name) {
+  return {Errc::busy, quoted(name) +
+                          " is busy: it was taken when it was last tried, and the client had no room for another try "
+                          "in time. Try again later, or wait longer."};
+}
+
+Error no_quorum(const Context& context, const Round* round) {
+  const std::size_t total = context.config.nodes.size();
+  const std::size_t quorum = context.config.quorum();
+  const NodeSet good = round ? round->voted() : context.voters();
+  const NodeSet broken = context.roster.misconfigured() | (round ? round->said(Verdict::denied) : NodeSet{});
+  std::vector<NodeAnswer> nodes = answers(context, round);
+
+  if (total - broken.size() < quorum) {
+    std::string message = fmt::format("{} of {} nodes are misconfigured, which leaves no quorum ({}).", broken.size(),
+                                      total, list(nodes, broken));
+    return {Errc::misconfigured, std::move(message), std::move(nodes)};
+  }
+  if (good.size() >= quorum) {
+    return {Errc::unavailable, "the call's time ran out before the nodes could be asked. Try again.", std::move(nodes)};
+  }
+  const std::optional<Millis> retry_after = guard_left(context);
+  const std::string remedy =
+      retry_after ? fmt::format(
+                        "The restart guard keeps a node from voting for max_ttl after it starts. Wait {} (wait_ready "
+                        "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that "
+                        "fsync every write.",
+                        seconds(*retry_after))
+                  : "Check those nodes and the network, then try again.";
+  std::string message = fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(),
+                                    total, quorum, list(nodes, NodeSet::first(total) - good), remedy);
+  return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
+}
+
+Error renewal_outvoted(const Context& context, const Round& round) {
+  std::vector<NodeAnswer> nodes = answers(context, &round);
+  const NodeSet holding = round.said(Verdict::yes) | round.said(Verdict::restored);
+  std::string message =
+      fmt::format("only {} of {} nodes extended the lease, and it takes {} ({}). Try again.", holding.size(),
+                  nodes.size(), context.config.quorum(), list(nodes, NodeSet::first(nodes.size()) - holding));
+  return {Errc::unavailable, std::move(message), std::move(nodes)};
+}
+
+Error misconfigured(const Context& context) {
+  std::vector<NodeAnswer> nodes = answers(context, nullptr);
+  const NodeSet broken = context.roster.misconfigured();
+  std::string message =
+      fmt::format("{} of {} nodes are misconfigured ({}).", broken.size(), nodes.size(), list(nodes, broken));
+  return {Errc::misconfigured, std::move(message), std::move(nodes)};
+}
+
+Error no_cluster_time(const Context& context) {
+  return {Errc::unavailable,
+          "a fence needs the time of a quorum of nodes, and their health checks took over a quarter of max_ttl. Try "
+          "again, or raise max_ttl.",
+          answers(context, nullptr)};
+}
+
+Error granted_too_late() {
+  return {Errc::unavailable,
+          "the lock was granted, but its time ran out before the caller could have it. Raise ttl, or look for slow "
+          "nodes or a blocked executor."};
+}
+
+Error no_room_in_time() {
+  return {Errc::overloaded,
+          "the client has more calls than the nodes can answer in time, and sends renewals and releases first. Make "
+          "fewer calls at once, or give an acquire a longer wait."};
+}
+
+Error call_cancelled() { return {Errc::cancelled, "the acquire was cancelled by its stop token."}; }
+
+Error lease_lost() {
+  return {Errc::lost, "the lease is no longer held, and another may have had the lock. Acquire it again."};
+}
+
+Error client_closed() { return {Errc::closed, "the client is closed. Open a new one."}; }
+
+}  // namespace redlock::core

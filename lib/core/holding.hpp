@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/lease_state.hpp"
+#include "core/release.hpp"
+#include "redlock/events.hpp"
+
+namespace redlock::core {
+
+/// The one record of an attempt and, if that is granted, of the lease until its release has ended. As a machine it is
+/// the watchdog that starts renewals, and the timer that declares loss.
+class Holding final : public Machine {
+ public:
+  Holding(Bid wanted, const Terms& kept_on) : bid(std::move(wanted)), terms(kept_on) {}
+
+  // Any thread may read these after the grant, since they never change again.
+  Bid bid;
+  const Terms terms;
+  std::optional<std::int64_t> fence;
+  Instant granted_at;
+
+  LeaseState state;
+
+  /// The bid, as a share of the record that it is part of.
+  static std::shared_ptr<const Bid> bid_of(const std::shared_ptr<Holding>& lease) { return {lease, &lease->bid}; }
+
+  /// Ends the lease at once, on any thread, and returns the call that deletes its keys. Null if it was released before.
+  static std::shared_ptr<Release> release(const std::shared_ptr<Holding>& lease, Instant now);
+
+  // The rest is for the engine's thread.
+
+  /// Turns the attempt into a lease. `start` is that of the round that won it.
+  static void grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched);
+
+  void advance() override;
+  void close() override;
+
+  /// Declares the loss first if it is due, so that no late event can revive the lease.
+  bool still_held();
+
+  /// A loss is final. The keys stay, since the holder's work may be winding down.
+  void lose(LossReason reason);
+  std::optional<LossReason> loss() const { return loss_; }
+
+  Instant valid_until() const;
+  Instant lost_at() const { return valid_until() - terms.stop_margin; }
+
+  /// The nodes that may have the token.
+  NodeSet touched() const { return touched_; }
+  void touch(NodeSet nodes) { touched_ = touched_ | nodes; }
+
+  /// False if the holder has ended the lease in the meantime, by releasing it or by seeing it run out.
+  bool on_renewed(Instant start, Millis ttl);
+  void on_watchdog_done(bool renewed);
+
+ private:
+  std::shared_ptr<Holding> share() { return {self(), this}; }
+  void schedule_renewal();
+
+  Release release_{*this};
+  NodeSet touched_;
+  Instant keys_last_until_;
+  Instant renew_at_ = never;
+  Duration back_off_{};
+  std::optional<LossReason> loss_;
+  bool renewing_ = false;
+};
+
+}  // namespace redlock::core

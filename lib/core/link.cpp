@@ -1,0 +1,161 @@
+#include "core/link.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/context.hpp"
+
+namespace redlock::core {
+namespace {
+
+constexpr Duration shortest_back_off = Millis(20);
+constexpr Duration longest_back_off = Millis(500);
+
+Fault fault_of(const Reply& reply) { return {.cause = reply.text, .misconfigured = reply.verdict == Verdict::denied}; }
+
+}  // namespace
+
+Link::Link(Context& context, Node node)
+    : subscription(context, node), context_(context), node_(node), upkeep_at_(context.now) {}
+
+void Link::keep_up() {
+  const Config& config = context_.config;
+  upkeep_at_ = context_.now + config.check_interval();
+  if (state_ == State::closed) {
+    state_ = State::opening;
+    silence_ = {};
+    context_.roster.on_connecting(node_);
+    order(Order::Action::open);
+  } else if (silence_.tick(config.check_interval()) < config.silence_limit()) {
+    if (state_ == State::ready) {
+      check_health();
+      subscription.keep_up();
+    }
+  } else if (state_ == State::opening) {
+    on_closed({"the look-up of its name, credentials or TLS files does not return"});
+  } else if (state_ == State::shaking_hands) {
+    on_closed({"it does not answer: it is frozen or cut off, or rediss:// names what is no TLS port"});
+  } else {
+    on_closed({"it does not answer: it is frozen or cut off"});
+  }
+}
+
+void Link::reconnect() {
+  if (state_ == State::closed) {
+    upkeep_at_ = context_.now;
+    context_.roster.on_connecting(node_);
+  }
+}
+
+// The roster hears of the connection only after the last reply, so no lock command can run behind a failed step.
+void Link::on_opened() {
+  REDLOCK_ASSERT(state_ == State::opening && context_.outbox.waiting_since(node_) == never);
+  state_ = State::shaking_hands;
+  load_scripts();
+  check_health();
+}
+
+void Link::on_reply(Reply&& reply) {
+  REDLOCK_ASSERT(state_ == State::shaking_hands || state_ == State::ready);
+  silence_.on_heard();
+  const Round& round = *context_.outbox.oldest(node_);
+  const Op op = round.command.op;
+  const Instant asked = round.start;
+  if (op == Op::load_scripts) {
+    context_.outbox.drop_oldest(node_);
+    on_scripts_loaded(reply);
+  } else if (op == Op::check_health) {
+    context_.outbox.drop_oldest(node_);
+    on_health(reply, asked);
+  } else {
+    if (reply.verdict == Verdict::unloaded) {
+      load_scripts();
+    } else if (reply.verdict == Verdict::read_only) {
+      check_health();
+    }
+    pass_on(std::move(reply));
+  }
+}
+
+void Link::on_closed(const Fault& fault) {
+  if (state_ == State::closed) {
+    return;
+  }
+  // A connection that ends at once counts as a failed try, or a broken server would be dialled in a tight loop.
+  const bool had_lasted = state_ == State::ready && context_.now - ready_since_ > longest_back_off;
+  back_off_ = had_lasted ? Duration::zero() : std::clamp(2 * back_off_, shortest_back_off, longest_back_off);
+  upkeep_at_ = context_.now + context_.jittered(back_off_);
+  state_ = State::closed;
+  loading_scripts_ = checking_health_ = false;
+  order(Order::Action::close);
+  subscription.close();
+
+  context_.roster.on_disconnected(node_, fault);
+  context_.outbox.withhold(node_);
+  while (context_.outbox.waiting_since(node_) != never) {
+    pass_on({.verdict = Verdict::failed, .text = fault.cause});
+  }
+  context_.review_nodes();
+  if (had_lasted) {
+    // Calls wait for a node that is connecting, and this one is likely to be back in a moment.
+    context_.roster.on_connecting(node_);
+  }
+}
+
+void Link::order(Order::Action action) { context_.turn.orders.push_back({action, node_, Purpose::commands}); }
+
+void Link::load_scripts() {
+  if (!std::exchange(loading_scripts_, true)) {
+    context_.send({.op = Op::load_scripts}, NodeSet::of(node_));
+  }
+}
+
+void Link::check_health() {
+  if (!std::exchange(checking_health_, true)) {
+    context_.send({.op = Op::check_health}, NodeSet::of(node_));
+  }
+}
+
+void Link::on_scripts_loaded(const Reply& reply) {
+  loading_scripts_ = false;
+  if (is_error(reply.verdict)) {
+    on_closed(fault_of(reply));
+  }
+}
+
+void Link::on_health(const Reply& reply, Instant asked) {
+  checking_health_ = false;
+  if (is_error(reply.verdict)) {
+    // A node that is only busy keeps a connection that it has, with the clean-ups that are queued on it.
+    if (reply.verdict == Verdict::denied || state_ != State::ready) {
+      on_closed(fault_of(reply));
+    }
+    return;
+  }
+  const Instant now = context_.now;
+  if (!context_.is_quorum(context_.roster.fit())) {
+    context_.gathering_until = now + scheduling_slack;
+  }
+  const auto& health = std::get<Health>(*reply.report);
+  context_.roster.on_health(node_, health, now - asked, now);
+  context_.clock.on_reading(node_, health.time, asked, now);
+  context_.review_nodes();
+  if (std::exchange(state_, State::ready) != State::ready) {
+    ready_since_ = now;
+    subscription.keep_up();
+  }
+}
+
+void Link::pass_on(Reply&& reply) {
+  const std::shared_ptr<Round>& round = context_.outbox.oldest(node_);
+  // A release is always safe to repeat. Anything else could set a key after its clean-up has passed.
+  if (reply.verdict == Verdict::unloaded && !round->resent.has(node_) &&
+      (round->command.op == Op::release || (round->owner && round->owner->may_resend()))) {
+    context_.send_again(round, node_);
+  } else if (round->owner) {
+    round->owner->on_reply(*round, node_, std::move(reply));
+  }
+  context_.outbox.drop_oldest(node_);
+}
+
+}  // namespace redlock::core

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/round.hpp"
+#include "core/silence.hpp"
+#include "core/subscription.hpp"
+
+namespace redlock::core {
+
+/// The life of the connection to one node: its handshake, health checks, end and back-off. It also passes each of the
+/// node's replies to the round that it answers.
+class Link {
+ public:
+  Link(Context& context, Node node);
+
+  Subscription subscription;
+
+  /// When `keep_up` has something to do.
+  Instant next_upkeep() const { return upkeep_at_; }
+
+  /// Opens the connection if there is none, and otherwise checks that it is alive.
+  void keep_up();
+
+  /// Ends the back-off, if there is no connection.
+  void reconnect();
+
+  void on_opened();
+
+  /// Answers the node's oldest unanswered command.
+  void on_reply(Reply&& reply);
+  void on_closed(const Fault& fault);
+
+ private:
+  enum class State { closed, opening, shaking_hands, ready };
+
+  void order(Order::Action action);
+  void load_scripts();
+  void check_health();
+  void on_scripts_loaded(const Reply& reply);
+  void on_health(const Reply& reply, Instant asked);
+  void pass_on(Reply&& reply);
+
+  Context& context_;
+  Node node_;
+  State state_ = State::closed;
+  Instant upkeep_at_;
+  Instant ready_since_;
+  Silence silence_;
+  Duration back_off_{};
+  bool loading_scripts_ = false;
+  bool checking_health_ = false;
+};
+
+}  // namespace redlock::core

@@ -1,0 +1,78 @@
+#include "core/renewal.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/context.hpp"
+#include "core/explain.hpp"
+#include "core/holding.hpp"
+
+namespace redlock::core {
+
+void Renewal::begin() { deadline_ = context_->now + context_->config.node_timeout; }
+
+void Renewal::advance() {
+  if (!lease_->still_held()) {
+    finish(lease_lost());
+  } else if (round_) {
+    count_votes();
+  } else {
+    try_to_send();
+  }
+}
+
+bool Renewal::may_resend() { return lease_->still_held(); }
+
+void Renewal::try_to_send() {
+  if (!context_->is_quorum(context_->voters())) {
+    fail(no_quorum(*context_, nullptr));
+  } else if (whom_ == For::watchdog || enter_window(Lane::leases, deadline_)) {
+    start_round({.op = Op::renew, .bid = Holding::bid_of(lease_), .ttl = ttl_}, context_->reachable());
+    lease_->touch(round_->sent);
+    count_votes();
+  }
+}
+
+void Renewal::count_votes() {
+  Context& context = *context_;
+  const NodeSet had = round_->said(Verdict::yes);
+  const NodeSet has = had | round_->said(Verdict::restored);
+  const NodeSet lacked = round_->voted() - had;
+  const NodeSet pending = round_->pending();
+  if (context.is_quorum(lacked)) {
+    lease_->lose(LossReason::taken);
+    finish(lease_lost());
+    return;
+  }
+
+  const bool enough = context.is_quorum(has);
+  const bool may_be_denied = context.is_quorum(lacked | pending);
+  const Instant lost_at = lease_->lost_at();
+  const Instant until = std::min(deadline_, enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+  if (context.now < until && (may_be_denied || (!enough && context.is_quorum(has | pending)))) {
+    context.scheduler.wake_at(*this, until);
+  } else if (enough) {
+    // No quorum lacked the token, so a quorum that has it includes a node that had it.
+    REDLOCK_ASSERT(!had.empty());
+    finish(lease_->on_renewed(round_->start, ttl_) ? std::nullopt : std::optional(lease_lost()));
+  } else if (context.is_quorum(round_->voted())) {
+    fail(renewal_outvoted(context, *round_));
+  } else if (was_cut_short()) {
+    give_up_for_lack_of_room();
+  } else {
+    fail(no_quorum(context, round_.get()));
+  }
+}
+
+void Renewal::fail(Error failure) {
+  context_->telemetry.on_renewal_failed(lease_->bid.names.front(), context_->now - lease_->granted_at, failure);
+  finish(std::move(failure));
+}
+
+void Renewal::on_finished(Context& /*context*/) {
+  if (whom_ == For::watchdog && lease_->is_running()) {
+    lease_->on_watchdog_done(!error);
+  }
+}
+
+}  // namespace redlock::core

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/time.hpp"
+
+namespace redlock::core {
+
+enum class Kind { exclusive, shared, permit };
+
+/// The names of one lock, sorted and distinct, without the key prefix. Most locks have one, which needs no vector.
+class Names {
+ public:
+  Names() : names_(std::vector<std::string>()) {}
+  Names(std::initializer_list<std::string> names) : Names(std::vector(names)) {}
+  explicit Names(std::string name) : names_(std::move(name)) {}
+  explicit Names(std::vector<std::string> names) {
+    std::ranges::sort(names);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    names_ = std::move(names);
+  }
+
+  std::size_t size() const { return all().size(); }
+  const std::string& front() const { return all().front(); }
+  auto begin() const { return all().begin(); }
+  auto end() const { return all().end(); }
+
+ private:
+  std::span<const std::string> all() const {
+    const auto* const one = std::get_if<std::string>(&names_);
+    return one ? std::span(one, 1) : std::span(*std::get_if<std::vector<std::string>>(&names_));
+  }
+
+  std::variant<std::string, std::vector<std::string>> names_;
+};
+
+/// How a lease is kept.
+struct Terms {
+  Millis ttl{30'000};
+  Millis stop_margin{3'000};
+  Millis max_hold = Millis::max();
+  bool auto_renew = true;
+};
+
+/// An acquire of any kind, already checked.
+struct Request {
+  Kind kind = Kind::exclusive;
+  Names names{};
+  int permits = 0;
+  Millis wait{};
+  bool fenced = false;
+  Terms terms{};
+};
+
+}  // namespace redlock::core

@@ -1,0 +1,42 @@
+#include "core/retry_timer.hpp"
+
+#include <algorithm>
+
+#include "core/context.hpp"
+#include "core/refusal.hpp"
+
+namespace redlock::core {
+
+void RetryTimer::on_notice(const Context& context, Node node) {
+  if (notices_.empty()) {
+    first_notice_at_ = context.now;
+  }
+  notices_.add(node);
+}
+
+void RetryTimer::on_failure(const Context& context, const Round& round) {
+  round_trip_ = context.now - round.start;
+  // A waiter behind another one gets a notice when that one is done. The first in the queue may be behind a holder that
+  // sends none, so it polls sooner.
+  const bool will_be_told = !round.said(Verdict::queued).empty() && (round.sent - context.listening).empty();
+  poll_at_ = context.now + context.jittered(will_be_told ? longest_poll : back_off_);
+  if (!will_be_told) {
+    back_off_ = std::min<Duration>(2 * back_off_, longest_poll);
+  }
+  if (const auto vacant_in = time_until_vacant(round, context.config.quorum())) {
+    poll_at_ = std::min(poll_at_, after(context.now, *vacant_in));
+  }
+}
+
+Instant RetryTimer::due(const Context& context) const {
+  if (notices_.empty()) {
+    return poll_at_;
+  }
+  if (context.is_quorum(notices_)) {
+    return context.now;
+  }
+  // The other notices should be close behind, and the ticket has only 100 ms left.
+  return std::min(poll_at_, first_notice_at_ + std::min<Duration>(Millis(1) + 2 * round_trip_, scheduling_slack));
+}
+
+}  // namespace redlock::core

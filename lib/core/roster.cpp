@@ -1,0 +1,135 @@
+#include "core/roster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace redlock::core {
+
+Roster::Roster(const Config& config)
+    : config_(config), members_(config.nodes.size()), connecting_(NodeSet::first(config.nodes.size())) {}
+
+void Roster::on_connecting(Node node) { connecting_.add(node); }
+
+void Roster::on_health(Node node, const Health& health, Duration round_trip, Instant now) {
+  Member& member = members_[node];
+  if (health.info) {
+    update_guard(member, *health.info, now);
+    member.run_id = health.info->run_id;
+  }
+  member.info = health.info;
+  member.fault.reset();
+  member.latency = round_trip;
+  connecting_.remove(node);
+  connected_.add(node);
+  vet_all();
+}
+
+void Roster::on_disconnected(Node node, const Fault& fault) {
+  members_[node].fault = fault;
+  connecting_.remove(node);
+  connected_.remove(node);
+  vet_all();
+}
+
+void Roster::update_guard(Member& member, const ServerInfo& info, Instant now) const {
+  if (!config_.restart_guard) {
+    return;
+  }
+  const Duration period = config_.guard_period();
+  // A replica's keys are its master's, so a promotion forgets locks just as a restart does.
+  const bool was_replica = member.info && member.info->replica;
+  if (member.run_id.empty()) {
+    // Uptime is a difference of whole seconds, so it can overstate by one.
+    const auto enough = std::chrono::ceil<std::chrono::seconds>(period).count();
+    const std::chrono::seconds uptime(std::clamp<std::int64_t>(info.uptime_seconds, 1, enough + 1) - 1);
+    member.guard_end = now + period - uptime;
+  } else if (member.run_id != info.run_id || was_replica) {
+    // Uptime follows the node's wall clock, which often steps at a boot. The client's own clock does not.
+    member.guard_end = now + period;
+  }
+}
+
+std::string Roster::find_defect(Node node) const {
+  const std::optional<ServerInfo>& info = members_[node].info;
+  if (!info) {
+    return config_.restart_guard ? "it refuses INFO, which the restart guard needs: add +info to the user's ACL, or "
+                                   "turn restart_guard off"
+                                 : "";
+  }
+  for (Node earlier = 0; earlier < node; ++earlier) {
+    if (members_[earlier].run_id == info->run_id) {
+      return fmt::format("it is the same server as {} (a duplicate run_id): list each server once",
+                         config_.nodes[earlier]);
+    }
+  }
+  if (info->cluster) {
+    return "it runs in cluster mode: list independent masters with cluster-enabled no";
+  }
+  if (info->replica) {
+    return "it is a replica: list independent masters only";
+  }
+  if (!info->eviction_policy.empty() && !config_.allow_eviction) {
+    return fmt::format("it may evict locks (maxmemory-policy {}): set the policy to noeviction, or set allow_eviction",
+                       info->eviction_policy);
+  }
+  return "";
+}
+
+// One node's run_id can make another a duplicate, so every change vets them all.
+void Roster::vet_all() {
+  fit_ = {};
+  for (const Node node : connected_) {
+    members_[node].defect = find_defect(node);
+    if (members_[node].defect.empty()) {
+      fit_.add(node);
+    }
+  }
+}
+
+NodeSet Roster::misconfigured() const {
+  NodeSet nodes = connected_ - fit_;
+  for (Node node = 0; node < members_.size(); ++node) {
+    const std::optional<Fault>& fault = members_[node].fault;
+    if (fault && fault->misconfigured && !connecting_.has(node)) {
+      nodes.add(node);
+    }
+  }
+  return nodes;
+}
+
+NodeSet Roster::guarded(Instant now) const {
+  NodeSet nodes;
+  for (const Node node : fit_) {
+    if (now < members_[node].guard_end) {
+      nodes.add(node);
+    }
+  }
+  return nodes;
+}
+
+NodeStatus Roster::status(Node node, Instant now) const {
+  const Member& member = members_[node];
+  NodeStatus status{.node = config_.nodes[node], .state = NodeState::voting};
+  status.latency = std::chrono::ceil<std::chrono::microseconds>(member.latency);
+  if (member.fault) {
+    status.state = member.fault->misconfigured ? NodeState::misconfigured : NodeState::down;
+    status.reason = member.fault->cause;
+  } else if (!connected_.has(node)) {
+    status.state = NodeState::connecting;
+    status.reason =
+        "it has not answered the handshake yet: it is slow or frozen, or rediss:// names a port without TLS";
+  } else if (!fit_.has(node)) {
+    status.state = NodeState::misconfigured;
+    status.reason = member.defect;
+  } else if (now < member.guard_end) {
+    status.state = NodeState::guarded;
+    status.reason = "it started less than max_ttl ago, and may have forgotten locks that are still held";
+    status.guard_left = std::chrono::ceil<Millis>(member.guard_end - now);
+  } else if (member.info && member.info->replicas > 0) {
+    status.reason = "it has replicas, and a failover to one can grant a lock twice: never promote them";
+  }
+  return status;
+}
+
+}  // namespace redlock::core

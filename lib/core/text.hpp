@@ -1,0 +1,41 @@
+#pragma once
+
+// For text that a node has sent, which may be anything.
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace redlock::core {
+
+/// The text cut short, and with nothing that a terminal would act on.
+inline std::string printable(std::string_view text) {
+  std::string shown(text.substr(0, 300));
+  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return shown;
+}
+
+/// Nothing unless the whole text is a number.
+template <class Number = std::int64_t>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// Removes the first field and its separator from `text`, and returns the field.
+inline std::string_view take_field(std::string_view& text, char separator) {
+  const std::string_view field = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  return field;
+}
+
+/// The same for a field that is a number. It is -1 if the field is none.
+inline std::int64_t take_number(std::string_view& text, char separator) {
+  return number_in(take_field(text, separator)).value_or(-1);
+}
+
+}  // namespace redlock::core

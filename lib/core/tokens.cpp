@@ -1,0 +1,33 @@
+#include "core/tokens.hpp"
+
+#include <fmt/compile.h>
+
+#include "core/text.hpp"
+
+namespace redlock::core {
+
+Tokens::Tokens(const Config& config, Entropy& entropy)
+    : config_(config), entropy_(entropy), client_(fmt::format("{:016x}", entropy())) {}
+
+std::string Tokens::token(NodeTime now) {
+  const std::uint64_t high = entropy_();
+  const std::uint64_t low = entropy_();
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}{:016x}:{}:{}"), high, low, config_.owner, now / 1000);
+  return fmt::to_string(text);
+}
+
+std::string Tokens::ticket(NodeTime arrival, Kind kind, std::uint64_t waiter) const {
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016}:{}:{}:{}"), arrival, kind == Kind::shared ? 'r' : 'w',
+                 client_, waiter);
+  return fmt::to_string(text);
+}
+
+std::optional<std::uint64_t> Tokens::waiter_of(std::string_view ticket) {
+  return number_in<std::uint64_t>(ticket.substr(ticket.rfind(':') + 1));
+}
+
+std::string Tokens::wake_channel() const { return config_.side_prefix() + "wake:" + client_; }
+
+}  // namespace redlock::core

@@ -1,0 +1,17 @@
+#pragma once
+
+// The commands with which `diagnose` learns how a node is set up. None of them changes anything.
+
+#include <vector>
+
+#include "core/config.hpp"
+#include "core/reports.hpp"
+#include "redis/resp.hpp"
+
+namespace redlock::redis {
+
+void encode_probe(const core::Config& config, Writer& out);
+std::size_t probe_replies();
+core::Settings decode_probe(const std::vector<Value>& replies);
+
+}  // namespace redlock::redis

@@ -1,0 +1,39 @@
+-- Reads the stored format back, for inspect.lua and scan.lua.
+--
+-- ARGV: the key prefix; the side prefix; a name, or the start of one; a cursor.
+-- Both return the next cursor, and then one row per entry:
+-- "<type> <milliseconds left> <permit> <bytes in the name> <name><token or ticket>".
+-- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data.
+
+local prefix, side, wanted = ARGV[1], ARGV[2], ARGV[3]
+local rows = {'0'}
+
+local function report(kind, left, permit, name, text)
+  rows[#rows + 1] = string.format('%s %.0f %d %d ', kind, left, permit, #name) .. name .. string.sub(text, 1, 512)
+end
+
+local function report_readers(key, name, limit)
+  local time = redis.call('TIME')
+  local now = time[1] * 1000 + math.floor(time[2] / 1000)
+  local readers = redis.call('ZRANGE', side .. 'readers:' .. key, -limit, -1, 'WITHSCORES')
+  for i = 1, #readers, 2 do
+    if tonumber(readers[i + 1]) >= now then
+      report('r', readers[i + 1] - now, 0, name, readers[i])
+    end
+  end
+end
+
+-- The value of a key without expiry is somebody's data, and stays on the node.
+local function report_key(key, name, permit, reader_limit)
+  local left = redis.call('PTTL', key)
+  if left == -1 then
+    report('d', 0, 0, name, '')
+  elseif left >= 0 then
+    local value = redis.pcall('GET', key)
+    if value == '__redlock__:readers' then
+      report_readers(key, name, reader_limit)
+    else
+      report(permit and 'p' or 'w', left, permit or 0, name, type(value) == 'string' and value or '')
+    end
+  end
+end

@@ -1,0 +1,19 @@
+-- Reports one page of locks and permits. One walk finds both, so the pattern holds only the key prefix.
+
+local function after(start, text)
+  return string.sub(text, 1, #start) == start and string.sub(text, #start + 1)
+end
+
+local page = redis.call('SCAN', ARGV[4], 'MATCH', string.gsub(prefix, '%p', '\\%0') .. '*', 'COUNT', 500)
+rows[1] = page[1]
+for _, key in ipairs(page[2]) do
+  local name, permit = after(prefix, key), nil
+  if after(side, key) then
+    name, permit = string.match(after(side, key), '^permit:(.+):(%d%d?%d?)$')
+  end
+  -- SCAN also returns keys that the ACL keeps from this user. They are not its locks.
+  if name and after(wanted, name) and (not redis.acl_check_cmd or redis.acl_check_cmd('GET', key)) then
+    pcall(report_key, key, name, tonumber(permit or ''), 100)
+  end
+end
+return rows

@@ -1,0 +1,138 @@
+#include "runtime/connection.hpp"
+
+#include <utility>
+
+#include "core/assert.hpp"
+
+namespace redlock::detail {
+namespace {
+
+using core::Fault;
+using core::Purpose;
+using Action = core::Order::Action;
+
+// An error can quote the command, and so the password. Its text is therefore never passed on.
+Fault refusal_of_auth(std::string_view error) {
+  if (redis::is_temporary(error)) {
+    return {"it is too busy for another client"};
+  }
+  return {error.starts_with("WRONGPASS")
+              ? "authentication failed (WRONGPASS): correct the user or the password"
+              : "authentication failed, as it takes no password: remove the password, or set one on the server",
+          true};
+}
+
+}  // namespace
+
+Connection::Connection(net::Loop& loop, Target target, core::Engine& engine, core::Node node, Purpose purpose)
+    : loop_(loop),
+      engine_(engine),
+      node_(node),
+      purpose_(purpose),
+      dialer_(loop, std::move(target), [this](net::Outcome<Directions> found) { on_dialed(std::move(found)); }) {}
+
+void Connection::carry_out(Action action) {
+  is_dialing_ = action == Action::open;
+  if (action == Action::open) {
+    dialer_.dial();
+  } else if (session_ && action == Action::subscribe) {
+    redis::Writer out;
+    out.end({"SUBSCRIBE", engine_.wake_channel()});
+    write(out.bytes());
+  } else if (session_) {
+    if (!session_->has_heard) {
+      dialer_.skip_address();
+    }
+    session_.reset();
+  }
+}
+
+void Connection::write(std::string_view bytes) {
+  REDLOCK_ASSERT(session_ != nullptr);
+  session_->stream.write(bytes);
+}
+
+void Connection::flush() {
+  if (session_) {
+    session_->stream.flush();
+  }
+}
+
+void Connection::on_dialed(net::Outcome<Directions> directions) {
+  if (!std::exchange(is_dialing_, false)) {
+    return;
+  }
+  if (!directions) {
+    fail({directions.error().cause, directions.error().lasting});
+    return;
+  }
+  session_ = std::make_unique<Session>(loop_, std::move(directions->route),
+                                       [this](net::Outcome<std::string_view> bytes) { on_input(std::move(bytes)); });
+  redis::Writer out;
+  if (const auto& [user, password] = directions->credentials; !user.empty() || !password.empty()) {
+    session_->awaits_auth = true;
+    user.empty() ? out.end({"AUTH", password}) : out.end({"AUTH", user, password});
+  }
+  if (const int database = dialer_.address().database; database != 0 && purpose_ == Purpose::commands) {
+    session_->awaits_select = true;
+    out.end({"SELECT", std::to_string(database)});
+  }
+  write(out.bytes());
+  engine_.on_opened(node_, purpose_, core::Instant(net::now()));
+}
+
+void Connection::on_input(net::Outcome<std::string_view> bytes) {
+  Session& session = *session_;
+  const bool may_be_tls_port = !session.has_heard && !dialer_.address().tls && session.stream.has_connected();
+  const char* const hint = may_be_tls_port ? " (if this is a TLS port, it refuses plain text: use rediss://)" : "";
+  if (!bytes) {
+    fail({bytes.error().cause + hint, bytes.error().lasting});
+    return;
+  }
+  const core::Instant now(net::now());
+  session.reader.feed(*bytes);
+  while (const redis::Value* const value = session.reader.next()) {
+    session.has_heard = true;
+    if (const std::optional<Fault> fault = pass_on(session, *value, now)) {
+      fail(*fault);
+      return;
+    }
+  }
+  if (session.reader.broken()) {
+    fail({std::string("its reply is not Redis's protocol, or is too large: check the address") + hint});
+  }
+}
+
+std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& value, core::Instant now) {
+  if (std::exchange(session.awaits_auth, false)) {
+    return value.is_error() ? std::optional(refusal_of_auth(value.text)) : std::nullopt;
+  }
+  if (std::exchange(session.awaits_select, false)) {
+    return value.text == "OK" ? std::nullopt : std::optional(redis::fault_of("SELECT", value));
+  }
+  if (purpose_ == Purpose::notices) {
+    const std::string_view kind = value.elements.size() == 3 ? value.elements[0].text : std::string_view();
+    if (kind != "message" && kind != "subscribe") {
+      return redis::fault_of("SUBSCRIBE", value);
+    }
+    kind == "message" ? engine_.on_notice(node_, value.elements[2].text, now) : engine_.on_subscribed(node_, now);
+    return std::nullopt;
+  }
+  const core::Batch* const batch = engine_.awaited(node_);
+  if (batch == nullptr) {
+    return Fault{"it sent a reply that nobody asked for"};
+  }
+  replies_.clear();
+  std::optional<Fault> fault = session.decoder.decode(*batch, value, replies_);
+  if (!fault) {
+    engine_.on_replies(node_, replies_, now);
+  }
+  return fault;
+}
+
+void Connection::fail(const Fault& fault) {
+  session_.reset();
+  engine_.on_closed(node_, purpose_, fault, core::Instant(net::now()));
+}
+
+}  // namespace redlock::detail

@@ -1,0 +1,75 @@
+#include "runtime/network.hpp"
+
+#include <deque>
+#include <utility>
+
+#include "runtime/connection.hpp"
+
+namespace redlock::detail {
+namespace {
+
+using core::Purpose;
+
+class Network final : public Transport {
+ public:
+  explicit Network(std::vector<Target> targets) : targets_(std::move(targets)) {}
+
+  core::Instant now() const override { return core::Instant(net::now()); }
+  core::Duration wall_time() const override { return std::chrono::system_clock::now().time_since_epoch(); }
+  void interrupt() override { wakeup_.signal(); }
+
+  void wait(core::Engine& engine) override {
+    timer_.set_no_later_than(engine.next_deadline().time_since_epoch());
+    loop_.run_once();
+  }
+
+  void carry_out(core::Engine& engine, const core::Turn& turn) override {
+    for (core::Node node = connections_.size() / 2; node < targets_.size(); ++node) {
+      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::commands);
+      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::notices);
+    }
+    for (const core::Order& order : turn.orders) {
+      connection(order.node, order.purpose).carry_out(order.action);
+    }
+    for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
+      out_.clear();
+      redis::encode(*batch, engine.config(), out_);
+      for (const core::Node node : batch->to) {
+        connection(node, Purpose::commands).write(out_.bytes());
+      }
+    }
+    for (Connection& each : connections_) {
+      each.flush();
+    }
+  }
+
+  void stop() override { connections_.clear(); }
+
+ private:
+  Connection& connection(core::Node node, Purpose purpose) {
+    return connections_[(2 * node) + (purpose == Purpose::commands ? 0 : 1)];
+  }
+
+  std::vector<Target> targets_;
+  net::Loop loop_;
+  net::Wakeup wakeup_;
+  net::Watch wakeup_watch_{loop_, wakeup_.fd(), net::Watch::For::each_write_to_it, [] {}};
+  net::Timer timer_{loop_};
+  std::deque<Connection> connections_;  ///< Two per node, from the first turn on.
+  redis::Writer out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> network_transport(const std::vector<redis::Address>& addresses, const Options& options,
+                                             const net::Resolver& resolver) {
+  const auto credentials = options.credentials ? std::make_shared<CredentialSource>(options.credentials) : nullptr;
+  std::vector<Target> targets;
+  targets.reserve(addresses.size());
+  for (const redis::Address& address : addresses) {
+    targets.push_back({.address = address, .tls = options.tls, .credentials = credentials, .resolver = resolver});
+  }
+  return std::make_unique<Network>(std::move(targets));
+}
+
+}  // namespace redlock::detail

@@ -1,0 +1,198 @@
+#include "runtime/runtime.hpp"
+
+#include <pthread.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+
+#include "core/closing.hpp"
+#include "core/context.hpp"
+#include "core/explain.hpp"
+#include "net/loop.hpp"
+#include "runtime/blocked_caller.hpp"
+
+namespace redlock::detail {
+namespace {
+
+// This spares a process that never forks a system call in every call and every `Lease::valid`. The flag is set before
+// the fork, since the host's own handler in the child may run ahead of ours.
+bool may_have_forked() {
+  static std::atomic<bool> forked = false;
+  static const bool watching = pthread_atfork([] { forked = true; }, nullptr, nullptr) == 0;
+  return forked || !watching;
+}
+
+// The kernel's generator is read in blocks, so that a token rarely costs a system call.
+core::Entropy system_entropy() {
+  return [block = std::array<std::uint64_t, 512>(), left = std::size_t{0}]() mutable {
+    while (left == 0) {
+      const ssize_t bytes = getrandom(block.data(), sizeof block, 0);
+      if (bytes < 0 && errno != EINTR) {
+        throw std::system_error(errno, std::generic_category(), "getrandom");
+      }
+      left = bytes < 0 ? 0 : static_cast<std::size_t>(bytes) / sizeof block[0];
+    }
+    return block[--left];
+  };
+}
+
+// Wakes the threads that wait for these calls, and removes their calls.
+void wake_callers(std::vector<std::shared_ptr<core::Call>>& ended, bool after_failures_too) {
+  std::erase_if(ended, [&](const std::shared_ptr<core::Call>& call) {
+    const bool wakes = call->caller != nullptr && (after_failures_too || !call->error);
+    if (wakes) {
+      static_cast<BlockedCaller*>(call->caller)->wake();
+    }
+    return wakes;
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<Runtime> Runtime::start(core::Config config, std::unique_ptr<Transport> transport,
+                                        const Options& options) {
+  may_have_forked();  // The first call starts to watch for forks.
+  std::shared_ptr<Runtime> memory(new Runtime(std::move(config), std::move(transport), options), [](Runtime* runtime) {
+    if (!runtime->is_forked()) {
+      delete runtime;
+    }
+  });
+  Runtime* const runtime = memory.get();
+  return {runtime,
+          [memory = std::move(memory)](Runtime* /*the same*/) mutable { std::exchange(memory, {})->shut_down(); }};
+}
+
+Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, const Options& options)
+    : process_(getpid()),
+      delivery_(std::make_shared<Delivery>(options)),
+      transport_(std::move(transport)),
+      engine_(std::move(config), system_entropy(), now()),
+      inbox_(*transport_),
+      callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
+      signals_("redlock-lost", [](const auto& task) { task->run(); }),
+      io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
+
+void Runtime::shut_down() {
+  if (is_forked()) {
+    return;
+  }
+  stop_engine();
+  io_thread_.join();
+  // If the user's own code has dropped the last handle, it may free what the hooks use as soon as this returns.
+  if (delivery_->is_running_here()) {
+    delivery_->hooks.run_all();
+  } else if (is_signal_thread()) {
+    // The wait has a limit, since a callback or a hook may be waiting for this thread in a stop callback's destructor.
+    callbacks_.flush(std::chrono::seconds(1));
+  }
+  const bool may_wait = !is_own_thread();
+  signals_.stop(may_wait);
+  callbacks_.stop(may_wait);
+}
+
+void Runtime::run_engine() {
+  pthread_setname_np(pthread_self(), "redlock-io");
+  std::vector<std::shared_ptr<core::Call>> arrivals;
+  Tasks tasks;
+  for (bool is_last = false; !is_last; arrivals.clear()) {
+    transport_->wait(engine_);
+    inbox_.take(arrivals);
+    const core::Instant time = now();
+    for (std::shared_ptr<core::Call>& call : arrivals) {
+      engine_.submit(std::move(call), time);
+    }
+    core::Turn& turn = engine_.end_turn(time);
+    // A new holder need not wait for the sending. A failed call must, since its caller may exit before the clean-up.
+    wake_callers(turn.ended, false);
+    transport_->carry_out(engine_, turn);
+    wake_callers(turn.ended, true);
+    signals_.post(turn.losses);
+    delivery_->collect(turn, tasks);
+    callbacks_.post(tasks);
+    is_last = turn.is_last;
+    turn.clear();
+  }
+  transport_->stop();
+  engine_end_.set_value();
+}
+
+void Runtime::stop_engine() {
+  std::shared_ptr<core::Call> closing = std::make_shared<core::Closing>();
+  inbox_.put(closing, Inbox::Entry::last);
+  engine_ended_.wait();
+}
+
+bool Runtime::is_forked() const { return may_have_forked() && getpid() != process_; }
+
+void Runtime::post(std::shared_ptr<core::Call> call) {
+  if (!is_forked()) {
+    inbox_.put(call, Inbox::Entry::at_once);
+  }
+}
+
+void Runtime::enter(std::shared_ptr<core::Call> call, Limit limit) {
+  if (limit == Limit::applies) {
+    delivery_->admit(*call);
+  }
+  if (is_forked() || !inbox_.put(call, Inbox::Entry::when_there_is_room)) {
+    turn_away(std::move(call));
+  }
+}
+
+void Runtime::block_on(const std::shared_ptr<core::Call>& call, Limit limit) {
+  BlockedCaller caller;
+  call->caller = &caller;
+  enter(call, limit);
+  transport_->on_blocked([&](core::Duration span) { return caller.wait_for(span); });
+  caller.wait();
+  delivery_->stop_counting(*call);
+}
+
+void Runtime::turn_away(std::shared_ptr<core::Call> call) {
+  call->error = is_forked()
+                    ? Error(Errc::closed, "the client belongs to the parent process. Open a new one after a fork.")
+                    : core::client_closed();
+  delivery_->stop_counting(*call);
+  if (call->caller != nullptr) {
+    static_cast<BlockedCaller*>(call->caller)->wake();
+  } else if (call->needs_delivery() && is_forked()) {
+    std::thread([delivery = delivery_, call] { delivery->hooks.call_safely([&] { call->run(); }); }).detach();
+  } else if (call->needs_delivery()) {
+    Tasks tasks{std::move(call)};
+    callbacks_.post(tasks);
+  }
+}
+
+Stats Runtime::stats() {
+  Stats stats;
+  if (is_forked()) {
+    return stats;
+  }
+  if (!wait_for(core::function_call([&](const core::Context& context) { stats = context.stats(); }), Limit::none)) {
+    engine_ended_.wait();
+    stats = engine_.stats();
+  }
+  stats.dropped_events = delivery_->hooks.dropped();
+  return stats;
+}
+
+void Runtime::close() {
+  if (is_forked()) {
+    return;
+  }
+  stop_engine();
+  signals_.flush();
+  // The user may destroy the executor next.
+  if (delivery_->has_executor() && !is_own_thread()) {
+    callbacks_.flush();
+  }
+}
+
+void Runtime::flush() {
+  signals_.flush();
+  callbacks_.flush();
+}
+
+}  // namespace redlock::detail

@@ -1,0 +1,137 @@
+// Bursts against the shipped window, on nodes that answer 100,000 SETs a second.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "admin/calls.hpp"
+#include "sim/world.hpp"
+
+namespace redlock::sim {
+namespace {
+
+class Load : public ::testing::Test {
+ protected:
+  static constexpr core::Terms terms{.ttl = 1s, .stop_margin = 100ms};
+
+  void SetUp() override {
+    world.set_speed(10us);
+    for (int name = 0; name < 100; ++name) {
+      held.push_back(&client.acquire({.names = {"held " + std::to_string(name)}, .terms = terms}));
+    }
+    world.run_for(320ms);
+    ASSERT_TRUE(std::ranges::all_of(held, &Call::held));
+    world.judge.expect_only_load();
+  }
+
+  void TearDown() override {
+    const Violation violation = world.judge.violation().value_or(Violation{});
+    EXPECT_EQ(violation.rule, "") << violation.detail;
+  }
+
+  /// Each call has a name of its own, and releases what it gets.
+  std::vector<Call*> burst(int count, core::Request request) {
+    std::vector<Call*> calls;
+    for (int name = 0; name < count; ++name) {
+      request.names = {std::to_string(name)};
+      calls.push_back(&client.acquire(request, [this](Call& call) {
+        if (call.granted()) {
+          client.release(call);
+        }
+      }));
+    }
+    return calls;
+  }
+
+  static std::ptrdiff_t count_of(const std::vector<Call*>& calls, Errc code) {
+    return std::ranges::count_if(calls, [code](const Call* call) { return call->failed_with(code); });
+  }
+
+  void expect_some_granted_and_the_rest_overloaded(const std::vector<Call*>& calls) {
+    world.run_for(3s);
+    const std::ptrdiff_t granted = std::ranges::count_if(calls, &Call::granted);
+    EXPECT_GT(granted, 0);
+    EXPECT_LT(granted, std::ssize(calls));
+    EXPECT_EQ(granted + count_of(calls, Errc::overloaded), std::ssize(calls));
+    EXPECT_TRUE(std::ranges::all_of(held, &Call::held));
+  }
+
+  Tally tally;
+  World world{{}, 1, tally, false};
+  Client& client = world.add_client();
+  std::vector<Call*> held;
+};
+
+TEST_F(Load, ABurstOfAcquiresCostsNoLeaseAndIsServedInOrder) {
+  const std::vector<Call*> calls = burst(20'000, {.terms = terms});
+  expect_some_granted_and_the_rest_overloaded(calls);
+  EXPECT_TRUE(std::ranges::is_partitioned(calls, &Call::granted));
+}
+
+TEST_F(Load, ALargeSemaphoreWeighsMoreThanASet) {
+  expect_some_granted_and_the_rest_overloaded(
+      burst(500, {.kind = core::Kind::permit, .permits = 1000, .terms = terms}));
+}
+
+TEST_F(Load, AcquiresThatMayWaitAreAllServedAndStartTheirClockWhenTheyLeave) {
+  const std::vector<Call*> calls =
+      burst(300, {.kind = core::Kind::permit, .permits = 1000, .wait = forever, .terms = terms});
+  world.run_for(5s);
+  ASSERT_TRUE(std::ranges::all_of(calls, &Call::granted));
+  EXPECT_GT(calls.back()->ended, 2s);
+  EXPECT_GT(calls.back()->valid_until - calls.back()->ended.value(), 900ms);
+}
+
+TEST_F(Load, AReleaseDoesNotWaitBehindAcquiresThatHaveNotLeft) {
+  const std::vector<Call*> calls =
+      burst(300, {.kind = core::Kind::permit, .permits = 1000, .wait = forever, .terms = terms});
+  const Time start = world.now();
+  const Call& release = client.release(*held.front());
+  world.run_for(5s);
+  EXPECT_TRUE(release.succeeded());
+  // That is the time of two windows.
+  EXPECT_LT(release.ended, start + 82ms);
+}
+
+TEST_F(Load, WaitersThatTimeOutTogetherAreAllToldBusy) {
+  constexpr int waiters = 10'000;
+  for (core::Node node = 0; node < world.size(); ++node) {
+    for (int name = 0; name < waiters; ++name) {
+      world.server(node).data().set(std::to_string(name), "foreign", 60'000);
+    }
+  }
+  const std::vector<Call*> calls = burst(waiters, {.wait = 1s, .terms = terms});
+  world.run_for(1500ms);
+  EXPECT_EQ(count_of(calls, Errc::busy), waiters);
+}
+
+TEST_F(Load, ASlowMinorityHoldsNobodyUp) {
+  world.server(0).time_per_set = world.server(1).time_per_set = 1ms;
+  const std::vector<Call*> calls = burst(6000, {.terms = terms});
+  world.run_for(3s);
+  EXPECT_TRUE(std::ranges::all_of(calls, &Call::granted));
+}
+
+TEST_F(Load, OperatorsCallsWaitForRoomToo) {
+  std::vector<Call*> calls;
+  world.set_speed(1ms);
+  for (int left = 2000; left > 0; --left) {
+    calls.push_back(&client.query(admin::inspect("a"), 1));
+  }
+  world.run_for(3s);
+  EXPECT_GT(count_of(calls, Errc::overloaded), 1000);
+  EXPECT_TRUE(calls.front()->succeeded());
+}
+
+TEST_F(Load, NodesThatStopDuringABurstAreBlamedAndNotTheLoad) {
+  world.judge.expect_only_load(false);
+  for (const core::Node node : {0U, 1U, 2U}) {
+    world.freeze(node, 1h);
+  }
+  const std::vector<Call*> calls = burst(5000, {.terms = terms});
+  world.run_for(500ms);
+  EXPECT_EQ(count_of(calls, Errc::unavailable), 5000);
+}
+
+}  // namespace
+}  // namespace redlock::sim
