@@ -6,7 +6,7 @@
 namespace redlock::admin {
 namespace {
 
-using Type = core::Entry::Type;
+using core::Entry;
 
 /// Inspects the name first, to learn which key has the token. A key without expiry shows none, and is never touched.
 class TokenRelease final : public QueryFor<void> {
@@ -20,8 +20,9 @@ class TokenRelease final : public QueryFor<void> {
     if (page == nullptr || !answer.problem().empty()) {
       return nullptr;
     }
-    const auto found = std::ranges::find_if(
-        page->entries, [this](const core::Entry& entry) { return entry.text == token_ && entry.type != Type::ticket; });
+    const auto found = std::ranges::find_if(page->entries, [this](const Entry& entry) {
+      return entry.text == token_ && entry.type != Entry::Type::ticket;
+    });
     return found == page->entries.end() ? nullptr : &*found;
   }
 
@@ -34,7 +35,7 @@ class TokenRelease final : public QueryFor<void> {
       return std::nullopt;
     }
     // The release script finds out by itself whether a token is a reader's.
-    const core::Bid bid{.kind = entry->type == Type::permit ? core::Kind::permit : core::Kind::exclusive,
+    const core::Bid bid{.kind = entry->type == Entry::Type::permit ? core::Kind::permit : core::Kind::exclusive,
                         .names = core::Names(name_),
                         .token = token_,
                         .permit = entry->permit};
@@ -46,7 +47,7 @@ class TokenRelease final : public QueryFor<void> {
   void on_step_ended() override {
     const auto has_reader = [this](const Answer& answer) {
       const core::Entry* const entry = entry_with_token(answer);
-      return entry != nullptr && entry->type == Type::reader;
+      return entry != nullptr && entry->type == Entry::Type::reader;
     };
     const auto released = [](const Answer& answer) {
       return answer.problem().empty() && !answer.report<core::Page>() && answer.reply->verdict == core::Verdict::yes;

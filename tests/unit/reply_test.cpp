@@ -37,7 +37,7 @@ std::optional<Value> read(std::string_view bytes) {
 bool breaks_the_reader(std::string_view bytes) {
   Reader reader;
   reader.feed(bytes);
-  return !reader.next() && reader.broken();
+  return reader.next() == nullptr && reader.broken();
 }
 
 TEST(Resp, CommandsCarryAnyBytes) {
