@@ -10,6 +10,7 @@ namespace {
 
 constexpr Duration shortest_back_off = Millis(20);
 constexpr Duration longest_back_off = Millis(500);
+constexpr Duration longest_doubt = std::chrono::minutes(1);
 
 Fault fault_of(const Reply& reply) { return {.cause = reply.text, .misconfigured = reply.verdict == Verdict::denied}; }
 
@@ -27,7 +28,7 @@ void Link::keep_up() {
     context_.roster.on_connecting(node_);
     order(Order::Action::open);
   } else if (silence_.tick(config.check_interval()) < config.silence_limit()) {
-    if (state_ == State::ready) {
+    if (state_ == State::ready && !close_if_doubtful()) {
       check_health();
       subscription.keep_up();
     }
@@ -38,6 +39,23 @@ void Link::keep_up() {
   } else {
     on_closed({"it does not answer: it is frozen or cut off"});
   }
+}
+
+// Containers trade addresses when they restart, so a connection can reach the wrong server. Only a new look-up mends
+// it.
+bool Link::close_if_doubtful() {
+  const std::optional<Fault> doubt = context_.roster.doubt_about(node_);
+  if (!doubt) {
+    doubt_limit_ = shortest_doubt;
+    return false;
+  }
+  // Closing a busy connection could fail a call, or lose a clean-up.
+  if (context_.now - ready_since_ < doubt_limit_ || context_.outbox.waiting_since(node_) != never) {
+    return false;
+  }
+  doubt_limit_ = std::min(2 * doubt_limit_, longest_doubt);
+  on_closed(*doubt);
+  return true;
 }
 
 void Link::reconnect() {

@@ -32,6 +32,9 @@ class Link {
  private:
   enum class State { closed, opening, shaking_hands, ready };
 
+  static constexpr Duration shortest_doubt = Millis(1000);
+
+  bool close_if_doubtful();
   void order(Order::Action action);
   void load_scripts();
   void check_health();
@@ -46,6 +49,8 @@ class Link {
   Instant ready_since_;
   Silence silence_;
   Duration back_off_{};
+  Duration doubt_limit_ =
+      shortest_doubt;  ///< For how long a connection is kept that may have reached the wrong server.
   bool loading_scripts_ = false;
   bool checking_health_ = false;
 };

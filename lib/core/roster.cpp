@@ -98,6 +98,21 @@ NodeSet Roster::misconfigured() const {
   return nodes;
 }
 
+std::optional<Fault> Roster::doubt_about(Node node) const {
+  const Member& member = members_[node];
+  if (!fit_.has(node)) {
+    return Fault{.cause = member.defect, .misconfigured = true};
+  }
+  // The first of two duplicates keeps the vote, but it can just as well be the wrong one.
+  for (Node later = node + 1; member.info && later < members_.size(); ++later) {
+    if (members_[later].run_id == member.run_id) {
+      return Fault{.cause =
+                       fmt::format("it reached the same server as {}, and is dialled again", config_.nodes[later])};
+    }
+  }
+  return std::nullopt;
+}
+
 NodeSet Roster::guarded(Instant now) const {
   NodeSet nodes;
   for (const Node node : fit_) {

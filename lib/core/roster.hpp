@@ -28,6 +28,9 @@ class Roster {
   /// The nodes that have failed vetting, or that refused the handshake and are not being tried again just now.
   NodeSet misconfigured() const;
 
+  /// Why the node's connection may have reached the wrong server, if there is a reason to think so.
+  std::optional<Fault> doubt_about(Node node) const;
+
   NodeSet guarded(Instant now) const;
   Instant guard_end(Node node) const { return members_[node].guard_end; }
 

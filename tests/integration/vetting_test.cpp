@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <filesystem>
 #include <optional>
 #include <thread>
 
 #include "integration/scene.hpp"
+#include "support/temp_dir.hpp"
 
 namespace redlock::support {
 namespace {
@@ -172,6 +174,41 @@ TEST(Vetting, TwoDatabasesOfOneServerAreNoQuorum) {
 
   EXPECT_TRUE(failed_with(client.acquire("order"), Errc::unavailable));
   EXPECT_TRUE(becomes(client, 1, NodeState::misconfigured, "duplicate"));
+}
+
+// The address is a symbolic link, which moves as a container's name does.
+class MovedAddress : public ::testing::Test {
+ protected:
+  std::string lead_to(const RedisServer& server) const {
+    std::filesystem::remove(link);
+    std::filesystem::create_symlink(server.socket_path(), link);
+    return "unix://" + link;
+  }
+
+  Nodes nodes{3};
+  TempDir folder;
+  std::string link = folder.path() + "/moved.sock";
+};
+
+TEST_F(MovedAddress, ThatLedToAnotherNodeIsDialledAgain) {
+  const Client client = open_now(options_for({lead_to(nodes[2]), nodes[1].address(), nodes[2].address()}));
+  ASSERT_TRUE(becomes(client, 2, NodeState::misconfigured, "duplicate"));
+
+  lead_to(nodes[0]);
+
+  ASSERT_TRUE(becomes(client, 2, NodeState::voting));
+  const Lease lease = hold_everywhere(client, nodes, "order");
+  EXPECT_TRUE(ends_up_on(nodes, "order", 3));
+}
+
+TEST_F(MovedAddress, ThatLedToAReplicaIsDialledAgain) {
+  make_replica(nodes[1], nodes[0].port());
+  const Client client = open_now(options_for({lead_to(nodes[1])}));
+  ASSERT_TRUE(becomes(client, 0, NodeState::misconfigured, "replica"));
+
+  lead_to(nodes[2]);
+
+  EXPECT_TRUE(becomes(client, 0, NodeState::voting));
 }
 
 TEST(Vetting, ReplicaHasNoVoteAndItsMasterGetsAWarning) {

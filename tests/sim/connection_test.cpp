@@ -69,6 +69,49 @@ TEST_F(Connections, APauseOfTheClientIsNotTakenForTheNodesSilence) {
   EXPECT_EQ(client.link(0).openings().size(), 1U);
 }
 
+TEST_F(Connections, OneThatReachedAnotherNodesServerIsReplacedWhicheverComesFirstInTheList) {
+  for (const auto& [wrong, other] : {std::pair<core::Node, core::Node>{0, 4}, {4, 0}}) {
+    Client& client = world.add_client();
+    client.link(wrong).lead_to(other);
+    world.run_for(10ms);
+    client.link(wrong).lead_to(wrong);
+    ASSERT_EQ(state_of(client, 4), NodeState::misconfigured);
+
+    world.run_for(2s);
+    EXPECT_EQ(state_of(client, wrong), NodeState::guarded);
+    EXPECT_EQ(state_of(client, other), NodeState::voting);
+
+    world.run_for(5min);
+    EXPECT_EQ(state_of(client, wrong), NodeState::voting);
+    EXPECT_EQ(client.link(wrong).openings().size(), 2U);
+  }
+}
+
+TEST_F(Connections, ATrueDuplicateIsDialledEverMoreRarelyAndNeverVotes) {
+  Client& client = world.add_client();
+  client.link(4).lead_to(0);
+  world.run_for(10ms);
+  EXPECT_FALSE(world.run_until([&] { return state_of(client, 4) != NodeState::misconfigured; }, 4min));
+
+  // Each wait ends at the first health check after it.
+  const std::vector<Time> expected{0s, 2s, 6s, 12s, 22s, 40s, 74s, 136s, 198s};
+  EXPECT_EQ(client.link(0).openings(), expected);
+  EXPECT_EQ(client.link(4).openings(), expected);
+  EXPECT_EQ(client.link(1).openings().size(), 1U);
+}
+
+TEST_F(Connections, ADuplicateIsNotReplacedWhileItOwesAnAnswer) {
+  Client& client = world.add_client();
+  client.link(4).lead_to(0);
+  world.run_for(2s - 1ms);
+  occupy({1}, 1min);
+  Call& call = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(call), 2ms);
+  EXPECT_TRUE(call.granted());
+  world.run_for(2s);
+  EXPECT_EQ(client.link(0).openings(), (std::vector<Time>{0s, 4s}));
+}
+
 TEST_F(Connections, ASilentSubscriptionIsReplacedSoHandOversStayQuick) {
   Client& holder = join();
   Call& lease = finish(holder.acquire(lock()));

@@ -13,7 +13,7 @@ using core::Reply;
 using Action = core::Order::Action;
 
 Link::Link(World& world, Client& client, core::Node node)
-    : world_(world), client_(client), server_(world.server(node)), node_(node) {}
+    : world_(world), client_(client), server_(&world.server(node)), node_(node) {}
 
 Time Link::arrival(Time& previous) {
   previous = std::max(previous, std::max(world_.now(), partitioned_until_) + world_.draw_delay());
@@ -23,10 +23,10 @@ Time Link::arrival(Time& previous) {
 template <class Work>
 void Link::to_server(Connection& connection, Work work) {
   world_.timeline.at(arrival(connection.requests_until), [this, &connection, work = std::move(work)] {
-    if (connection.run == -1 && server_.run() != 0) {
-      connection.run = server_.run();
+    if (connection.run == -1 && connection.server.run() != 0) {
+      connection.run = connection.server.run();
     }
-    if (connection.run != server_.run()) {
+    if (connection.run != connection.server.run()) {
       report_closed(connection);
     } else if (!connection.loses_commands) {
       work();
@@ -51,7 +51,8 @@ void Link::to_client(Connection& connection, Work work) {
 void Link::carry_out(const core::Order& order) {
   const Purpose purpose = order.purpose;
   if (order.action == Action::open) {
-    Connection* const opened = current(purpose) = &connections_.emplace_back(Connection{.purpose = purpose});
+    Connection* const opened = current(purpose) =
+        &connections_.emplace_back(Connection{.purpose = purpose, .server = *server_});
     if (purpose == Purpose::commands) {
       openings_.push_back(world_.now());
     }
@@ -76,7 +77,7 @@ void Link::subscribe(Connection& connection) {
       to_client(connection, [this] { on_closed(Purpose::notices, {"NOPERM", true}); });
       // A server keeps one subscriber per client, so a late request must not displace that of a newer connection.
     } else if (&connection == current(Purpose::notices)) {
-      server_.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& ticket) {
+      connection.server.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& ticket) {
         to_client(connection, [this, ticket] { client_.engine().on_notice(node_, ticket, client_.now()); });
       });
       to_client(connection, [this] { client_.engine().on_subscribed(node_, client_.now()); });
@@ -92,7 +93,7 @@ void Link::send(const std::shared_ptr<const Batch>& batch) {
   }
   commands_sent_ += core::is_lock_op(batch->op) ? batch->commands.size() : 0;
   to_server(*connection, [this, connection, batch] {
-    const Time done = server_.queue_up(*batch);
+    const Time done = connection->server.queue_up(*batch);
     if (done == world_.now()) {
       execute(*connection, batch);
     } else {
@@ -102,12 +103,12 @@ void Link::send(const std::shared_ptr<const Batch>& batch) {
 }
 
 void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& batch) {
-  if (connection.run != server_.run()) {
+  if (connection.run != connection.server.run()) {
     return;
   }
   const auto& tamper = world_.setup.tamper;
   const bool tampers = tamper && core::is_lock_op(batch->op);
-  std::vector<Reply> replies = tampers ? server_.execute(tamper(*batch)) : server_.execute(*batch);
+  std::vector<Reply> replies = tampers ? connection.server.execute(tamper(*batch)) : connection.server.execute(*batch);
   to_client(connection, [this, batch, replies = std::move(replies)]() mutable {
     if (client_.engine().awaited(node_) != batch.get()) {
       world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
@@ -124,7 +125,7 @@ void Link::hang_up(Purpose purpose) {
   Connection* const connection = std::exchange(current(purpose), nullptr);
   if (connection != nullptr && connection->run > 0 && purpose == Purpose::notices) {
     world_.timeline.at(arrival(connection->requests_until),
-                       [this, connection] { server_.unsubscribe(client_.wake_channel(), connection); });
+                       [this, connection] { connection->server.unsubscribe(client_.wake_channel(), connection); });
   }
 }
 
@@ -174,6 +175,11 @@ void Link::reset(bool loses_commands) {
       on_closed(Purpose::commands, {"reset"});
     }
   });
+}
+
+void Link::lead_to(core::Node node) {
+  world_.timeline.note("{}'s address of n{} leads to n{}", client_.name(), node_, node);
+  server_ = &world_.server(node);
 }
 
 }  // namespace redlock::sim

@@ -36,6 +36,8 @@ class Link {
   void lose_replies(core::Purpose purpose = core::Purpose::commands);
   /// The client loses the connection and makes a new one. Commands on their way are lost, or run late.
   void reset(bool loses_commands);
+  /// New connections reach that node's server, as when an address has moved. Open ones stay where they are.
+  void lead_to(core::Node node);
 
   /// Counts only the commands of locks.
   std::size_t commands_sent() const { return commands_sent_; }
@@ -46,6 +48,7 @@ class Link {
  private:
   struct Connection {
     core::Purpose purpose{};
+    Server& server;
     int run = -1;  ///< Of the server that accepted it.
     Time requests_until{};
     Time replies_until{};
@@ -68,7 +71,7 @@ class Link {
 
   World& world_;
   Client& client_;
-  Server& server_;
+  Server* server_;
   core::Node node_;
   std::deque<Connection> connections_;
   std::array<Connection*, 2> current_{};
