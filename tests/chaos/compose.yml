@@ -7,6 +7,7 @@ x-service: &service
   volumes: ["${CHAOS_FOLDER}:${CHAOS_FOLDER}"]
   healthcheck: {interval: 24h} # The harness asks the nodes itself.
   dns: 127.0.0.1 # The name of a killed node is looked up nowhere else.
+  dns_opt: ["timeout:1", "attempts:1"] # Such a look-up can go unanswered, and holds up the proxy of that link.
 
 x-tool: &tool
   <<: *service

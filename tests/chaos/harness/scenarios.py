@@ -153,7 +153,9 @@ def mixed(stage: Stage) -> None:
     since = now()
     with stage.killed([dead]), stage.frozen([frozen]), stage.delayed([(client, slow) for client in CLIENTS], 0.01):
         fault(stage)
-    stage.wait_for_state([dead], ["guarded"], since)
+    # A new process knows only the node's uptime, and may rightly find its guard over.
+    restarted = {span.subject for span in stage.history.faults if span.state == "down" and span.start > since}
+    stage.wait_for_state([dead], ["guarded"], since, seen_by=[each for each in WORKERS if each not in restarted])
 
 
 def restart_empty(stage: Stage, nodes: Sequence[str], guard: bool = True) -> None:
