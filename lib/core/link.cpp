@@ -41,8 +41,7 @@ void Link::keep_up() {
   }
 }
 
-// Containers trade addresses when they restart, so a connection can reach the wrong server. Only a new look-up mends
-// it.
+// Containers trade addresses when they restart, and only a new look-up mends a connection to the wrong one.
 bool Link::close_if_doubtful() {
   const std::optional<Fault> doubt = context_.roster.doubt_about(node_);
   if (!doubt) {

@@ -49,8 +49,7 @@ class Link {
   Instant ready_since_;
   Silence silence_;
   Duration back_off_{};
-  Duration doubt_limit_ =
-      shortest_doubt;  ///< For how long a connection is kept that may have reached the wrong server.
+  Duration doubt_limit_ = shortest_doubt;  ///< For how long a doubtful connection is kept.
   bool loading_scripts_ = false;
   bool checking_health_ = false;
 };

@@ -104,10 +104,9 @@ std::optional<Fault> Roster::doubt_about(Node node) const {
     return Fault{.cause = member.defect, .misconfigured = true};
   }
   // The first of two duplicates keeps the vote, but it can just as well be the wrong one.
-  for (Node later = node + 1; member.info && later < members_.size(); ++later) {
-    if (members_[later].run_id == member.run_id) {
-      return Fault{.cause =
-                       fmt::format("it reached the same server as {}, and is dialled again", config_.nodes[later])};
+  for (const Node other : connected_ - fit_) {
+    if (member.info && members_[other].run_id == member.run_id) {
+      return Fault{fmt::format("it reached the same server as {}, and is dialled again", config_.nodes[other])};
     }
   }
   return std::nullopt;

@@ -100,6 +100,17 @@ TEST_F(Connections, ATrueDuplicateIsDialledEverMoreRarelyAndNeverVotes) {
   EXPECT_EQ(client.link(1).openings().size(), 1U);
 }
 
+TEST_F(Connections, ADuplicateThatHasGoneDownCostsTheOtherEntryNothing) {
+  Client& client = world.add_client();
+  client.link(4).lead_to(0);
+  world.run_for(10ms);
+  client.link(4).lead_to(4);
+  world.stop(4);
+  client.link(4).reset(false);
+  world.run_for(5min);
+  EXPECT_EQ(client.link(0).openings().size(), 1U);
+}
+
 TEST_F(Connections, ADuplicateIsNotReplacedWhileItOwesAnAnswer) {
   Client& client = world.add_client();
   client.link(4).lead_to(0);
