@@ -94,15 +94,20 @@ TEST_F(Load, AReleaseDoesNotWaitBehindAcquiresThatHaveNotLeft) {
 }
 
 TEST_F(Load, WaitersThatTimeOutTogetherAreAllToldBusy) {
-  constexpr int waiters = 10'000;
+  constexpr int names = 5000;
+  // The judge looks at every call after each turn, so a turn for each timer would take minutes under a sanitizer.
+  world.setup.turn_delay = 1ms;
   for (core::Node node = 0; node < world.size(); ++node) {
-    for (int name = 0; name < waiters; ++name) {
+    for (int name = 0; name < names; ++name) {
       world.server(node).data().set(std::to_string(name), "foreign", 60'000);
     }
   }
-  const std::vector<Call*> calls = burst(waiters, {.wait = 1s, .terms = terms});
+  const std::vector<Call*> first = burst(names, {.wait = 1s, .terms = terms});
+  // These make no attempt of their own until their wait ends.
+  const std::vector<Call*> behind = burst(names, {.wait = 1s, .terms = terms});
   world.run_for(1500ms);
-  EXPECT_EQ(count_of(calls, Errc::busy), waiters);
+  EXPECT_EQ(count_of(first, Errc::busy), names);
+  EXPECT_EQ(count_of(behind, Errc::busy), names);
 }
 
 TEST_F(Load, ASlowMinorityHoldsNobodyUp) {
