@@ -44,6 +44,13 @@ CLI::Option* add_duration(CLI::App& app, const std::string& flag, Setting& setti
 void add_settings(CLI::App& app, Options& options) {
   const auto set_nodes = [&options](const std::string& nodes) { options.nodes = {nodes}; };
   const auto set_password = [&options](const std::string& path) { options.credentials = password_file(path); };
+  const auto set_expiry = [&options](const std::string& text) {
+    const Result<Expiry> expiry = parse_expiry(text);
+    if (!expiry) {
+      throw CLI::ValidationError("--expiry", expiry.error().message());
+    }
+    options.expiry = *expiry;
+  };
   const auto add_text = [&app](const char* flag, std::string& setting, const char* type, const char* help) {
     return app.add_option(flag, setting, help)->type_name(type);
   };
@@ -53,6 +60,7 @@ void add_settings(CLI::App& app, Options& options) {
                ->join(','),
            add_text("--key-prefix", options.key_prefix, "TEXT", "Goes before every key [REDLOCK_KEY_PREFIX]"),
            add_duration(app, "--max-ttl", options.max_ttl, "The longest TTL of any client; 60s [REDLOCK_MAX_TTL]"),
+           app.add_option_function<std::string>("--expiry", set_expiry, "classic, confirmed or watched; confirmed [REDLOCK_EXPIRY]")->type_name("MODE"),
            add_duration(app, "--node-timeout", options.node_timeout,
                         "How long to wait for a node; 500ms [REDLOCK_NODE_TIMEOUT]"),
            app.add_flag_callback(

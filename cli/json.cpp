@@ -33,7 +33,8 @@ Json holder_json(const Holder& holder) {
           {"token", holder.token},
           {"owner", owner},
           {"time_left_ms", holder.time_left.count()},
-          {"nodes", holder.nodes}};
+          {"nodes", holder.nodes},
+{"record_only", holder.record_only}};
 }
 
 Json waiter_json(const Waiter& waiter) { return {{"shared", waiter.shared}, {"since", time_text(waiter.since)}}; }
@@ -91,7 +92,8 @@ std::string to_json(const Diagnosis& diagnosis) {
                {"quorum", diagnosis.quorum},
                {"usable", diagnosis.usable},
                {"may_fail", diagnosis.usable - std::min(diagnosis.usable, diagnosis.quorum)},
-               {"nodes", array_of(diagnosis.nodes, node_json)}});
+               {"nodes", array_of(diagnosis.nodes, node_json)},
+{"findings", array_of(diagnosis.findings, finding_json)}});
 }
 
 }  // namespace redlock::cli

@@ -166,7 +166,8 @@ class Run {
     if (!kept) {
       say("the command has ended, but the lock may be free sooner than --hold-at-least asks: " +
           kept.error().message());
-    } else if (last_ttl < timing_.ttl) {
+    } else if (last_ttl < timing_.ttl || arguments_.options.expiry == Expiry::watched) {
+      // This also removes the records, which the next run would not stay to watch.
       // If this fails, the lock only lasts longer.
       static_cast<void>(release_token(client_, lease.name(), lease.token(), fitting_rest()));
     }

@@ -47,14 +47,18 @@ std::string kind_text(const Holder& holder) {
   return holder.kind == Holder::Kind::permit ? fmt::format("permit {}", holder.permit) : name_of(holder.kind);
 }
 
+std::string record_text(const Holder& holder) {
+  return holder.record_only == 0 ? "" : fmt::format(" (only its record on {})", counted(holder.record_only, "node"));
+}
+
 std::string held_text(const LockReport& report) {
   const Holder& first = report.holders.front();
   const auto others =
       std::ranges::count_if(report.holders, [&](const Holder& holder) { return holder.nodes >= report.quorum; }) - 1;
-  return fmt::format("held{} by {}{}{}, with {} left unless it is renewed",
+  return fmt::format("held{} by {}{}{}, with {} left unless it is renewed{}",
                      first.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(first.kind)),
                      owner_text(first), first.owner ? " since " + since_text(first) : "",
-                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left));
+                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left), record_text(first));
 }
 
 std::string view_text(const NodeView& node) {
@@ -64,7 +68,7 @@ std::string view_text(const NodeView& node) {
   std::string text = node.has_data ? "a key with no expiry" : "nothing";
   if (node.holders.size() == 1) {
     const Holder& holder = node.holders.front();
-    text = fmt::format("{} {}, {} left", kind_text(holder), escaped(holder.token), duration_text(holder.time_left));
+    text = fmt::format("{}{} {}, {} left", holder.record_only > 0 ? "only the record of " : "", kind_text(holder), escaped(holder.token), duration_text(holder.time_left));
   } else if (!node.holders.empty()) {
     text = counted(node.holders.size(), "holder");
   }
@@ -142,7 +146,7 @@ std::string to_text(const LockReport& report) {
   if (!report.holders.empty()) {
     std::vector<Row> rows{{"HOLDER", "KIND", "SINCE", "LEFT", "NODES", "TOKEN"}};
     for (const Holder& holder : report.holders) {
-      rows.push_back({owner_text(holder), kind_text(holder), since_text(holder), duration_text(holder.time_left),
+      rows.push_back({owner_text(holder) + record_text(holder), kind_text(holder), since_text(holder), duration_text(holder.time_left),
                       fmt::format("{}/{}", holder.nodes, report.nodes.size()), escaped(holder.token)});
     }
     text += "\n" + table(rows);
@@ -168,7 +172,7 @@ std::string to_text(const std::vector<LockReport>& reports) {
       const bool left_over = report.state == LockState::held && holder.nodes < report.quorum;
       rows.push_back({escaped(report.name), to_string(left_over ? LockState::partial : report.state), kind_text(holder),
                       since_text(holder), duration_text(holder.time_left), std::to_string(holder.nodes),
-                      owner_text(holder)});
+                      owner_text(holder) + record_text(holder)});
     }
   }
   return reports.empty() ? "" : table(rows);
@@ -185,6 +189,9 @@ std::string to_text(const Diagnosis& diagnosis) {
     for (const Finding& finding : node.findings) {
       findings += fmt::format("{}: {}: {}.\n", name_of(finding.severity), node.status.node, finding.message);
     }
+  }
+  for (const Finding& finding : diagnosis.findings) {
+    findings += fmt::format("{}: {}.\n", name_of(finding.severity), finding.message);
   }
   return table(rows) + "\n" + findings + (findings.empty() ? "" : "\n") + conclusion(diagnosis);
 }

@@ -7,6 +7,8 @@ function(redlock_embed_script target name)
     file(READ "${path}" text)
     string(APPEND source "${text}")
   endforeach()
+  # Every handshake sends the scripts, so their comments and indents are left out. Line numbers stay as they are.
+  string(REGEX REPLACE "\n *(--[^\n]*)?" "\n" source "${source}")
   string(SHA1 sha1 "${source}")
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}_script.cpp")
   file(CONFIGURE OUTPUT "${output}" @ONLY CONTENT [[

@@ -33,6 +33,9 @@ struct Holder {
   std::optional<Owner> owner{};
   std::chrono::milliseconds time_left{};  ///< Unless it is renewed.
   std::size_t nodes = 0;                  ///< How many have the token. It takes a quorum to hold the lock.
+
+  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and nobody has confirmed that yet.
+  std::size_t record_only = 0;
 };
 
 /// A place in the queue. Of one client's callers, only the oldest has one.
@@ -75,7 +78,7 @@ struct LockReport {
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
 
-/// Every name that starts with `prefix` and has a key that expires, in byte order. It walks the nodes with SCAN, so it
+/// Every name that starts with `prefix` and has a record or a key that expires, in byte order. It walks the nodes with SCAN, so it
 /// blocks none of them. The reports have up to 100 readers each, and no `waiters` or `nodes`. Fails with `unavailable`
 /// or `misconfigured` if no quorum could be read to its end, and with `invalid_argument` above 100,000 names,
 /// or 64 MiB of names and tokens.
@@ -83,8 +86,7 @@ REDLOCK_API void async_inspect(const Client& client, std::string_view name, Call
 REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);
 
-/// Frees the lock, the reader's share or the permit that has this token, and wakes the waiters. With a `delay`, it
-/// makes a lock or a permit expire that soon instead. Only for a holder that has stopped for good: a live one works
+/// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With a `delay`, the keys of a lock or a permit stay for that long at most. Only for a holder that has stopped for good: a live one works
 /// on beside the next until its own next renewal. Fails with `lost` if no node has the token, with `unavailable` or
 /// `misconfigured` if no quorum answered, and with `invalid_argument`.
 [[nodiscard]] REDLOCK_API Result<void> release_token(const Client& client, std::string_view name,
@@ -118,9 +120,10 @@ struct Diagnosis {
   std::size_t quorum = 0;
   std::size_t usable = 0;  ///< What it has above `quorum` is how many more nodes may fail.
   std::vector<NodeDiagnosis> nodes{};
+  std::vector<Finding> findings{};  ///< Those about no one node: clients that disagree.
 };
 
-/// Checks every node against this client's options. It writes nothing. With the restart guard off it also asks for
+/// Checks every node, and the notes of the clients that use them, against this client's options. It changes no lock. With the restart guard off it also asks for
 /// CONFIG GET appendfsync, which is then what safety rests on.
 [[nodiscard]] REDLOCK_API Result<Diagnosis> diagnose(const Client& client);
 REDLOCK_API void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback);

@@ -10,6 +10,7 @@
 
 #include "redlock/error.hpp"
 #include "redlock/events.hpp"
+#include "redlock/expiry.hpp"
 #include "redlock/export.hpp"
 
 namespace redlock {
@@ -42,7 +43,7 @@ REDLOCK_API CredentialSource password_file(std::string path);
 /// Runs a task later, on a thread of your choice. Destroying a task that has not run releases the lease in it.
 using Executor = std::function<void(std::function<void()>)>;
 
-/// The settings of a client. All clients of a lock must agree on `nodes`, `key_prefix` and `max_ttl`.
+/// The settings of a client. All clients of a lock must agree on `nodes`, `key_prefix`, `max_ttl` and `expiry`.
 struct Options {
   /// From 1 to 64 independent Redis masters: `redis://[[user]:password@]host[:port][/db]`, `rediss://...`,
   /// `unix:///path` or `host:port`. An entry may hold several, separated by commas or white space.
@@ -60,8 +61,8 @@ struct Options {
   /// The longest TTL of any client, at most 24 hours. It is also how long a restarted node is kept from voting.
   std::chrono::milliseconds max_ttl{60'000};
 
-  /// Keeps a restarted node from voting until the locks that it forgot have expired. Turn it off only for
-  /// development, or for nodes that fsync every write.
+  /// Keeps a node that was restarted, flushed or promoted from voting until the locks that it forgot have expired. Turn
+  /// it off only for development, or for nodes that fsync every write and are never flushed or replaced.
   bool restart_guard = true;
 
   /// Lets a node vote although it may evict keys. An evicted lock can be granted twice.
@@ -74,16 +75,19 @@ struct Options {
   /// and every lease.
   Executor executor{};
 
-  /// Hears of every grant, refusal, release, failed renewal, loss and change in a node.
+  /// Hears of every grant, refusal, release, failed renewal, loss and change in a node, and of clients that disagree.
   std::function<void(const Event&)> on_event{};
 
-  /// Hears, as one line each, of what an operator should know: losses, failed renewals and changes in a node.
+  /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, and clients that disagree.
   std::function<void(LogLevel, std::string_view)> on_log{};
 
   CredentialSource credentials{};
 
+  /// Who says that a dead holder's lease is over.
+  Expiry expiry = Expiry::confirmed;
+
   /// The defaults, overridden by those of these variables that are set and not empty: REDLOCK_NODES,
-  /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_RESTART_GUARD, REDLOCK_ALLOW_EVICTION,
+  /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_EXPIRY, REDLOCK_RESTART_GUARD, REDLOCK_ALLOW_EVICTION,
   /// REDLOCK_PASSWORD_FILE, REDLOCK_TLS_CA_FILE, REDLOCK_TLS_CERT_FILE, REDLOCK_TLS_KEY_FILE and
   /// REDLOCK_TLS_SERVER_NAME. A value that cannot be read gives `invalid_argument`.
   [[nodiscard]] REDLOCK_API static Result<Options> from_env();

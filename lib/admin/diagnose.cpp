@@ -4,6 +4,8 @@
 
 #include "admin/calls.hpp"
 #include "core/context.hpp"
+#include "core/explain.hpp"
+#include "core/refusal.hpp"
 #include "core/text.hpp"
 
 namespace redlock::admin {
@@ -84,6 +86,15 @@ class NodeChecks {
     }
   }
 
+  void check_floors(const Settings& settings, core::NodeTime usual) {
+    if (microseconds(settings.highest_floor - usual) > config_.max_ttl) {
+      find(core::leaves_room(settings.highest_floor) ? Severity::warning : Severity::misconfigured,
+           "its fence floor for {} is {}, far ahead of the clocks and of a quorum's floors, so it refuses fences there: unless a "
+           "resource has seen a fence that high, remove that member from {} with ZREM",
+           core::quoted(settings.key_of_highest_floor), settings.highest_floor, core::quoted(config_.side_prefix() + "floors"));
+    }
+  }
+
   /// `gap` is how far the node's clock is from the median of all.
   void check_clock(microseconds gap) {
     // Two clocks that are each a quarter of max_ttl from the median may be half of it apart, which fences rely on.
@@ -109,9 +120,6 @@ class NodeChecks {
 
 /// Reads the clocks in a step of their own, so that no other command adds to the latency. Then it probes the nodes.
 class Diagnosing final : public QueryFor<Diagnosis> {
- public:
-  explicit Diagnosing(core::Duration wall_offset) : wall_offset_(wall_offset) {}
-
  private:
   std::optional<core::Command> question_for(core::Node node) override {
     if (step_ > 0 && !nodes_[node].latency) {
@@ -132,12 +140,43 @@ class Diagnosing final : public QueryFor<Diagnosis> {
       if (const auto* const settings = answers_[node].report<Settings>()) {
         checks.check_settings(*settings);
         checks.check_rights(*settings);
+        checks.check_floors(*settings, usual_floor());
       }
       if (const std::optional<microseconds> offset = nodes_[node].clock_offset) {
         checks.check_clock(*offset - offsets_[offsets_.size() / 2]);
       }
     }
+    check_clients();
     finish();
+  }
+
+  // The highest fence that the nodes' clocks, or a quorum's floors, account for.
+  core::NodeTime usual_floor() const {
+    std::vector<core::NodeTime> floors;
+    for (const Answer& answer : answers_) {
+      const auto* const settings = answer.report<Settings>();
+      floors.push_back(settings != nullptr && core::leaves_room(settings->highest_floor) ? settings->highest_floor : 0);
+    }
+    std::ranges::sort(floors, std::greater{});
+    const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
+    return std::max(floors[quorum_ - 1], (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count());
+  }
+
+  void check_clients() {
+    const core::Notes& notes = context_->notes;
+    // Two clients that are each one node away from this one's list can still miss each other.
+    std::vector<core::Notes::Note> agreeing{notes.own()};
+    for (const auto& [text, note] : notes.all()) {
+      std::string reason;
+      for (const core::Notes::Note& other : agreeing) {
+        reason = reason.empty() ? notes.disagreement(other, note) : reason;
+      }
+      if (reason.empty()) {
+        agreeing.push_back(note);
+      } else if (std::ranges::count(findings_, reason, &Finding::message) == 0) {
+        findings_.push_back({.severity = Severity::unsafe, .message = std::move(reason)});
+      }
+    }
   }
 
   void note_clocks() {
@@ -149,7 +188,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
       const core::Duration round_trip = answer.answered - answer.asked;
       node.latency = std::chrono::ceil<microseconds>(round_trip);
       if (answer.reply->number >= 0) {
-        const core::Duration ours = answer.asked.time_since_epoch() + (round_trip / 2) + wall_offset_;
+        const core::Duration ours = context_->wall.read(answer.asked + (round_trip / 2));
         node.clock_offset =
             offsets_.emplace_back(microseconds(answer.reply->number) - std::chrono::floor<microseconds>(ours));
       }
@@ -158,18 +197,18 @@ class Diagnosing final : public QueryFor<Diagnosis> {
 
   Result<Diagnosis> take_value() override {
     const auto usable = static_cast<std::size_t>(std::ranges::count_if(nodes_, &NodeDiagnosis::usable));
-    return Diagnosis{.quorum = quorum_, .usable = usable, .nodes = std::move(nodes_)};
+    return Diagnosis{.quorum = quorum_, .usable = usable, .nodes = std::move(nodes_), .findings = std::move(findings_)};
   }
 
-  core::Duration wall_offset_;
+  std::vector<Finding> findings_;
   std::vector<NodeDiagnosis> nodes_;
   std::vector<microseconds> offsets_;
 };
 
 }  // namespace
 
-std::shared_ptr<QueryFor<Diagnosis>> diagnose(core::Duration wall_offset) {
-  return std::make_shared<Diagnosing>(wall_offset);
+std::shared_ptr<QueryFor<Diagnosis>> diagnose() {
+  return std::make_shared<Diagnosing>();
 }
 
 }  // namespace redlock::admin

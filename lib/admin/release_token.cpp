@@ -34,6 +34,7 @@ class TokenRelease final : public QueryFor<void> {
     if (entry == nullptr) {
       return std::nullopt;
     }
+    has_lone_record_ = has_lone_record_ || entry->record_only;
     // The release script finds out by itself whether a token is a reader's.
     const core::Bid bid{.kind = entry->type == Entry::Type::permit ? core::Kind::permit : core::Kind::exclusive,
                         .names = core::Names(name_),
@@ -49,8 +50,9 @@ class TokenRelease final : public QueryFor<void> {
       const core::Entry* const entry = entry_with_token(answer);
       return entry != nullptr && entry->type == Entry::Type::reader;
     };
-    const auto released = [](const Answer& answer) {
-      return answer.problem().empty() && !answer.report<core::Page>() && answer.reply->verdict == core::Verdict::yes;
+    // A release says `no` where it finds only the record.
+    const auto released = [this](const Answer& answer) {
+      return answer.problem().empty() && !answer.report<core::Page>() && (answer.reply->verdict == core::Verdict::yes || has_lone_record_);
     };
     if (fail_without_quorum()) {
       return;
@@ -71,6 +73,7 @@ class TokenRelease final : public QueryFor<void> {
   std::string name_;
   std::string token_;
   core::Millis delay_;
+  bool has_lone_record_ = false;
 };
 
 }  // namespace

@@ -32,12 +32,15 @@ std::vector<Holder> merge_holders(const std::vector<NodeView>& views, std::size_
   std::vector<Holder> holders;
   for (const auto& [identity, on_nodes] : copies) {
     std::vector<std::chrono::milliseconds> times;
+    std::size_t record_only = 0;
     for (const auto& [node, copy] : on_nodes) {
+      record_only += copy->record_only;
       times.push_back(copy->time_left);
     }
     std::ranges::sort(times, std::greater{});
     Holder& holder = holders.emplace_back(*on_nodes.begin()->second);
     holder.nodes = times.size();
+    holder.record_only = record_only;
     // A lock lasts as long as a quorum has it.
     holder.time_left = times[times.size() >= quorum ? quorum - 1 : 0];
   }
@@ -109,7 +112,8 @@ void add_to(NodeView& view, const core::Entry& entry) {
                             .token = entry.text,
                             .owner = owner_of(entry.text),
                             .time_left = entry.time_left,
-                            .nodes = 1});
+                            .nodes = 1,
+                            .record_only = entry.record_only ? 1U : 0U});
   }
 }
 

@@ -54,11 +54,11 @@ void async_release_token(const Client& client, std::string_view name, std::strin
 }
 
 Result<Diagnosis> diagnose(const Client& client) {
-  return runtime_of(client).wait_for(admin::diagnose(runtime_of(client).wall_offset()));
+  return runtime_of(client).wait_for(admin::diagnose());
 }
 
 void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback) {
-  runtime_of(client).submit(admin::diagnose(runtime_of(client).wall_offset()), std::move(callback));
+  runtime_of(client).submit(admin::diagnose(), std::move(callback));
 }
 
 Result<std::optional<Leader>> Election::leader() const { return runtime_of(client_).wait_for(leader_search(name_)); }

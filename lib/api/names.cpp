@@ -4,6 +4,7 @@
 
 #include "redlock/error.hpp"
 #include "redlock/events.hpp"
+#include "redlock/expiry.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/stats.hpp"
 
@@ -33,6 +34,8 @@ const char* to_string(Errc code) noexcept {
   return name_of(code, std::array{"ok", "busy", "unavailable", "cancelled", "lost", "invalid_argument", "misconfigured",
                                   "overloaded", "closed"});
 }
+
+const char* to_string(Expiry expiry) noexcept { return name_of(expiry, std::array{"classic", "confirmed", "watched"}); }
 
 const char* to_string(LossReason reason) noexcept {
   return name_of(reason, std::array{"expired", "taken", "max_hold", "closed"});

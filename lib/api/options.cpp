@@ -96,6 +96,7 @@ Result<Options> Options::from_env() {
   }
   for (const Result<void>& read : {read_variable("REDLOCK_NODE_TIMEOUT", parse_duration, options.node_timeout),
                                    read_variable("REDLOCK_MAX_TTL", parse_duration, options.max_ttl),
+                                   read_variable("REDLOCK_EXPIRY", parse_expiry, options.expiry),
                                    read_variable("REDLOCK_RESTART_GUARD", parse_switch, options.restart_guard),
                                    read_variable("REDLOCK_ALLOW_EVICTION", parse_switch, options.allow_eviction)}) {
     if (!read) {
@@ -103,6 +104,15 @@ Result<Options> Options::from_env() {
     }
   }
   return options;
+}
+
+Result<Expiry> parse_expiry(std::string_view text) {
+  for (const Expiry expiry : {Expiry::classic, Expiry::confirmed, Expiry::watched}) {
+    if (is_word(trimmed(text), to_string(expiry))) {
+      return expiry;
+    }
+  }
+  return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) + " is no kind of expiry. Write classic, confirmed or watched."));
 }
 
 Result<milliseconds> parse_duration(std::string_view text) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <climits>
 #include <utility>
 
@@ -32,8 +33,8 @@ tl::unexpected<Error> invalid(fmt::format_string<Args...> format, Args&&... args
 std::string this_process() {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), host.size() - 1);
-  // A colon parts the fields of a token.
-  std::ranges::replace(host, ':', '_');
+  // A colon parts the fields of a token, and white space those of a record.
+  std::ranges::replace_if(host, [](unsigned char c) { return c == ':' || std::isspace(c) != 0; }, '_');
   return fmt::format("{}:{}", host.data(), getpid());
 }
 
@@ -77,6 +78,7 @@ Result<Config> make_config(const Options& options, std::vector<std::string> node
                 .node_timeout = options.node_timeout,
                 .drift_factor = options.drift_factor,
                 .max_ttl = options.max_ttl,
+                .expiry = options.expiry,
                 .restart_guard = options.restart_guard,
                 .allow_eviction = options.allow_eviction,
                 .wants_events = options.on_event != nullptr,
@@ -93,6 +95,9 @@ Result<Config> make_config(const Options& options, std::vector<std::string> node
   if (config.max_ttl <= 0ms || config.max_ttl > longest_setting || config.validity(config.max_ttl) <= 0ms) {
     return invalid("max_ttl is {} ms. Make it longer than clock drift takes, and at most 24 hours.",
                    config.max_ttl.count());
+  }
+  if (config.expiry < Expiry::classic || config.expiry > Expiry::watched) {
+    return invalid("expiry is {}. Make it Expiry::classic, confirmed or watched.", static_cast<int>(config.expiry));
   }
   if (options.tls.cert_file.empty() && !options.tls.key_file.empty()) {
     return invalid("tls.key_file is set without tls.cert_file. Give the certificate too.");

@@ -37,6 +37,14 @@ void Acquisition::advance() {
   }
 }
 
+// A floor that no fence can or need pass is a fault of that node, and not a vote.
+void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
+  if (reply.verdict == Verdict::low_fence && (!leaves_room(reply.number) || reply.number < round.command.fence)) {
+    reply = {.verdict = Verdict::failed, .text = "its fence floor for this name cannot be passed: redlock doctor gives the remedy"};
+  }
+  Call::on_reply(round, node, std::move(reply));
+}
+
 void Acquisition::cancel() {
   if (is_running()) {
     finish(call_cancelled());
@@ -88,20 +96,22 @@ void Acquisition::wait_for_nodes_or_fail(bool lacks_only_time) {
 }
 
 void Acquisition::attempt(NodeTime fence) {
+  context_->begin_to_lock();
   make_bid();
   const Bid& bid = attempt_->bid;
-  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && !fenced_ && !waits();
+  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && !fenced_ && !waits() && !needs_script_;
+  const Millis ttl = attempt_->terms.ttl;
   start_round(
-      {.op = plain ? Op::set : Op::claim, .bid = Holding::bid_of(attempt_), .ttl = attempt_->terms.ttl, .fence = fence},
+      {.op = plain ? Op::set : Op::claim, .bid = Holding::bid_of(attempt_), .ttl = ttl, .fence = fence, .promise = attempt_->promise(*context_, ttl)},
       context_->able_to_lock());
   touched_ = touched_ | round_->sent;
   resent_releases_before_ = context_->resent_releases;
   retry_at_once_ = false;
-  retry_timer_.on_attempt();
+  retry_timer_.on_attempt(*context_);
   count_votes();
 }
 
-// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a record
+// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a `Holding`
 // of its own too, since that clean-up still needs the old one.
 void Acquisition::make_bid() {
   Context& context = *context_;
@@ -111,6 +121,7 @@ void Acquisition::make_bid() {
   Bid& bid = attempt_->bid;
   const NodeSet fit = context.roster.fit();
   bid.token = context.tokens.token(context.clock.roughly(fit, context.now));
+  bid.may_have_records = context.config.expiry != Expiry::classic;
   if (waits() && bid.ticket.empty()) {
     bid.ticket = context.tokens.ticket(context.clock.roughly(fit, arrival_), bid.kind, waiter_number_);
   }
@@ -135,8 +146,9 @@ void Acquisition::count_votes() {
   Instant until = std::min({round_->start + context.config.node_timeout, useless_at, deadline_});
   bool undecided = false;
   if (context.is_quorum(round_->voted())) {
-    undecided = context.is_quorum(yes | pending);
-    until = std::min(until, wait_for_others_until());
+    const bool awaits_others = floor_to_beat(*round_, context.config.quorum(), context.config.max_ttl).awaits_others;
+    undecided = awaits_others || context.is_quorum(yes | pending);
+    until = awaits_others ? until : std::min(until, wait_for_others_until());
   } else {
     // Even if the round cannot be won, the other answers may still tell `busy` from `unavailable`.
     undecided = context.is_quorum(round_->voted() | pending);
@@ -148,11 +160,22 @@ void Acquisition::count_votes() {
   }
 }
 
+void Acquisition::note_records() {
+  seen_records_.on_refusal(*context_, *round_);
+  if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) && !std::exchange(was_blocked_by_record_, true)) {
+    context_->telemetry.on_blocked_by_record();
+  }
+}
+
 // Some refusals do not mean that the lock is taken.
 bool Acquisition::prepare_instant_retry() {
   const std::size_t quorum = context_->config.quorum();
-  if (const auto floor = floor_to_beat(*round_, quorum)) {
+  if (const auto floor = floor_to_beat(*round_, quorum, context_->config.max_ttl).floor) {
     floor_ = std::max(floor_, *floor);
+    return true;
+  }
+  if (round_->command.op == Op::set && is_blocked_by_records(*round_, quorum)) {
+    needs_script_ = true;
     return true;
   }
   if (attempt_->bid.kind == Kind::permit) {
@@ -169,7 +192,10 @@ void Acquisition::retry_or_fail() {
   Context& context = *context_;
   const bool too_late = context.is_quorum(round_->said(Verdict::yes));
   const bool voted = context.is_quorum(round_->voted()) && !too_late;
-  retry_at_once_ = voted && context.now < deadline_ && prepare_instant_retry();
+  if (voted) {
+    note_records();
+  }
+  retry_at_once_ = voted && context.now < deadline_ && prepare_instant_retry() && retry_timer_.allows_attempt(context.now);
   if (!retry_at_once_) {
     contended_ = contended_ || voted;
     const bool out_of_time = context.now >= wait_until_;
@@ -208,7 +234,9 @@ void Acquisition::give_back() {
     keys_only->ticket.clear();
     release = {.op = Op::release, .bid = std::move(keys_only)};
   }
-  clean_up(*context_, std::move(release), (round_->sent - round_->refused()) & context_->roster.connected());
+  // A script takes all or nothing, but of two plain commands either can succeed alone.
+  const NodeSet untouched = round_->command.op == Op::claim ? round_->refused() : NodeSet{};
+  clean_up(*context_, std::move(release), (round_->sent - untouched) & context_->roster.connected());
 }
 
 // A waiter has had its answer from the nodes, even if its last attempt cannot be made.

@@ -7,6 +7,7 @@
 #include "core/call.hpp"
 #include "core/retry_timer.hpp"
 #include "core/waiters.hpp"
+#include "core/watch.hpp"
 
 namespace redlock::core {
 
@@ -22,6 +23,7 @@ class Acquisition : public Call, public Listed<InLine> {
 
   void begin() override;
   void advance() override;
+  void on_reply(Round& round, Node node, Reply&& reply) override;
 
   /// Does nothing if the call has ended.
   void cancel();
@@ -40,6 +42,7 @@ class Acquisition : public Call, public Listed<InLine> {
   void make_bid();
 
   void count_votes();
+  void note_records();
   bool prepare_instant_retry();
   void retry_or_fail();
   void give_back();
@@ -49,6 +52,8 @@ class Acquisition : public Call, public Listed<InLine> {
   bool fenced_;
   bool retry_at_once_ = false;
   bool contended_ = false;
+  bool needs_script_ = false;  ///< A plain SET has met a record, which only the script can judge.
+  bool was_blocked_by_record_ = false;
   Instant arrival_ = never;
   Instant wait_until_;
   Instant deadline_;  ///< Handshakes and instant retries all end by this.
@@ -56,6 +61,7 @@ class Acquisition : public Call, public Listed<InLine> {
   Line* line_ = nullptr;  ///< Set if the caller waits.
   std::uint64_t waiter_number_ = 0;
   RetryTimer retry_timer_;
+  SeenRecords seen_records_;
 
   std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/time.hpp"
+#include "redlock/expiry.hpp"
 
 namespace redlock::core {
 
@@ -20,6 +21,7 @@ struct Config {
   Millis node_timeout{500};
   double drift_factor = 0.01;
   Millis max_ttl{60'000};
+  Expiry expiry = Expiry::confirmed;
   bool restart_guard = true;
   bool allow_eviction = false;
   bool wants_events = false;

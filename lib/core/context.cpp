@@ -1,12 +1,11 @@
 #include "core/context.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace redlock::core {
 
-Context::Context(Config settings, Entropy source, Instant start)
-    : config(std::move(settings)), entropy(std::move(source)), now(start) {
+Context::Context(Config settings, Entropy source, Instant start, Duration wall_time)
+    : config(std::move(settings)), entropy(std::move(source)), now(start), wall(config, wall_time, start) {
   REDLOCK_ASSERT(!config.nodes.empty() && config.nodes.size() <= max_nodes);
   for (const Node node : all_nodes()) {
     links.emplace_back(*this, node);
@@ -49,17 +48,26 @@ void Context::send_again(const std::shared_ptr<Round>& round, Node node) {
   outbox.send(round, NodeSet::of(node), listening.has(node), now);
 }
 
+void Context::begin_to_lock() {
+  if (!std::exchange(takes_locks, true)) {
+    for (Link& link : links) {
+      link.check_soon();
+    }
+    sweeper.sweep(all_nodes());
+  }
+}
+
 void Context::review_nodes() {
+  guard.review();
   for (const Node node : all_nodes()) {
     NodeStatus current = status(node);
     if (current.state != announced_[node].state || current.reason != announced_[node].reason) {
       announced_[node] = std::move(current);
       telemetry.on_node_changed(announced_[node]);
     }
-  }
-  next_guard_end = never;
-  for (const Node node : roster.guarded(now)) {
-    next_guard_end = std::min(next_guard_end, roster.guard_end(node));
+    if (guard.has_news(node)) {
+      links[node].check_soon();
+    }
   }
   scheduler.wake_watchers();
 }

@@ -7,14 +7,19 @@
 
 #include "core/cluster_clock.hpp"
 #include "core/config.hpp"
+#include "core/guard.hpp"
 #include "core/link.hpp"
+#include "core/notes.hpp"
 #include "core/outbox.hpp"
 #include "core/roster.hpp"
 #include "core/scheduler.hpp"
+#include "core/sweeper.hpp"
 #include "core/telemetry.hpp"
 #include "core/tokens.hpp"
 #include "core/turn.hpp"
 #include "core/waiters.hpp"
+#include "core/wall_clock.hpp"
+#include "core/watch.hpp"
 #include "core/window.hpp"
 
 namespace redlock::core {
@@ -28,19 +33,24 @@ class Context {
   std::pmr::unsynchronized_pool_resource memory_;
 
  public:
-  Context(Config settings, Entropy source, Instant start);
+  Context(Config settings, Entropy source, Instant start, Duration wall_time);
 
   const Config config;
   Entropy entropy;
   Instant now;
   Turn turn;
 
-  Roster roster{config};
+  WallClock wall;
+  Notes notes{*this};
+  Guard guard{*this, config.nodes.size()};
+  Roster roster{config, guard};
   ClusterClock clock{config};
   Tokens tokens{config, entropy};
   Telemetry telemetry{config, turn};
   Outbox outbox{config.nodes.size(), memory_};
   Window window{*this};
+  Watch watch{*this};
+  Sweeper sweeper{*this};
   Waiters waiters{memory_};
   std::deque<Link> links;
   Scheduler scheduler{*this, memory_};
@@ -54,8 +64,8 @@ class Context {
   /// Until when new attempts wait for the nodes that are a little slower to connect than the first quorum.
   Instant gathering_until = Instant::min();
 
-  /// When the next restart guard ends.
-  Instant next_guard_end = never;
+  /// Set from the first attempt on. Only such a client leaves a note, so an operator's command raises no alarm.
+  bool takes_locks = false;
 
   /// The call that closes the client, while it runs.
   Machine* closing = nullptr;
@@ -87,6 +97,9 @@ class Context {
   /// Starts a round that has no owner yet.
   std::shared_ptr<Round> send(Command command, NodeSet to);
   void send_again(const std::shared_ptr<Round>& round, Node node);
+
+  /// Called before each attempt.
+  void begin_to_lock();
 
   /// Announces each node whose state has changed, and wakes the machines that watch the nodes.
   void review_nodes();

@@ -8,10 +8,15 @@
 
 namespace redlock::core {
 
-Engine::Engine(Config config, Entropy entropy, Instant now)
-    : context_(std::make_unique<Context>(std::move(config), std::move(entropy), now)) {}
+Engine::Engine(Config config, Entropy entropy, Instant now, Duration wall_time)
+    : context_(std::make_unique<Context>(std::move(config), std::move(entropy), now, wall_time)) {}
 
 Engine::~Engine() = default;
+
+void Engine::on_wall_time(Duration wall_time, Instant now) {
+  set_time(now);
+  context_->wall.on_reading(wall_time, context_->now);
+}
 
 void Engine::submit(std::shared_ptr<Call> call, Instant now) {
   REDLOCK_ASSERT(context_->closing == nullptr && !context_->turn.is_last);
@@ -89,8 +94,8 @@ Turn& Engine::end_turn(Instant now) {
       context.scheduler.wake(*context.closing);
       context.scheduler.run();
     }
-  } while (next_upkeep() <= context.now);
-  context.outbox.take(context.turn.batches);
+  } while (std::min(next_upkeep(), next_duty()) <= context.now);
+  context.outbox.take(context.turn.batches, {.expiry = context.config.expiry, .now = context.wall.earliest(context.now), .reads_stamp = context.config.restart_guard});
   REDLOCK_ASSERT(next_deadline() > context.now);
   return context.turn;
 }
@@ -98,7 +103,7 @@ Turn& Engine::end_turn(Instant now) {
 Instant Engine::next_deadline() const { return std::min(next_deadline_of_calls(), next_upkeep()); }
 
 Instant Engine::next_deadline_of_calls() const {
-  return std::min(context_->scheduler.next_timer(), context_->next_guard_end);
+  return std::min(context_->scheduler.next_timer(), next_duty());
 }
 
 const Config& Engine::config() const { return context_->config; }
@@ -119,10 +124,17 @@ Instant Engine::next_upkeep() const {
   return next;
 }
 
+Instant Engine::next_duty() const {
+  return std::min({context_->guard.next_review(), context_->watch.next_due(), context_->sweeper.next_due()});
+}
+
+// A record that has been watched out is dropped ahead of the claim that waits for that.
 void Engine::catch_up() {
-  if (context_->now >= context_->next_guard_end) {
+  if (context_->now >= context_->guard.next_review()) {
     context_->review_nodes();
   }
+  context_->watch.act();
+  context_->sweeper.act();
   context_->scheduler.run();
 }
 

@@ -18,13 +18,16 @@ class Context;
 /// simulator each run it in turns:
 ///
 /// 1. Wait for a node, for a call, or until `next_deadline()`.
-/// 2. Report what the nodes did, and submit the new calls.
+/// 2. Report what the nodes did, give the wall time, and submit the new calls.
 /// 3. Call `end_turn`, carry out what it returns, and clear that. No input may come in the meantime.
 class Engine {
  public:
   /// Its first turn opens a connection to every node.
-  Engine(Config config, Entropy entropy, Instant now);
+  Engine(Config config, Entropy entropy, Instant now, Duration wall_time);
   ~Engine();
+
+  /// Gives the time since 1970 on the client's wall clock, read no earlier than `now`. Each turn needs one.
+  void on_wall_time(Duration wall_time, Instant now);
 
   /// The call comes out in `Turn::ended`, exactly once. None may follow a `Closing`.
   void submit(std::shared_ptr<Call> call, Instant now);
@@ -64,6 +67,7 @@ class Engine {
  private:
   void set_time(Instant now);
   Instant next_upkeep() const;
+  Instant next_duty() const;
   void catch_up();
 
   std::unique_ptr<Context> context_;

@@ -21,7 +21,7 @@ std::string describe(const NodeStatus& status) {
     case NodeState::voting:
       return "ready to vote";
     case NodeState::guarded:
-      return fmt::format("guarded for another {}, because it started lately", seconds(status.guard_left));
+      return fmt::format("guarded for another {}, because {}", seconds(status.guard_left), status.reason);
     default:
       return status.reason;
   }
@@ -45,6 +45,9 @@ std::string describe_vote(const Round& round, Node node) {
   }
   if (round.said(Verdict::low_fence).has(node)) {
     return "busy: it has accepted a higher fence";
+  }
+  if (round.said(Verdict::recorded).has(node)) {
+    return "busy: the key is gone, but another's record is there";
   }
   const auto detail = std::ranges::find(round.details, node, &std::pair<Node, Reply>::first);
   return detail == round.details.end() ? "it keeps losing its scripts" : detail->second.text;
@@ -81,7 +84,7 @@ std::string list(const std::vector<NodeAnswer>& nodes, NodeSet chosen) {
 std::optional<Millis> guard_left(const Context& context) {
   std::vector<Instant> ends;
   for (const Node node : context.reachable()) {
-    ends.push_back(context.roster.guard_end(node));
+    ends.push_back(context.guard.end(node));
   }
   std::ranges::sort(ends);
   const std::size_t quorum = context.config.quorum();
@@ -89,6 +92,22 @@ std::optional<Millis> guard_left(const Context& context) {
     return std::nullopt;
   }
   return std::chrono::ceil<Millis>(ends[quorum - 1] - context.now);
+}
+
+// Empty unless records are all that stood in the way.
+std::string describe_records(const Context& context, const Round& round) {
+  if (!is_blocked_by_records(round, context.config.quorum())) {
+    return "";
+  }
+  for (const auto& [node, reply] : round.details) {
+    if (round.said(Verdict::recorded).has(node) && !reply.records().empty() && reply.number >= 0) {
+      return fmt::format(
+          " Only a record blocks it, for up to {} unless it is renewed: that of the lease {}. Its key is gone, but its "
+          "holder may still be working, as after a step of a node's clock. If that holder is dead, release its token.",
+          seconds(time_until_vacant(round, context.config.quorum()).value_or(Millis(reply.number))), quoted(reply.records().front().token));
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -102,9 +121,9 @@ Error busy(const Context& context, const Round& round) {
   const std::string& name = round.command.bid->names.front();
   const std::size_t others = round.command.bid->names.size() - 1;
   return {Errc::busy,
-          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}. Try again later, or wait longer.",
+          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}.{} Try again later, or wait longer.",
                       quoted(name), others == 0 ? "" : " or a name locked with it", round.said(Verdict::yes).size(),
-                      context.config.nodes.size(), context.config.quorum()),
+                      context.config.nodes.size(), context.config.quorum(), describe_records(context, round)),
           answers(context, &round), time_until_vacant(round, context.config.quorum())};
 }
 
@@ -132,7 +151,7 @@ Error no_quorum(const Context& context, const Round* round) {
   const std::optional<Millis> retry_after = guard_left(context);
   const std::string remedy =
       retry_after ? fmt::format(
-                        "The restart guard keeps a node from voting for max_ttl after it starts. Wait {} (wait_ready "
+                        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. Wait {} (wait_ready "
                         "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that "
                         "fsync every write.",
                         seconds(*retry_after))

@@ -33,6 +33,12 @@ std::shared_ptr<Release> Holding::release(const std::shared_ptr<Holding>& lease,
   return {lease, &lease->release_};
 }
 
+Promise Holding::promise(const Context& context, Millis ttl) {
+  promised_until_ = std::max(promised_until_, context.now + ttl);
+  const Millis span = std::chrono::ceil<Millis>(promised_until_ - context.now);
+  return {.version = ++version_, .span = span, .deadline = context.wall.latest(context.now) + span.count()};
+}
+
 void Holding::grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched) {
   const Terms& terms = lease->terms;
   lease->granted_at = context.now;

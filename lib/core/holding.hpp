@@ -9,7 +9,7 @@
 
 namespace redlock::core {
 
-/// The one record of an attempt and, if that is granted, of the lease until its release has ended. As a machine it is
+/// The one object for an attempt and, if that is granted, for the lease until its release has ended. As a machine it is
 /// the watchdog that starts renewals, and the timer that declares loss.
 class Holding final : public Machine {
  public:
@@ -23,13 +23,16 @@ class Holding final : public Machine {
 
   LeaseState state;
 
-  /// The bid, as a share of the record that it is part of.
+  /// The bid, as a share of the object that it is part of.
   static std::shared_ptr<const Bid> bid_of(const std::shared_ptr<Holding>& lease) { return {lease, &lease->bid}; }
 
   /// Ends the lease at once, on any thread, and returns the call that deletes its keys. Null if it was released before.
   static std::shared_ptr<Release> release(const std::shared_ptr<Holding>& lease, Instant now);
 
   // The rest is for the engine's thread.
+
+  /// What the record must say for a round that starts now. It covers every earlier round, answered or not.
+  Promise promise(const Context& context, Millis ttl);
 
   /// Turns the attempt into a lease. `start` is that of the round that won it.
   static void grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched);
@@ -62,6 +65,8 @@ class Holding final : public Machine {
   Release release_{*this};
   NodeSet touched_;
   Instant keys_last_until_;
+  Instant promised_until_ = Instant::min();
+  std::uint64_t version_ = 0;
   Instant renew_at_ = never;
   Duration back_off_{};
   std::optional<LossReason> loss_;

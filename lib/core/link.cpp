@@ -22,6 +22,7 @@ Link::Link(Context& context, Node node)
 void Link::keep_up() {
   const Config& config = context_.config;
   upkeep_at_ = context_.now + config.check_interval();
+  extra_checks_ = 0;
   if (state_ == State::closed) {
     state_ = State::opening;
     silence_ = {};
@@ -30,6 +31,7 @@ void Link::keep_up() {
   } else if (silence_.tick(config.check_interval()) < config.silence_limit()) {
     if (state_ == State::ready && !close_if_doubtful()) {
       check_health();
+      context_.sweeper.sweep(NodeSet::of(node_));
       subscription.keep_up();
     }
   } else if (state_ == State::opening) {
@@ -64,6 +66,14 @@ void Link::reconnect() {
   }
 }
 
+void Link::check_soon() {
+  wants_check_ = true;
+  if (state_ == State::ready && !checking_health_ && extra_checks_ < max_extra_checks) {
+    ++extra_checks_;
+    check_health();
+  }
+}
+
 // The roster hears of the connection only after the last reply, so no lock command can run behind a failed step.
 void Link::on_opened() {
   REDLOCK_ASSERT(state_ == State::opening && context_.outbox.waiting_since(node_) == never);
@@ -75,7 +85,7 @@ void Link::on_opened() {
 void Link::on_reply(Reply&& reply) {
   REDLOCK_ASSERT(state_ == State::shaking_hands || state_ == State::ready);
   silence_.on_heard();
-  const Round& round = *context_.outbox.oldest(node_);
+  Round& round = *context_.outbox.oldest(node_);
   const Op op = round.command.op;
   const Instant asked = round.start;
   if (op == Op::load_scripts) {
@@ -88,7 +98,9 @@ void Link::on_reply(Reply&& reply) {
     if (reply.verdict == Verdict::unloaded) {
       load_scripts();
     } else if (reply.verdict == Verdict::read_only) {
-      check_health();
+      check_soon();
+    } else if (is_vote(op) && !is_error(reply.verdict)) {
+      check_stamp(round, reply);
     }
     pass_on(std::move(reply));
   }
@@ -128,9 +140,16 @@ void Link::load_scripts() {
 }
 
 void Link::check_health() {
-  if (!std::exchange(checking_health_, true)) {
-    context_.send({.op = Op::check_health}, NodeSet::of(node_));
+  if (std::exchange(checking_health_, true)) {
+    return;
   }
+  wants_check_ = false;
+  Check check;
+  context_.guard.tell(node_, check);
+  if (context_.takes_locks) {
+    context_.notes.tell(check);
+  }
+  context_.send({.op = Op::check_health, .arguments = std::make_shared<Arguments>(std::move(check))}, NodeSet::of(node_));
 }
 
 void Link::on_scripts_loaded(const Reply& reply) {
@@ -156,15 +175,38 @@ void Link::on_health(const Reply& reply, Instant asked) {
   const auto& health = std::get<Health>(*reply.report);
   context_.roster.on_health(node_, health, now - asked, now);
   context_.clock.on_reading(node_, health.time, asked, now);
-  context_.review_nodes();
+  context_.notes.on_health(health);
+  context_.guard.on_health(node_, health);
   if (std::exchange(state_, State::ready) != State::ready) {
     ready_since_ = now;
     subscription.keep_up();
+  }
+  if (health.script_is_unloaded) {
+    load_scripts();
+  }
+  context_.review_nodes();
+  if (wants_check_ || health.script_is_unloaded) {
+    check_soon();
+  }
+}
+
+// The stamp is read after the command, so a node that lost its memory before the command cannot show the old one.
+void Link::check_stamp(Round& round, const Reply& reply) {
+  if (context_.guard.is_vetted(node_, round.start, reply.stamp)) {
+    return;
+  }
+  round.voters.remove(node_);
+  if (context_.guard.notice_loss(node_, reply.stamp)) {
+    context_.review_nodes();
+    check_soon();
   }
 }
 
 void Link::pass_on(Reply&& reply) {
   const std::shared_ptr<Round>& round = context_.outbox.oldest(node_);
+  if (round->command.op == Op::sweep) {
+    context_.sweeper.on_reply(node_, reply);
+  }
   // A release is always safe to repeat. Anything else could set a key after its clean-up has passed.
   if (reply.verdict == Verdict::unloaded && !round->resent.has(node_) &&
       (round->command.op == Op::release || (round->owner && round->owner->may_resend()))) {

@@ -23,6 +23,9 @@ class Link {
   /// Ends the back-off, if there is no connection.
   void reconnect();
 
+  /// Adds a health check to the regular ones, as soon as none is under way.
+  void check_soon();
+
   void on_opened();
 
   /// Answers the node's oldest unanswered command.
@@ -32,6 +35,8 @@ class Link {
  private:
   enum class State { closed, opening, shaking_hands, ready };
 
+  /// Between two regular ones. Replies can ask for checks, so without a limit a node could keep the client busy.
+  static constexpr int max_extra_checks = 4;
   static constexpr Duration shortest_doubt = Millis(1000);
 
   bool close_if_doubtful();
@@ -40,6 +45,7 @@ class Link {
   void check_health();
   void on_scripts_loaded(const Reply& reply);
   void on_health(const Reply& reply, Instant asked);
+  void check_stamp(Round& round, const Reply& reply);
   void pass_on(Reply&& reply);
 
   Context& context_;
@@ -52,6 +58,8 @@ class Link {
   Duration doubt_limit_ = shortest_doubt;  ///< For how long a doubtful connection is kept.
   bool loading_scripts_ = false;
   bool checking_health_ = false;
+  bool wants_check_ = false;
+  int extra_checks_ = 0;
 };
 
 }  // namespace redlock::core

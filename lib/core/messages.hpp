@@ -2,14 +2,18 @@
 
 // What the core says to a node, and what it hears back. `lib/redis` and `lib/testing` each give these meaning.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/node_set.hpp"
 #include "core/reports.hpp"
 #include "core/request.hpp"
+#include "redlock/expiry.hpp"
 
 namespace redlock::core {
 
@@ -21,29 +25,51 @@ struct Bid {
   std::string ticket{};  ///< The caller's place in the queue. Empty if it does not wait.
   int permit = 0;        ///< For a permit: which one, from 0 to `permits - 1`.
   int permits = 0;
+  bool may_have_records = true;
 };
 
 enum class Op {
   // Locks. Only these share a batch.
-  set,      ///< SET NX PX.
-  claim,    ///< Take the keys if the queue and the fence floors allow it. Otherwise queue the ticket.
+  set,      ///< SET NX PX, and SET NX for its record.
+  claim,    ///< Take the keys if their records, the queue and the fence floors allow it. Otherwise queue the ticket.
   renew,    ///< Extend the keys that hold the token, and set those that are vacant.
-  release,  ///< Delete the keys that hold the token, and wake whoever is next.
+  release,  ///< Delete the keys and records that hold the token, and wake whoever is next.
 
-  // A connection's life. These have no bid.
+  // Upkeep. These have no bid.
   load_scripts,
-  check_health,  ///< Reports `Health`.
+  check_health,  ///< Takes a `Check`, and reports `Health`.
+  sweep,  ///< Drops overdue records, reports others that are due, and puts those off by the TTL. Gives 1 if there may be more.
+  revise,  ///< Takes records, and gives each that deadline, or drops it if that is 0. Later versions are left alone.
 
   // Operators' calls.
   read_token,  ///< Gives the value of the bid's key as its text, or `no`.
   inspect,     ///< Reports a `Page` with all that is stored under the bid's name.
   scan,        ///< Reports a `Page` of the locks whose names start with the bid's name.
-  shorten,     ///< If the key holds the token, make it expire within the TTL.
+  shorten,     ///< If the key holds the token, make it expire within the TTL. Drop its record.
   read_clock,  ///< Gives the node's time as its number.
   probe,       ///< Reports `Settings`.
 };
 
 constexpr bool is_lock_op(Op op) { return op <= Op::release; }
+
+constexpr bool is_vote(Op op) { return op <= Op::renew; }
+
+/// What a health check tells a node.
+struct Check {
+  std::uint64_t new_stamp = 0;  ///< The id to use if it needs a new stamp. With 0 the stamp is left alone.
+
+  // What the client knows of the stamp that it has seen there.
+  std::uint64_t known_stamp = 0;
+  WallTime wall_time = 0;
+  Millis age{};
+  Millis watched{};
+
+  std::string note{};  ///< Empty if the client leaves none.
+  std::string host{};
+  Millis note_life{};
+};
+
+using Arguments = std::variant<Check, std::vector<Record>>;
 
 struct Command {
   Op op = Op::set;
@@ -52,6 +78,15 @@ struct Command {
   NodeTime fence = 0;         ///< For `claim`: the proposal, or 0 for none.
   std::uint64_t cursor = 0;   ///< For `scan`: 0 at first, and then that of the last page.
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
+  Promise promise{};  ///< For a vote.
+  std::shared_ptr<const Arguments> arguments{};
+};
+
+/// How a client wants all its commands run.
+struct Rules {
+  Expiry expiry = Expiry::classic;
+  WallTime now = 0;          ///< Its wall clock, read before the batch was sent.
+  bool reads_stamp = false;  ///< Whether the stamp is read after votes.
 };
 
 /// Commands of one `Op` that travel together: as consecutive SETs, or as one script call.
@@ -60,6 +95,19 @@ struct Batch {
   NodeSet to{};
   bool listening = false;  ///< Whether the client hears notices from all these nodes.
   std::vector<Command> commands{};
+  Rules rules{};
+
+  /// Whether records are read and written. An operator sees and frees them, whatever its own `expiry`.
+  bool uses_records() const {
+    return op == Op::release ? std::ranges::any_of(commands, [](const Command& each) { return each.bid->may_have_records; })
+                             : !is_vote(op) || rules.expiry != Expiry::classic;
+  }
+
+  /// A record whose key is gone is over if its deadline is not after this.
+  WallTime overdue_until() const { return rules.expiry == Expiry::watched ? 0 : rules.now; }
+
+  /// What a vote stores.
+  WallTime stored_deadline(const Command& command) const { return rules.expiry == Expiry::watched ? 0 : command.promise.deadline; }
 };
 
 enum class Verdict {
@@ -68,6 +116,7 @@ enum class Verdict {
   no,         ///< The key is someone else's. For a release it may also be vacant.
   queued,     ///< An older ticket is ahead.
   low_fence,  ///< Nothing but the fence floor stood in the way.
+  recorded,   ///< The key is vacant, but another lease's record is there.
   unloaded,   ///< The node had lost its scripts and ran nothing. The command may be sent again.
   read_only,  ///< The node has become a replica.
   denied,     ///< The node's ACL or its settings refuse the command.
@@ -80,7 +129,7 @@ constexpr bool is_error(Verdict verdict) { return verdict >= Verdict::unloaded; 
 struct Reply {
   Verdict verdict = Verdict::failed;
 
-  /// For a claim's `no` and `queued`: the milliseconds until the obstacle expires, or -1 if that is unknown.
+  /// For a claim's `no`, `queued` and `recorded`: the milliseconds until the obstacle expires, or -1 if that is unknown.
   /// For `low_fence`: the floor.
   std::int64_t number = -1;
 
@@ -88,8 +137,16 @@ struct Reply {
   /// it was vacant.
   std::string text{};
 
-  /// Set with the `yes` of an `Op` that reports something.
+  /// Set with the `yes` of an `Op` that reports something, and with a claim that has met records.
   std::shared_ptr<const Report> report{};
+
+  /// For a vote: the id of the stamp that the node had just after it, or 0.
+  std::uint64_t stamp = 0;
+
+  std::span<const Record> records() const {
+    const auto* const records = std::get_if<std::vector<Record>>(report.get());
+    return records ? std::span(*records) : std::span<const Record>();
+  }
 
   friend bool operator==(const Reply&, const Reply&) = default;
 };

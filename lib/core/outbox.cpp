@@ -16,6 +16,8 @@ std::size_t work_of(const Command& command) {
     case Op::renew:
     case Op::release:
       return (command.bid->kind == Kind::shared ? 4 : 2) * command.bid->names.size();
+    case Op::revise:
+      return 3 * std::get<std::vector<Record>>(*command.arguments).size();
     case Op::inspect:
     case Op::scan:
       return 1000;
@@ -29,7 +31,7 @@ std::size_t work_of(const Command& command) {
 }  // namespace
 
 Outbox::Load Outbox::Load::of(const Command& command) {
-  // A command keeps its round and its lease's record in memory until it is answered.
+  // A command keeps its round and its lease in memory until it is answered.
   Load load{.work = work_of(command), .bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
   if (command.bid) {
     for (const std::string& name : command.bid->names) {
@@ -122,8 +124,9 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool li
   return *sent;
 }
 
-void Outbox::take(std::vector<std::shared_ptr<const Batch>>& batches) {
+void Outbox::take(std::vector<std::shared_ptr<const Batch>>& batches, const Rules& rules) {
   for (const std::shared_ptr<SentBatch>& sent : untaken_) {
+    sent->batch.rules = rules;
     batches.emplace_back(sent, &sent->batch);
   }
   untaken_.clear();

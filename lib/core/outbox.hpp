@@ -30,7 +30,7 @@ class Outbox {
   void send(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now);
 
   /// Closes the batches that have been gathered, and appends them to `batches`.
-  void take(std::vector<std::shared_ptr<const Batch>>& batches);
+  void take(std::vector<std::shared_ptr<const Batch>>& batches, const Rules& rules);
 
   /// The batch that the node's next reply belongs to. Null if it has been sent nothing that it has not answered.
   const Batch* awaited(Node node) const;

@@ -49,7 +49,7 @@ bool Readiness::has_stragglers() const {
   const Roster& roster = context_->roster;
   bool guard_ends_in_time = false;
   for (const Node node : roster.guarded(context_->now)) {
-    guard_ends_in_time = guard_ends_in_time || roster.guard_end(node) <= stragglers_until_;
+    guard_ends_in_time = guard_ends_in_time || context_->guard.end(node) <= stragglers_until_;
   }
   return !roster.connecting().empty() || (guard_ends_in_time && roster.misconfigured().empty());
 }

@@ -7,7 +7,7 @@ namespace redlock::core {
 std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum) {
   std::vector<std::int64_t> times(round.said(Verdict::yes).size(), 0);
   for (const auto& [node, reply] : round.details) {
-    if ((round.said(Verdict::no) | round.said(Verdict::queued)).has(node) && reply.number >= 0) {
+    if ((round.refused() - round.said(Verdict::low_fence)).has(node) && reply.number >= 0) {
       times.push_back(reply.number);
     }
   }
@@ -19,18 +19,40 @@ std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum) 
   return Millis(times[quorum - 1] + 1);
 }
 
-std::optional<NodeTime> floor_to_beat(const Round& round, std::size_t quorum) {
-  const NodeSet low = round.said(Verdict::low_fence);
-  if (low.empty() || (low | round.said(Verdict::yes) | round.pending()).size() < quorum) {
-    return std::nullopt;
-  }
-  NodeTime floor = 0;
+FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin) {
+  std::vector<NodeTime> floors;
   for (const auto& [node, reply] : round.details) {
-    if (low.has(node)) {
-      floor = std::max(floor, reply.number);
+    if (round.said(Verdict::low_fence).has(node)) {
+      floors.push_back(reply.number);
     }
   }
-  return floor;
+  const std::size_t granted = round.said(Verdict::yes).size();
+  const std::size_t pending = round.pending().size();
+  if (floors.empty() || granted + floors.size() + pending < quorum) {
+    return {};
+  }
+  std::ranges::sort(floors);
+  const NodeTime reach = std::chrono::microseconds(margin).count();
+  const auto count_up_to = [&](NodeTime limit) { return static_cast<std::size_t>(std::ranges::upper_bound(floors, limit) - floors.begin()); };
+
+  const std::size_t near = count_up_to(round.command.fence + reach);
+  if (near > 0 && granted + near + pending >= quorum) {
+    return {.floor = floors[near - 1]};
+  }
+  if (granted >= quorum || granted + floors.size() < quorum) {
+    return {.awaits_others = true};
+  }
+  const NodeTime needed = floors[quorum - granted - 1];
+  const std::size_t others = round.voted().size() - floors.size() + count_up_to(needed - reach);
+  if (others >= quorum) {
+    return {.awaits_others = pending > 0};
+  }
+  return {.floor = floors[count_up_to(needed + reach) - 1], .awaits_others = others + pending >= quorum};
+}
+
+bool is_blocked_by_records(const Round& round, std::size_t quorum) {
+  const NodeSet recorded = round.said(Verdict::recorded);
+  return !recorded.empty() && (recorded | round.said(Verdict::yes) | round.pending()).size() >= quorum;
 }
 
 std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried) {

@@ -12,8 +12,20 @@ namespace redlock::core {
 /// How long until the obstacles on a quorum of nodes have expired, if the replies tell.
 std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum);
 
-/// The floor to propose above, if only floors can have kept the claim from a quorum.
-std::optional<NodeTime> floor_to_beat(const Round& round, std::size_t quorum);
+/// Whether a fence can be proposed above this floor, and still leave room for 2^50 more below 2^53.
+constexpr bool leaves_room(NodeTime floor) { return floor >= 0 && floor < (NodeTime{1} << 53) - (NodeTime{1} << 50); }
+
+struct FloorToBeat {
+  std::optional<NodeTime> floor{};  ///< The floor to propose above, if only floors can have kept the claim from a quorum.
+  bool awaits_others = false;       ///< Some floors are far ahead, and the nodes that have not voted could make them needless.
+};
+
+/// A fence above a floor raises that floor on every node for good. So one that is more than `margin` ahead of the
+/// others is beaten only if the others make no quorum.
+FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin);
+
+/// Whether the claim may have had a quorum but for records that have no key.
+bool is_blocked_by_records(const Round& round, std::size_t quorum);
 
 /// The permits that are likeliest to be vacant on a quorum, leaving out those in `tried`. Empty if none can be.
 std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried);

@@ -9,7 +9,7 @@ namespace redlock::core {
 class Holding;
 
 /// Runs one round of compare-delete for a lease that has ended. It never retries: keys that it misses expire.
-/// It is part of the lease's record, and `Holding::release` gives it out.
+/// It is part of the lease's `Holding`, and `Holding::release` gives it out.
 class Release final : public VoidCall {
  public:
   explicit Release(Holding& lease) : lease_(lease) {}

@@ -22,10 +22,49 @@ struct ServerInfo {
   std::int64_t replicas = 0;
 };
 
+/// A lasting key that says since when a node's memory has been whole. Times are in milliseconds since 1970.
+struct Stamp {
+  std::uint64_t id = 0;  ///< 0 if there is no stamp.
+  bool wiped = false;    ///< The server has been flushed, swapped or promoted since it started, so uptime says nothing.
+  std::int64_t dated_at = 0;  ///< On the node's clock. It is 0 until a client has set the next two.
+  std::int64_t born_on_node = 0;
+  WallTime born_on_client = 0;
+  Millis watched{};  ///< Its least age, by clocks that cannot step.
+};
+
+/// The settings of some clients, as `Notes` writes them.
+struct StoredNote {
+  std::string text{};
+  Millis time_left{};
+  std::vector<std::string> hosts{};
+};
+
 /// The result of a handshake or a health check.
 struct Health {
   NodeTime time = 0;
   std::optional<ServerInfo> info{};  ///< Empty if the node refuses INFO.
+  Stamp stamp{};
+  std::vector<StoredNote> notes{};
+
+  // These say why the stamp and the notes are missing.
+  std::string script_error{};
+  bool script_is_denied = false;
+  bool script_is_unloaded = false;
+};
+
+/// What a round of a lease tells the nodes to keep in its record.
+struct Promise {
+  std::uint64_t version = 0;  ///< It rises with each round.
+  Millis span{};              ///< The most validity that the holder may count on, from the round's start.
+  WallTime deadline = 0;      ///< When that ends. A stored record has 0 if its holder trusts no wall clock.
+};
+
+/// What a node knows of a lease, even after its clock has removed the key.
+struct Record {
+  std::string key{};  ///< As the node names it.
+  std::string token{};
+  Promise promise{};
+  bool has_key = false;
 };
 
 /// One thing that a node has stored under a name.
@@ -37,6 +76,7 @@ struct Entry {
   int permit = 0;
   std::string text{};  ///< The token or the ticket. Data is never read.
   Millis time_left{};
+  bool record_only = false;
 };
 
 struct Page {
@@ -57,8 +97,11 @@ struct Settings {
   std::string write_error{};      ///< Why it refuses writes, if it does.
   bool allows_notices = true;
   bool allows_inspection = true;
+
+  NodeTime highest_floor = 0;
+  std::string key_of_highest_floor{};
 };
 
-using Report = std::variant<Health, Page, Settings>;
+using Report = std::variant<Health, Page, Settings, std::vector<Record>>;
 
 }  // namespace redlock::core

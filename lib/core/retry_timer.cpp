@@ -7,6 +7,11 @@
 
 namespace redlock::core {
 
+void RetryTimer::on_attempt(const Context& context) {
+  notices_ = {};
+  allowed_at_ = std::max(allowed_at_, context.now - ((longest_run - 1) * least_gap)) + least_gap;
+}
+
 void RetryTimer::on_notice(const Context& context, Node node) {
   if (notices_.empty()) {
     first_notice_at_ = context.now;
@@ -28,7 +33,9 @@ void RetryTimer::on_failure(const Context& context, const Round& round) {
   }
 }
 
-Instant RetryTimer::due(const Context& context) const {
+Instant RetryTimer::due(const Context& context) const { return std::max(wanted_at(context), allowed_at_); }
+
+Instant RetryTimer::wanted_at(const Context& context) const {
   if (notices_.empty()) {
     return poll_at_;
   }

@@ -13,13 +13,21 @@ class RetryTimer {
   /// A ticket lives for three times this long, so it survives two missed polls.
   static constexpr Millis longest_poll{1000};
 
-  void on_attempt() { notices_ = {}; }
+  /// Whatever the nodes say, a caller makes at most this many attempts in a row, and then one per `least_gap`.
+  static constexpr int longest_run = 64;
+  static constexpr Millis least_gap{10};
+
+  void on_attempt(const Context& context);
   void on_notice(const Context& context, Node node);
   void on_failure(const Context& context, const Round& round);
 
   Instant due(const Context& context) const;
+  bool allows_attempt(Instant now) const { return allowed_at_ <= now; }
 
  private:
+  Instant wanted_at(const Context& context) const;
+
+  Instant allowed_at_ = Instant::min();
   Instant poll_at_ = Instant::min();
   Duration back_off_ = Millis(40);
   Duration round_trip_{};

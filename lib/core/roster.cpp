@@ -6,17 +6,19 @@
 
 namespace redlock::core {
 
-Roster::Roster(const Config& config)
-    : config_(config), members_(config.nodes.size()), connecting_(NodeSet::first(config.nodes.size())) {}
+Roster::Roster(const Config& config, const Guard& guard)
+    : config_(config), guard_(guard), members_(config.nodes.size()), connecting_(NodeSet::first(config.nodes.size())) {}
 
 void Roster::on_connecting(Node node) { connecting_.add(node); }
 
 void Roster::on_health(Node node, const Health& health, Duration round_trip, Instant now) {
   Member& member = members_[node];
   if (health.info) {
-    update_guard(member, *health.info, now);
     member.run_id = health.info->run_id;
+    // Uptime is a difference of whole seconds, so it can overstate by one.
+    member.started_by = now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
   }
+  member.denial = health.script_is_denied && config_.restart_guard ? health.script_error : "";
   member.info = health.info;
   member.fault.reset();
   member.latency = round_trip;
@@ -30,24 +32,6 @@ void Roster::on_disconnected(Node node, const Fault& fault) {
   connecting_.remove(node);
   connected_.remove(node);
   vet_all();
-}
-
-void Roster::update_guard(Member& member, const ServerInfo& info, Instant now) const {
-  if (!config_.restart_guard) {
-    return;
-  }
-  const Duration period = config_.guard_period();
-  // A replica's keys are its master's, so a promotion forgets locks just as a restart does.
-  const bool was_replica = member.info && member.info->replica;
-  if (member.run_id.empty()) {
-    // Uptime is a difference of whole seconds, so it can overstate by one.
-    const auto enough = std::chrono::ceil<std::chrono::seconds>(period).count();
-    const std::chrono::seconds uptime(std::clamp<std::int64_t>(info.uptime_seconds, 1, enough + 1) - 1);
-    member.guard_end = now + period - uptime;
-  } else if (member.run_id != info.run_id || was_replica) {
-    // Uptime follows the node's wall clock, which often steps at a boot. The client's own clock does not.
-    member.guard_end = now + period;
-  }
 }
 
 std::string Roster::find_defect(Node node) const {
@@ -73,7 +57,7 @@ std::string Roster::find_defect(Node node) const {
     return fmt::format("it may evict locks (maxmemory-policy {}): set the policy to noeviction, or set allow_eviction",
                        info->eviction_policy);
   }
-  return "";
+  return members_[node].denial;
 }
 
 // One node's run_id can make another a duplicate, so every change vets them all.
@@ -115,11 +99,20 @@ std::optional<Fault> Roster::doubt_about(Node node) const {
 NodeSet Roster::guarded(Instant now) const {
   NodeSet nodes;
   for (const Node node : fit_) {
-    if (now < members_[node].guard_end) {
+    if (now < guard_.end(node)) {
       nodes.add(node);
     }
   }
   return nodes;
+}
+
+const ServerInfo* Roster::info(Node node) const {
+  const std::optional<ServerInfo>& info = members_[node].info;
+  return connected_.has(node) && info ? &*info : nullptr;
+}
+
+bool Roster::may_have_started_after(std::string_view run_id, Instant time) const {
+  return std::ranges::any_of(members_, [&](const Member& member) { return member.run_id.starts_with(run_id) && member.started_by > time; });
 }
 
 NodeStatus Roster::status(Node node, Instant now) const {
@@ -136,10 +129,10 @@ NodeStatus Roster::status(Node node, Instant now) const {
   } else if (!fit_.has(node)) {
     status.state = NodeState::misconfigured;
     status.reason = member.defect;
-  } else if (now < member.guard_end) {
+  } else if (now < guard_.end(node)) {
     status.state = NodeState::guarded;
-    status.reason = "it started less than max_ttl ago, and may have forgotten locks that are still held";
-    status.guard_left = std::chrono::ceil<Millis>(member.guard_end - now);
+    status.reason = guard_.reason(node);
+    status.guard_left = std::chrono::ceil<Millis>(guard_.end(node) - now);
   } else if (member.info && member.info->replicas > 0) {
     status.reason = "it has replicas, and a failover to one can grant a lock twice: never promote them";
   }

@@ -2,9 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/config.hpp"
+#include "core/guard.hpp"
 #include "core/messages.hpp"
 #include "redlock/stats.hpp"
 
@@ -13,7 +15,7 @@ namespace redlock::core {
 /// Which nodes may vote: the vetting of each health check, and the restart guard.
 class Roster {
  public:
-  explicit Roster(const Config& config);
+  Roster(const Config& config, const Guard& guard);
 
   void on_connecting(Node node);
   void on_health(Node node, const Health& health, Duration round_trip, Instant now);
@@ -32,7 +34,12 @@ class Roster {
   std::optional<Fault> doubt_about(Node node) const;
 
   NodeSet guarded(Instant now) const;
-  Instant guard_end(Node node) const { return members_[node].guard_end; }
+
+  /// Null unless the node is connected, and allows INFO.
+  const ServerInfo* info(Node node) const;
+
+  /// Whether one of the nodes has a `run_id` that starts so, and may have started after `time`.
+  bool may_have_started_after(std::string_view run_id, Instant time) const;
 
   NodeStatus status(Node node, Instant now) const;
 
@@ -40,17 +47,18 @@ class Roster {
   struct Member {
     std::optional<Fault> fault;
     std::optional<ServerInfo> info;
-    std::string run_id;  ///< Outlives the connection, so that a restart is noticed.
+    std::string run_id;  ///< Outlives the connection, so that a duplicate gets no vote while the first entry is down.
     std::string defect;  ///< Why it failed vetting.
-    Instant guard_end = Instant::min();
+    std::string denial;  ///< Why it refuses the script that keeps the stamp.
+    Instant started_by;
     Duration latency{};
   };
 
-  void update_guard(Member& member, const ServerInfo& info, Instant now) const;
   std::string find_defect(Node node) const;
   void vet_all();
 
   const Config& config_;
+  const Guard& guard_;
   std::vector<Member> members_;
   NodeSet connecting_;
   NodeSet connected_;

@@ -16,7 +16,8 @@ class Round {
  public:
   Command command;
   NodeSet sent;
-  NodeSet voters;  ///< Fixed at the start, since a node that leaves the guard later may have run the command inside it.
+  /// None is added after the start, since a node that leaves the guard later may have run the command inside it.
+  NodeSet voters;
   NodeSet resent;
   Instant start;
   Instant quorum_voted_at = never;
@@ -31,14 +32,14 @@ class Round {
     REDLOCK_ASSERT(sent.has(node) && !answered_.has(node));
     answered_.add(node);
     by_verdict_[static_cast<std::size_t>(reply.verdict)].add(node);
-    if (reply.number >= 0 || !reply.text.empty()) {
+    if (reply.number >= 0 || !reply.text.empty() || reply.report) {
       details.emplace_back(node, std::move(reply));
     }
   }
 
   /// The voters that gave this verdict.
   NodeSet said(Verdict verdict) const { return by_verdict_[static_cast<std::size_t>(verdict)] & voters; }
-  NodeSet refused() const { return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence); }
+  NodeSet refused() const { return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded); }
   NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
   NodeSet pending() const { return voters - answered_; }
 

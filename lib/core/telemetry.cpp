@@ -89,6 +89,17 @@ void Telemetry::on_node_changed(const NodeStatus& status) {
                                     status.reason.empty() ? "" : ": ", status.reason));
 }
 
+void Telemetry::on_disagreement(std::string_view hosts, const std::string& reason) {
+  emit(Event::Kind::disagreement, hosts, {}, Error(Errc::misconfigured, reason + "."));
+  log(LogLevel::error, reason);
+}
+
+void Telemetry::count_disagreements(std::size_t count) {
+  if (std::exchange(stats_.disagreements, count) > 0 && count == 0) {
+    log(LogLevel::info, "the clients of these nodes agree again");
+  }
+}
+
 void Telemetry::emit(Event::Kind kind, std::string_view name, Duration duration, const std::optional<Error>& error,
                      std::optional<LossReason> loss) {
   if (config_.wants_events) {

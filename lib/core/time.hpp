@@ -17,6 +17,9 @@ using Instant = std::chrono::time_point<LocalClock>;
 /// Microseconds since 1970 on the nodes' clocks.
 using NodeTime = std::int64_t;
 
+/// Milliseconds since 1970 on a client's wall clock.
+using WallTime = std::int64_t;
+
 inline constexpr Instant never = Instant::max();
 
 /// `start + span`, where any span above a century means `never`.

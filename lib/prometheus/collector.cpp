@@ -90,6 +90,8 @@ void add_locks(Page& page, const Stats& stats) {
       .sample_each("outcome", stats.acquire_failures, acquire_errors);
   page.counter("redlock_acquires_contended_total", "Acquires that found the lock taken, whatever their outcome.")
       .sample(stats.contended);
+  page.counter("redlock_acquires_blocked_by_record_total", "Acquires that met a record which had outlived its key.")
+      .sample(stats.blocked_by_record);
   page.counter("redlock_renewals_total", "Rounds of renewal, by outcome.")
       .sample(stats.renewals, {{"outcome", "renewed"}})
       .sample(stats.renewal_failures, {{"outcome", "failed"}});
@@ -102,6 +104,7 @@ void add_locks(Page& page, const Stats& stats) {
       .sample(stats.dropped_events);
   page.gauge("redlock_leases_held", "Leases that are valid now.").sample(stats.held);
   page.gauge("redlock_acquires_waiting", "Acquires that are under way now.").sample(stats.waiting);
+  page.gauge("redlock_client_disagreements", "Other settings in use on these nodes, under which a lock could be granted twice.").sample(stats.disagreements);
   page.histogram("redlock_acquire_wait_seconds", "Time from an acquire's start to its outcome.", stats.wait_time);
   page.histogram("redlock_lease_hold_seconds", "Time from a grant to its release.", stats.hold_time);
 }

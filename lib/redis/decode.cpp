@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "core/text.hpp"
+#include "redis/check.hpp"
 #include "redis/commands.hpp"
 #include "redis/info.hpp"
 #include "redis/probe.hpp"
@@ -40,11 +42,28 @@ Reply decode_error(std::string_view error) {
   return {.verdict = Verdict::failed, .text = printable(error)};
 }
 
+// records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
+std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first) {
+  std::vector<core::Record> records;
+  for (std::size_t at = first; at < fields.size(); ++at) {
+    std::string_view row = fields[at].text;
+    const bool has_key = core::take_field(row, ' ') == "1";
+    const std::string_view token = core::take_field(row, ' ');
+    const std::int64_t version = core::take_number(row, ' ');
+    const core::Millis span(core::take_number(row, ' '));
+    const std::int64_t deadline = core::take_number(row, ' ');
+    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0) {
+      records.push_back({std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
+    }
+  }
+  return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
+}
+
 std::optional<Reply> decode_claim(const Value& value) {
   if (value.type == Type::integer && value.integer == 1) {
     return Reply{.verdict = Verdict::yes};
   }
-  constexpr std::array verdicts{Verdict::yes, Verdict::no, Verdict::queued, Verdict::low_fence};
+  constexpr std::array verdicts{Verdict::yes, Verdict::no, Verdict::queued, Verdict::low_fence, Verdict::recorded};
   const std::vector<Value>& fields = value.elements;
   if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
       fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {
@@ -54,7 +73,7 @@ std::optional<Reply> decode_claim(const Value& value) {
   const std::int64_t number = fields[1].integer;
   return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
                .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
-               .text = fields.size() > 2 ? fields[2].text : ""};
+               .text = fields.size() > 2 ? fields[2].text : "", .report = decode_records(fields, 3)};
 }
 
 // The script gives one letter per key. A command's verdict is the worst of its keys'.
@@ -73,10 +92,9 @@ bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Re
 }
 
 bool decode_votes(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  if (batch.op == Op::set) {
-    const bool granted = value.type == Type::status && value.text == "OK";
-    replies.push_back({.verdict = granted ? Verdict::yes : Verdict::no});
-    return granted || value.type == Type::nil;
+  if (value.is_error()) {
+    replies.insert(replies.end(), batch.commands.size(), decode_error(value.text));
+    return true;
   }
   if (batch.op != Op::claim) {
     return decode_letters(batch, value.text, replies);
@@ -92,7 +110,8 @@ bool decode_votes(const Batch& batch, const Value& value, std::vector<Reply>& re
 
 // entries.lua gives the form of a row.
 std::optional<core::Entry> decode_entry(std::string_view row) {
-  const std::size_t type = std::string_view("wrpqd").find(core::take_field(row, ' '));
+  constexpr std::size_t types = 5;
+  const std::size_t type = std::string_view("wrpqdWRP").find(core::take_field(row, ' '));
   const std::int64_t left = core::take_number(row, ' ');
   const std::int64_t permit = core::take_number(row, ' ');
   const auto name_size = static_cast<std::size_t>(core::take_number(row, ' '));
@@ -100,10 +119,10 @@ std::optional<core::Entry> decode_entry(std::string_view row) {
     return std::nullopt;
   }
   return core::Entry{.name = std::string(row.substr(0, name_size)),
-                     .type = static_cast<core::Entry::Type>(type),
+                     .type = static_cast<core::Entry::Type>(type % types),
                      .permit = static_cast<int>(permit),
                      .text = std::string(row.substr(name_size)),
-                     .time_left = core::Millis(left)};
+                     .time_left = core::Millis(left), .record_only = type >= types};
 }
 
 // Somebody's odd data can spoil a row. That must not cost the connection, nor hide the other names of a listing.
@@ -132,8 +151,15 @@ std::optional<core::Fault> fail_step(std::string_view command, const Value& valu
   return std::nullopt;
 }
 
-std::optional<core::Fault> decode_health(const Value& info, const Value& time, std::vector<Reply>& replies) {
-  const core::Health health{.time = parse_time(time).value_or(-1), .info = parse_info(info.text)};
+std::optional<core::Fault> decode_health(const Value& info, const Value& time, const Value& check, std::vector<Reply>& replies) {
+  core::Health health{.time = parse_time(time).value_or(-1), .info = parse_info(info.text)};
+  if (check.is_error()) {
+    const Reply error = decode_error(check.text);
+    health.script_error = error.text;
+    health.script_is_denied = error.verdict == Verdict::denied;
+    health.script_is_unloaded = error.verdict == Verdict::unloaded;
+  }
+  decode_check(check, health);
   if ((info.is_error() && is_temporary(info.text)) || is_temporary(time.text)) {
     replies.push_back({.verdict = Verdict::failed, .text = "it is busy, or loading its data"});
   } else if (!health.info && !info.is_error()) {
@@ -141,7 +167,7 @@ std::optional<core::Fault> decode_health(const Value& info, const Value& time, s
   } else if (health.time < 0) {
     return fail_step("TIME", time, replies);
   } else {
-    replies.push_back(reply_with(health));
+    replies.push_back(reply_with(std::move(health)));
   }
   return std::nullopt;
 }
@@ -150,9 +176,12 @@ std::optional<core::Fault> decode_health(const Value& info, const Value& time, s
 
 std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
   const Op op = batch.op;
+  if (core::is_lock_op(op)) {
+    return decode_lock(batch, value, replies);
+  }
   if (op == Op::load_scripts) {
     if (value.text != lock_scripts.at(earlier_.size())->sha1) {
-      // The core closes the connection at this reply, so the other two are not waited for.
+      // The core closes the connection at this reply, so the others are not waited for.
       earlier_.clear();
       return fail_step("SCRIPT LOAD", value, replies);
     }
@@ -161,8 +190,9 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
       replies.push_back({.verdict = Verdict::yes});
     }
   } else if (op == Op::check_health) {
-    if (!earlier_.empty()) {
-      return decode_health(std::exchange(earlier_, {}).front(), value, replies);
+    if (earlier_.size() == 2) {
+      const std::vector<Value> earlier = std::exchange(earlier_, {});
+      return decode_health(earlier[0], earlier[1], value, replies);
     }
     earlier_.push_back(value);
   } else if (op == Op::probe) {
@@ -173,15 +203,57 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
     replies.push_back(value.type == Type::bulk ? Reply{.verdict = Verdict::yes, .text = value.text}
                                                : Reply{.verdict = Verdict::no});
   } else if (value.is_error()) {
-    replies.insert(replies.end(), op == Op::set ? 1 : batch.commands.size(), decode_error(value.text));
+    replies.push_back(decode_error(value.text));
   } else if (op == Op::inspect || op == Op::scan) {
     replies.push_back(decode_page(op, value));
   } else if (op == Op::read_clock) {
     replies.push_back({.verdict = Verdict::yes, .number = parse_time(value).value_or(-1)});
-  } else if (!decode_votes(batch, value, replies)) {
+  } else if (op == Op::sweep) {
+    const bool is_full = !value.elements.empty() && value.elements[0].integer == 1;
+    replies.push_back({.verdict = Verdict::yes, .number = is_full ? 1 : 0, .report = decode_records(value.elements, 1)});
+  } else if (value.text == "y" || value.text == "n") {
+    replies.push_back({.verdict = value.text == "y" ? Verdict::yes : Verdict::no});
+  } else {
     return fault_of("a lock command", value);
   }
   return std::nullopt;
+}
+
+std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
+  const std::size_t sets = batch.commands.size();
+  const std::size_t votes = batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
+  const std::size_t place = values_seen_++;
+  if (place == votes) {
+    const std::uint64_t stamp = stamp_id(value);
+    std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
+  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value, votes_))) {
+    return fault_of("a lock command", value);
+  }
+  if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
+    std::ranges::move(votes_, std::back_inserter(replies));
+    votes_.clear();
+    values_seen_ = 0;
+  }
+  return std::nullopt;
+}
+
+// With records, the index is answered first, and then each key and its record. A vote is the worst of the three.
+bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& value) {
+  const bool uses_records = batch.uses_records();
+  if (place == 0) {
+    const bool is_unlisted = uses_records && value.is_error();
+    votes_.assign(batch.commands.size(), is_unlisted ? decode_error(value.text) : Reply{.verdict = Verdict::yes});
+    if (uses_records) {
+      return is_unlisted || value.type == Type::integer;
+    }
+  }
+  Reply& vote = votes_[uses_records ? (place - 1) / 2 : place];
+  if (vote.verdict == Verdict::yes && value.is_error()) {
+    vote = decode_error(value.text);
+  } else if (vote.verdict == Verdict::yes && value.type == Type::nil) {
+    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::no;
+  }
+  return value.is_error() || value.type == Type::nil || (value.type == Type::status && value.text == "OK");
 }
 
 bool is_temporary(std::string_view error) {

@@ -1,3 +1,6 @@
+#include <fmt/compile.h>
+
+#include "redis/check.hpp"
 #include "redis/commands.hpp"
 #include "redis/probe.hpp"
 #include "redis/scripts.hpp"
@@ -16,7 +19,7 @@ std::string_view flag(bool value) { return value ? "1" : "0"; }
 class Encoder {
  public:
   Encoder(const core::Batch& batch, const core::Config& config, Writer& out)
-      : batch_(batch), commands_(batch.commands), config_(config), out_(out) {}
+      : batch_(batch), commands_(batch.commands), config_(config), out_(out), uses_records_(batch.uses_records()) {}
 
   void encode() {
     const Command& first = commands_.front();
@@ -41,6 +44,15 @@ class Encoder {
       case Op::check_health:
         out_.end({"INFO"});
         out_.end({"TIME"});
+        encode_check(std::get<core::Check>(*first.arguments), config_, out_);
+        break;
+      case Op::sweep:
+        out_.add({"EVALSHA", sweep_script.sha1, "0"});
+        add_common_words();
+        out_.end({std::to_string(batch_.rules.now), std::to_string(first.ttl.count())});
+        break;
+      case Op::revise:
+        encode_revisions(std::get<std::vector<core::Record>>(*first.arguments));
         break;
       case Op::read_clock:
         out_.end({"TIME"});
@@ -52,21 +64,47 @@ class Encoder {
         break;
       case Op::inspect:
       case Op::scan:
-        out_.end({"EVAL", (batch_.op == Op::scan ? scan_script : inspect_script).source, "0", config_.key_prefix,
-                  config_.side_prefix(), first.bid->names.front(), std::to_string(first.cursor)});
+        out_.add({"EVAL", (batch_.op == Op::scan ? scan_script : inspect_script).source, "0"});
+        add_common_words();
+        out_.end({config_.key_prefix, first.bid->names.front(), std::to_string(first.cursor)});
         break;
       case Op::shorten:
         out_.add({"EVAL", shorten_script.source, "1"});
         add_keys(*first.bid);
+        add_common_words();
         out_.end({first.bid->token, std::to_string(first.ttl.count())});
         break;
       case Op::probe:
         encode_probe(config_, out_);
         break;
     }
+    if (batch_.rules.reads_stamp && core::is_vote(batch_.op)) {
+      out_.add({"GET"});
+      out_.join({config_.key_prefix, core::side_namespace, "stamp"});
+      out_.end();
+    }
   }
 
  private:
+  /// Every script that knows of records starts with these three.
+  void add_common_words() {
+    out_.join({config_.key_prefix, core::side_namespace});
+    out_.add({flag(batch_.listening)});
+    uses_records_ ? out_.add_number(batch_.overdue_until()) : out_.add({""});
+  }
+
+  void add_record_text(const Command& command) {
+    fmt::memory_buffer numbers;
+    fmt::format_to(fmt::appender(numbers), FMT_COMPILE(" {} {} {}"), command.promise.version, command.promise.span.count(), batch_.stored_deadline(command));
+    out_.join({command.bid->token, {numbers.data(), numbers.size()}});
+  }
+
+  /// Adds the record's text, and its place in the index.
+  void add_record(const Command& command) {
+    add_record_text(command);
+    out_.add_number(command.promise.deadline);
+  }
+
   /// Adds one word: the common start of a semaphore's keys, between two other parts.
   void add_pool(std::string_view before, const Bid& bid, std::string_view after) {
     out_.join({before, config_.key_prefix, core::side_namespace, "permit:", bid.names.front(), ":", after});
@@ -92,20 +130,36 @@ class Encoder {
     for (const Command& command : commands_) {
       add_keys(*command.bid);
     }
-    out_.join({config_.key_prefix, core::side_namespace});
+    add_common_words();
   }
 
+  // The index comes first, so that a connection that is cut leaves no record that the index lacks.
   void encode_sets() {
+    if (uses_records_) {
+      out_.add({"ZADD"});
+      out_.join({config_.key_prefix, core::side_namespace, "records"});
+      out_.add({"NX"});
+      for (const Command& command : commands_) {
+        out_.add_number(command.promise.deadline);
+        add_keys(*command.bid);
+      }
+      out_.end();
+    }
     for (const Command& command : commands_) {
       out_.add({"SET"});
       add_keys(*command.bid);
       out_.end({command.bid->token, "NX", "PX", std::to_string(command.ttl.count())});
+      if (uses_records_) {
+        out_.add({"SET"});
+        out_.join({config_.key_prefix, core::side_namespace, "record:", config_.key_prefix, command.bid->names.front()});
+        add_record_text(command);
+        out_.end({"NX"});
+      }
     }
   }
 
   void encode_claims() {
     begin_script(claim_script);
-    out_.add({flag(batch_.listening)});
     for (const Command& command : commands_) {
       const Bid& bid = *command.bid;
       out_.add({bid.token, std::to_string(command.ttl.count())});
@@ -115,6 +169,9 @@ class Encoder {
         add_pool("p" + std::to_string(bid.permits) + ":", bid, "");
       } else {
         out_.add({bid.kind == Kind::shared ? "r" : std::to_string(bid.names.size())});
+      }
+      if (uses_records_) {
+        add_record(command);
       }
     }
     out_.end();
@@ -126,6 +183,10 @@ class Encoder {
       for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
         out_.add(
             {command.bid->token, std::to_string(command.ttl.count()), command.bid->kind == Kind::shared ? "r" : "w"});
+        if (uses_records_) {
+          out_.add({std::to_string(command.promise.version)});
+          add_record(command);
+        }
       }
     }
     out_.end();
@@ -133,7 +194,6 @@ class Encoder {
 
   void encode_releases() {
     begin_script(release_script);
-    out_.add({flag(batch_.listening)});
     for (const Command& command : commands_) {
       for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
         out_.add({command.bid->token});
@@ -154,10 +214,20 @@ class Encoder {
     out_.end();
   }
 
+  void encode_revisions(const std::vector<core::Record>& records) {
+    out_.add({"EVALSHA", revise_script.sha1, "0"});
+    add_common_words();
+    for (const auto& [key, token, promise, has_key] : records) {
+      out_.add({key, token, std::to_string(promise.version), std::to_string(promise.deadline)});
+    }
+    out_.end();
+  }
+
   const core::Batch& batch_;
   const std::vector<Command>& commands_;
   const core::Config& config_;
   Writer& out_;
+  const bool uses_records_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "redis/probe.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/text.hpp"
@@ -12,7 +13,7 @@ namespace {
 using core::printable;
 
 // The places of the replies.
-enum Place : std::size_t { info_at, fsync_at, publish_at, subscribe_at, scan_at, script_at, first_key_command_at };
+enum Place : std::size_t { info_at, fsync_at, publish_at, subscribe_at, scan_at, script_at, floors_at, first_key_command_at };
 
 // Each command that a lock runs on a key, with what follows the key. The key does not exist, and none creates it.
 constexpr std::array<std::string_view, 15> key_commands{"SET x XX",
@@ -42,6 +43,7 @@ void encode_probe(const core::Config& config, Writer& out) {
   out.end({"EVAL", "return not redis.acl_check_cmd or redis.acl_check_cmd('SUBSCRIBE', ARGV[1])", "0", channel});
   out.end({"SCAN", "0", "MATCH", channel, "COUNT", "1"});
   out.end({"EVALSHA", renew_script.sha1, "0", config.side_prefix()});
+  out.end({"ZRANGE", config.side_prefix() + "floors", "-1", "-1", "WITHSCORES"});
   for (std::string_view words : key_commands) {
     out.add({core::take_field(words, ' '), config.side_prefix() + "probe"});
     while (!words.empty()) {
@@ -68,6 +70,12 @@ core::Settings decode_probe(const std::vector<Value>& replies) {
   if (info_field(info, "aof_enabled") == "1") {
     const Log known = fsync.elements.size() == 2 && fsync.elements[1].text == "always" ? Log::fsync_always : Log::on;
     settings.append_only_log = fsync.is_error() ? Log::fsync_unknown : known;
+  }
+  if (const std::vector<Value>& floor = replies[floors_at].elements; floor.size() == 2) {
+    // A score can be anything, infinity too.
+    const double score = core::number_in<double>(floor[1].text).value_or(0);
+    settings.highest_floor = score > 0 ? static_cast<core::NodeTime>(std::min(score, 0x1p53)) : 0;
+    settings.key_of_highest_floor = floor[0].text;
   }
   for (std::size_t at = first_key_command_at; std::string_view words : key_commands) {
     if (replies[at++].text.starts_with("NOPERM")) {

@@ -68,7 +68,7 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
     : process_(getpid()),
       delivery_(std::make_shared<Delivery>(options)),
       transport_(std::move(transport)),
-      engine_(std::move(config), system_entropy(), now()),
+      engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
       inbox_(*transport_),
       callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
       signals_("redlock-lost", [](const auto& task) { task->run(); }),
@@ -100,6 +100,7 @@ void Runtime::run_engine() {
     transport_->wait(engine_);
     inbox_.take(arrivals);
     const core::Instant time = now();
+    engine_.on_wall_time(transport_->wall_time(), time);
     for (std::shared_ptr<core::Call>& call : arrivals) {
       engine_.submit(std::move(call), time);
     }

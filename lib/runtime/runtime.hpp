@@ -29,7 +29,6 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   const core::Config& config() const { return engine_.config(); }
   core::Instant now() const { return transport_->now(); }
-  core::Duration wall_offset() const { return transport_->wall_time() - now().time_since_epoch(); }
 
   /// In a forked child the threads are gone and the sockets are the parent's, so nothing here may be touched.
   bool is_forked() const;

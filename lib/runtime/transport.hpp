@@ -15,7 +15,7 @@ class Transport {
 
   virtual core::Instant now() const = 0;
 
-  /// The time since 1970. It is only ever shown to people.
+  /// The time since 1970.
   virtual core::Duration wall_time() const = 0;
 
   /// Ends the current `wait`, or the next.

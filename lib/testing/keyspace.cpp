@@ -85,6 +85,12 @@ bool Keyspace::zrem(std::string_view key, std::string_view name) {
   return true;
 }
 
+void Keyspace::zrem_below(std::string_view key, std::int64_t score) {
+  while (exists(key) && members(key).begin()->first < score) {
+    zrem(key, members(key).begin()->second);
+  }
+}
+
 std::optional<std::int64_t> Keyspace::zscore(std::string_view key, std::string_view name) {
   if (const Entry* entry = find(key)) {
     if (const auto found = entry->scores.find(name); found != entry->scores.end()) {

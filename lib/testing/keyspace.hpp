@@ -37,6 +37,7 @@ class Keyspace {
 
   void zadd(std::string_view key, std::int64_t score, const std::string& name);
   bool zrem(std::string_view key, std::string_view name);
+  void zrem_below(std::string_view key, std::int64_t score);
   std::optional<std::int64_t> zscore(std::string_view key, std::string_view name);
 
   /// By score, then by name. The next command may invalidate the reference.

@@ -5,6 +5,8 @@
 
 #include "core/text.hpp"
 #include "testing/memory_node.hpp"
+#include "testing/memory_records.hpp"
+#include "testing/side_keys.hpp"
 
 namespace redlock::testing {
 namespace {
@@ -23,6 +25,7 @@ constexpr std::int64_t life_after_notice = 100;
 constexpr std::int64_t life_until_poll = 1100;
 constexpr std::size_t max_floors = 32768;
 constexpr std::size_t trim_step = 256;
+constexpr std::size_t max_reported = 100;
 
 NodeTime arrival_of(std::string_view ticket) { return core::take_number(ticket, ':'); }
 
@@ -53,15 +56,27 @@ class MemoryNode::Script {
     const Bid& bid = *command.bid;
     switch (batch_.op) {
       case Op::set:
-        return {.verdict =
-                    data_.set_nx(keys_of(bid).front(), bid.token, command.ttl.count()) ? Verdict::yes : Verdict::no};
+        return {.verdict = set(command)};
       case Op::claim:
-        return bid.kind == Kind::permit ? claim_permit(bid, command.ttl.count()) : claim_keys(command);
+        return bid.kind == Kind::permit ? claim_permit(command) : claim_keys(command);
       case Op::renew:
-        return renew(bid, command.ttl.count());
+        return renew(command);
       default:
         return release(command);
     }
+  }
+
+  Verdict set(const Command& command) {
+    const std::string& key = command.bid->names.front();
+    if (uses_records_) {
+      records_.index_if_new(key, command);
+    }
+    const bool has_key = data_.set_nx(key, command.bid->token, command.ttl.count());
+    const bool has_record = !uses_records_ || records_.write_if_vacant(key, command);
+    if (!has_key) {
+      return Verdict::no;
+    }
+    return has_record ? Verdict::yes : Verdict::recorded;
   }
 
   bool holds(const std::string& key, std::string_view expected) {
@@ -71,11 +86,7 @@ class MemoryNode::Script {
 
   // readers.lua
 
-  void drop_expired_readers(const std::string& readers) {
-    while (data_.exists(readers) && data_.members(readers).begin()->first < data_.time()) {
-      data_.zrem(readers, data_.members(readers).begin()->second);
-    }
-  }
+  void drop_expired_readers(const std::string& readers) { data_.zrem_below(readers, data_.time()); }
 
   void expire_with_last_reader(const std::string& key, const std::string& readers) {
     if (!data_.exists(readers)) {
@@ -89,7 +100,7 @@ class MemoryNode::Script {
 
   bool add_reader(const std::string& key, const std::string& token, std::int64_t ttl) {
     const std::string readers = side_key("readers:", key);
-    if (data_.set_nx(key, marker, ttl)) {
+    if (data_.set_nx(key, readers_marker, ttl)) {
       data_.del(readers);
     }
     drop_expired_readers(readers);
@@ -192,7 +203,7 @@ class MemoryNode::Script {
   }
 
   void wake_if_open(const std::string& queue, const std::string& key) {
-    if (const bool shared = holds(key, marker); shared || !data_.exists(key)) {
+    if (const bool shared = holds(key, readers_marker); shared || !data_.exists(key)) {
       wake(queue, shared);
     }
   }
@@ -220,12 +231,27 @@ class MemoryNode::Script {
 
   // claim.lua
 
+  using Records = std::vector<MemoryRecords::Stored>;
+
+  bool watches_holders() const { return batch_.rules.expiry == Expiry::watched; }
+
+  void add_record(const std::string& key, const Command& command) {
+    if (uses_records_ && !(command.bid->kind == Kind::shared && records_.find(key, command.bid->token))) {
+      records_.write(key, command);
+    }
+  }
+
   std::optional<Reply> obstacle(const std::string& key, const std::string& ticket, bool reading) {
     const std::string queue = queue_of(key);
     const bool vacant = !data_.exists(key);
     std::string ahead = blocker(queue, ticket, reading, 1);
-    if (!vacant && !(reading && holds(key, marker))) {
-      return Reply{.verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key)};
+    const bool taken = !vacant && !(reading && holds(key, readers_marker));
+    const auto records = MemoryRecords::report(uses_records_ && (watches_holders() || !taken) ? records_.live(key, reading, max_reported, true) : Records());
+    if (taken) {
+      return Reply{.verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key), .report = records};
+    }
+    if (records) {
+      return Reply{.verdict = Verdict::recorded, .report = records};
     }
     if (!ahead.empty() && vacant) {
       wake(queue, false);
@@ -270,6 +296,7 @@ class MemoryNode::Script {
       } else {
         data_.set(key, bid.token, command.ttl.count());
       }
+      add_record(key, command);
       if (command.fence != 0) {
         data_.zadd(side_key("floors"), command.fence, key);
       }
@@ -278,12 +305,33 @@ class MemoryNode::Script {
     return {.verdict = Verdict::yes};
   }
 
-  Reply claim_permit(const Bid& bid, std::int64_t ttl) {
-    const std::string pool = pool_of(bid);
+  struct Permits {
     std::string vacancies;
-    for (int number = 0; number < bid.permits; ++number) {
-      vacancies += data_.exists(pool + std::to_string(number)) ? '0' : '1';
+    Records records;
+    bool recorded_only = false;
+  };
+
+  Permits survey_permits(const std::string& pool, int count) {
+    Permits permits;
+    Records& records = permits.records;
+    for (int number = 0; number < count; ++number) {
+      const std::string key = pool + std::to_string(number);
+      const bool taken = data_.exists(key);
+      const bool looks = uses_records_ && (!taken || (watches_holders() && records.size() < max_reported));
+      const Records found = looks ? records_.live(key, false, 1, true) : Records();
+      records.insert(taken ? records.end() : records.begin(), found.begin(), found.end());
+      records.resize(std::min(records.size(), max_reported));
+      permits.recorded_only = permits.recorded_only || (!taken && !found.empty());
+      permits.vacancies += taken || !found.empty() ? '0' : '1';
     }
+    return permits;
+  }
+
+  Reply claim_permit(const Command& command) {
+    const Bid& bid = *command.bid;
+    const std::string pool = pool_of(bid);
+    const std::string key = keys_of(bid).front();
+    const auto [vacancies, records, recorded_only] = survey_permits(pool, bid.permits);
     const std::ptrdiff_t vacant = std::ranges::count(vacancies, '1');
     const std::string queue = queue_of(pool);
     std::string ahead = blocker(queue, bid.ticket, false, vacant);
@@ -291,7 +339,9 @@ class MemoryNode::Script {
       wake(queue, false);
       ahead = blocker(queue, bid.ticket, false, vacant);
     }
-    if (ahead.empty() && data_.set_nx(keys_of(bid).front(), bid.token, ttl)) {
+    if (ahead.empty() && vacancies.at(static_cast<std::size_t>(bid.permit)) == '1') {
+      data_.set(key, bid.token, command.ttl.count());
+      add_record(key, command);
       if (dequeue(queue, bid.ticket) && vacant > 1) {
         wake(queue, false);
       }
@@ -300,34 +350,54 @@ class MemoryNode::Script {
     if (!bid.ticket.empty()) {
       enqueue(queue, bid.ticket);
     }
+    const auto report = MemoryRecords::report(records);
     if (!ahead.empty()) {
-      return {.verdict = Verdict::queued};
+      return {.verdict = Verdict::queued, .report = report};
     }
-    return {.verdict = Verdict::no, .number = data_.pttl(keys_of(bid).front()), .text = vacancies};
+    if (recorded_only) {
+      return {.verdict = Verdict::recorded, .text = vacancies, .report = report};
+    }
+    return {.verdict = Verdict::no, .number = data_.pttl(key), .text = vacancies, .report = report};
   }
 
   // renew.lua
 
   Verdict renew_key(const std::string& key, const Bid& bid, std::int64_t ttl) {
     if (bid.kind == Kind::shared) {
-      if (data_.exists(key) && !holds(key, marker)) {
-        return Verdict::no;
-      }
       return add_reader(key, bid.token, ttl) ? Verdict::yes : Verdict::restored;
     }
-    if (holds(key, bid.token)) {
-      if (data_.pttl(key) < ttl) {
-        data_.pexpire(key, ttl);
-      }
-      return Verdict::yes;
+    if (data_.set_nx(key, bid.token, ttl)) {
+      return Verdict::restored;
     }
-    return data_.set_nx(key, bid.token, ttl) ? Verdict::restored : Verdict::no;
+    if (data_.pttl(key) < ttl) {
+      data_.pexpire(key, ttl);
+    }
+    return Verdict::yes;
   }
 
-  Reply renew(const Bid& bid, std::int64_t ttl) {
+  Verdict renew(const std::string& key, const Command& command) {
+    const Bid& bid = *command.bid;
+    const bool reading = bid.kind == Kind::shared;
+    if (data_.exists(key) && !holds(key, reading ? readers_marker : bid.token)) {
+      return Verdict::no;
+    }
+    if (!uses_records_) {
+      return renew_key(key, bid, command.ttl.count());
+    }
+    const std::optional<MemoryRecords::Stored> own = records_.find(key, bid.token);
+    if (!own && !records_.live(key, reading, 1, true).empty()) {
+      return Verdict::no;
+    }
+    if (!own || own->promise.version < command.promise.version) {
+      records_.write(key, command, own);
+    }
+    return renew_key(key, bid, command.ttl.count());
+  }
+
+  Reply renew(const Command& command) {
     Verdict worst = Verdict::yes;
-    for (const std::string& key : keys_of(bid)) {
-      worst = std::max(worst, renew_key(key, bid, ttl));
+    for (const std::string& key : keys_of(*command.bid)) {
+      worst = std::max(worst, renew(key, command));
     }
     return {.verdict = worst};
   }
@@ -345,7 +415,10 @@ class MemoryNode::Script {
     const Bid& bid = *command.bid;
     bool all_held = true;
     for (const std::string& key : keys_of(bid)) {
-      const bool held = holds(key, bid.token) || (holds(key, marker) && remove_reader(key, bid.token));
+      const bool held = holds(key, bid.token) || (holds(key, readers_marker) && remove_reader(key, bid.token));
+      if (uses_records_) {
+        records_.release(key, bid.token);
+      }
       released_.push_back({&command, key, queue_of(bid.kind == Kind::permit ? pool_of(bid) : key), held});
       all_held = all_held && held;
     }
@@ -375,6 +448,8 @@ class MemoryNode::Script {
   MemoryNode& node_;
   Keyspace& data_;
   const Batch& batch_;
+  const bool uses_records_ = batch_.uses_records();
+  MemoryRecords records_{data_, batch_};
   Result result_;
   std::vector<Released> released_;
 };

@@ -1,7 +1,8 @@
 #include "testing/memory_node.hpp"
 
-#include "core/config.hpp"
 #include "core/text.hpp"
+#include "testing/memory_records.hpp"
+#include "testing/side_keys.hpp"
 
 namespace redlock::testing {
 namespace {
@@ -15,24 +16,33 @@ Reply reply_with(core::Report report) {
   return {.verdict = Verdict::yes, .report = std::make_shared<core::Report>(std::move(report))};
 }
 
+// The keys that start so, and exist or have a record.
+std::set<std::string> keys_in_use(const Keyspace& data, const std::string& start) {
+  const std::vector<std::string> existing = data.keys(start);
+  std::set<std::string> keys(existing.begin(), existing.end());
+  for (const std::string& place : data.keys(MemoryRecords::place_of(start))) {
+    keys.insert(place.substr(MemoryRecords::place_of("").size()));
+  }
+  return keys;
+}
+
 }  // namespace
 
 MemoryNode::Result MemoryNode::execute(const core::Batch& batch, core::NodeTime now) {
   data(now);
-  if (!core::is_lock_op(batch.op)) {
-    return {.replies = {answer(batch.commands.front(), now)}};
-  }
-  if (batch.op != Op::set && !has_scripts) {
+  const bool calls_script = batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep || batch.op == Op::revise);
+  if (calls_script && !has_scripts) {
     return {.replies = std::vector<Reply>(batch.commands.size(), {.verdict = Verdict::unloaded})};
   }
-  return run_locks(batch);
-}
-
-std::string MemoryNode::side_key(std::string_view kind, std::string_view name) {
-  std::string key;
-  key.reserve(core::side_namespace.size() + kind.size() + name.size());
-  key.append(core::side_namespace).append(kind).append(name);
-  return key;
+  if (!core::is_lock_op(batch.op)) {
+    return {.replies = {answer(batch, now)}};
+  }
+  Result result = run_locks(batch);
+  const std::uint64_t stamp = batch.rules.reads_stamp && core::is_vote(batch.op) ? stamp_id() : 0;
+  for (Reply& reply : result.replies) {
+    reply.stamp = stamp;
+  }
+  return result;
 }
 
 std::string MemoryNode::pool_of(const core::Bid& bid) { return side_key("permit:", bid.names.front() + ":"); }
@@ -41,30 +51,39 @@ core::Names MemoryNode::keys_of(const core::Bid& bid) {
   return bid.kind == core::Kind::permit ? core::Names(pool_of(bid) + std::to_string(bid.permit)) : bid.names;
 }
 
-Reply MemoryNode::answer(const core::Command& command, core::NodeTime now) {
+Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
+  const core::Command& command = batch.commands.front();
+  MemoryRecords records(data_, batch);
   switch (command.op) {
     case Op::load_scripts:
       has_scripts = true;
       return {.verdict = Verdict::yes};
     case Op::check_health:
-      // Redis subtracts whole seconds.
-      return reply_with(
-          core::Health{now, {{.run_id = run_id, .uptime_seconds = (now / 1'000'000) - (started / 1'000'000)}}});
+      return reply_with(check_health(std::get<core::Check>(*command.arguments), now));
+    case Op::sweep:
+      return records.sweep(command.ttl);
+    case Op::revise:
+      records.revise(std::get<std::vector<core::Record>>(*command.arguments));
+      return {.verdict = Verdict::yes};
     case Op::read_clock:
       return {.verdict = Verdict::yes, .number = now};
     case Op::probe:
       return reply_with(core::Settings{});
     case Op::inspect:
-      return reply_with(inspect(*command.bid));
+      return reply_with(inspect(batch));
     case Op::scan:
-      return reply_with(scan(command.bid->names.front(), command.cursor));
+      return reply_with(scan(batch));
     default:
       break;
   }
   const std::string key = keys_of(*command.bid).front();
+  const auto record = command.op == Op::shorten ? records.find(key, command.bid->token) : std::nullopt;
+  if (record) {
+    records.drop(*record);
+  }
   const std::string* const value = data_.get(key);
   if (value == nullptr || (command.op == Op::shorten && *value != command.bid->token)) {
-    return {.verdict = Verdict::no};
+    return {.verdict = record ? Verdict::yes : Verdict::no};
   }
   if (command.op == Op::shorten && data_.pttl(key) > command.ttl.count()) {
     data_.pexpire(key, command.ttl.count());
@@ -72,13 +91,16 @@ Reply MemoryNode::answer(const core::Command& command, core::NodeTime now) {
   return {.verdict = Verdict::yes, .text = command.op == Op::read_token ? *value : ""};
 }
 
-core::Page MemoryNode::inspect(const core::Bid& bid) {
+core::Page MemoryNode::inspect(const core::Batch& batch) {
+  const core::Bid& bid = *batch.commands.front().bid;
   core::Page page;
   const std::string pool = pool_of(bid);
   report_key(bid.names.front(), {}, 10'000, page);
-  for (const std::string& key : data_.keys(pool)) {
+  report_lone_records(batch, bid.names.front(), {}, 10'000, page);
+  for (const std::string& key : keys_in_use(data_, pool)) {
     if (const std::optional<int> permit = core::number_in<int>(std::string_view(key).substr(pool.size()))) {
       report_key(key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
+      report_lone_records(batch, key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
     }
   }
   for (const std::string& key : {bid.names.front(), pool}) {
@@ -92,22 +114,36 @@ core::Page MemoryNode::inspect(const core::Bid& bid) {
 }
 
 // The locks are on the first page and the permits on the second, so that a listing has to follow a cursor.
-core::Page MemoryNode::scan(const std::string& start, std::uint64_t cursor) {
+core::Page MemoryNode::scan(const core::Batch& batch) {
+  const std::string& start = batch.commands.front().bid->names.front();
+  const std::uint64_t cursor = batch.commands.front().cursor;
   core::Page page{.cursor = cursor == 0 ? 1U : 0U};
   const std::string before = cursor == 0 ? "" : side_key("permit:");
-  for (const std::string& key : data_.keys(before + start)) {
+  for (const std::string& key : keys_in_use(data_, before + start)) {
     const std::size_t colon = key.rfind(':');
-    if (cursor == 0 && !key.starts_with(core::side_namespace)) {
-      report_key(key, {.name = key}, 100, page);
-    } else if (cursor != 0 && colon >= before.size() + start.size()) {
-      report_key(key,
-                 {.name = key.substr(before.size(), colon - before.size()),
-                  .type = Entry::Type::permit,
-                  .permit = std::stoi(key.substr(colon + 1))},
-                 100, page);
+    Entry entry{.name = key};
+    if (cursor != 0 && colon >= before.size() + start.size()) {
+      entry = {.name = key.substr(before.size(), colon - before.size()), .type = Entry::Type::permit, .permit = std::stoi(key.substr(colon + 1))};
+    } else if (key.starts_with(core::side_namespace)) {
+      continue;
     }
+    report_key(key, entry, 100, page);
+    report_lone_records(batch, key, entry, 100, page);
   }
   return page;
+}
+
+void MemoryNode::report_lone_records(const core::Batch& batch, const std::string& key, Entry entry, std::size_t reader_limit, core::Page& page) {
+  for (const MemoryRecords::Stored& record : MemoryRecords(data_, batch).live(key, false, reader_limit, false)) {
+    const core::Promise& promise = record.promise;
+    if (!record.has_key) {
+      entry.type = record.reading ? Entry::Type::reader : entry.type;
+      entry.text = record.token;
+      entry.time_left = promise.deadline == 0 ? promise.span : std::min(promise.span, core::Millis(promise.deadline - batch.overdue_until()));
+      entry.record_only = true;
+      page.entries.push_back(entry);
+    }
+  }
 }
 
 // This follows entries.lua.
@@ -116,7 +152,7 @@ void MemoryNode::report_key(const std::string& key, Entry entry, std::size_t rea
   const std::string* const value = data_.get(key);
   if (left == -1) {
     page.entries.push_back({.name = entry.name, .type = Entry::Type::data});
-  } else if (value != nullptr && *value == marker) {
+  } else if (value != nullptr && *value == readers_marker) {
     const std::set<Keyspace::Member>& readers = data_.members(side_key("readers:", key));
     for (std::size_t remaining = readers.size(); const auto& [expiry, token] : readers) {
       if (remaining-- <= reader_limit && expiry >= data_.time()) {

@@ -29,6 +29,13 @@ class MemoryNode {
   core::NodeTime started = 0;
   bool has_scripts = false;
 
+  // The counters of INFO that the stamp looks at.
+  int flushes = 0;
+  int moves = 0;  ///< Swaps, and changes of role.
+
+  /// Gives it the stamp of a node that clients have long used.
+  void stamp_long_ago(core::NodeTime now);
+
   Result execute(const core::Batch& batch, core::NodeTime now);
 
   void subscribe(const std::string& channel) { channels_.insert(channel); }
@@ -46,17 +53,18 @@ class MemoryNode {
  private:
   class Script;
 
-  static constexpr std::string_view marker = "__redlock__:readers";
-
-  static std::string side_key(std::string_view kind, std::string_view name = {});
   static std::string pool_of(const core::Bid& bid);
   static core::Names keys_of(const core::Bid& bid);
 
   Result run_locks(const core::Batch& batch);
-  core::Reply answer(const core::Command& command, core::NodeTime now);
-  core::Page inspect(const core::Bid& bid);
-  core::Page scan(const std::string& start, std::uint64_t cursor);
+  core::Reply answer(const core::Batch& batch, core::NodeTime now);
+  core::Health check_health(const core::Check& check, core::NodeTime now);
+  core::Stamp keep_stamp(const core::Check& check);
+  std::uint64_t stamp_id();
+  core::Page inspect(const core::Batch& batch);
+  core::Page scan(const core::Batch& batch);
   void report_key(const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
+  void report_lone_records(const core::Batch& batch, const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
 
   Keyspace data_;
   std::set<std::string, std::less<>> channels_;

@@ -25,6 +25,7 @@ World::World(std::size_t count) : nodes(count), up(core::NodeSet::first(count)) 
   for (const Node node : up) {
     nodes[node].run_id = std::to_string(node);
     nodes[node].has_scripts = true;
+    nodes[node].stamp_long_ago(node_time());
   }
 }
 

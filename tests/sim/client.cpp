@@ -17,6 +17,8 @@ namespace {
 core::Config config_for(const World& world, const Traits& traits) {
   core::Config config = world.setup.config;
   config.restart_guard = config.restart_guard && !traits.ignores_guard;
+  config.expiry = traits.first_release ? Expiry::classic : traits.expiry.value_or(config.expiry);
+  config.max_ttl = traits.max_ttl.value_or(config.max_ttl);
   config.wants_log = world.timeline.tracing();
   return config;
 }
@@ -29,16 +31,28 @@ Client::Client(World& world, std::size_t number, const Traits& traits)
       name_("c" + std::to_string(number)),
       traits_(traits),
       engine_(
-          config_for(world, traits), [&world] { return world.random.bits(); }, now()),
+          config_for(world, traits), [&world] { return world.random.bits(); }, now(), wall_time()),
       wake_channel_(engine_.wake_channel()) {
-  world_.timeline.note("{} starts, clock rate {}{}", name_, traits.clock.rate, traits.listens ? "" : ", polling only");
+  world_.timeline.note("{} starts, {}, clock rate {}{}", name_, traits.first_release ? "first release" : to_string(expiry()), traits.clock.rate, traits.listens ? "" : ", polling only");
   for (core::Node node = 0; node < world.size(); ++node) {
     links_.emplace_back(world, *this, node);
+  }
+  if (traits.wall_error != 0s) {
+    world_.timeline.note("{}'s wall clock is {:+.3f} ms off", name_, in_millis(traits.wall_error));
+    world_.conditions.on_wrong_client_clock();
   }
   post([] {});
 }
 
 core::Instant Client::now() const { return core::Instant(traits_.clock.read(world_.now())); }
+
+Duration Client::wall_time() const { return start_of_world + world_.now() + traits_.wall_error; }
+
+void Client::step_wall_clock(Duration step) {
+  world_.timeline.note("{}'s wall clock steps by {:+.3f} ms", name_, in_millis(step));
+  traits_.wall_error += step;
+  world_.conditions.on_wrong_client_clock();
+}
 
 Call& Client::acquire(core::Request request, std::function<void(Call&)> on_end) {
   const Millis allowed = request.wait == forever ? forever : request.wait + engine_.config().node_timeout;
@@ -144,6 +158,7 @@ void Client::take_turn() {
     world_.timeline.at(paused_until_, [this] { take_turn(); });
     return;
   }
+  engine_.on_wall_time(wall_time(), now());
   for (const auto& input : inbox_) {
     input();
   }

@@ -15,6 +15,12 @@ struct Traits {
   Clock clock{.offset = 1000s};
   bool listens = true;         ///< False stands for an ACL without channels.
   bool ignores_guard = false;  ///< For this client alone.
+  Duration wall_error{};       ///< By how much its wall clock is ahead.
+  bool first_release = false;  ///< It knows no record, stamp or note, and its guard goes by `run_id` and uptime.
+
+  // These replace the world's settings.
+  std::optional<Expiry> expiry{};
+  std::optional<Millis> max_ttl{};
 };
 
 /// A process with the shipped engine in it. Like the I/O thread it works in turns: it takes in all that has arrived,
@@ -36,11 +42,13 @@ class Client {
 
   void pause(Duration span);
   void crash();
+  void step_wall_clock(Duration step);
 
   std::size_t number() const { return number_; }
   const std::string& name() const { return name_; }
   const std::string& wake_channel() const { return wake_channel_; }
   const Traits& traits() const { return traits_; }
+  Expiry expiry() const { return engine_.config().expiry; }
   bool takes_calls() const { return alive_ && !closing_; }
   const std::deque<Call>& calls() const { return calls_; }
   /// The calls that have not ended, and those whose lease is held.
@@ -54,6 +62,7 @@ class Client {
 
  private:
   Call& submit(Millis allowed, std::function<std::shared_ptr<core::Call>(Call&)> make);
+  Duration wall_time() const;
   void take_turn();
   void follow_leases(const core::Turn& turn);
   void end(Call& call);

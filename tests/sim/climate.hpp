@@ -12,9 +12,16 @@ struct Climate {
   std::size_t window = 0;
   bool loses_data = false;
   bool steps_clocks = false;
+  bool has_wrong_client_clocks = false;
+  bool mixes_clients = false;  ///< Some are of the first release, or have another `expiry`.
 
   /// Mostly one of the extremes, where the margin is thinnest.
   double draw_rate(Random& random) const { return 1 + (drift * random.pick({0.0, 0.0, 0.5, 0.999, 0.999})); }
+
+  /// Mostly of about a lease's length, where a rule is nearest to its limit.
+  Duration draw_step(Random& random) const {
+    return random.percent(15) ? 1h : random.up_to(unit) * random.pick({1, 1, 3});
+  }
 };
 
 Client& add_random_client(World& world, const Climate& climate);
@@ -25,6 +32,9 @@ void schedule_calls(World& world, const Climate& climate);
 
 /// Once the faults have stopped: waiters must be served although others keep coming, and then all calls must end.
 void check_progress(World& world, const Climate& climate);
+
+/// At the end: one live client must clear away the records of all dead holders.
+void check_sweep(World& world, const Climate& climate);
 
 /// On healthy nodes of limited speed: a burst that is far more than they can answer in time must cost no lease.
 void check_burst(World& world, const Climate& climate);

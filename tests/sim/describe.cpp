@@ -8,9 +8,9 @@ namespace redlock::sim {
 namespace {
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set",        "claim",   "renew", "release", "load scripts", "check health",
+constexpr std::array ops{"set",        "claim",   "renew", "release", "load scripts", "check health", "sweep", "revise",
                          "read token", "inspect", "scan",  "shorten", "read clock",   "probe"};
-constexpr std::array verdicts{"yes",      "restored",  "no",     "queued", "low fence",
+constexpr std::array verdicts{"yes",      "restored",  "no",     "queued", "low fence", "recorded",
                               "unloaded", "read only", "denied", "failed"};
 
 template <class Names, class Enum>
@@ -49,6 +49,9 @@ std::string describe(const core::Command& command) {
   if (command.ttl.count() > 0) {
     text += fmt::format(", ttl {} ms", command.ttl.count());
   }
+  if (command.promise.version != 0) {
+    text += fmt::format(", version {}, span {} ms", command.promise.version, command.promise.span.count());
+  }
   if (command.fence != 0) {
     text += fmt::format(", fence {}", command.fence);
   }
@@ -59,9 +62,13 @@ std::string describe(const core::Command& command) {
 }
 
 std::string describe(const core::Reply& reply) {
-  return fmt::format("{}{}{}", name_of(verdicts, reply.verdict),
+  std::string records;
+  for (const auto& [key, token, promise, has_key] : reply.records()) {
+    records += fmt::format(" [{} {:.6} version {}, {} ms, until {}{}]", key, token, promise.version, promise.span.count(), promise.deadline, has_key ? "" : ", no key");
+  }
+  return fmt::format("{}{}{}{}", name_of(verdicts, reply.verdict),
                      reply.number < 0 ? "" : fmt::format(" ({})", reply.number),
-                     reply.text.empty() ? "" : " " + reply.text);
+                     reply.text.empty() ? "" : " " + reply.text, records);
 }
 
 }  // namespace redlock::sim

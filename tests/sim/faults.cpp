@@ -50,9 +50,47 @@ void flush_scripts(const Strike& strike) {
   }
 }
 
+// A step back is short, since it stretches the keys of dead holders, and the tickets' order, by as much.
 void step_clock(const Strike& strike) {
+  Random& random = strike.world.random;
   if (strike.climate.steps_clocks) {
-    strike.world.step_clock(strike.node, strike.span * strike.world.random.pick({-3, -1, -1, 1, 3}));
+    strike.world.step_clock(strike.node, random.percent(35) ? -strike.span : strike.climate.draw_step(random));
+  }
+}
+
+void step_all_clocks(const Strike& strike) {
+  const Duration step = strike.climate.draw_step(strike.world.random);
+  for (Node node = 0; node < strike.world.size() && strike.climate.steps_clocks; ++node) {
+    strike.world.step_clock(node, step);
+  }
+}
+
+void step_client_clock(const Strike& strike) {
+  if (strike.climate.has_wrong_client_clocks) {
+    strike.client.step_wall_clock(strike.climate.draw_step(strike.world.random) * strike.world.random.pick({-1, 1}));
+  }
+}
+
+// Its uptime is then an hour, as when a machine boots with no time and then asks for it.
+void restart_with_clock_behind(const Strike& strike) {
+  World& world = strike.world;
+  if (strike.climate.steps_clocks && strike.climate.loses_data && world.server(strike.node).run() != 0) {
+    world.stop(strike.node);
+    world.step_clock(strike.node, -1h);
+    world.start(strike.node, Disk::empty);
+    world.timeline.in(strike.span / 8, [&world, node = strike.node] { world.step_clock(node, 1h); });
+  }
+}
+
+void flush_nodes(const Strike& strike) {
+  for (Node node = 0; node <= strike.node && strike.climate.loses_data; ++node) {
+    strike.world.flush(node, strike.world.random.percent(20));
+  }
+}
+
+void promote_replica(const Strike& strike) {
+  if (strike.climate.loses_data && strike.world.server(strike.node).run() != 0) {
+    strike.world.promote_replica(strike.node);
   }
 }
 
@@ -110,13 +148,13 @@ void replace_client(const Strike& strike) {
 constexpr std::array faults{restart_node,    restart_node,   restart_most_nodes, save_nodes,
                             freeze_node,     flush_scripts,  step_clock,         step_clock,
                             split_network,   isolate_client, reset_connection,   lose_replies,
-                            strand_commands, pause_client,   replace_client,     go_silent};
+                            strand_commands, pause_client,   replace_client, replace_client, go_silent, step_all_clocks, step_client_clock, restart_with_clock_behind, flush_nodes, promote_replica};
 
 }  // namespace
 
 void schedule_faults(World& world, const Climate& climate) {
   Random& random = world.random;
-  std::array<void (*)(const Strike&), 5> chosen{};
+  std::array<void (*)(const Strike&), 6> chosen{};
   for (auto& fault : chosen) {
     fault = faults.at(random.below(faults.size()));
   }

@@ -35,17 +35,19 @@ void Judge::fail(std::string rule, std::string detail) {
   }
 }
 
-void Judge::on_clock_step(Duration step) {
-  clock_stepped_ = true;
-  clock_stepped_forward_ = clock_stepped_forward_ || step > 0s;
-}
-
 void Judge::on_granted(const Client& client, const Call& lease) {
   count(tally.grants, lease.request->kind);
-  if (!clock_stepped_forward_) {
+  const Conditions& conditions = world_.conditions;
+  if (conditions.promise_exclusion(client)) {
     check_exclusion(client, lease);
+    if (conditions.node_clock_stepped_forward()) {
+      count(tally.grants_after_node_clock_steps, client.expiry());
+      tally.grants_with_all_clocks_wrong += conditions.client_clock_wrong() ? 1U : 0U;
+    }
+    tally.grants_after_wipes += conditions.wiped() ? 1U : 0U;
+    tally.grants_to_first_release += client.traits().first_release ? 1U : 0U;
   }
-  if (lease.lease->fence && (!data_lost_ || (!clock_stepped_ && clocks_agree()))) {
+  if (lease.lease->fence && conditions.promise_fences()) {
     check_fence(client, lease);
   }
   if (Attempt* const attempt = find_attempt(lease.lease->bid)) {
@@ -61,7 +63,7 @@ void Judge::check_exclusion(const Client& client, const Call& lease) {
                   [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
     int room = std::max(lease.request->permits, 1);
     for (const auto& [owner, other] : others) {
-      if (compete(*lease.request, *other->request) && --room == 0) {
+      if (compete(*lease.request, *other->request) && world_.conditions.promise_exclusion(*owner) && --room == 0) {
         fail("exclusion", fmt::format("{} was granted while {} is valid", label(client, lease), label(*owner, *other)));
       }
     }
@@ -70,11 +72,11 @@ void Judge::check_exclusion(const Client& client, const Call& lease) {
 }
 
 void Judge::check_fence(const Client& client, const Call& lease) {
-  tally.fences_after_clock_steps += clock_stepped_ ? 1U : 0U;
-  tally.fences_after_data_loss += data_lost_ ? 1U : 0U;
-  // Once keys can expire early, only a grant that came before the attempt has to be smaller.
+  tally.fences_after_clock_steps += world_.conditions.node_clock_stepped() ? 1U : 0U;
+  tally.fences_after_data_loss += world_.conditions.data_lost() ? 1U : 0U;
+  // Once leases can overlap, only a grant that came before the attempt has to be smaller.
   const Attempt* const attempt = find_attempt(lease.lease->bid);
-  const Time since = clock_stepped_forward_ && attempt ? attempt->began : world_.now();
+  const Time since = attempt && !world_.conditions.promise_exclusion_to_all() ? attempt->began : world_.now();
   for (const std::string& name : lease.request->names) {
     for (const Fence& earlier : fences_[name]) {
       if (*lease.lease->fence == earlier.number || (*lease.lease->fence < earlier.number && earlier.granted <= since)) {
@@ -84,22 +86,6 @@ void Judge::check_fence(const Client& client, const Call& lease) {
     }
     fences_[name].push_back({*lease.lease->fence, world_.now()});
   }
-}
-
-// Clocks that never step are furthest apart either at the start or now.
-bool Judge::clocks_agree() const {
-  for (const Time time : {Time::zero(), world_.now()}) {
-    Duration earliest = Duration::max();
-    Duration latest = Duration::min();
-    for (core::Node node = 0; node < world_.size(); ++node) {
-      earliest = std::min(earliest, world_.server(node).clock.read(time));
-      latest = std::max(latest, world_.server(node).clock.read(time));
-    }
-    if (latest - earliest > world_.setup.config.max_ttl / 2) {
-      return false;
-    }
-  }
-  return true;
 }
 
 // Exclusion is checked at grants alone, which is enough as long as no lease comes back.
@@ -189,9 +175,9 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
 void Judge::on_reply(core::Node node, const core::Command& command, const core::Reply& reply) {
   count(tally.replies, reply.verdict);
   tally.queries += command.op >= Op::read_token ? 1U : 0U;
-  const bool refused =
-      reply.verdict == Verdict::no || reply.verdict == Verdict::queued || reply.verdict == Verdict::low_fence;
-  if (refused && (command.op == Op::set || command.op == Op::claim)) {
+  // A plain SET that is refused can still leave a record.
+  const bool refused = reply.verdict >= Verdict::no && !core::is_error(reply.verdict);
+  if (refused && command.op == Op::claim) {
     if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed.remove(node);
     }
@@ -212,7 +198,9 @@ void Judge::check_expiry() {
     testing::Keyspace& data = world_.server(node).data();
     for (const std::string& key : data.keys()) {
       const Millis left(data.pttl(key));
-      if (!key.ends_with(":floors") && (left < 0ms || (left > longest && !clock_stepped_))) {
+      const bool lasts = key.ends_with(":floors") || key.ends_with(":stamp") || key.starts_with("__redlock__:record");
+      const Millis limit = key.starts_with("__redlock__:note") ? 3 * longest : longest;
+      if (!lasts && (left < 0ms || (left > limit && !world_.conditions.node_clock_stepped()))) {
         fail("expiry", fmt::format("{} on n{} has a PTTL of {}", key, node, left.count()));
       }
     }

@@ -23,7 +23,7 @@ struct Violation {
 struct Tally {
   std::array<std::uint64_t, 3> grants{};   ///< By `Kind`.
   std::array<std::uint64_t, 4> batches{};  ///< Those of several commands, by `Op`.
-  std::array<std::uint64_t, 9> replies{};  ///< By `Verdict`.
+  std::array<std::uint64_t, 10> replies{};  ///< By `Verdict`.
   std::map<Errc, std::uint64_t> failures{};
   std::uint64_t renewals = 0;
   std::uint64_t losses = 0;
@@ -31,6 +31,12 @@ struct Tally {
   std::uint64_t bursts = 0;
   std::uint64_t fences_after_clock_steps = 0;
   std::uint64_t fences_after_data_loss = 0;
+
+  // Grants that were checked for exclusion after each of these.
+  std::array<std::uint64_t, 3> grants_after_node_clock_steps{};  ///< By `Expiry`.
+  std::uint64_t grants_with_all_clocks_wrong = 0;
+  std::uint64_t grants_after_wipes = 0;
+  std::uint64_t grants_to_first_release = 0;
 };
 
 /// Sees all that happens in true time, and checks each guarantee for as long as its conditions hold.
@@ -43,9 +49,6 @@ class Judge {
   /// The first one.
   const std::optional<Violation>& violation() const { return violation_; }
   void fail(std::string rule, std::string detail);
-
-  void on_clock_step(Duration step);
-  void on_data_loss() { data_lost_ = true; }
 
   /// While nothing is wrong but the load, no lease may be lost, and no call may blame the nodes.
   void expect_only_load(bool expected = true) { only_load_ = expected; }
@@ -60,7 +63,7 @@ class Judge {
   void on_reply(core::Node node, const core::Command& command, const core::Reply& reply);
   void on_disconnected(const Client& client, core::Node node);
 
-  /// Every key but the fence floors must be on its way out.
+  /// Every key but the fence floors, the stamp and the records must be on its way out.
   void check_expiry();
 
  private:
@@ -86,16 +89,12 @@ class Judge {
   void check_exclusion(const Client& client, const Call& lease);
   void check_fence(const Client& client, const Call& lease);
   void check_clean_ups(const Client& client);
-  bool clocks_agree() const;
 
   World& world_;
   std::optional<Violation> violation_;
   std::map<std::string, std::vector<Lease>> leases_;  ///< By name.
   std::map<std::string, Attempt> attempts_;           ///< By token.
   std::map<std::string, std::vector<Fence>> fences_;
-  bool clock_stepped_ = false;
-  bool clock_stepped_forward_ = false;
-  bool data_lost_ = false;
   bool only_load_ = false;
 };
 

@@ -12,6 +12,27 @@ using core::Purpose;
 using core::Reply;
 using Action = core::Order::Action;
 
+namespace {
+
+// The node gets only what that release sent. The engine gets a stamp that is never dated and lasts as long as the
+// process, which leaves it with that release's guard.
+std::vector<Reply> run_as_first_release(Server& server, Batch batch) {
+  batch.rules = {};
+  if (batch.op == core::Op::check_health) {
+    batch.commands.front().arguments = std::make_shared<core::Arguments>(core::Check{});
+  }
+  std::vector<Reply> replies = server.execute(batch);
+  for (Reply& reply : replies) {
+    reply.stamp = static_cast<std::uint64_t>(server.run());
+    if (const auto* const health = std::get_if<core::Health>(reply.report.get())) {
+      reply.report = std::make_shared<core::Report>(core::Health{health->time, health->info, {.id = reply.stamp}});
+    }
+  }
+  return replies;
+}
+
+}  // namespace
+
 Link::Link(World& world, Client& client, core::Node node)
     : world_(world), client_(client), server_(&world.server(node)), node_(node) {}
 
@@ -106,9 +127,7 @@ void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& b
   if (connection.run != connection.server.run()) {
     return;
   }
-  const auto& tamper = world_.setup.tamper;
-  const bool tampers = tamper && core::is_lock_op(batch->op);
-  std::vector<Reply> replies = tampers ? connection.server.execute(tamper(*batch)) : connection.server.execute(*batch);
+  std::vector<Reply> replies = run(connection.server, *batch);
   to_client(connection, [this, batch, replies = std::move(replies)]() mutable {
     if (client_.engine().awaited(node_) != batch.get()) {
       world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
@@ -121,6 +140,18 @@ void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& b
   });
 }
 
+std::vector<Reply> Link::run(Server& server, const Batch& batch) {
+  if (client_.traits().first_release) {
+    return run_as_first_release(server, batch);
+  }
+  if (!world_.setup.tamper || !core::is_lock_op(batch.op)) {
+    return server.execute(batch);
+  }
+  Batch changed = batch;
+  world_.setup.tamper(changed, server.data());
+  return server.execute(changed);
+}
+
 void Link::hang_up(Purpose purpose) {
   Connection* const connection = std::exchange(current(purpose), nullptr);
   if (connection != nullptr && connection->run > 0 && purpose == Purpose::notices) {
@@ -129,9 +160,9 @@ void Link::hang_up(Purpose purpose) {
   }
 }
 
-void Link::on_server_stopped() {
+void Link::on_stopped(const Server& server) {
   for (Connection* const connection : current_) {
-    if (connection != nullptr && connection->run > 0) {
+    if (connection != nullptr && &connection->server == &server && connection->run > 0) {
       report_closed(*connection);
     }
   }

@@ -24,7 +24,7 @@ class Link {
 
   /// Closes the client's end. What it has sent still runs.
   void hang_up(core::Purpose purpose);
-  void on_server_stopped();
+  void on_stopped(const Server& server);
 
   // Faults. They apply to what is sent from now on.
 
@@ -66,6 +66,7 @@ class Link {
 
   void subscribe(Connection& connection);
   void execute(Connection& connection, const std::shared_ptr<const core::Batch>& batch);
+  std::vector<core::Reply> run(Server& server, const core::Batch& batch);
   void report_closed(Connection& connection);
   void on_closed(core::Purpose purpose, const core::Fault& fault);
 

@@ -41,13 +41,12 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
 
 TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   if (removed()) {
-    world.setup.tamper = [](core::Batch batch) {
+    world.setup.tamper = [](core::Batch& batch, testing::Keyspace&) {
       for (core::Command& command : batch.commands) {
         auto bid = std::make_shared<core::Bid>(*command.bid);
         bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
         command.bid = bid;
       }
-      return batch;
     };
   }
   Client& a = join();

@@ -13,7 +13,9 @@ Climate draw_climate(Random& random) {
   climate.length = climate.unit * random.pick({1, 2, 3});
   climate.drift = random.pick({0.01, 0.05, 0.2});
   climate.loses_data = random.percent(60);
-  climate.steps_clocks = random.percent(climate.loses_data ? 10 : 50);
+  climate.steps_clocks = random.percent(climate.loses_data ? 50 : 70);
+  climate.has_wrong_client_clocks = random.percent(30);
+  climate.mixes_clients = random.percent(15);
   climate.window = random.pick({std::size_t{4}, std::size_t{16}, core::Config{}.window});
   return climate;
 }
@@ -25,6 +27,7 @@ Setup draw_setup(Random& random, const Climate& climate) {
   setup.config.max_ttl = climate.unit;
   setup.config.node_timeout = climate.unit / random.pick({1, 2, 8});
   setup.config.drift_factor = climate.drift;
+  setup.config.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched, Expiry::watched});
   setup.config.restart_guard = climate.loses_data || random.percent(50);
   setup.config.window = climate.window;
   setup.latency = unit / random.pick({50, 200, 2000});
@@ -46,6 +49,9 @@ void play(World& world, const Climate& climate) {
     clock = {.offset = clock.offset + ahead, .rate = climate.draw_rate(world.random)};
     world.timeline.note("n{}'s clock is {:.3f} ms ahead, rate {}", node, in_millis(ahead), clock.rate);
   }
+  if (world.random.percent(config.expiry == Expiry::watched ? 90 : 60)) {
+    world.stamp_long_ago();
+  }
   for (int left = world.random.pick({2, 3, 3, 4}); left > 0; --left) {
     add_random_client(world, climate);
   }
@@ -62,6 +68,7 @@ void play(World& world, const Climate& climate) {
   world.setup.stragglers_percent = 0;
   world.set_speed({});
   check_progress(world, climate);
+  check_sweep(world, climate);
   // A burst that overruns the shipped window takes too long to be part of many seeds.
   if (climate.window == 16 && world.random.percent(5)) {
     check_burst(world, climate);
@@ -89,6 +96,13 @@ Client& add_random_client(World& world, const Climate& climate) {
   traits.clock.offset += world.random.up_to(1000s);
   traits.clock.rate = climate.draw_rate(world.random);
   traits.listens = world.random.percent(85);
+  if (climate.has_wrong_client_clocks && world.random.percent(50)) {
+    traits.wall_error = climate.draw_step(world.random) * world.random.pick({-1, 1});
+  }
+  if (climate.mixes_clients) {
+    traits.first_release = world.random.percent(40);
+    traits.expiry = world.random.pick({Expiry::classic, Expiry::confirmed, Expiry::watched});
+  }
   return world.add_client(traits);
 }
 

@@ -28,7 +28,7 @@ TEST_P(Seeds, KeepEveryGuarantee) {
 
   EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
   EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
-  for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::unloaded}) {
+  for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded, Verdict::unloaded}) {
     EXPECT_GT(tally.replies.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
   }
   for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::overloaded, Errc::closed}) {
@@ -39,6 +39,10 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.bursts, 0U);
   EXPECT_GT(tally.fences_after_clock_steps, 0U);
   EXPECT_GT(tally.fences_after_data_loss, 0U);
+  EXPECT_GT(tally.grants_after_node_clock_steps.at(static_cast<std::size_t>(Expiry::confirmed)), 0U);
+  EXPECT_GT(tally.grants_with_all_clocks_wrong, 0U);
+  EXPECT_GT(tally.grants_after_wipes, 0U);
+  EXPECT_GT(tally.grants_to_first_release, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulator, Seeds, ::testing::Range<std::uint64_t>(0, parts));
@@ -74,11 +78,10 @@ TEST(Mutation, WithoutTheWindowABurstFails) {
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
   expect_violation("fences", [](sim::Setup& setup) {
-    setup.tamper = [](Batch batch) {
+    setup.tamper = [](Batch& batch, testing::Keyspace&) {
       for (Command& command : batch.commands) {
         command.fence = 0;
       }
-      return batch;
     };
   });
 }

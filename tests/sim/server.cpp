@@ -54,6 +54,19 @@ void Server::start(Disk disk) {
   up_ = true;
 }
 
+void Server::start_as_promoted_replica() {
+  start(Disk::stale);
+  timeline_.note("n{} is a promoted replica", node_);
+  memory_.started -= 1h / 1us;
+  memory_.moves = 1;
+}
+
+void Server::flush(bool by_swap) {
+  timeline_.note("n{} is {}", node_, by_swap ? "swapped" : "flushed");
+  data() = {};
+  ++(by_swap ? memory_.moves : memory_.flushes);
+}
+
 void Server::flush_scripts() {
   timeline_.note("n{} loses its scripts", node_);
   memory_.has_scripts = false;

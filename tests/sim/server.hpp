@@ -26,7 +26,7 @@ class Server {
   /// It has been up for an hour.
   Server(Timeline& timeline, core::Node node);
 
-  Clock clock{.offset = 1'800'000'000s};
+  Clock clock{.offset = start_of_world};
   bool scan_never_ends = false;
   Duration time_per_set{};  ///< Other commands take a multiple of it. With zero, the server has no limit.
 
@@ -39,8 +39,14 @@ class Server {
   void save() { saved_ = data(); }
   void stop();
   void start(Disk disk);
+  void start_as_promoted_replica();
 
+  void flush(bool by_swap);
   void flush_scripts();
+  void stamp_long_ago() { memory_.stamp_long_ago(time()); }
+
+  /// CONFIG RESETSTAT.
+  void reset_counters() { memory_.flushes = memory_.moves = 0; }
 
   /// Puts the batch behind the work that has come before it, and returns when it is done.
   Time queue_up(const core::Batch& batch);

@@ -19,6 +19,9 @@ using core::Millis;
 /// True time since the world began. Only the judge and the tests see it: clients and nodes read their own `Clock`.
 using Time = Duration;
 
+/// What a wall clock that is right shows when the world begins.
+inline constexpr Duration start_of_world = 1'800'000'000s;
+
 struct Clock {
   Duration offset{};
   double rate = 1;

@@ -53,7 +53,7 @@ void make_query(Random& random, Client& client, const Call& earlier) {
   } else if (random.percent(50)) {
     random.percent(50) ? client.query(admin::inspect("a"), 1) : client.query(admin::find_leader("a"), 1);
   } else {
-    random.percent(50) ? client.query(admin::list_locks(""), 2) : client.query(admin::diagnose({}), 2);
+    random.percent(50) ? client.query(admin::list_locks(""), 2) : client.query(admin::diagnose(), 2);
   }
 }
 
@@ -153,6 +153,25 @@ void check_progress(World& world, const Climate& climate) {
   if (!comes_true(world, climate.unit / 8,
                   [&] { return std::ranges::all_of(waiters, &Call::granted) && !has_open_calls(world); })) {
     world.judge.fail("progress", "a call is not served although nobody else wants the lock");
+  }
+}
+
+void check_sweep(World& world, const Climate& climate) {
+  const auto has_none = [&] {
+    bool none = true;
+    for (core::Node node = 0; node < world.size(); ++node) {
+      none = none && world.server(node).data().keys("__redlock__:record").empty();
+    }
+    return none;
+  };
+  world.run_for(10ms);
+  if (has_none()) {
+    return;
+  }
+  Client& client = world.add_client({.expiry = world.random.pick({Expiry::confirmed, Expiry::watched})});
+  client.acquire({.names = {"z"}, .wait = forever, .terms = {.ttl = climate.unit, .stop_margin = {}}}, release_after(world, client, {}));
+  if (!comes_true(world, climate.unit / 2, [&] { return has_none() && !has_open_calls(world); })) {
+    world.judge.fail("sweep", "a dead holder's record stays");
   }
 }
 

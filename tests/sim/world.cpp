@@ -25,17 +25,33 @@ bool World::run_until(const std::function<bool()>& done, Duration limit) {
 void World::stop(core::Node node, bool silently) {
   server(node).stop();
   for (Client& client : clients_) {
-    if (!silently) {
-      client.link(node).on_server_stopped();
+    for (core::Node address = 0; address < size() && !silently; ++address) {
+      client.link(address).on_stopped(server(node));
     }
   }
 }
 
 void World::start(core::Node node, Disk disk) {
-  if (disk != Disk::durable) {
-    judge.on_data_loss();
-  }
+  conditions.on_restart(node, disk != Disk::durable);
   server(node).start(disk);
+}
+
+void World::flush(core::Node node, bool by_swap) {
+  conditions.on_wipe(node);
+  server(node).flush(by_swap);
+}
+
+void World::promote_replica(core::Node node) {
+  stop(node);
+  conditions.on_wipe(node);
+  server(node).start_as_promoted_replica();
+}
+
+void World::stamp_long_ago() {
+  conditions.on_old_stamps();
+  for (Server& each : servers_) {
+    each.stamp_long_ago();
+  }
 }
 
 void World::freeze(core::Node node, Duration span) {
@@ -46,7 +62,7 @@ void World::freeze(core::Node node, Duration span) {
 
 void World::step_clock(core::Node node, Duration step) {
   timeline.note("n{}'s clock steps by {:+.3f} ms", node, in_millis(step));
-  judge.on_clock_step(step);
+  conditions.on_node_clock_step(step);
   server(node).clock.offset += step;
 }
 

@@ -6,6 +6,7 @@
 #include "core/config.hpp"
 #include "redlock/options.hpp"
 #include "sim/client.hpp"
+#include "sim/conditions.hpp"
 #include "sim/judge.hpp"
 #include "sim/random.hpp"
 #include "sim/server.hpp"
@@ -22,8 +23,11 @@ struct Setup {
 
   Duration turn_delay{};  ///< From an input to the turn that takes it in.
 
-  /// Changes each batch on its way to a node, to take a safeguard away.
-  std::function<core::Batch(core::Batch)> tamper{};
+  /// Changes a batch of locks, or the node's data, just before the node runs it. That takes a safeguard away.
+  std::function<void(core::Batch&, testing::Keyspace&)> tamper{};
+
+  /// Checks exclusion even where it is not promised, for a control.
+  bool expects_exclusion_always = false;
 };
 
 /// Servers, clients and the network between them, on virtual time. A judge watches whatever is done with them.
@@ -34,6 +38,7 @@ class World {
   Setup setup;
   Random random;
   Timeline timeline;
+  Conditions conditions{*this};
   Judge judge;
 
   Time now() const { return timeline.now(); }
@@ -51,6 +56,12 @@ class World {
   /// With `silently`, as at a power cut, clients find out only when they next send.
   void stop(core::Node node, bool silently = false);
   void start(core::Node node, Disk disk);
+  /// FLUSHALL, or with `by_swap` SWAPDB with an empty database.
+  void flush(core::Node node, bool by_swap = false);
+  /// A replica that has long been up takes the node's address, with what the node had at its last `save`.
+  void promote_replica(core::Node node);
+  /// As if clients had used the nodes for days.
+  void stamp_long_ago();
   void freeze(core::Node node, Duration span);
   void step_clock(core::Node node, Duration step);
   void set_speed(Duration time_per_set);

@@ -1,23 +1,33 @@
 -- Tries a batch of claims, in order.
 --
 -- KEYS: the keys of every claim.
--- ARGV: the side prefix; '1' if the client listens; then for each claim its token, ttl, fence, ticket and shape.
---       The fence and the ticket may be empty. The shape is the number of exclusive keys, 'r' for a reader, or
---       "p<permits>:<pool>" for a permit.
--- Returns for each claim 1 if it is granted, or else {verdict, number, vacancies}.
+-- ARGV: the three words that records.lua expects, of which the second is '1' if the client listens; then for each claim
+--       its token, ttl, fence, ticket and shape. Where records count, these are followed by the record's text and its
+--       place in the index. The fence and the ticket may be empty. The shape is the number of exclusive keys, 'r' for a
+--       reader, or "p<permits>:<pool>" for a permit.
+-- Returns for each claim 1 if it is granted, or else {verdict, number, vacancies, record...}.
 
-local YES, NO, QUEUED, LOW_FENCE = 1, 2, 3, 4
+local YES, NO, QUEUED, LOW_FENCE, RECORDED = 1, 2, 3, 4, 5
+local MAX_REPORTED = 100
 
--- Returns the refusal, if the key is taken or an older ticket has first call on it.
+-- A caller that trusts no deadline starts to watch a record while its key is still there.
+local WATCHES_HOLDERS = WALL_TIME == 0
+
+-- Returns the refusal, if the key is taken, a record stands in for it, or an older ticket has first call on it.
 local function obstacle(key, ticket, reading)
   local queue = queue_of(key)
-  if redis.call('EXISTS', key, queue) == 0 then
+  if redis.call('EXISTS', key, queue, WALL_TIME and RECORD .. key or key) == 0 then
     return nil
   end
   local value = redis.pcall('GET', key)
+  local taken = value and not (reading and value == MARKER)
   local ahead = blocker(queue, ticket, reading, 1)
-  if value and not (reading and value == MARKER) then
-    return {ahead and QUEUED or NO, redis.call('PTTL', key)}
+  local records = WALL_TIME and (WATCHES_HOLDERS or not taken) and live_records(key, reading, MAX_REPORTED, true) or {}
+  if taken then
+    return report_records({ahead and QUEUED or NO, redis.call('PTTL', key), ''}, records)
+  end
+  if #records > 0 then
+    return report_records({RECORDED, -1, ''}, records)
   end
   if ahead and not value then
     -- The key expired, or another library released it, so nobody has told the head. It may also be dead.
@@ -31,6 +41,14 @@ local function obstacle(key, ticket, reading)
   return nil, true
 end
 
+-- A reader's claim that was held up on an old connection can come after its own renewal.
+local function add_record(key, token, reading, text, due)
+  if WALL_TIME and not (reading and record_of(key, token)) then
+    write_record(key, reading, text)
+    index_record(key, token, reading, due)
+  end
+end
+
 -- A caller waits in one queue only, so that it keeps nobody from its other keys.
 local function wait_for(busy, first, last, ticket)
   for i = first, last do
@@ -41,7 +59,7 @@ local function wait_for(busy, first, last, ticket)
   enqueue(queue_of(KEYS[busy]), ticket)
 end
 
-local function claim_keys(first, last, reading, token, ttl, fence, ticket)
+local function claim_keys(first, last, reading, token, ttl, fence, ticket, record, due)
   local floor, may_be_queued = 0, false
   for i = first, last do
     local refusal, queue_exists = obstacle(KEYS[i], ticket, reading)
@@ -65,6 +83,7 @@ local function claim_keys(first, last, reading, token, ttl, fence, ticket)
     else
       redis.call('SET', KEYS[i], token, 'NX', 'PX', ttl)
     end
+    add_record(KEYS[i], token, reading, record, due)
     if fence ~= '' then
       raise_floor(KEYS[i], fence)
     end
@@ -75,20 +94,46 @@ local function claim_keys(first, last, reading, token, ttl, fence, ticket)
   return YES
 end
 
--- Each permit is a lock of its own, because a quorum must agree on which one the caller has.
-local function claim_permit(key, permits, pool, token, ttl, ticket)
-  local vacancies, vacant = {}, 0
+-- Returns for each permit 1 if it is vacant or else 0, how many are vacant, the records to report, and whether one of
+-- those is all that keeps its permit.
+local function survey_permits(permits, pool)
+  local keys, record_keys = {}, {}
   for number = 1, permits do
-    local free = 1 - redis.call('EXISTS', pool .. (number - 1))
-    vacancies[number], vacant = free, vacant + free
+    keys[number], record_keys[number] = pool .. (number - 1), RECORD .. pool .. (number - 1)
   end
+  local taken = redis.call('MGET', unpack(keys))
+  local recorded = WALL_TIME and redis.call('MGET', unpack(record_keys)) or {}
+  local vacancies, vacant, records, recorded_only = {}, 0, {}, false
+  for number = 1, permits do
+    local record
+    if recorded[number] and (not taken[number] or (WATCHES_HOLDERS and #records < MAX_REPORTED)) then
+      record = live_records(keys[number], false, 1, true)[1]
+    end
+    if record and not taken[number] then
+      -- These come first, since they are the ones that the caller can do something about.
+      table.insert(records, 1, record)
+      records[MAX_REPORTED + 1], recorded_only = nil, true
+    elseif record then
+      records[#records + 1] = record
+    end
+    vacancies[number] = (taken[number] or record) and 0 or 1
+    vacant = vacant + vacancies[number]
+  end
+  return vacancies, vacant, records, recorded_only
+end
+
+-- Each permit is a lock of its own, because a quorum must agree on which one the caller has.
+local function claim_permit(key, permits, pool, token, ttl, ticket, record, due)
+  local vacancies, vacant, records, recorded_only = survey_permits(permits, pool)
   local queue = queue_of(pool)
   local ahead = blocker(queue, ticket, false, vacant)
   if ahead and vacant > 0 then
     wake(queue, false)
     ahead = blocker(queue, ticket, false, vacant)
   end
-  if not ahead and redis.call('SET', key, token, 'NX', 'PX', ttl) then
+  local is_vacant = vacancies[string.sub(key, #pool + 1) + 1] == 1
+  if not ahead and is_vacant and redis.call('SET', key, token, 'NX', 'PX', ttl) then
+    add_record(key, token, false, record, due)
     if dequeue(queue, ticket) and vacant > 1 then
       wake(queue, false)
     end
@@ -98,22 +143,27 @@ local function claim_permit(key, permits, pool, token, ttl, ticket)
     enqueue(queue, ticket)
   end
   if ahead then
-    return {QUEUED, -1}
+    return report_records({QUEUED, -1, ''}, records)
   end
-  return {NO, redis.call('PTTL', key), table.concat(vacancies)}
+  if recorded_only then
+    return report_records({RECORDED, -1, table.concat(vacancies)}, records)
+  end
+  return report_records({NO, redis.call('PTTL', key), table.concat(vacancies)}, records)
 end
 
 local replies, first = {}, 1
-for at = 3, #ARGV, 5 do
-  local token, ttl, fence, ticket, shape = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3], ARGV[at + 4]
+for at = 4, #ARGV, WALL_TIME and 7 or 5 do
+  local token, ttl, fence, ticket, shape, record, due = unpack(ARGV, at, at + 6)
   local count = tonumber(shape)
   if count or shape == 'r' then
-    replies[#replies + 1] = claim_keys(first, first + (count or 1) - 1, not count, token, ttl, fence, ticket)
+    local last = first + (count or 1) - 1
+    replies[#replies + 1] = claim_keys(first, last, not count, token, ttl, fence, ticket, record, due)
   else
     local permits, pool = string.match(shape, '^p(%d+):(.*)$')
-    replies[#replies + 1] = claim_permit(KEYS[first], tonumber(permits), pool, token, ttl, ticket)
+    replies[#replies + 1] = claim_permit(KEYS[first], tonumber(permits), pool, token, ttl, ticket, record, due)
   end
   first = first + (count or 1)
 end
 save_floors()
+save_index()
 return replies

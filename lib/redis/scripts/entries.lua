@@ -1,11 +1,12 @@
--- Reads the stored format back, for inspect.lua and scan.lua.
+-- Reads the stored format back, for inspect.lua and scan.lua. It changes nothing.
 --
--- ARGV: the key prefix; the side prefix; a name, or the start of one; a cursor.
+-- ARGV: the three words that records.lua expects; the key prefix; a name, or the start of one; a cursor.
 -- Both return the next cursor, and then one row per entry:
 -- "<type> <milliseconds left> <permit> <bytes in the name> <name><token or ticket>".
--- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data.
+-- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data. The first three are
+-- capitals if only the record is left.
 
-local prefix, side, wanted = ARGV[1], ARGV[2], ARGV[3]
+local side, prefix, wanted = ARGV[1], ARGV[4], ARGV[5]
 local rows = {'0'}
 
 local function report(kind, left, permit, name, text)
@@ -13,9 +14,8 @@ local function report(kind, left, permit, name, text)
 end
 
 local function report_readers(key, name, limit)
-  local time = redis.call('TIME')
-  local now = time[1] * 1000 + math.floor(time[2] / 1000)
-  local readers = redis.call('ZRANGE', side .. 'readers:' .. key, -limit, -1, 'WITHSCORES')
+  local now = node_time()
+  local readers = redis.call('ZRANGE', readers_of(key), -limit, -1, 'WITHSCORES')
   for i = 1, #readers, 2 do
     if tonumber(readers[i + 1]) >= now then
       report('r', readers[i + 1] - now, 0, name, readers[i])
@@ -30,10 +30,22 @@ local function report_key(key, name, permit, reader_limit)
     report('d', 0, 0, name, '')
   elseif left >= 0 then
     local value = redis.pcall('GET', key)
-    if value == '__redlock__:readers' then
+    if value == MARKER then
       report_readers(key, name, reader_limit)
     else
       report(permit and 'p' or 'w', left, permit or 0, name, type(value) == 'string' and value or '')
+    end
+  end
+end
+
+local function report_lone_records(key, name, permit, reader_limit)
+  for _, record in ipairs(live_records(key, false, reader_limit, false)) do
+    if not record.has_key then
+      local left = tonumber(record.span)
+      if record.deadline ~= '0' then
+        left = math.min(left, record.deadline - WALL_TIME)
+      end
+      report(record.reading and 'R' or permit and 'P' or 'W', left, permit or 0, name, record.token)
     end
   end
 end

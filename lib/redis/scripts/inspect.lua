@@ -1,13 +1,18 @@
 -- Reports the lock, the permits and the live tickets of one name.
 
-local pool, permits = side .. 'permit:' .. wanted .. ':', {}
+local pool, keys = side .. 'permit:' .. wanted .. ':', {}
 report_key(prefix .. wanted, '', nil, 10000)
+report_lone_records(prefix .. wanted, '', nil, 10000)
 for i = 1, 1000 do
-  permits[i] = pool .. (i - 1)
+  keys[i], keys[1000 + i] = pool .. (i - 1), RECORD .. pool .. (i - 1)
 end
-for i, taken in ipairs(redis.call('MGET', unpack(permits))) do
-  if taken then
-    report_key(permits[i], '', i - 1, 1)
+local values = redis.call('MGET', unpack(keys))
+for i = 1, 1000 do
+  if values[i] then
+    report_key(keys[i], '', i - 1, 1)
+  end
+  if values[1000 + i] then
+    report_lone_records(keys[i], '', i - 1, 1)
   end
 end
 for _, key in ipairs({prefix .. wanted, pool}) do

@@ -7,10 +7,18 @@ local function readers_of(key)
   return ARGV[1] .. 'readers:' .. key
 end
 
+local function node_time()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function has_reader(key, token)
+  return (tonumber(redis.call('ZMSCORE', readers_of(key), token)[1]) or -1) >= node_time()
+end
+
 -- Returns the time in milliseconds.
 local function drop_expired_readers(readers)
-  local time = redis.call('TIME')
-  local now = time[1] * 1000 + math.floor(time[2] / 1000)
+  local now = node_time()
   redis.call('ZREMRANGEBYSCORE', readers, '-inf', string.format('(%.0f', now))
   return now
 end

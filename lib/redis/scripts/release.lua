@@ -1,30 +1,49 @@
--- Compare-deletes a batch of keys, then wakes whoever is next for each.
+-- Compare-deletes a batch of keys and their records, then wakes whoever is next for each.
 --
 -- KEYS: the keys.
--- ARGV: the side prefix; '1' if the client listens; one token per key; then, for each key whose caller has a ticket
---       or a pool: the key's index, the ticket, the pool, and '1' if the caller keeps waiting.
+-- ARGV: the three words that records.lua expects, of which the second is '1' if the client listens; one token per key;
+--       then, for each key whose caller has a ticket or a pool: the key's index, the ticket, the pool, and '1' if the
+--       caller keeps waiting.
 -- Returns one letter per key: y if it held the token, or else n.
 
 local count = #KEYS
-local values = redis.call('MGET', unpack(KEYS))
-local letters, mine, queues = {}, {}, {}
-local queue_prefix = queue_of('')
+local wanted, queues, queue_prefix = {unpack(KEYS)}, {}, queue_of('')
 for i = 1, count do
-  local key, token = KEYS[i], ARGV[i + 2]
+  queues[i] = queue_prefix .. KEYS[i]
+  wanted[count + i] = WALL_TIME and RECORD .. KEYS[i]
+end
+
+-- A batch takes the same few commands however long it is, unless it has readers or keys that were never won.
+local values = redis.call('MGET', unpack(wanted))
+local letters, mine, unlisted = {}, {}, {}
+for i = 1, count do
+  local key, token, text = KEYS[i], ARGV[i + 3], values[count + i]
   if values[i] == token then
     mine[#mine + 1] = key
     letters[i] = 'y'
   else
     letters[i] = values[i] == MARKER and remove_reader(key, token) and 'y' or 'n'
   end
-  queues[i] = queue_prefix .. key
+  if text and string.find(text, token, 1, true) == 1 and string.byte(text, #token + 1) == 32 then
+    mine[#mine + 1], unlisted[#unlisted + 1] = wanted[count + i], key
+  elseif WALL_TIME then
+    local record = record_of(key, token)
+    if record then
+      drop_record(record)
+    end
+    -- A plain SET lists its key in the index even if it is refused.
+    unlisted[#unlisted + 1] = not text and key or nil
+  end
 end
 if #mine > 0 then
   redis.call('DEL', unpack(mine))
 end
+if #unlisted > 0 then
+  redis.call('ZREM', INDEX, unpack(unlisted))
+end
 
 local tickets, staying = {}, {}
-for at = count + 3, #ARGV, 4 do
+for at = count + 4, #ARGV, 4 do
   local i = tonumber(ARGV[at])
   tickets[i], staying[i] = ARGV[at + 1], ARGV[at + 3] == '1'
   if ARGV[at + 2] ~= '' then

@@ -1,36 +1,51 @@
 -- Renews a batch of keys. It never shortens one, since an earlier round may have promised more.
 --
 -- KEYS: the keys.
--- ARGV: the side prefix; then for each key its token, its ttl, and 'r' for a reader or 'w'.
+-- ARGV: the three words that records.lua expects; then for each key its token, its ttl, and 'r' for a reader or 'w'.
+--       Where records count, these are followed by the record's version, its text, and its place in the index.
 -- Returns one letter per key: y if it held the token, r if it was vacant and holds it now, n if it is another's.
 
-local function extend(key, ttl)
+local function renew_key(key, value, token, ttl, reading)
+  if reading then
+    return add_reader(key, token, ttl) and 'y' or 'r'
+  end
+  if not value then
+    redis.call('SET', key, token, 'NX', 'PX', ttl)
+    return 'r'
+  end
   if redis.call('PTTL', key) < tonumber(ttl) then
     redis.call('PEXPIRE', key, ttl)
   end
   return 'y'
 end
 
-local function renew(key, token, ttl, reading)
-  -- GET fails on a key of another type, which is someone else's lock.
-  local value = redis.pcall('GET', key)
-  if reading then
-    if value and value ~= MARKER then
-      return 'n'
-    end
-    return add_reader(key, token, ttl) and 'y' or 'r'
+local function renew(key, value, token, ttl, reading, version, text, due)
+  if value and value ~= (reading and MARKER or token) then
+    return 'n'
   end
-  if value == token then
-    return extend(key, ttl)
+  if not WALL_TIME then
+    return renew_key(key, value, token, ttl, reading)
   end
-  return redis.call('SET', key, token, 'NX', 'PX', ttl) and 'r' or 'n'
+  local own = record_of(key, token)
+  if not own and #live_records(key, reading, 1, true) > 0 then
+    return 'n'
+  end
+  local letter = renew_key(key, value, token, ttl, reading)
+  -- A renewal that was held up on an old connection can come after a later one.
+  if not own or tonumber(own.version) < tonumber(version) then
+    write_record(key, reading, text, own)
+    index_record(key, token, reading, due)
+  end
+  return letter
 end
 
--- One read serves the usual case. Other keys are read again, since an earlier entry may have set them.
-local values = redis.call('MGET', unpack(KEYS))
-local letters = {}
+local values, letters, step = redis.call('MGET', unpack(KEYS)), {}, WALL_TIME and 6 or 3
 for i = 1, #KEYS do
-  local key, token, ttl, reading = KEYS[i], ARGV[3 * i - 1], ARGV[3 * i], ARGV[3 * i + 1] == 'r'
-  letters[i] = not reading and values[i] == token and extend(key, ttl) or renew(key, token, ttl, reading)
+  local at = 4 + (i - 1) * step
+  -- A key that was vacant is read again. An earlier entry may have set it, or it may be of another type.
+  local value = values[i] or redis.pcall('GET', KEYS[i])
+  letters[i] = renew(KEYS[i], value, ARGV[at], ARGV[at + 1], ARGV[at + 2] == 'r', ARGV[at + 3], ARGV[at + 4],
+                     ARGV[at + 5])
 end
+save_index()
 return table.concat(letters)

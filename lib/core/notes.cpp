@@ -1,0 +1,179 @@
+#include "core/notes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "core/context.hpp"
+#include "core/text.hpp"
+
+namespace redlock::core {
+namespace {
+
+constexpr int format_version = 2;
+constexpr std::size_t run_id_bytes = 12;
+constexpr std::size_t max_hosts = 8;
+constexpr Millis longest_life = std::chrono::hours(25);
+
+// "<format version> <max_ttl> <life> <expiry> <run_id>=<address>,...". A later version may add fields.
+std::string text_of(const Notes::Note& note, Millis life) {
+  std::string text = fmt::format("{} {} {} {} ", format_version, note.max_ttl.count(), life.count(), note.expiry);
+  for (const auto& [run_id, address] : note.nodes) {
+    text.append(run_id).append("=").append(address).append(",");
+  }
+  text.pop_back();
+  return text;
+}
+
+std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
+  std::string_view text = stored.text;
+  const std::int64_t version = take_number(text, ' ');
+  const Millis max_ttl(take_number(text, ' '));
+  const Millis life(take_number(text, ' '));
+  // A note with more than its life left was written before the node's clock stepped back, and may be of any age.
+  if (version < format_version || max_ttl <= Millis::zero() || life < max_ttl || life > longest_life ||
+      stored.time_left < Millis::zero() || stored.time_left > life) {
+    return std::nullopt;
+  }
+  Notes::Note note{.max_ttl = max_ttl,
+                   .expiry = printable(take_field(text, ' ')),
+                   .written = now - (life - stored.time_left),
+                   .expires = now + stored.time_left};
+  for (std::string_view list = take_field(text, ' '); !list.empty() && note.nodes.size() < max_nodes;) {
+    std::string_view entry = take_field(list, ',');
+    const std::string_view run_id = take_field(entry, '=');
+    note.nodes.push_back({printable(run_id), printable(entry)});
+  }
+  return note;
+}
+
+std::string names_of(const Notes::Note& note) {
+  return note.hosts.empty() ? "this client" : fmt::format("clients on {}", fmt::join(note.hosts, ", "));
+}
+
+std::string addresses_of(const Notes::Note& note) {
+  std::string text;
+  for (const Notes::Entry& entry : note.nodes) {
+    text.append(text.empty() ? "" : ",").append(entry.address);
+  }
+  return text;
+}
+
+}  // namespace
+
+Notes::Note Notes::own() const {
+  const Config& config = context_.config;
+  Note note{.max_ttl = config.max_ttl, .expiry = to_string(config.expiry), .written = context_.now};
+  for (const Node node : context_.all_nodes()) {
+    const ServerInfo* const info = context_.roster.info(node);
+    note.nodes.push_back({info ? printable(info->run_id).substr(0, run_id_bytes) : "", printable(config.nodes[node])});
+  }
+  return note;
+}
+
+// It outlasts every lease that is taken before the next check, even if that check is missed.
+void Notes::tell(Check& check) const {
+  const Config& config = context_.config;
+  check.note_life = config.max_ttl + std::chrono::ceil<Millis>(3 * config.check_interval());
+  check.note = text_of(own(), check.note_life);
+  check.host = config.owner.substr(0, config.owner.find(':'));
+}
+
+void Notes::on_health(const Health& health) {
+  std::erase_if(notes_, [this](const auto& entry) { return entry.second.expires < context_.now; });
+  for (const StoredNote& stored : health.notes) {
+    take_in(stored);
+  }
+  announce();
+}
+
+void Notes::take_in(const StoredNote& stored) {
+  std::optional<Note> note = parse(stored, context_.now);
+  if (!note) {
+    return;
+  }
+  Note& kept = notes_.try_emplace(stored.text, *note).first->second;
+  kept.written = std::max(kept.written, note->written);
+  kept.expires = std::max(kept.expires, note->expires);
+  if (note->expires == kept.expires) {
+    kept.hosts.clear();
+  }
+  for (const std::string& host : stored.hosts) {
+    if (kept.hosts.size() < max_hosts) {
+      kept.hosts.insert(printable(host));
+    }
+  }
+  if (notes_.size() > max_notes) {
+    notes_.erase(std::ranges::min_element(notes_, {}, [](const auto& entry) { return entry.second.expires; }));
+  }
+}
+
+void Notes::announce() {
+  std::set<std::string> disagreeing;
+  const Note mine = notes_.empty() ? Note{} : own();
+  for (const auto& [text, note] : notes_) {
+    if (const std::string reason = disagreement(mine, note); !reason.empty()) {
+      disagreeing.insert(text);
+      if (!announced_.contains(text)) {
+        context_.telemetry.on_disagreement(fmt::format("{}", fmt::join(note.hosts, ",")), reason);
+      }
+    }
+  }
+  announced_ = std::move(disagreeing);
+  context_.telemetry.count_disagreements(announced_.size());
+}
+
+Millis Notes::longest_ttl() const {
+  Millis longest{};
+  for (const auto& [text, note] : notes_) {
+    longest = std::max(longest, note.max_ttl);
+  }
+  return longest;
+}
+
+std::string Notes::disagreement(const Note& one, const Note& other) const {
+  std::vector<std::string> causes;
+  if (can_miss_each_other(one, other)) {
+    causes.push_back(fmt::format("their quorums can miss each other ({} against {})", addresses_of(one), addresses_of(other)));
+  }
+  if (one.expiry != other.expiry) {
+    causes.push_back(fmt::format("their expiry differs ({} against {})", one.expiry, other.expiry));
+  }
+  if (one.max_ttl != other.max_ttl) {
+    causes.push_back(fmt::format("their max_ttl differs ({} ms against {} ms)", one.max_ttl.count(), other.max_ttl.count()));
+  }
+  if (causes.empty()) {
+    return "";
+  }
+  return fmt::format(
+      "{} and {} could both hold a lock, because {}: give them the same settings, or different key prefixes if they "
+      "share no lock",
+      names_of(one), names_of(other), fmt::join(causes, ", and "));
+}
+
+// Whatever is not known counts in favour of agreement, so that an outage or a restart raises no alarm.
+bool Notes::can_miss_each_other(const Note& one, const Note& other) const {
+  const auto is_listed = [](const Entry& entry, const Note& note) {
+    return std::ranges::any_of(note.nodes, [&](const Entry& listed) {
+      return listed.address == entry.address || (!entry.run_id.empty() && listed.run_id == entry.run_id);
+    });
+  };
+  const auto count_unsure = [&](const Note& note, const Note& against) {
+    return std::ranges::count_if(note.nodes, [&](const Entry& entry) {
+      return !is_listed(entry, against) &&
+             (entry.run_id.empty() || context_.roster.may_have_started_after(entry.run_id, against.written));
+    });
+  };
+  const auto listed_by_both = std::ranges::count_if(one.nodes, [&](const Entry& entry) { return is_listed(entry, other); });
+  const auto shared = std::min({listed_by_both + count_unsure(one, other) + count_unsure(other, one),
+                                std::ssize(one.nodes), std::ssize(other.nodes)});
+  const auto shared_needed = [&](const Note& note) {
+    const auto size = std::ssize(note.nodes);
+    return std::max<std::ptrdiff_t>((size / 2) + 1 - (size - shared), 0);
+  };
+  return shared_needed(one) + shared_needed(other) <= shared;
+}
+
+}  // namespace redlock::core

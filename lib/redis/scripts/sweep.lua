@@ -1,0 +1,37 @@
+-- Looks at a page of the records that should have been renewed or released by now, and drops those that are over.
+--
+-- ARGV: the three words that records.lua expects; the caller's wall clock; how long to put off the next look.
+-- Returns 1 if the page was full or else 0, and then the records that are left.
+
+local PAGE = 500
+
+local now, delay = tonumber(ARGV[4]), tonumber(ARGV[5])
+local entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
+-- A holder whose clock was far ahead would otherwise leave its record there for good.
+local far_off = string.format('(%.0f', now + 2 * delay)
+for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
+  entries[#entries + 1] = entry
+end
+
+local reader_prefix, later, left = ARGV[1] .. 'reader ', string.format('%.0f', now + delay), {}
+for _, entry in ipairs(entries) do
+  local record
+  if string.sub(entry, 1, #reader_prefix) == reader_prefix then
+    local token, key = string.match(entry, '^(%S*) ?(.*)$', #reader_prefix + 1)
+    record = record_of(key, token)
+  else
+    record = sole_record(entry)
+  end
+  if not record then
+    redis.call('ZREM', INDEX, entry)
+  elseif is_over(record) then
+    drop_record(record)
+  else
+    -- The entry is removed first, because a full node refuses a script whose first write needs memory.
+    redis.call('ZREM', INDEX, entry)
+    index_record(record.key, record.token, record.reading, later)
+    left[#left + 1] = record
+  end
+end
+save_index()
+return report_records({#entries == PAGE and 1 or 0}, left)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/messages.hpp"
+#include "testing/keyspace.hpp"
+
+namespace redlock::testing {
+
+/// The records on a memory node, for one script call. It follows records.lua, sweep.lua and revise.lua, and the reasons
+/// are given there.
+class MemoryRecords {
+ public:
+  struct Stored : core::Record {
+    std::string text{};
+    bool reading = false;
+  };
+
+  MemoryRecords(Keyspace& data, const core::Batch& batch) : data_(data), batch_(batch) {}
+
+  static std::string place_of(std::string_view key);
+
+  std::optional<Stored> find(const std::string& key, const std::string& token);
+  std::vector<Stored> live(const std::string& key, bool reading, std::size_t limit, bool tidy);
+  void drop(const Stored& record);
+
+  /// Writes and indexes the record of a claim or a renewal. `old` is the same lease's, if it has one.
+  void write(const std::string& key, const core::Command& command, const std::optional<Stored>& old = {});
+
+  /// The commands around a plain SET. The second returns whether it wrote the record.
+  void index_if_new(const std::string& key, const core::Command& command);
+  bool write_if_vacant(const std::string& key, const core::Command& command);
+
+  /// Removes the lease's record, and the index entry of a key that has no writer's record.
+  void release(const std::string& key, const std::string& token);
+
+  core::Reply sweep(core::Millis delay);
+  void revise(const std::vector<core::Record>& records);
+
+  static std::shared_ptr<const core::Report> report(const std::vector<Stored>& records);
+
+ private:
+  std::optional<Stored> sole(const std::string& key);
+  bool is_over(Stored& record);
+  void put(const std::string& key, bool reading, const std::string& text, const std::optional<Stored>& old);
+  std::string text_of(const core::Command& command) const;
+
+  Keyspace& data_;
+  const core::Batch& batch_;
+};
+
+}  // namespace redlock::testing
