@@ -60,7 +60,9 @@ void add_settings(CLI::App& app, Options& options) {
                ->join(','),
            add_text("--key-prefix", options.key_prefix, "TEXT", "Goes before every key [REDLOCK_KEY_PREFIX]"),
            add_duration(app, "--max-ttl", options.max_ttl, "The longest TTL of any client; 60s [REDLOCK_MAX_TTL]"),
-           app.add_option_function<std::string>("--expiry", set_expiry, "classic, confirmed or watched; confirmed [REDLOCK_EXPIRY]")->type_name("MODE"),
+           app.add_option_function<std::string>("--expiry", set_expiry,
+                                                "classic, confirmed or watched; confirmed [REDLOCK_EXPIRY]")
+               ->type_name("MODE"),
            add_duration(app, "--node-timeout", options.node_timeout,
                         "How long to wait for a node; 500ms [REDLOCK_NODE_TIMEOUT]"),
            app.add_flag_callback(

@@ -34,7 +34,7 @@ Json holder_json(const Holder& holder) {
           {"owner", owner},
           {"time_left_ms", holder.time_left.count()},
           {"nodes", holder.nodes},
-{"record_only", holder.record_only}};
+          {"record_only", holder.record_only}};
 }
 
 Json waiter_json(const Waiter& waiter) { return {{"shared", waiter.shared}, {"since", time_text(waiter.since)}}; }
@@ -93,7 +93,7 @@ std::string to_json(const Diagnosis& diagnosis) {
                {"usable", diagnosis.usable},
                {"may_fail", diagnosis.usable - std::min(diagnosis.usable, diagnosis.quorum)},
                {"nodes", array_of(diagnosis.nodes, node_json)},
-{"findings", array_of(diagnosis.findings, finding_json)}});
+               {"findings", array_of(diagnosis.findings, finding_json)}});
 }
 
 }  // namespace redlock::cli

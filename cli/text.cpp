@@ -58,7 +58,8 @@ std::string held_text(const LockReport& report) {
   return fmt::format("held{} by {}{}{}, with {} left unless it is renewed{}",
                      first.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(first.kind)),
                      owner_text(first), first.owner ? " since " + since_text(first) : "",
-                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left), record_text(first));
+                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left),
+                     record_text(first));
 }
 
 std::string view_text(const NodeView& node) {
@@ -68,7 +69,8 @@ std::string view_text(const NodeView& node) {
   std::string text = node.has_data ? "a key with no expiry" : "nothing";
   if (node.holders.size() == 1) {
     const Holder& holder = node.holders.front();
-    text = fmt::format("{}{} {}, {} left", holder.record_only > 0 ? "only the record of " : "", kind_text(holder), escaped(holder.token), duration_text(holder.time_left));
+    text = fmt::format("{}{} {}, {} left", holder.record_only > 0 ? "only the record of " : "", kind_text(holder),
+                       escaped(holder.token), duration_text(holder.time_left));
   } else if (!node.holders.empty()) {
     text = counted(node.holders.size(), "holder");
   }
@@ -146,8 +148,9 @@ std::string to_text(const LockReport& report) {
   if (!report.holders.empty()) {
     std::vector<Row> rows{{"HOLDER", "KIND", "SINCE", "LEFT", "NODES", "TOKEN"}};
     for (const Holder& holder : report.holders) {
-      rows.push_back({owner_text(holder) + record_text(holder), kind_text(holder), since_text(holder), duration_text(holder.time_left),
-                      fmt::format("{}/{}", holder.nodes, report.nodes.size()), escaped(holder.token)});
+      rows.push_back({owner_text(holder) + record_text(holder), kind_text(holder), since_text(holder),
+                      duration_text(holder.time_left), fmt::format("{}/{}", holder.nodes, report.nodes.size()),
+                      escaped(holder.token)});
     }
     text += "\n" + table(rows);
   }

@@ -11,9 +11,10 @@ enum class Verdict { safe, no_quorum, unsafe, misconfigured };
 
 inline Verdict verdict_of(const Diagnosis& diagnosis) {
   const auto found = [&](Finding::Severity severity) {
-    return std::ranges::count(diagnosis.findings, severity, &Finding::severity) > 0 || std::ranges::any_of(diagnosis.nodes, [&](const NodeDiagnosis& node) {
-      return std::ranges::count(node.findings, severity, &Finding::severity) > 0;
-    });
+    return std::ranges::count(diagnosis.findings, severity, &Finding::severity) > 0 ||
+           std::ranges::any_of(diagnosis.nodes, [&](const NodeDiagnosis& node) {
+             return std::ranges::count(node.findings, severity, &Finding::severity) > 0;
+           });
   };
   const bool has_quorum = diagnosis.usable >= diagnosis.quorum;
   if (has_quorum && found(Finding::Severity::unsafe)) {

@@ -1,5 +1,6 @@
-// The least that a client can do: one thread, one epoll, and the library's commands with no library behind them. It has
-// no timer and survives no fault. The variant "bare" also swaps the release script for the shortest that is safe.
+// The least that a client can do: one thread, one epoll, and the commands of `Expiry::classic` with no library behind
+// them. It has no timer and survives no fault. The variant "bare" also swaps the release script for the shortest that
+// is safe.
 
 #include <sys/epoll.h>
 
@@ -20,7 +21,7 @@ constexpr std::size_t max_batch_keys = 128;
 constexpr std::string_view bare_release = R"(
 local values, mine = redis.call('MGET', unpack(KEYS)), {}
 for i = 1, #KEYS do
-  if values[i] == ARGV[i + 2] then mine[#mine + 1] = KEYS[i] end
+  if values[i] == ARGV[i + 3] then mine[#mine + 1] = KEYS[i] end
 end
 redis.call('DEL', unpack(mine))
 return string.rep('y', #mine) .. string.rep('n', #KEYS - #mine))";
@@ -126,12 +127,12 @@ class Floor {
     if (releasing_.empty()) {
       return;
     }
-    out_ += "*" + std::to_string(5 + (2 * releasing_.size())) + "\r\n";
+    out_ += "*" + std::to_string(6 + (2 * releasing_.size())) + "\r\n";
     out_.append(evalsha_).append(bulk(std::to_string(releasing_.size())));
     for (const Caller* caller : releasing_) {
       out_ += caller->key;
     }
-    out_ += "$12\r\n__redlock__:\r\n$1\r\n0\r\n";
+    out_ += "$12\r\n__redlock__:\r\n$1\r\n0\r\n$0\r\n\r\n";
     for (Caller* caller : releasing_) {
       out_ += caller->token;
       pending_.push_back(caller);

@@ -1,5 +1,6 @@
 // This library, through its public API. The variant lists words: "async" or "held" instead of blocking threads, and any
-// of "fenced", "waiting" and "metrics". It is also compiled against the first release, so it keeps to that API.
+// of "fenced", "waiting", "metrics", "guarded", "classic" and "watched". It is also compiled against the first release,
+// which has no modes.
 
 #include <algorithm>
 #include <atomic>
@@ -17,6 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The servers have only just started, so a client with the restart guard has to wait this out.
+constexpr std::chrono::seconds guard_period = 1s;
+
 bool has(const Job& job, std::string_view word) { return job.variant.find(word) != std::string::npos; }
 
 template <class T>
@@ -30,7 +34,9 @@ T checked(Result<T> result) {
 }
 
 LockOptions lock_options(const Job& job) {
-  return {.ttl = 30s, .wait = job.contended() || has(job, "waiting") ? 60s : 0s, .fenced = has(job, "fenced")};
+  return {.ttl = has(job, "guarded") ? guard_period : 30s,
+          .wait = job.contended() || has(job, "waiting") ? 60s : 0s,
+          .fenced = has(job, "fenced")};
 }
 
 // Any answer but a grant or `busy` proves nothing either way.
@@ -169,8 +175,13 @@ Cycles hold(const Job& job, const Client& client) {
 }
 
 Cycles run(const Job& job) {
-  // The servers have only just started. Once it has passed, the guard costs nothing.
-  Options options{.nodes = job.servers, .restart_guard = false};
+  Options options{.nodes = job.servers, .restart_guard = has(job, "guarded")};
+  options.max_ttl = options.restart_guard ? guard_period : options.max_ttl;
+#if __has_include("redlock/expiry.hpp")
+  for (const Expiry expiry : {Expiry::classic, Expiry::watched}) {
+    options.expiry = has(job, to_string(expiry)) ? expiry : options.expiry;
+  }
+#endif
   if (has(job, "metrics")) {
     add_hooks(options);
   }

@@ -9,6 +9,7 @@ from .results import Results, contender_of
 RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
 REDLOCK_PEERS = ("rslock", "pottery", "redis-plus-plus")
 P50, P99, RATE = "p50_us", "p99_us", "cycles_per_s"
+MODES = (("confirmed", "ours"), ("watched", "ours-watched"), ("guarded", "ours-guarded"))
 ALLOCATIONS = "allocations_per_cycle"
 
 
@@ -65,8 +66,12 @@ def peers(workload: str, *more: str) -> list[str]:
 
 
 def latency(results: Results) -> Iterator[Target]:
+    classic = Judge(results, "One caller", "single/ours-classic")
+    yield classic.ratio("classic p50 / the floor's", P50, "at most", 1.4, "single/floor")
+    for mode, contender in MODES:
+        recorded = Judge(results, "One caller", f"single/{contender}")
+        yield recorded.ratio(f"p50, {mode} / classic", P50, "at most", 1.15, classic.subject)
     one = Judge(results, "One caller", "single/ours")
-    yield one.ratio("p50 / the floor's", P50, "at most", 1.4, "single/floor")
     yield one.ratio("p50 / any Redlock peer's", P50, "under", 1, *peers("single"))
     yield one.ratio("p50 / ZooKeeper's or etcd's", P50, "under", 1, "single/zookeeper", "single/etcd")
     yield one.ratio("p50 / PostgreSQL's", P50, "under", 1, "single/postgres")
@@ -82,7 +87,11 @@ def latency(results: Results) -> Iterator[Target]:
 
 def throughput(results: Results) -> Iterator[Target]:
     work = "1,024 async callers"
-    yield Judge(results, work, "async/ours").ratio("cycles / the floor's", RATE, "at least", 0.8, "async/floor")
+    classic = Judge(results, work, "async/ours-classic")
+    yield classic.ratio("classic cycles / the floor's", RATE, "at least", 0.8, "async/floor")
+    for mode, contender in MODES:
+        recorded = Judge(results, work, f"async/{contender}")
+        yield recorded.ratio(f"cycles, {mode} / classic", RATE, "at least", 0.65, classic.subject)
     for kind, limit in (("fenced", 1 / 3), ("waiting", 1 / 3), ("metrics", 0.95)):
         variant = Judge(results, work, f"async/ours-{kind}")
         yield variant.ratio(f"cycles, {kind} / plain", RATE, "at least", limit, "async/ours")

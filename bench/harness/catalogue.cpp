@@ -12,7 +12,8 @@ std::vector<Workload> with_first_release(std::vector<Workload> workloads) {
   for (Workload& workload : workloads) {
     for (Contender& contender : std::exchange(workload.contenders, {})) {
       workload.contenders.push_back(contender);
-      if (contender.adapter.starts_with(ours)) {
+      if (contender.adapter.starts_with(ours) && !contender.variant.ends_with("watched") &&
+          !contender.variant.ends_with("guarded")) {
         contender.name.replace(0, ours.size(), "first");
         contender.adapter.replace(0, ours.size(), "first");
         workload.contenders.push_back(contender);
@@ -39,7 +40,19 @@ std::vector<Workload> catalogue() {
   const Contender postgres{"postgres", "postgres", "", Servers::given};
 
   return with_first_release({
-      {.name = "single", .contenders = {floor, ours, synced, rslock, pottery, plus_plus, zookeeper, etcd, postgres}},
+      {.name = "single",
+       .contenders = {floor,
+                      {"ours-classic", "ours", "classic"},
+                      ours,
+                      {"ours-watched", "ours", "watched"},
+                      {"ours-guarded", "ours", "guarded"},
+                      synced,
+                      rslock,
+                      pottery,
+                      plus_plus,
+                      zookeeper,
+                      etcd,
+                      postgres}},
       {.name = "dead", .trouble = Trouble::two_dead, .contenders = {ours}},
       {.name = "frozen", .trouble = Trouble::two_frozen, .contenders = {ours}},
       {.name = "delay",
@@ -49,7 +62,10 @@ std::vector<Workload> catalogue() {
        .callers = 1024,
        .contenders = {{"floor-bare", "floor", "bare"},
                       floor,
+                      {"ours-classic", "ours", "async,classic"},
                       {"ours", "ours", "async"},
+                      {"ours-watched", "ours", "async,watched"},
+                      {"ours-guarded", "ours", "async,guarded"},
                       {"ours-metrics", "ours", "async,metrics"},
                       {"ours-fenced", "ours", "async,fenced"},
                       {"ours-waiting", "ours", "async,waiting"},

@@ -27,7 +27,8 @@ struct Event {
   enum class Kind { acquired, acquire_failed, released, renewal_failed, lost, node_changed, disagreement };
 
   Kind kind{};
-  /// The lock's name, as given. For `node_changed`, the node's address. For `disagreement`, the hosts of the clients whose settings differ from this one's.
+  /// The lock's name, as given. For `node_changed`, the node's address. For `disagreement`, the hosts of the clients
+  /// whose settings differ from this one's.
   std::string name{};
   std::chrono::microseconds duration{};  ///< For an acquire, the wait. For a lease, the time since its grant.
   std::optional<Error> error{};          ///< Why an acquire, a renewal or a release failed, or what differs.

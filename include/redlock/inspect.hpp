@@ -34,7 +34,8 @@ struct Holder {
   std::chrono::milliseconds time_left{};  ///< Unless it is renewed.
   std::size_t nodes = 0;                  ///< How many have the token. It takes a quorum to hold the lock.
 
-  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and nobody has confirmed that yet.
+  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and nobody
+  /// has confirmed that yet.
   std::size_t record_only = 0;
 };
 
@@ -78,17 +79,18 @@ struct LockReport {
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
 
-/// Every name that starts with `prefix` and has a record or a key that expires, in byte order. It walks the nodes with SCAN, so it
-/// blocks none of them. The reports have up to 100 readers each, and no `waiters` or `nodes`. Fails with `unavailable`
-/// or `misconfigured` if no quorum could be read to its end, and with `invalid_argument` above 100,000 names,
-/// or 64 MiB of names and tokens.
+/// Every name that starts with `prefix` and has a record or a key that expires, in byte order. It walks the nodes with
+/// SCAN, so it blocks none of them. The reports have up to 100 readers each, and no `waiters` or `nodes`. Fails with
+/// `unavailable` or `misconfigured` if no quorum could be read to its end, and with `invalid_argument` above 100,000
+/// names, or 64 MiB of names and tokens.
 [[nodiscard]] REDLOCK_API Result<std::vector<LockReport>> list_locks(const Client& client, std::string_view prefix);
 REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);
 
-/// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With a `delay`, the keys of a lock or a permit stay for that long at most. Only for a holder that has stopped for good: a live one works
-/// on beside the next until its own next renewal. Fails with `lost` if no node has the token, with `unavailable` or
-/// `misconfigured` if no quorum answered, and with `invalid_argument`.
+/// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With
+/// a `delay`, the keys of a lock or a permit stay for that long at most. Only for a holder that has stopped for good: a
+/// live one works on beside the next until its own next renewal. Fails with `lost` if no node has the token, with
+/// `unavailable` or `misconfigured` if no quorum answered, and with `invalid_argument`.
 [[nodiscard]] REDLOCK_API Result<void> release_token(const Client& client, std::string_view name,
                                                      std::string_view token, std::chrono::milliseconds delay = {});
 REDLOCK_API void async_release_token(const Client& client, std::string_view name, std::string_view token,
@@ -123,8 +125,8 @@ struct Diagnosis {
   std::vector<Finding> findings{};  ///< Those about no one node: clients that disagree.
 };
 
-/// Checks every node, and the notes of the clients that use them, against this client's options. It changes no lock. With the restart guard off it also asks for
-/// CONFIG GET appendfsync, which is then what safety rests on.
+/// Checks every node, and the notes of the clients that use them, against this client's options. It changes no lock.
+/// With the restart guard off it also asks for CONFIG GET appendfsync, which is then what safety rests on.
 [[nodiscard]] REDLOCK_API Result<Diagnosis> diagnose(const Client& client);
 REDLOCK_API void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback);
 

@@ -78,7 +78,8 @@ struct Options {
   /// Hears of every grant, refusal, release, failed renewal, loss and change in a node, and of clients that disagree.
   std::function<void(const Event&)> on_event{};
 
-  /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, and clients that disagree.
+  /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, and clients
+  /// that disagree.
   std::function<void(LogLevel, std::string_view)> on_log{};
 
   CredentialSource credentials{};
@@ -87,9 +88,9 @@ struct Options {
   Expiry expiry = Expiry::confirmed;
 
   /// The defaults, overridden by those of these variables that are set and not empty: REDLOCK_NODES,
-  /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_EXPIRY, REDLOCK_RESTART_GUARD, REDLOCK_ALLOW_EVICTION,
-  /// REDLOCK_PASSWORD_FILE, REDLOCK_TLS_CA_FILE, REDLOCK_TLS_CERT_FILE, REDLOCK_TLS_KEY_FILE and
-  /// REDLOCK_TLS_SERVER_NAME. A value that cannot be read gives `invalid_argument`.
+  /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_EXPIRY, REDLOCK_RESTART_GUARD,
+  /// REDLOCK_ALLOW_EVICTION, REDLOCK_PASSWORD_FILE, REDLOCK_TLS_CA_FILE, REDLOCK_TLS_CERT_FILE, REDLOCK_TLS_KEY_FILE
+  /// and REDLOCK_TLS_SERVER_NAME. A value that cannot be read gives `invalid_argument`.
   [[nodiscard]] REDLOCK_API static Result<Options> from_env();
 };
 

@@ -89,9 +89,11 @@ class NodeChecks {
   void check_floors(const Settings& settings, core::NodeTime usual) {
     if (microseconds(settings.highest_floor - usual) > config_.max_ttl) {
       find(core::leaves_room(settings.highest_floor) ? Severity::warning : Severity::misconfigured,
-           "its fence floor for {} is {}, far ahead of the clocks and of a quorum's floors, so it refuses fences there: unless a "
+           "its fence floor for {} is {}, far ahead of the clocks and of a quorum's floors, so it refuses fences "
+           "there: unless a "
            "resource has seen a fence that high, remove that member from {} with ZREM",
-           core::quoted(settings.key_of_highest_floor), settings.highest_floor, core::quoted(config_.side_prefix() + "floors"));
+           core::quoted(settings.key_of_highest_floor), settings.highest_floor,
+           core::quoted(config_.side_prefix() + "floors"));
     }
   }
 
@@ -159,7 +161,8 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     }
     std::ranges::sort(floors, std::greater{});
     const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
-    return std::max(floors[quorum_ - 1], (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count());
+    return std::max(floors[quorum_ - 1],
+                    (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count());
   }
 
   void check_clients() {
@@ -207,8 +210,6 @@ class Diagnosing final : public QueryFor<Diagnosis> {
 
 }  // namespace
 
-std::shared_ptr<QueryFor<Diagnosis>> diagnose() {
-  return std::make_shared<Diagnosing>();
-}
+std::shared_ptr<QueryFor<Diagnosis>> diagnose() { return std::make_shared<Diagnosing>(); }
 
 }  // namespace redlock::admin

@@ -52,7 +52,8 @@ class TokenRelease final : public QueryFor<void> {
     };
     // A release says `no` where it finds only the record.
     const auto released = [this](const Answer& answer) {
-      return answer.problem().empty() && !answer.report<core::Page>() && (answer.reply->verdict == core::Verdict::yes || has_lone_record_);
+      return answer.problem().empty() && !answer.report<core::Page>() &&
+             (answer.reply->verdict == core::Verdict::yes || has_lone_record_);
     };
     if (fail_without_quorum()) {
       return;

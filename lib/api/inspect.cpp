@@ -53,9 +53,7 @@ void async_release_token(const Client& client, std::string_view name, std::strin
   runtime_of(client).submit(token_release(name, token, delay), std::move(callback));
 }
 
-Result<Diagnosis> diagnose(const Client& client) {
-  return runtime_of(client).wait_for(admin::diagnose());
-}
+Result<Diagnosis> diagnose(const Client& client) { return runtime_of(client).wait_for(admin::diagnose()); }
 
 void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback) {
   runtime_of(client).submit(admin::diagnose(), std::move(callback));

@@ -112,7 +112,8 @@ Result<Expiry> parse_expiry(std::string_view text) {
       return expiry;
     }
   }
-  return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) + " is no kind of expiry. Write classic, confirmed or watched."));
+  return tl::unexpected(Error(Errc::invalid_argument,
+                              core::quoted(text) + " is no kind of expiry. Write classic, confirmed or watched."));
 }
 
 Result<milliseconds> parse_duration(std::string_view text) {

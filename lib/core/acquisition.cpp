@@ -40,7 +40,9 @@ void Acquisition::advance() {
 // A floor that no fence can or need pass is a fault of that node, and not a vote.
 void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
   if (reply.verdict == Verdict::low_fence && (!leaves_room(reply.number) || reply.number < round.command.fence)) {
-    reply = {.verdict = Verdict::failed, .text = "its fence floor for this name cannot be passed: redlock doctor gives the remedy"};
+    reply = {.verdict = Verdict::failed,
+             .number = reply.number,
+             .text = "its fence floor for this name cannot be passed: redlock doctor gives the remedy"};
   }
   Call::on_reply(round, node, std::move(reply));
 }
@@ -101,9 +103,12 @@ void Acquisition::attempt(NodeTime fence) {
   const Bid& bid = attempt_->bid;
   const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && !fenced_ && !waits() && !needs_script_;
   const Millis ttl = attempt_->terms.ttl;
-  start_round(
-      {.op = plain ? Op::set : Op::claim, .bid = Holding::bid_of(attempt_), .ttl = ttl, .fence = fence, .promise = attempt_->promise(*context_, ttl)},
-      context_->able_to_lock());
+  start_round({.op = plain ? Op::set : Op::claim,
+               .bid = Holding::bid_of(attempt_),
+               .ttl = ttl,
+               .fence = fence,
+               .promise = attempt_->promise(*context_, ttl)},
+              context_->able_to_lock());
   touched_ = touched_ | round_->sent;
   resent_releases_before_ = context_->resent_releases;
   retry_at_once_ = false;
@@ -162,14 +167,20 @@ void Acquisition::count_votes() {
 
 void Acquisition::note_records() {
   seen_records_.on_refusal(*context_, *round_);
-  if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) && !std::exchange(was_blocked_by_record_, true)) {
+  if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
+      !std::exchange(was_blocked_by_record_, true)) {
     context_->telemetry.on_blocked_by_record();
   }
 }
 
 // Some refusals do not mean that the lock is taken.
-bool Acquisition::prepare_instant_retry() {
+bool Acquisition::prepare_instant_retry(bool voted) {
   const std::size_t quorum = context_->config.quorum();
+  if (!voted) {
+    const auto floor = shared_high_floor(*round_, quorum, context_->config.max_ttl);
+    floor_ = std::max(floor_, floor.value_or(0));
+    return floor.has_value();
+  }
   if (const auto floor = floor_to_beat(*round_, quorum, context_->config.max_ttl).floor) {
     floor_ = std::max(floor_, *floor);
     return true;
@@ -195,7 +206,7 @@ void Acquisition::retry_or_fail() {
   if (voted) {
     note_records();
   }
-  retry_at_once_ = voted && context.now < deadline_ && prepare_instant_retry() && retry_timer_.allows_attempt(context.now);
+  retry_at_once_ = context.now < deadline_ && prepare_instant_retry(voted) && retry_timer_.allows_attempt(context.now);
   if (!retry_at_once_) {
     contended_ = contended_ || voted;
     const bool out_of_time = context.now >= wait_until_;

@@ -43,7 +43,7 @@ class Acquisition : public Call, public Listed<InLine> {
 
   void count_votes();
   void note_records();
-  bool prepare_instant_retry();
+  bool prepare_instant_retry(bool voted);
   void retry_or_fail();
   void give_back();
   void give_up_for_lack_of_room() override;

@@ -95,16 +95,16 @@ Turn& Engine::end_turn(Instant now) {
       context.scheduler.run();
     }
   } while (std::min(next_upkeep(), next_duty()) <= context.now);
-  context.outbox.take(context.turn.batches, {.expiry = context.config.expiry, .now = context.wall.earliest(context.now), .reads_stamp = context.config.restart_guard});
+  context.outbox.take(context.turn.batches, {.expiry = context.config.expiry,
+                                             .now = context.wall.earliest(context.now),
+                                             .reads_stamp = context.config.restart_guard});
   REDLOCK_ASSERT(next_deadline() > context.now);
   return context.turn;
 }
 
 Instant Engine::next_deadline() const { return std::min(next_deadline_of_calls(), next_upkeep()); }
 
-Instant Engine::next_deadline_of_calls() const {
-  return std::min(context_->scheduler.next_timer(), next_duty());
-}
+Instant Engine::next_deadline_of_calls() const { return std::min(context_->scheduler.next_timer(), next_duty()); }
 
 const Config& Engine::config() const { return context_->config; }
 

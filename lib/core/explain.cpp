@@ -104,7 +104,8 @@ std::string describe_records(const Context& context, const Round& round) {
       return fmt::format(
           " Only a record blocks it, for up to {} unless it is renewed: that of the lease {}. Its key is gone, but its "
           "holder may still be working, as after a step of a node's clock. If that holder is dead, release its token.",
-          seconds(time_until_vacant(round, context.config.quorum()).value_or(Millis(reply.number))), quoted(reply.records().front().token));
+          seconds(time_until_vacant(round, context.config.quorum()).value_or(Millis(reply.number))),
+          quoted(reply.records().front().token));
     }
   }
   return "";
@@ -151,7 +152,8 @@ Error no_quorum(const Context& context, const Round* round) {
   const std::optional<Millis> retry_after = guard_left(context);
   const std::string remedy =
       retry_after ? fmt::format(
-                        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. Wait {} (wait_ready "
+                        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. "
+                        "Wait {} (wait_ready "
                         "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that "
                         "fsync every write.",
                         seconds(*retry_after))

@@ -32,9 +32,11 @@ void Guard::on_health(Node node, const Health& health) {
     read_clocks(member, health);
   }
   member.stamp = stamp;
-  member.watched_since = std::min(member.watched_since, context_.now - bounded(stamp.watched.count()));
-  const Millis in_use = std::max(bounded(stamp.watched.count()), bounded((health.time / 1000) - stamp.dated_at));
-  member.is_old = stamp.dated_at != 0 && in_use > context_.config.check_interval();
+  // After a change, an old stamp only shows that the address now leads to another server, and not since when.
+  const Millis watched = member.was_seen_to_lose ? Millis::zero() : bounded(stamp.watched.count());
+  member.watched_since = std::min(member.watched_since, context_.now - watched);
+  const Millis in_use = std::max(stamp.watched, Millis(context_.wall.latest(context_.now) - stamp.dated_at));
+  member.is_old = stamp.dated_at != 0 && bounded(in_use.count()) > context_.config.check_interval();
 }
 
 void Guard::lose_stamp(Member& member) const {
@@ -47,7 +49,8 @@ void Guard::read_clocks(Member& member, const Health& health) const {
   const std::int64_t on_node = health.time / 1000;
   const WallTime on_client = context_.wall.earliest(context_.now);
   if (stamp.dated_at != 0) {
-    member.dated_since = context_.now - bounded(std::min(on_node - stamp.born_on_node, on_client - stamp.born_on_client));
+    member.dated_since =
+        context_.now - bounded(std::min(on_node - stamp.born_on_node, on_client - stamp.born_on_client));
   } else if (!stamp.wiped) {
     // Uptime is a difference of whole seconds, so it can overstate by one. A step of the node's clock since its start
     // adds to its uptime and to its time alike.
@@ -60,14 +63,13 @@ void Guard::read_clocks(Member& member, const Health& health) const {
 // tell when. One among nodes with old stamps has restarted, perhaps with its clock behind, which inflates its uptime
 // once that is corrected. If most have, their uptime is doubted only while some client may hold a lease.
 bool Guard::doubts_uptime() const {
-  const NodeSet misconfigured = context_.roster.misconfigured();
   NodeSet old;
   NodeSet unknown;
   for (const Node node : context_.all_nodes()) {
-    if (members_[node].stamp.id == 0 || misconfigured.has(node)) {
-      unknown.add(node);
-    } else if (members_[node].is_old) {
+    if (members_[node].is_old) {
       old.add(node);
+    } else if (members_[node].stamp.id == 0 || !context_.roster.fit().has(node)) {
+      unknown.add(node);
     }
   }
   return !old.empty() && (context_.is_quorum(old | unknown) || !context_.notes.all().empty());
@@ -85,7 +87,8 @@ void Guard::review() {
   const Millis longest_ttl = std::max(context.config.max_ttl, context.notes.longest_ttl());
   const bool doubts = doubts_uptime();
   next_review_ = has_quorum && !has_heard_all ? context.gathering_until : never;
-  for (Member& member : members_) {
+  for (const Node node : context.all_nodes()) {
+    Member& member = members_[node];
     if (member.has_ended) {
       continue;
     }
@@ -95,13 +98,15 @@ void Guard::review() {
     const Instant by_clocks = context.config.expiry == Expiry::watched ? never : member.dated_since;
     member.end = std::min({now, member.watched_since, by_clocks}) + longest_ttl + context.config.drift(longest_ttl);
     if (member.stamp.id == 0) {
+      // Without a stamp no time counts, so its end moves on.
+      next_review_ = std::min(next_review_, context.roster.fit().has(node) ? member.end : never);
       continue;
     }
     if (member.is_weighed) {
       member.has_news = member.has_news || now >= member.end;
     } else if (has_heard_all) {
       member.is_weighed = true;
-      member.has_news = member.stamp.dated_at == 0 || now < member.end;
+      member.has_news = now < member.end || (member.stamp.dated_at == 0 && context.takes_locks);
     }
     member.has_ended = member.is_weighed && now >= member.end;
     next_review_ = std::min(next_review_, now < member.end ? member.end : never);
@@ -147,7 +152,9 @@ void Guard::tell(Node node, Check& check) {
   }
   if (member.is_weighed) {
     check.known_stamp = member.stamp.id;
-    check.wall_time = context_.wall.latest(now);
+    // An operator's client may list too few nodes to know better than their uptime, so it does not pass that on.
+    const bool rests_on_uptime = member.up_since != never && member.dated_since != never;
+    check.wall_time = rests_on_uptime && !context_.takes_locks ? 0 : context_.wall.latest(now);
     check.age = std::chrono::floor<Millis>(now - std::min(member.watched_since, member.dated_since));
     check.watched = std::chrono::floor<Millis>(now - member.watched_since);
   }

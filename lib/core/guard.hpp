@@ -45,8 +45,8 @@ class Guard {
   struct Member {
     Stamp stamp{};  ///< Its id is 0 while the node has none.
     std::string run_id{};
-    std::string problem{};            ///< Why it has no stamp.
-    bool was_seen_to_lose = false;  ///< This process knows of a loss, so it asks no wall clock how long ago that was.
+    std::string problem{};          ///< Why it has no stamp.
+    bool was_seen_to_lose = false;  ///< This process knows of a loss, so it counts the time since then itself.
     bool is_old = false;            ///< Its stamp has been in use for more than a health check.
     bool is_weighed = false;        ///< Its guard has been set with what a quorum had to say.
     bool has_ended = false;

@@ -149,7 +149,8 @@ void Link::check_health() {
   if (context_.takes_locks) {
     context_.notes.tell(check);
   }
-  context_.send({.op = Op::check_health, .arguments = std::make_shared<Arguments>(std::move(check))}, NodeSet::of(node_));
+  context_.send({.op = Op::check_health, .arguments = std::make_shared<Arguments>(std::move(check))},
+                NodeSet::of(node_));
 }
 
 void Link::on_scripts_loaded(const Reply& reply) {

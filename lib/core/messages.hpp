@@ -38,7 +38,8 @@ enum class Op {
   // Upkeep. These have no bid.
   load_scripts,
   check_health,  ///< Takes a `Check`, and reports `Health`.
-  sweep,  ///< Drops overdue records, reports others that are due, and puts those off by the TTL. Gives 1 if there may be more.
+  sweep,   ///< Drops overdue records, reports others that are due, and puts those off by the TTL. Gives 1 if there may
+           ///< be more.
   revise,  ///< Takes records, and gives each that deadline, or drops it if that is 0. Later versions are left alone.
 
   // Operators' calls.
@@ -60,7 +61,7 @@ struct Check {
 
   // What the client knows of the stamp that it has seen there.
   std::uint64_t known_stamp = 0;
-  WallTime wall_time = 0;
+  WallTime wall_time = 0;  ///< With 0, the dates are left alone.
   Millis age{};
   Millis watched{};
 
@@ -78,7 +79,7 @@ struct Command {
   NodeTime fence = 0;         ///< For `claim`: the proposal, or 0 for none.
   std::uint64_t cursor = 0;   ///< For `scan`: 0 at first, and then that of the last page.
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
-  Promise promise{};  ///< For a vote.
+  Promise promise{};          ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};
 };
 
@@ -99,15 +100,18 @@ struct Batch {
 
   /// Whether records are read and written. An operator sees and frees them, whatever its own `expiry`.
   bool uses_records() const {
-    return op == Op::release ? std::ranges::any_of(commands, [](const Command& each) { return each.bid->may_have_records; })
-                             : !is_vote(op) || rules.expiry != Expiry::classic;
+    return op == Op::release
+               ? std::ranges::any_of(commands, [](const Command& each) { return each.bid->may_have_records; })
+               : !is_vote(op) || rules.expiry != Expiry::classic;
   }
 
   /// A record whose key is gone is over if its deadline is not after this.
   WallTime overdue_until() const { return rules.expiry == Expiry::watched ? 0 : rules.now; }
 
   /// What a vote stores.
-  WallTime stored_deadline(const Command& command) const { return rules.expiry == Expiry::watched ? 0 : command.promise.deadline; }
+  WallTime stored_deadline(const Command& command) const {
+    return rules.expiry == Expiry::watched ? 0 : command.promise.deadline;
+  }
 };
 
 enum class Verdict {
@@ -129,8 +133,8 @@ constexpr bool is_error(Verdict verdict) { return verdict >= Verdict::unloaded; 
 struct Reply {
   Verdict verdict = Verdict::failed;
 
-  /// For a claim's `no`, `queued` and `recorded`: the milliseconds until the obstacle expires, or -1 if that is unknown.
-  /// For `low_fence`: the floor.
+  /// For a claim's `no`, `queued` and `recorded`: the milliseconds until the obstacle expires, or -1 if that is
+  /// unknown. For `low_fence`: the floor.
   std::int64_t number = -1;
 
   /// For an error: the cause, made printable. For a permit's `yes` and `no`: one character per permit, which is '1' if

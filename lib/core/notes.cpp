@@ -17,6 +17,12 @@ constexpr std::size_t run_id_bytes = 12;
 constexpr std::size_t max_hosts = 8;
 constexpr Millis longest_life = std::chrono::hours(25);
 
+std::string as_field(std::string_view text) {
+  std::string field = printable(text);
+  std::ranges::replace_if(field, [](char c) { return c == ' ' || c == ',' || c == '='; }, '_');
+  return field;
+}
+
 // "<format version> <max_ttl> <life> <expiry> <run_id>=<address>,...". A later version may add fields.
 std::string text_of(const Notes::Note& note, Millis life) {
   std::string text = fmt::format("{} {} {} {} ", format_version, note.max_ttl.count(), life.count(), note.expiry);
@@ -68,7 +74,7 @@ Notes::Note Notes::own() const {
   Note note{.max_ttl = config.max_ttl, .expiry = to_string(config.expiry), .written = context_.now};
   for (const Node node : context_.all_nodes()) {
     const ServerInfo* const info = context_.roster.info(node);
-    note.nodes.push_back({info ? printable(info->run_id).substr(0, run_id_bytes) : "", printable(config.nodes[node])});
+    note.nodes.push_back({info ? as_field(info->run_id).substr(0, run_id_bytes) : "", as_field(config.nodes[node])});
   }
   return note;
 }
@@ -136,13 +142,15 @@ Millis Notes::longest_ttl() const {
 std::string Notes::disagreement(const Note& one, const Note& other) const {
   std::vector<std::string> causes;
   if (can_miss_each_other(one, other)) {
-    causes.push_back(fmt::format("their quorums can miss each other ({} against {})", addresses_of(one), addresses_of(other)));
+    causes.push_back(
+        fmt::format("their quorums can miss each other ({} against {})", addresses_of(one), addresses_of(other)));
   }
   if (one.expiry != other.expiry) {
     causes.push_back(fmt::format("their expiry differs ({} against {})", one.expiry, other.expiry));
   }
   if (one.max_ttl != other.max_ttl) {
-    causes.push_back(fmt::format("their max_ttl differs ({} ms against {} ms)", one.max_ttl.count(), other.max_ttl.count()));
+    causes.push_back(
+        fmt::format("their max_ttl differs ({} ms against {} ms)", one.max_ttl.count(), other.max_ttl.count()));
   }
   if (causes.empty()) {
     return "";
@@ -166,7 +174,8 @@ bool Notes::can_miss_each_other(const Note& one, const Note& other) const {
              (entry.run_id.empty() || context_.roster.may_have_started_after(entry.run_id, against.written));
     });
   };
-  const auto listed_by_both = std::ranges::count_if(one.nodes, [&](const Entry& entry) { return is_listed(entry, other); });
+  const auto listed_by_both =
+      std::ranges::count_if(one.nodes, [&](const Entry& entry) { return is_listed(entry, other); });
   const auto shared = std::min({listed_by_both + count_unsure(one, other) + count_unsure(other, one),
                                 std::ssize(one.nodes), std::ssize(other.nodes)});
   const auto shared_needed = [&](const Note& note) {

@@ -33,7 +33,9 @@ FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin)
   }
   std::ranges::sort(floors);
   const NodeTime reach = std::chrono::microseconds(margin).count();
-  const auto count_up_to = [&](NodeTime limit) { return static_cast<std::size_t>(std::ranges::upper_bound(floors, limit) - floors.begin()); };
+  const auto count_up_to = [&](NodeTime limit) {
+    return static_cast<std::size_t>(std::ranges::upper_bound(floors, limit) - floors.begin());
+  };
 
   const std::size_t near = count_up_to(round.command.fence + reach);
   if (near > 0 && granted + near + pending >= quorum) {
@@ -48,6 +50,23 @@ FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin)
     return {.awaits_others = pending > 0};
   }
   return {.floor = floors[count_up_to(needed + reach) - 1], .awaits_others = others + pending >= quorum};
+}
+
+std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum, Millis margin) {
+  std::vector<NodeTime> floors;
+  for (const auto& [node, reply] : round.details) {
+    if (round.said(Verdict::failed).has(node) && reply.number >= round.command.fence && !leaves_room(reply.number)) {
+      floors.push_back(reply.number);
+    }
+  }
+  std::ranges::sort(floors);
+  const std::size_t others = std::min<std::size_t>(quorum - 1, 1);
+  for (std::size_t at = floors.size(); at-- > others;) {
+    if (std::chrono::microseconds(floors[at] - floors[at - others]) <= margin) {
+      return floors[at];
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_blocked_by_records(const Round& round, std::size_t quorum) {

@@ -16,13 +16,18 @@ std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum);
 constexpr bool leaves_room(NodeTime floor) { return floor >= 0 && floor < (NodeTime{1} << 53) - (NodeTime{1} << 50); }
 
 struct FloorToBeat {
-  std::optional<NodeTime> floor{};  ///< The floor to propose above, if only floors can have kept the claim from a quorum.
-  bool awaits_others = false;       ///< Some floors are far ahead, and the nodes that have not voted could make them needless.
+  std::optional<NodeTime>
+      floor{};  ///< The floor to propose above, if only floors can have kept the claim from a quorum.
+  bool awaits_others =
+      false;  ///< Some floors are far ahead, and the nodes that have not voted could make them needless.
 };
 
 /// A fence above a floor raises that floor on every node for good. So one that is more than `margin` ahead of the
 /// others is beaten only if the others make no quorum.
 FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin);
+
+/// A floor that leaves too little room, if several nodes have it. Fences took them there, from one that left enough.
+std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum, Millis margin);
 
 /// Whether the claim may have had a quorum but for records that have no key.
 bool is_blocked_by_records(const Round& round, std::size_t quorum);

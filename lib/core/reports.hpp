@@ -26,7 +26,7 @@ struct ServerInfo {
 struct Stamp {
   std::uint64_t id = 0;  ///< 0 if there is no stamp.
   bool wiped = false;    ///< The server has been flushed, swapped or promoted since it started, so uptime says nothing.
-  std::int64_t dated_at = 0;  ///< On the node's clock. It is 0 until a client has set the next two.
+  WallTime dated_at = 0;  ///< When a client set the next two. It is 0 until then.
   std::int64_t born_on_node = 0;
   WallTime born_on_client = 0;
   Millis watched{};  ///< Its least age, by clocks that cannot step.

@@ -16,7 +16,8 @@ void Roster::on_health(Node node, const Health& health, Duration round_trip, Ins
   if (health.info) {
     member.run_id = health.info->run_id;
     // Uptime is a difference of whole seconds, so it can overstate by one.
-    member.started_by = now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
+    member.started_by =
+        now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
   }
   member.denial = health.script_is_denied && config_.restart_guard ? health.script_error : "";
   member.info = health.info;
@@ -112,7 +113,8 @@ const ServerInfo* Roster::info(Node node) const {
 }
 
 bool Roster::may_have_started_after(std::string_view run_id, Instant time) const {
-  return std::ranges::any_of(members_, [&](const Member& member) { return member.run_id.starts_with(run_id) && member.started_by > time; });
+  return std::ranges::any_of(
+      members_, [&](const Member& member) { return member.run_id.starts_with(run_id) && member.started_by > time; });
 }
 
 NodeStatus Roster::status(Node node, Instant now) const {

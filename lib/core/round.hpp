@@ -39,7 +39,9 @@ class Round {
 
   /// The voters that gave this verdict.
   NodeSet said(Verdict verdict) const { return by_verdict_[static_cast<std::size_t>(verdict)] & voters; }
-  NodeSet refused() const { return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded); }
+  NodeSet refused() const {
+    return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded);
+  }
   NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
   NodeSet pending() const { return voters - answered_; }
 

@@ -20,7 +20,7 @@ void Sweeper::sweep(NodeSet nodes) {
 void Sweeper::on_reply(Node node, const Reply& reply) {
   asked_.remove(node);
   for (const Record& record : reply.records()) {
-    context_.watch.add(record, context_.now);
+    context_.watch.add(node, record, context_.now);
   }
   if (reply.verdict == Verdict::yes && reply.number == 1) {
     unfinished_.add(node);

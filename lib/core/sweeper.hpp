@@ -10,7 +10,8 @@ class Context;
 /// deadline has passed, and reports the others, which go to the client's watch.
 class Sweeper {
  public:
-  /// The pause after a full page. It leaves a node most of its time, however many records it has.
+  /// The pause after a page that was full of dead holders. It leaves a node most of its time, however many records it
+  /// has.
   static constexpr Millis pause{20};
 
   explicit Sweeper(Context& context) : context_(context) {}
@@ -21,7 +22,7 @@ class Sweeper {
 
   Instant next_due() const { return next_due_; }
 
-  /// Goes on with the nodes whose last page was full.
+  /// Goes on with the nodes that have more.
   void act();
 
  private:

@@ -19,8 +19,9 @@ void WallClock::on_reading(Duration wall, Instant now) {
     differs_since_ = never;
   } else if (differs_since_ == never) {
     differs_since_ = now;
+    new_offset_ = offset_;
   } else if (now - differs_since_ >= config_.guard_period()) {
-    steady_offset_ = offset_;
+    steady_offset_ = new_offset_;
     differs_since_ = never;
   }
 }

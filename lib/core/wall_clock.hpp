@@ -4,8 +4,8 @@
 
 namespace redlock::core {
 
-/// The client's wall clock, which can step. A second reading advances with the client's own clock, and takes a step over
-/// only after it has lasted for a guard period. Until then each use gets whichever of the two is safer for it.
+/// The client's wall clock, which can step. A second reading advances with the client's own clock, and takes a step
+/// over only after it has lasted for a guard period. Until then each use gets whichever of the two is safer for it.
 class WallClock {
  public:
   /// `wall` is the time since 1970, read no earlier than `now`.
@@ -27,6 +27,7 @@ class WallClock {
   const Config& config_;
   Duration offset_;
   Duration steady_offset_;
+  Duration new_offset_{};  ///< As it was at `differs_since_`, so that a later step must last in its turn.
   Instant differs_since_ = never;
 };
 

@@ -104,7 +104,9 @@ void add_locks(Page& page, const Stats& stats) {
       .sample(stats.dropped_events);
   page.gauge("redlock_leases_held", "Leases that are valid now.").sample(stats.held);
   page.gauge("redlock_acquires_waiting", "Acquires that are under way now.").sample(stats.waiting);
-  page.gauge("redlock_client_disagreements", "Other settings in use on these nodes, under which a lock could be granted twice.").sample(stats.disagreements);
+  page.gauge("redlock_client_disagreements",
+             "Other settings in use on these nodes, under which a lock could be granted twice.")
+      .sample(stats.disagreements);
   page.histogram("redlock_acquire_wait_seconds", "Time from an acquire's start to its outcome.", stats.wait_time);
   page.histogram("redlock_lease_hold_seconds", "Time from a grant to its release.", stats.hold_time);
 }

@@ -17,11 +17,13 @@ void encode(const core::Batch& batch, const core::Config& config, Writer& out);
 /// Reads the replies of one connection, in order.
 class Decoder {
  public:
-  /// Adds a reply for each command of `batch` once `value` is the last that it takes. Returns a fault if no Redis server would have said that.
+  /// Adds a reply for each command of `batch` once `value` is the last that it takes. Returns a fault if no Redis
+  /// server would have said that.
   std::optional<core::Fault> decode(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
 
  private:
-  std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
+  std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value,
+                                         std::vector<core::Reply>& replies);
   bool decode_set(const core::Batch& batch, std::size_t place, const Value& value);
 
   std::vector<Value> earlier_;

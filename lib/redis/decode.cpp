@@ -43,17 +43,21 @@ Reply decode_error(std::string_view error) {
 }
 
 // records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
-std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first) {
+std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
+                                                   std::size_t limit) {
+  constexpr std::size_t longest_row = 10'000;
   std::vector<core::Record> records;
-  for (std::size_t at = first; at < fields.size(); ++at) {
+  for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
     std::string_view row = fields[at].text;
     const bool has_key = core::take_field(row, ' ') == "1";
     const std::string_view token = core::take_field(row, ' ');
     const std::int64_t version = core::take_number(row, ' ');
     const core::Millis span(core::take_number(row, ' '));
     const std::int64_t deadline = core::take_number(row, ' ');
-    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0) {
-      records.push_back({std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
+    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0 &&
+        fields[at].text.size() <= longest_row) {
+      records.push_back(
+          {std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
     }
   }
   return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
@@ -73,7 +77,8 @@ std::optional<Reply> decode_claim(const Value& value) {
   const std::int64_t number = fields[1].integer;
   return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
                .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
-               .text = fields.size() > 2 ? fields[2].text : "", .report = decode_records(fields, 3)};
+               .text = fields.size() > 2 ? fields[2].text : "",
+               .report = decode_records(fields, 3, 100)};
 }
 
 // The script gives one letter per key. A command's verdict is the worst of its keys'.
@@ -122,7 +127,8 @@ std::optional<core::Entry> decode_entry(std::string_view row) {
                      .type = static_cast<core::Entry::Type>(type % types),
                      .permit = static_cast<int>(permit),
                      .text = std::string(row.substr(name_size)),
-                     .time_left = core::Millis(left), .record_only = type >= types};
+                     .time_left = core::Millis(left),
+                     .record_only = type >= types};
 }
 
 // Somebody's odd data can spoil a row. That must not cost the connection, nor hide the other names of a listing.
@@ -151,7 +157,8 @@ std::optional<core::Fault> fail_step(std::string_view command, const Value& valu
   return std::nullopt;
 }
 
-std::optional<core::Fault> decode_health(const Value& info, const Value& time, const Value& check, std::vector<Reply>& replies) {
+std::optional<core::Fault> decode_health(const Value& info, const Value& time, const Value& check,
+                                         std::vector<Reply>& replies) {
   core::Health health{.time = parse_time(time).value_or(-1), .info = parse_info(info.text)};
   if (check.is_error()) {
     const Reply error = decode_error(check.text);
@@ -210,7 +217,8 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
     replies.push_back({.verdict = Verdict::yes, .number = parse_time(value).value_or(-1)});
   } else if (op == Op::sweep) {
     const bool is_full = !value.elements.empty() && value.elements[0].integer == 1;
-    replies.push_back({.verdict = Verdict::yes, .number = is_full ? 1 : 0, .report = decode_records(value.elements, 1)});
+    replies.push_back(
+        {.verdict = Verdict::yes, .number = is_full ? 1 : 0, .report = decode_records(value.elements, 1, 500)});
   } else if (value.text == "y" || value.text == "n") {
     replies.push_back({.verdict = value.text == "y" ? Verdict::yes : Verdict::no});
   } else {

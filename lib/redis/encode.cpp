@@ -95,7 +95,8 @@ class Encoder {
 
   void add_record_text(const Command& command) {
     fmt::memory_buffer numbers;
-    fmt::format_to(fmt::appender(numbers), FMT_COMPILE(" {} {} {}"), command.promise.version, command.promise.span.count(), batch_.stored_deadline(command));
+    fmt::format_to(fmt::appender(numbers), FMT_COMPILE(" {} {} {}"), command.promise.version,
+                   command.promise.span.count(), batch_.stored_deadline(command));
     out_.join({command.bid->token, {numbers.data(), numbers.size()}});
   }
 
@@ -151,7 +152,8 @@ class Encoder {
       out_.end({command.bid->token, "NX", "PX", std::to_string(command.ttl.count())});
       if (uses_records_) {
         out_.add({"SET"});
-        out_.join({config_.key_prefix, core::side_namespace, "record:", config_.key_prefix, command.bid->names.front()});
+        out_.join(
+            {config_.key_prefix, core::side_namespace, "record:", config_.key_prefix, command.bid->names.front()});
         add_record_text(command);
         out_.end({"NX"});
       }

@@ -13,7 +13,16 @@ namespace {
 using core::printable;
 
 // The places of the replies.
-enum Place : std::size_t { info_at, fsync_at, publish_at, subscribe_at, scan_at, script_at, floors_at, first_key_command_at };
+enum Place : std::size_t {
+  info_at,
+  fsync_at,
+  publish_at,
+  subscribe_at,
+  scan_at,
+  script_at,
+  floors_at,
+  first_key_command_at
+};
 
 // Each command that a lock runs on a key, with what follows the key. The key does not exist, and none creates it.
 constexpr std::array<std::string_view, 15> key_commands{"SET x XX",

@@ -19,7 +19,8 @@ extern const Script sweep_script;
 extern const Script revise_script;
 
 /// The handshake loads these. The others are for operators' calls, which are rare and send them whole.
-inline constexpr std::array lock_scripts{&claim_script, &renew_script, &release_script, &check_script, &sweep_script, &revise_script};
+inline constexpr std::array lock_scripts{&claim_script, &renew_script, &release_script,
+                                         &check_script, &sweep_script, &revise_script};
 
 extern const Script inspect_script;
 extern const Script scan_script;

@@ -20,7 +20,8 @@ constexpr std::string_view notes_key = "__redlock__:notes";
 std::vector<Keyspace::Member> latest(Keyspace& data, std::string_view set, std::size_t limit) {
   std::vector<Keyspace::Member> found;
   const std::set<Keyspace::Member>& members = data.members(set);
-  for (auto each = members.rbegin(); each != members.rend() && each->first >= data.time() && found.size() < limit; ++each) {
+  for (auto each = members.rbegin(); each != members.rend() && each->first >= data.time() && found.size() < limit;
+       ++each) {
     found.push_back(*each);
   }
   return found;
@@ -64,16 +65,19 @@ core::Stamp MemoryNode::keep_stamp(const core::Check& check) {
   if (its_history != history) {
     stamp = {.id = check.new_stamp, .wiped = moves + flushes > 0 || its_history.starts_with(run_id + ":")};
   } else if (stamp.id == check.known_stamp) {
-    if (stamp.dated_at == 0) {
-      stamp.dated_at = stamp.born_on_node = data_.time();
-      stamp.born_on_client = check.wall_time;
+    if (check.wall_time != 0 && stamp.dated_at == 0) {
+      stamp.dated_at = check.wall_time;
+      stamp.born_on_node = std::max<std::int64_t>(data_.time() - check.age.count(), 0);
+      stamp.born_on_client = std::max<std::int64_t>(check.wall_time - check.age.count(), 0);
+    } else if (check.wall_time != 0) {
+      stamp.dated_at = std::min(stamp.dated_at, check.wall_time);
+      stamp.born_on_node = std::min(stamp.born_on_node, data_.time());
+      stamp.born_on_client = std::min(stamp.born_on_client, check.wall_time);
     }
-    stamp.born_on_node = std::clamp<std::int64_t>(data_.time() - check.age.count(), 0, stamp.born_on_node);
-    stamp.born_on_client = std::clamp<std::int64_t>(check.wall_time - check.age.count(), 0, stamp.born_on_client);
     stamp.watched = std::max(stamp.watched, check.watched);
   }
-  data_.set(stamp_key, fmt::format(FMT_COMPILE("{} {} {} {} {} {} {}"), stamp.id, history, stamp.wiped ? 1 : 0, stamp.dated_at,
-                                   stamp.born_on_node, stamp.born_on_client, stamp.watched.count()));
+  data_.set(stamp_key, fmt::format(FMT_COMPILE("{} {} {} {} {} {} {}"), stamp.id, history, stamp.wiped ? 1 : 0,
+                                   stamp.dated_at, stamp.born_on_node, stamp.born_on_client, stamp.watched.count()));
   return stamp;
 }
 

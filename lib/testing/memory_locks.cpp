@@ -246,9 +246,11 @@ class MemoryNode::Script {
     const bool vacant = !data_.exists(key);
     std::string ahead = blocker(queue, ticket, reading, 1);
     const bool taken = !vacant && !(reading && holds(key, readers_marker));
-    const auto records = MemoryRecords::report(uses_records_ && (watches_holders() || !taken) ? records_.live(key, reading, max_reported, true) : Records());
+    const auto records = MemoryRecords::report(
+        uses_records_ && (watches_holders() || !taken) ? records_.live(key, reading, max_reported, true) : Records());
     if (taken) {
-      return Reply{.verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key), .report = records};
+      return Reply{
+          .verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key), .report = records};
     }
     if (records) {
       return Reply{.verdict = Verdict::recorded, .report = records};

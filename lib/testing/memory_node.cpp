@@ -30,7 +30,8 @@ std::set<std::string> keys_in_use(const Keyspace& data, const std::string& start
 
 MemoryNode::Result MemoryNode::execute(const core::Batch& batch, core::NodeTime now) {
   data(now);
-  const bool calls_script = batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep || batch.op == Op::revise);
+  const bool calls_script =
+      batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep || batch.op == Op::revise);
   if (calls_script && !has_scripts) {
     return {.replies = std::vector<Reply>(batch.commands.size(), {.verdict = Verdict::unloaded})};
   }
@@ -123,7 +124,9 @@ core::Page MemoryNode::scan(const core::Batch& batch) {
     const std::size_t colon = key.rfind(':');
     Entry entry{.name = key};
     if (cursor != 0 && colon >= before.size() + start.size()) {
-      entry = {.name = key.substr(before.size(), colon - before.size()), .type = Entry::Type::permit, .permit = std::stoi(key.substr(colon + 1))};
+      entry = {.name = key.substr(before.size(), colon - before.size()),
+               .type = Entry::Type::permit,
+               .permit = std::stoi(key.substr(colon + 1))};
     } else if (key.starts_with(core::side_namespace)) {
       continue;
     }
@@ -133,13 +136,16 @@ core::Page MemoryNode::scan(const core::Batch& batch) {
   return page;
 }
 
-void MemoryNode::report_lone_records(const core::Batch& batch, const std::string& key, Entry entry, std::size_t reader_limit, core::Page& page) {
+void MemoryNode::report_lone_records(const core::Batch& batch, const std::string& key, Entry entry,
+                                     std::size_t reader_limit, core::Page& page) {
   for (const MemoryRecords::Stored& record : MemoryRecords(data_, batch).live(key, false, reader_limit, false)) {
     const core::Promise& promise = record.promise;
     if (!record.has_key) {
       entry.type = record.reading ? Entry::Type::reader : entry.type;
       entry.text = record.token;
-      entry.time_left = promise.deadline == 0 ? promise.span : std::min(promise.span, core::Millis(promise.deadline - batch.overdue_until()));
+      entry.time_left = promise.deadline == 0
+                            ? promise.span
+                            : std::min(promise.span, core::Millis(promise.deadline - batch.overdue_until()));
       entry.record_only = true;
       page.entries.push_back(entry);
     }

@@ -64,7 +64,8 @@ class MemoryNode {
   core::Page inspect(const core::Batch& batch);
   core::Page scan(const core::Batch& batch);
   void report_key(const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
-  void report_lone_records(const core::Batch& batch, const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
+  void report_lone_records(const core::Batch& batch, const std::string& key, core::Entry entry,
+                           std::size_t reader_limit, core::Page& page);
 
   Keyspace data_;
   std::set<std::string, std::less<>> channels_;

@@ -51,13 +51,16 @@ std::optional<Stored> MemoryRecords::find(const std::string& key, const std::str
   }
   const std::set<Keyspace::Member>& readers = data_.members(place_of(key));
   const auto found = readers.lower_bound({0, token + " "});
-  return found != readers.end() && found->second.starts_with(token + " ") ? std::optional(parse(key, found->second, true)) : std::nullopt;
+  return found != readers.end() && found->second.starts_with(token + " ")
+             ? std::optional(parse(key, found->second, true))
+             : std::nullopt;
 }
 
 bool MemoryRecords::is_over(Stored& record) {
   const std::string* const value = data_.get(record.key);
-  record.has_key = value != nullptr && *value == (record.reading ? readers_marker : record.token) &&
-                   (!record.reading || data_.zscore(side_key("readers:", record.key), record.token).value_or(-1) >= data_.time());
+  record.has_key =
+      value != nullptr && *value == (record.reading ? readers_marker : record.token) &&
+      (!record.reading || data_.zscore(side_key("readers:", record.key), record.token).value_or(-1) >= data_.time());
   return !record.has_key && record.promise.deadline > 0 && record.promise.deadline <= batch_.overdue_until();
 }
 
@@ -86,7 +89,8 @@ void MemoryRecords::drop(const Stored& record) {
   data_.zrem(index_key, index_entry(record.key, record.token, record.reading));
 }
 
-void MemoryRecords::put(const std::string& key, bool reading, const std::string& text, const std::optional<Stored>& old) {
+void MemoryRecords::put(const std::string& key, bool reading, const std::string& text,
+                        const std::optional<Stored>& old) {
   if (!reading) {
     data_.set(place_of(key), text);
     return;
@@ -98,7 +102,8 @@ void MemoryRecords::put(const std::string& key, bool reading, const std::string&
 }
 
 std::string MemoryRecords::text_of(const core::Command& command) const {
-  return format_record(command.bid->token, {command.promise.version, command.promise.span, batch_.stored_deadline(command)});
+  return format_record(command.bid->token,
+                       {command.promise.version, command.promise.span, batch_.stored_deadline(command)});
 }
 
 void MemoryRecords::write(const std::string& key, const core::Command& command, const std::optional<Stored>& old) {
@@ -140,6 +145,7 @@ core::Reply MemoryRecords::sweep(Millis delay) {
   }
   const std::string reader_prefix = side_key("reader ");
   std::vector<Stored> left;
+  std::size_t alive = 0;
   for (const std::string& entry : entries) {
     std::optional<Stored> record;
     if (entry.starts_with(reader_prefix)) {
@@ -155,10 +161,13 @@ core::Reply MemoryRecords::sweep(Millis delay) {
       drop(*record);
     } else {
       data_.zadd(index_key, now + delay.count(), entry);
+      alive += record->has_key ? 1U : 0U;
       left.push_back(std::move(*record));
     }
   }
-  return {.verdict = core::Verdict::yes, .number = entries.size() == page_size ? 1 : 0, .report = report(left)};
+  return {.verdict = core::Verdict::yes,
+          .number = entries.size() == page_size && alive < page_size / 2 ? 1 : 0,
+          .report = report(left)};
 }
 
 void MemoryRecords::revise(const std::vector<core::Record>& records) {
@@ -170,13 +179,15 @@ void MemoryRecords::revise(const std::vector<core::Record>& records) {
     if (seen.deadline == 0) {
       drop(*record);
     } else if (seen.deadline < record->promise.deadline) {
-      put(key, record->reading, format_record(token, {record->promise.version, record->promise.span, seen.deadline}), record);
+      put(key, record->reading, format_record(token, {record->promise.version, record->promise.span, seen.deadline}),
+          record);
     }
   }
 }
 
 std::shared_ptr<const core::Report> MemoryRecords::report(const std::vector<Stored>& records) {
-  return records.empty() ? nullptr : std::make_shared<core::Report>(std::vector<core::Record>(records.begin(), records.end()));
+  return records.empty() ? nullptr
+                         : std::make_shared<core::Report>(std::vector<core::Record>(records.begin(), records.end()));
 }
 
 }  // namespace redlock::testing

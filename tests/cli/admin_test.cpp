@@ -172,7 +172,7 @@ TEST_F(Admin, CallbackFormsGiveTheSameResults) {
 
 TEST_F(Admin, DoctorCountsTheNodesThatMayFail) {
   EXPECT_TRUE(exited(doctor(), 0, "Locking is safe. 3 of 3 nodes can vote, and it takes 2: 1 more may fail."));
-  EXPECT_EQ(nodes[0].command({"DBSIZE"}).integer, 0);
+  EXPECT_EQ(nodes[0].count_lock_keys(), 0);
   nodes[0].kill();
   EXPECT_TRUE(exited(doctor(), 0, "0 more may fail"));
   const json diagnosis = json::parse(doctor({"--json"}).output);

@@ -35,10 +35,7 @@ class Family : public ::testing::Test {
   /// Waits until nothing is stored but the fence floors, which are meant to stay.
   [[nodiscard]] bool nothing_left() {
     return eventually([&] {
-      return std::ranges::all_of(nodes, [](const RedisServer& node) {
-        return std::ranges::all_of(node.command({"KEYS", "*"}).elements,
-                                   [](const RedisReply& key) { return key.text.starts_with("__redlock__:floor"); });
-      });
+      return std::ranges::all_of(nodes, [](const RedisServer& node) { return node.count_lock_keys() == 0; });
     });
   }
 

@@ -68,7 +68,7 @@ TEST(Connection, CommandsOfOneTurnLeaveInOneWrite) {
   }
 
   const unsigned writes = writes_to(nodes[0]);
-  EXPECT_EQ(calls_of(nodes[0], "set"), 100);
+  EXPECT_EQ(calls_of(nodes[0], "set"), 200) << "each has its key and its record";
   EXPECT_GE(writes, 2);
   // Besides the SETs: the subscription, and the handshake and each health check, which ask for the time.
   EXPECT_LE(writes, 2 + calls_of(nodes[0], "time"));
@@ -148,8 +148,8 @@ TEST(Connection, SelectsTheDatabaseAtEveryConnection) {
     {
       const auto lease = client.acquire("order", {.wait = 30s});
       ASSERT_TRUE(succeeded(lease));
-      EXPECT_EQ(info_number(nodes[0], "db3:keys="), 1);
-      EXPECT_EQ(nodes.count_key("order"), 0);
+      EXPECT_GT(info_number(nodes[0], "db3:keys="), 0);
+      EXPECT_EQ(info_number(nodes[0], "db0:keys="), 0);
     }
     nodes[0].restart();
   }
@@ -278,10 +278,11 @@ TEST(BadServer, LosesItsConnectionAndItsVote) {
 std::string handshake_replies(const RedisServer& server) {
   const auto bulk = [](const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; };
   std::string replies;
-  for (const redis::Script* script : {&redis::claim_script, &redis::renew_script, &redis::release_script}) {
+  for (const redis::Script* script : redis::lock_scripts) {
     replies += bulk(std::string(script->sha1));
   }
-  return replies + bulk(server.command({"INFO"}).text) + "*2\r\n" + bulk("1800000000") + bulk("0");
+  return replies + bulk(server.command({"INFO"}).text) + "*2\r\n" + bulk("1800000000") + bulk("0") + "*1\r\n" +
+         bulk("");
 }
 
 TEST(BadServer, ReplyThatNobodyAskedForIsNoGrant) {
@@ -314,7 +315,8 @@ TEST(Subscription, OneThatHasGoneSilentIsReplaced) {
 
   // Only a new connection can get another SUBSCRIBE through.
   EXPECT_TRUE(eventually([&] { return calls_of(nodes[0], "subscribe") > before; }));
-  EXPECT_EQ(calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script"), 3) << "the other connection stays";
+  EXPECT_EQ(calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script"), redis::lock_scripts.size())
+      << "the other connection stays";
 }
 
 }  // namespace

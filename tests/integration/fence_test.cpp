@@ -114,7 +114,7 @@ void expect_level_memory(int names) {
   Nodes nodes(1);
   const auto memory_after = [&](const std::string& prefix, int count) {
     EXPECT_EQ(lock_many(nodes.open(), prefix, count, {.fenced = true}), count);
-    EXPECT_EQ(nodes[0].command({"DBSIZE"}).integer, 1);
+    EXPECT_EQ(nodes[0].count_lock_keys(), 0);
     return info_number(nodes[0], "used_memory:");
   };
   const long long empty = info_number(nodes[0], "used_memory:");

@@ -74,7 +74,7 @@ TEST(Close, DroppingTheLastHandleFlushesReleases) {
     }
     links[0].delay(100ms);
   }
-  EXPECT_EQ(nodes[0].command({"DBSIZE"}).integer, 0);
+  EXPECT_EQ(nodes[0].count_lock_keys(), 0);
 }
 
 TEST(Close, GivesUpOnFrozenNodesAtTheTimeout) {

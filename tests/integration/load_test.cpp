@@ -37,7 +37,9 @@ TEST(Load, CallsPastTheWindowWaitInTheClientAndAReleasePassesThem) {
   const std::vector<std::string> commands = monitor.commands();
   const auto release =
       std::ranges::find_if(commands, [](const std::string& line) { return contains(line, "EVALSHA"); });
-  EXPECT_NEAR(static_cast<double>(release - commands.begin()), 4096, 2) << "that is the window, with a health check";
+  const auto ahead =
+      std::count_if(commands.begin(), release, [](const std::string& line) { return contains(line, R"("PX")"); });
+  EXPECT_NEAR(static_cast<double>(ahead), 4096, 2) << "that is the window, with a health check and a sweep";
 }
 
 TEST(Load, ACallIsPendingUntilItsCallbackRunsAndARefusedOneKeepsLittleMemory) {

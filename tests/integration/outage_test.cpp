@@ -92,7 +92,7 @@ TEST(Outage, FrozenMajorityIsUnavailableAtTheTimeoutAndCleanedUpOnWaking) {
 
   for (std::size_t node = 0; node < 3; ++node) {
     nodes[node].thaw();
-    EXPECT_TRUE(eventually([&] { return calls_of(nodes[node], "set") == 1; }));
+    EXPECT_TRUE(eventually([&] { return calls_of(nodes[node], "set") > 0; }));
   }
   EXPECT_TRUE(end_up_empty(nodes));
   EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 30s})));

@@ -30,8 +30,14 @@ std::vector<std::string> with_variables_for(const Options& options, std::vector<
   }
   environment.push_back("REDLOCK_NODE_TIMEOUT=" + std::to_string(options.node_timeout.count()) + "ms");
   environment.push_back("REDLOCK_MAX_TTL=" + std::to_string(options.max_ttl.count()) + "ms");
+  environment.push_back(std::string("REDLOCK_EXPIRY=") + to_string(options.expiry));
   environment.emplace_back(options.restart_guard ? "REDLOCK_RESTART_GUARD=1" : "REDLOCK_RESTART_GUARD=0");
   return environment;
+}
+
+// These are the scripts that name no key: the health check's, and those that clear records away.
+bool is_upkeep(std::string_view command) {
+  return command.starts_with(R"("EVALSHA")") && command.substr(command.find(' ', 10)).starts_with(R"( "0" )");
 }
 
 }  // namespace
@@ -95,7 +101,7 @@ int lock_many(const Client& client, const std::string& prefix, int count, const 
 }
 
 bool end_up_empty(Nodes& nodes) {
-  const auto is_empty = [](const RedisServer& node) { return node.command({"DBSIZE"}).integer == 0; };
+  const auto is_empty = [](const RedisServer& node) { return node.count_lock_keys() == 0; };
   return eventually([&] { return std::ranges::all_of(nodes, is_empty); }, before_keys_expire);
 }
 
@@ -128,7 +134,7 @@ std::vector<std::string> Monitor::commands() {
     const bool from_client = contains(line.substr(0, line.find(']')), "127.0.0.1:");
     std::string command = line.substr(line.find('"'));
     if (from_client && command != R"("INFO")" && command != R"("TIME")" && command != R"("PING")" &&
-        !command.starts_with(R"("SUBSCRIBE")")) {
+        !command.starts_with(R"("SUBSCRIBE")") && !is_upkeep(command)) {
       commands.push_back(std::move(command));
     }
   }

@@ -49,7 +49,7 @@ int lock_many(const Client& client, const std::string& prefix, int count, const 
 /// Waits until exactly `count` of the nodes have the key. It gives up well before the default TTL ends.
 ::testing::AssertionResult ends_up_on(const Nodes& nodes, const std::string& key, std::size_t count);
 
-/// Waits until no node has any key. It gives up well before the default TTL ends.
+/// Waits until no node has a key of any lock. It gives up well before the default TTL ends.
 bool end_up_empty(Nodes& nodes);
 
 /// Waits until `lost()` fires.
@@ -64,7 +64,7 @@ long long info_number(const RedisServer& server, const std::string& label);
 /// How often the server has run a command, named in lower case. Calls from scripts count.
 long long calls_of(const RedisServer& server, const std::string& command);
 
-/// The commands that clients send to a server, as MONITOR quotes them, without health checks.
+/// The commands that clients send to a server, as MONITOR quotes them, without health checks and sweeps.
 class Monitor {
  public:
   explicit Monitor(const RedisServer& server);

@@ -150,7 +150,7 @@ TEST(RestartGuard, ReconnectingToTheSameServerStartsNoGuard) {
 
   NodeState state{};
   EXPECT_TRUE(eventually([&] {
-    const bool reconnected = contains(nodes[0].command({"CLIENT", "LIST"}).text, "cmd=time");
+    const bool reconnected = contains(nodes[0].command({"CLIENT", "LIST"}).text, "cmd=evalsha");
     state = client.stats().nodes[0].state;
     return reconnected && (state == NodeState::voting || state == NodeState::guarded);
   }));
@@ -197,7 +197,7 @@ TEST_F(MovedAddress, ThatLedToAnotherNodeIsDialledAgain) {
   lead_to(nodes[0]);
 
   ASSERT_TRUE(becomes(client, 2, NodeState::voting));
-  const Lease lease = hold_everywhere(client, nodes, "order");
+  const Lease lease = client.acquire("order").value();
   EXPECT_TRUE(ends_up_on(nodes, "order", 3));
 }
 

@@ -134,7 +134,7 @@ TEST_F(Tls, CarriesPipelinesFarAboveTheSocketBuffers) {
   EXPECT_EQ(leases.size(), count);
   EXPECT_EQ(list_locks(client, "n").value().size(), count);
   leases.clear();
-  EXPECT_TRUE(eventually([&] { return server.command({"DBSIZE"}).integer == 0; }));
+  EXPECT_TRUE(eventually([&] { return server.count_lock_keys() == 0; }));
 }
 
 TEST_F(Tls, CertificatesRotateUnderALease) {

@@ -33,7 +33,9 @@ Client::Client(World& world, std::size_t number, const Traits& traits)
       engine_(
           config_for(world, traits), [&world] { return world.random.bits(); }, now(), wall_time()),
       wake_channel_(engine_.wake_channel()) {
-  world_.timeline.note("{} starts, {}, clock rate {}{}", name_, traits.first_release ? "first release" : to_string(expiry()), traits.clock.rate, traits.listens ? "" : ", polling only");
+  world_.timeline.note("{} starts, {}, clock rate {}{}", name_,
+                       traits.first_release ? "first release" : to_string(expiry()), traits.clock.rate,
+                       traits.listens ? "" : ", polling only");
   for (core::Node node = 0; node < world.size(); ++node) {
     links_.emplace_back(world, *this, node);
   }

@@ -14,7 +14,8 @@ void Conditions::on_node_clock_step(Duration step) {
 void Conditions::on_restart(core::Node node, bool loses_data) {
   old_stamps_.remove(node);
   data_lost_ = data_lost_ || loses_data;
-  started_with_clock_behind_ = started_with_clock_behind_ || world_.server(node).clock.read(world_.now()) < start_of_world + world_.now();
+  started_with_clock_behind_ =
+      started_with_clock_behind_ || world_.server(node).clock.read(world_.now()) < start_of_world + world_.now();
 }
 
 void Conditions::on_wipe(core::Node node) {
@@ -29,12 +30,14 @@ bool Conditions::promise_exclusion(const Client& client) const {
   if (client.traits().first_release) {
     return !node_clock_stepped_forward_ && !wiped_;
   }
-  const bool most_have_old_stamps = (old_stamps_ & core::NodeSet::first(world_.size())).size() >= world_.setup.config.quorum();
+  const bool most_have_old_stamps =
+      (old_stamps_ & core::NodeSet::first(world_.size())).size() >= world_.setup.config.quorum();
   switch (client.expiry()) {
     case Expiry::classic:
       return !node_clock_stepped_forward_;
     case Expiry::confirmed:
-      return !node_clock_stepped_forward_ || (!client_clock_wrong_ && (!started_with_clock_behind_ || most_have_old_stamps));
+      return !node_clock_stepped_forward_ ||
+             (!client_clock_wrong_ && (!started_with_clock_behind_ || most_have_old_stamps));
     default:
       return true;
   }

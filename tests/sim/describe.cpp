@@ -8,10 +8,10 @@ namespace redlock::sim {
 namespace {
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set",        "claim",   "renew", "release", "load scripts", "check health", "sweep", "revise",
-                         "read token", "inspect", "scan",  "shorten", "read clock",   "probe"};
-constexpr std::array verdicts{"yes",      "restored",  "no",     "queued", "low fence", "recorded",
-                              "unloaded", "read only", "denied", "failed"};
+constexpr std::array ops{"set",    "claim",      "renew",   "release", "load scripts", "check health", "sweep",
+                         "revise", "read token", "inspect", "scan",    "shorten",      "read clock",   "probe"};
+constexpr std::array verdicts{"yes",      "restored", "no",        "queued", "low fence",
+                              "recorded", "unloaded", "read only", "denied", "failed"};
 
 template <class Names, class Enum>
 const char* name_of(const Names& names, Enum value) {
@@ -64,7 +64,8 @@ std::string describe(const core::Command& command) {
 std::string describe(const core::Reply& reply) {
   std::string records;
   for (const auto& [key, token, promise, has_key] : reply.records()) {
-    records += fmt::format(" [{} {:.6} version {}, {} ms, until {}{}]", key, token, promise.version, promise.span.count(), promise.deadline, has_key ? "" : ", no key");
+    records += fmt::format(" [{} {:.6} version {}, {} ms, until {}{}]", key, token, promise.version,
+                           promise.span.count(), promise.deadline, has_key ? "" : ", no key");
   }
   return fmt::format("{}{}{}{}", name_of(verdicts, reply.verdict),
                      reply.number < 0 ? "" : fmt::format(" ({})", reply.number),

@@ -22,10 +22,19 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
   std::string draw_client() { return fmt::format("{:016x}", random.below(3)); }
   Millis draw_span() { return Millis(random.pick({1, 50, 50, 100, 101, 1100, 3000})); }
 
+  core::WallTime draw_wall_time() { return (twins.now() / 1000) + random.pick({-3000, 0, 0, 0, 50, 9000}); }
+
+  core::Rules draw_rules() {
+    return {.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched}),
+            .now = draw_wall_time(),
+            .reads_stamp = random.percent(50)};
+  }
+
   std::shared_ptr<const Bid> draw_bid() {
     const std::string token = std::to_string(random.bits());
     Bid bid{.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit}), .token = token};
     bid.names = {draw_key()};
+    bid.may_have_records = random.percent(90);
     if (bid.kind == Kind::permit) {
       bid.permits = 3;
       bid.names = {"p"};
@@ -44,14 +53,18 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
   Batch draw_batch() {
     Batch batch{.op = random.pick({Op::set, Op::claim, Op::claim, Op::claim, Op::renew, Op::release, Op::release})};
     batch.listening = random.percent(75);
+    batch.rules = draw_rules();
     for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
       auto& bid = bids.at(random.below(bids.size()));
       if (!bid || random.percent(10)) {
         bid = draw_bid();
       }
       core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
-      if (batch.op == Op::set && bid->names.size() > 1) {
-        command.bid = std::make_shared<Bid>(Bid{.names = {bid->names.front()}, .token = bid->token});
+      command.promise = {
+          .version = 1 + random.below(3), .span = command.ttl, .deadline = draw_wall_time() + command.ttl.count()};
+      if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
+        command.bid = std::make_shared<Bid>(
+            Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
       }
       command.keep_waiting = !bid->ticket.empty() && random.percent(40);
       if (bid->kind == Kind::exclusive && random.percent(50)) {
@@ -60,6 +73,20 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       batch.commands.push_back(command);
     }
     return batch;
+  }
+
+  // Sweeps, and then drops or lowers some of what the sweep reports. Returns how many records that was.
+  std::size_t tidy() {
+    const auto swept =
+        twins.execute({.op = Op::sweep, .commands = {{.op = Op::sweep, .ttl = draw_span()}}, .rules = draw_rules()});
+    std::vector<core::Record> records(swept.replies.at(0).records().begin(), swept.replies.at(0).records().end());
+    for (core::Record& record : records) {
+      record.promise = {.version = 1 + random.below(3), .deadline = random.percent(70) ? 0 : draw_wall_time()};
+    }
+    twins.execute({.op = Op::revise,
+                   .commands = {{.op = Op::revise, .arguments = std::make_shared<core::Arguments>(records)}},
+                   .rules = draw_rules()});
+    return records.size();
   }
 
   void meddle() {
@@ -81,7 +108,14 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
         break;
       case 5:
       case 6:
+      case 8:
+      case 9:
         twins.del(key);
+        break;
+      case 7:
+        if (random.percent(20)) {
+          twins.set(std::string(Twins::side_prefix) + "record:" + key, "unreadable", 100);
+        }
         break;
       default:
         twins.pass(random.percent(25) ? draw_span() : Millis(0));
@@ -96,8 +130,10 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
 TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
   std::set<std::pair<Op, Verdict>> outcomes;
   std::size_t notices = 0;
+  std::size_t swept = 0;
   for (int step = 0; step < 600; ++step) {
     meddle();
+    swept += random.percent(20) ? tidy() : 0;
     const Batch batch = draw_batch();
     const auto result = twins.execute(batch);
     twins.compare_data();
@@ -106,8 +142,9 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
     }
     notices += result.notices.size();
   }
-  // Two for a set, four for a claim, three for a renewal and two for a release.
-  EXPECT_EQ(outcomes.size(), 11U);
+  // Three for a set, five for a claim, three for a renewal and two for a release.
+  EXPECT_EQ(outcomes.size(), 13U);
+  EXPECT_GT(swept, 0U);
   EXPECT_GT(notices, 0U);
 }
 
@@ -118,8 +155,8 @@ TEST_P(Differential, TheMemoryNodeAnswersOperatorsAsRedisDoes) {
     meddle();
     const Batch locks = draw_batch();
     twins.execute(locks);
-    reports.insert(twins.compare_entries(Op::inspect, random.pick({"a", "b", "p"})));
-    reports.insert(twins.compare_entries(Op::scan, random.pick({"", "", "a", "p"})));
+    reports.insert(twins.compare_entries(Op::inspect, random.pick({"a", "b", "p"}), draw_rules()));
+    reports.insert(twins.compare_entries(Op::scan, random.pick({"", "", "a", "p"}), draw_rules()));
     const Op op = random.pick({Op::read_token, Op::shorten});
     const Batch batch{.op = op, .commands = {{.op = op, .bid = locks.commands.front().bid, .ttl = draw_span()}}};
     if (batch.commands.front().bid->names.size() == 1) {
@@ -129,6 +166,36 @@ TEST_P(Differential, TheMemoryNodeAnswersOperatorsAsRedisDoes) {
   }
   EXPECT_EQ(outcomes.size(), 4U);
   EXPECT_GT(reports.size(), 50U);
+}
+
+TEST_P(Differential, TheMemoryNodeKeepsItsStampAndNotesAsRedisDoes) {
+  std::set<std::pair<bool, bool>> stamps;
+  std::size_t notes = 0;
+  core::Check check;
+  for (std::uint64_t step = 1; step <= 100; ++step) {
+    twins.pass(draw_span());
+    if (step > 20 && random.percent(10)) {
+      random.percent(50) ? twins.flush() : twins.swap_other_databases();
+    }
+    check = {.new_stamp = random.percent(90) ? step : 0,
+             .known_stamp = check.known_stamp,
+             .wall_time = random.percent(80) ? draw_wall_time() : 0,
+             .age = draw_span(),
+             .watched = draw_span(),
+             .note = random.pick({"", "one", "two"}),
+             .host = draw_client(),
+             .note_life = draw_span()};
+    const auto result =
+        twins.execute({.op = Op::check_health,
+                       .commands = {{.op = Op::check_health, .arguments = std::make_shared<core::Arguments>(check)}}});
+    twins.compare_data();
+    const auto& health = std::get<core::Health>(*result.replies.at(0).report);
+    check.known_stamp = health.stamp.id;
+    stamps.emplace(health.stamp.wiped, health.stamp.dated_at != 0);
+    notes += health.notes.size();
+  }
+  EXPECT_EQ(stamps.size(), 4U);
+  EXPECT_GT(notes, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Differential, ::testing::Range<std::uint64_t>(1, 4));

@@ -145,10 +145,12 @@ void replace_client(const Strike& strike) {
   add_random_client(strike.world, strike.climate);
 }
 
-constexpr std::array faults{restart_node,    restart_node,   restart_most_nodes, save_nodes,
-                            freeze_node,     flush_scripts,  step_clock,         step_clock,
-                            split_network,   isolate_client, reset_connection,   lose_replies,
-                            strand_commands, pause_client,   replace_client, replace_client, go_silent, step_all_clocks, step_client_clock, restart_with_clock_behind, flush_nodes, promote_replica};
+constexpr std::array faults{restart_node,    restart_node,    restart_most_nodes, save_nodes,
+                            freeze_node,     flush_scripts,   step_clock,         step_clock,
+                            split_network,   isolate_client,  reset_connection,   lose_replies,
+                            strand_commands, pause_client,    replace_client,     replace_client,
+                            go_silent,       step_all_clocks, step_client_clock,  restart_with_clock_behind,
+                            flush_nodes,     promote_replica};
 
 }  // namespace
 

@@ -1,22 +1,11 @@
-// Two schedules that seeds rarely hit. Each runs with its safeguard, and without it.
-
-#include "sim/story.hpp"
+#include "sim/safeguard.hpp"
 
 namespace redlock::sim {
 namespace {
 
-class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
- protected:
-  static bool removed() { return GetParam(); }
-
-  void expect_double_grant_only_if_removed() {
-    expects_violation = removed();
-    EXPECT_EQ(world.judge.violation().value_or(Violation{}).rule, removed() ? "exclusion" : "");
-  }
-};
-
 TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
   world.setup.config.node_timeout = 1s;
+  world.setup.config.expiry = Expiry::classic;
   // After the restarts this client only renews, so that is all that its lack of a guard changes.
   Client& a = join({.ignores_guard = removed()});
   Client& b = join();
@@ -40,15 +29,13 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
 }
 
 TEST_P(Safeguard, EachAttemptHasAFreshToken) {
-  if (removed()) {
-    world.setup.tamper = [](core::Batch& batch, testing::Keyspace&) {
-      for (core::Command& command : batch.commands) {
-        auto bid = std::make_shared<core::Bid>(*command.bid);
-        bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
-        command.bid = bid;
-      }
-    };
-  }
+  tamper_if_removed([](core::Batch& batch, testing::Keyspace& /*data*/) {
+    for (core::Command& command : batch.commands) {
+      auto bid = std::make_shared<core::Bid>(*command.bid);
+      bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
+      command.bid = bid;
+    }
+  });
   Client& a = join();
   Client& b = join();
   occupy({0, 1}, 20ms);
@@ -66,6 +53,7 @@ TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   expect_double_grant_only_if_removed();
 }
 
+// This also covers record_rules_test.cpp.
 INSTANTIATE_TEST_SUITE_P(Mutation, Safeguard, ::testing::Bool(),
                          [](const auto& run) { return run.param ? "Removed" : "InPlace"; });
 

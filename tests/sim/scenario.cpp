@@ -27,7 +27,8 @@ Setup draw_setup(Random& random, const Climate& climate) {
   setup.config.max_ttl = climate.unit;
   setup.config.node_timeout = climate.unit / random.pick({1, 2, 8});
   setup.config.drift_factor = climate.drift;
-  setup.config.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched, Expiry::watched});
+  setup.config.expiry =
+      random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched, Expiry::watched});
   setup.config.restart_guard = climate.loses_data || random.percent(50);
   setup.config.window = climate.window;
   setup.latency = unit / random.pick({50, 200, 2000});
@@ -99,7 +100,7 @@ Client& add_random_client(World& world, const Climate& climate) {
   if (climate.has_wrong_client_clocks && world.random.percent(50)) {
     traits.wall_error = climate.draw_step(world.random) * world.random.pick({-1, 1});
   }
-  if (climate.mixes_clients) {
+  if (climate.mixes_clients && !world.setup.expects_exclusion_always) {
     traits.first_release = world.random.percent(40);
     traits.expiry = world.random.pick({Expiry::classic, Expiry::confirmed, Expiry::watched});
   }

@@ -28,7 +28,8 @@ TEST_P(Seeds, KeepEveryGuarantee) {
 
   EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
   EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
-  for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded, Verdict::unloaded}) {
+  for (const Verdict verdict :
+       {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded, Verdict::unloaded}) {
     EXPECT_GT(tally.replies.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
   }
   for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::overloaded, Errc::closed}) {
@@ -52,12 +53,12 @@ TEST(Simulator, ASeedAlwaysTellsTheSameStory) {
   EXPECT_NE(trace_seed(7), trace_seed(8));
 }
 
-void expect_violation(const std::string& rule, const Mutation& mutate) {
+void expect_violation(const std::string& rule, const Mutation& mutate, const Mutation& safeguard = {}) {
   Tally tally;
   for (std::uint64_t seed = 1; seed <= 20'000; ++seed) {
     if (const auto violation = run_seed(seed, tally, mutate); violation && violation->rule == rule) {
       EXPECT_NE(trace_seed(seed, mutate).find("VIOLATION of " + rule), std::string::npos);
-      EXPECT_FALSE(run_seed(seed, tally)) << "seed " << seed << " fails with the safeguard too";
+      EXPECT_FALSE(run_seed(seed, tally, safeguard)) << "seed " << seed << " fails with the safeguard too";
       return;
     }
   }
@@ -66,6 +67,23 @@ void expect_violation(const std::string& rule, const Mutation& mutate) {
 
 TEST(Mutation, WithoutTheGuardALockIsGrantedTwice) {
   expect_violation("exclusion", [](sim::Setup& setup) { setup.config.restart_guard = false; });
+}
+
+Mutation always_expecting_exclusion_of(Expiry expiry) {
+  return [expiry](sim::Setup& setup) {
+    setup.config.expiry = expiry;
+    setup.expects_exclusion_always = true;
+  };
+}
+
+TEST(Mutation, WithClassicExpiryALockIsGrantedTwiceWhereConfirmedHolds) {
+  expect_violation("exclusion", always_expecting_exclusion_of(Expiry::classic),
+                   always_expecting_exclusion_of(Expiry::confirmed));
+}
+
+TEST(Mutation, WithConfirmedExpiryALockIsGrantedTwiceWhereWatchedHolds) {
+  expect_violation("exclusion", always_expecting_exclusion_of(Expiry::confirmed),
+                   always_expecting_exclusion_of(Expiry::watched));
 }
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
@@ -78,7 +96,7 @@ TEST(Mutation, WithoutTheWindowABurstFails) {
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
   expect_violation("fences", [](sim::Setup& setup) {
-    setup.tamper = [](Batch& batch, testing::Keyspace&) {
+    setup.tamper = [](Batch& batch, testing::Keyspace& /*data*/) {
       for (Command& command : batch.commands) {
         command.fence = 0;
       }

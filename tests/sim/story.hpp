@@ -40,6 +40,12 @@ class Story : public ::testing::Test {
     world.start(node, Disk::empty);
   }
 
+  void step_all_node_clocks() {
+    for (core::Node node = 0; node < world.size(); ++node) {
+      world.step_clock(node, 1h);
+    }
+  }
+
   /// As another library would.
   void occupy(std::initializer_list<core::Node> nodes, Millis ttl) {
     for (const core::Node node : nodes) {
@@ -49,6 +55,19 @@ class Story : public ::testing::Test {
 
   static core::Request lock(Millis ttl = 3s, Millis wait = 0s, core::Kind kind = core::Kind::exclusive) {
     return {.kind = kind, .names = {"a"}, .wait = wait, .terms = {.ttl = ttl, .stop_margin = ttl / 10}};
+  }
+
+  /// It goes by the script, which leaves no record where the key is taken.
+  static core::Request fenced_lock(Millis ttl = 3s, Millis wait = 0s) {
+    core::Request request = lock(ttl, wait);
+    request.fenced = true;
+    return request;
+  }
+
+  static core::Request unrenewed() {
+    core::Request request = lock();
+    request.terms.auto_renew = false;
+    return request;
   }
 
   Tally tally;

@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "redis/commands.hpp"
+#include "redis/info.hpp"
 #include "sim/describe.hpp"
 #include "support/eventually.hpp"
 
@@ -34,6 +35,18 @@ std::string list(const std::vector<MemoryNode::Notice>& notices) {
   return text;
 }
 
+std::string in_full(const Reply& reply) {
+  std::string text = fmt::format("{}, stamp {}", describe(reply), reply.stamp);
+  if (const auto* const health = std::get_if<core::Health>(reply.report.get())) {
+    const auto& [id, wiped, dated_at, on_node, on_client, watched] = health->stamp;
+    text += fmt::format("{} {} {} {} {} {}", id, wiped, dated_at, on_node, on_client, watched.count());
+    for (const auto& [note, time_left, hosts] : health->notes) {
+      text += fmt::format("; {} {} {}", note, time_left.count(), fmt::join(hosts, ","));
+    }
+  }
+  return text;
+}
+
 // Redis promises no order, and chooses its own page size.
 template <class Execute>
 std::string all_entries(Batch batch, Execute execute) {
@@ -41,8 +54,8 @@ std::string all_entries(Batch batch, Execute execute) {
   do {
     const auto page = std::get<core::Page>(*execute(batch).at(0).report);
     for (const core::Entry& entry : page.entries) {
-      lines.push_back(fmt::format("{} {} {} {} {}", entry.name, static_cast<int>(entry.type), entry.permit, entry.text,
-                                  entry.time_left.count()));
+      lines.push_back(fmt::format("{} {} {} {} {} {}", entry.name, static_cast<int>(entry.type), entry.permit,
+                                  entry.text, entry.time_left.count(), entry.record_only));
     }
     batch.commands.front().cursor = page.cursor;
   } while (batch.commands.front().cursor != 0);
@@ -83,6 +96,8 @@ Twins::Twins()
   compare("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,
           std::to_string(now_ / 1'000'000));
   subscriber_.command({"SUBSCRIBE", "unused"});
+  const std::string info = admin_.command({"INFO", "server"}).text;
+  memory_.run_id = redis::info_field(info, "run_id");
   execute({.op = core::Op::load_scripts, .commands = {{.op = core::Op::load_scripts}}});
 }
 
@@ -150,14 +165,16 @@ MemoryNode::Result Twins::execute(const Batch& batch) {
   const std::vector<Reply> real = execute_on_server(batch);
   MemoryNode::Result result = memory_.execute(batch, now_);
   for (std::size_t i = 0; i < batch.commands.size(); ++i) {
-    compare(describe(batch.commands[i]), describe(real.at(i)), describe(result.replies.at(i)));
+    compare(describe(batch.commands[i]), in_full(real.at(i)), in_full(result.replies.at(i)));
   }
   compare("notices", list(take_notices()), list(result.notices));
   return result;
 }
 
-std::string Twins::compare_entries(core::Op op, const std::string& name) {
-  const Batch batch{.op = op, .commands = {{.op = op, .bid = std::make_shared<core::Bid>(core::Bid{.names = {name}})}}};
+std::string Twins::compare_entries(core::Op op, const std::string& name, const core::Rules& rules) {
+  const Batch batch{.op = op,
+                    .commands = {{.op = op, .bid = std::make_shared<core::Bid>(core::Bid{.names = {name}})}},
+                    .rules = rules};
   std::string real = all_entries(batch, [this](const Batch& each) { return execute_on_server(each); });
   compare(describe(batch.commands.front()), real,
           all_entries(batch, [this](const Batch& each) { return memory_.execute(each, now_).replies; }));
@@ -205,6 +222,17 @@ void Twins::set_other_type(const std::string& key, std::int64_t ttl) {
   admin_.command({"PEXPIRE", key, std::to_string(ttl)});
   data().zadd(key, 1, "foreign");
   data().pexpire(key, ttl);
+}
+
+void Twins::flush() {
+  admin_.command({"FLUSHDB"});
+  data() = {};
+  ++memory_.flushes;
+}
+
+void Twins::swap_other_databases() {
+  admin_.command({"SWAPDB", "1", "2"});
+  ++memory_.moves;
 }
 
 void Twins::del(const std::string& key) {

@@ -25,13 +25,15 @@ class Twins {
   void compare_data();
 
   /// Compares all that `inspect` or `scan` reports, and returns it.
-  std::string compare_entries(core::Op op, const std::string& name);
+  std::string compare_entries(core::Op op, const std::string& name, const core::Rules& rules);
 
   void subscribe(const std::string& channel, bool wanted);
   void allow_publish(bool allowed);
   void set(const std::string& key, const std::string& value, std::optional<std::int64_t> ttl);
   void set_other_type(const std::string& key, std::int64_t ttl);
   void del(const std::string& key);
+  void flush();
+  void swap_other_databases();
 
   testing::Keyspace& data() { return memory_.data(now_); }
 

@@ -120,8 +120,12 @@ TEST_F(Waiting, LeavesNothingBehindAfterACancelOrATimeout) {
   client.cancel(cancelled);
   world.run_for(2ms);
   EXPECT_TRUE(cancelled.failed_with(Errc::cancelled));
-  EXPECT_EQ(world.server(0).data().keys(), std::vector<std::string>{"a"});
-  EXPECT_EQ(world.server(4).data().keys(), std::vector<std::string>{});
+  for (const core::Node node : {0U, 4U}) {
+    for (const char* start : {"__redlock__:queue", "__redlock__:ticket", "__redlock__:record"}) {
+      EXPECT_EQ(world.server(node).data().keys(start), std::vector<std::string>{});
+    }
+  }
+  EXPECT_FALSE(world.server(4).data().exists("a"));
 }
 
 }  // namespace

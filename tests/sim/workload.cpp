@@ -169,7 +169,8 @@ void check_sweep(World& world, const Climate& climate) {
     return;
   }
   Client& client = world.add_client({.expiry = world.random.pick({Expiry::confirmed, Expiry::watched})});
-  client.acquire({.names = {"z"}, .wait = forever, .terms = {.ttl = climate.unit, .stop_margin = {}}}, release_after(world, client, {}));
+  client.acquire({.names = {"z"}, .wait = forever, .terms = {.ttl = climate.unit, .stop_margin = {}}},
+                 release_after(world, client, {}));
   if (!comes_true(world, climate.unit / 2, [&] { return has_none() && !has_open_calls(world); })) {
     world.judge.fail("sweep", "a dead holder's record stays");
   }

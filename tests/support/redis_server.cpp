@@ -1,5 +1,6 @@
 #include "support/redis_server.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -45,6 +46,13 @@ RedisClient RedisServer::connect() const {
     client.command({"AUTH", setup_.password});
   }
   return client;
+}
+
+long long RedisServer::count_lock_keys() const {
+  return std::ranges::count_if(command({"KEYS", "*"}).elements, [](const RedisReply& key) {
+    return !key.text.ends_with("__redlock__:stamp") && !key.text.ends_with("__redlock__:floors") &&
+           key.text.find("__redlock__:note") == std::string::npos;
+  });
 }
 
 }  // namespace redlock::support

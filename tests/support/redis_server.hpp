@@ -42,6 +42,9 @@ class RedisServer {
   RedisClient connect() const;
   RedisReply command(const std::vector<std::string>& words) const { return connect().command(words); }
 
+  /// How many keys belong to locks and their waiters. That leaves out the stamp, the notes and the fence floors.
+  long long count_lock_keys() const;
+
  private:
   ServerSetup setup_;
   Port port_;

@@ -170,8 +170,9 @@ TEST(Time, IsMicrosecondsThatADoubleHolds) {
 }
 
 // The batch has one command for each of `key_counts`. Nothing means that no Redis server would say that.
-std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vector<std::size_t>& key_counts = {1}) {
-  core::Batch batch{.op = op};
+std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vector<std::size_t>& key_counts = {1},
+                               const core::Rules& rules = {}) {
+  core::Batch batch{.op = op, .rules = rules};
   for (const std::size_t keys : key_counts) {
     std::vector<std::string> names(keys);
     std::ranges::generate(names, [next = 0]() mutable { return std::to_string(next++); });
@@ -179,7 +180,47 @@ std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vecto
     batch.commands.push_back({.op = op, .bid = std::make_shared<core::Bid>(bid)});
   }
   Replies replies;
-  return Decoder().decode(batch, read(bytes).value(), replies) ? std::nullopt : std::optional(replies);
+  Reader reader;
+  Decoder decoder;
+  reader.feed(bytes);
+  while (const Value* const value = reader.next()) {
+    if (decoder.decode(batch, *value, replies)) {
+      return std::nullopt;
+    }
+  }
+  return replies;
+}
+
+TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {
+  constexpr core::Rules rules{.expiry = Expiry::confirmed};
+  const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n";
+  EXPECT_EQ(decoded(Op::set, bytes, {1, 1, 1, 1}, rules), (Replies{{.verdict = Verdict::yes},
+                                                                   {.verdict = Verdict::recorded},
+                                                                   {.verdict = Verdict::no},
+                                                                   {.verdict = Verdict::failed, .text = "OOM"}}));
+  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n", {1}, rules),
+            (Replies{{.verdict = Verdict::failed, .text = "OOM"}}));
+  EXPECT_FALSE(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
+}
+
+TEST(Decode, AVoteWaitsForTheStampAndCarriesIt) {
+  constexpr core::Rules rules{.reads_stamp = true};
+  EXPECT_EQ(decoded(Op::set, "+OK\r\n", {1}, rules), Replies());
+  EXPECT_EQ(decoded(Op::renew, bulk("yy") + bulk("77 rest"), {1, 1}, rules),
+            Replies(2, {.verdict = Verdict::yes, .stamp = 77}));
+  for (const char* none : {"$-1\r\n", "-77 error\r\n", "$1\r\nx\r\n"}) {
+    EXPECT_EQ(decoded(Op::set, std::string("+OK\r\n") + none, {1}, rules), (Replies{{.verdict = Verdict::yes}}))
+        << none;
+  }
+}
+
+TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
+  const std::string rows = bulk("0 token 2 3000 99 a key") + bulk("0 token 2 -1 99 key") +
+                           bulk("0 token 2 9999999999999999 0 key") + bulk("");
+  const Replies replies = decoded(Op::claim, "*1\r\n*7\r\n:5\r\n:-1\r\n" + bulk("") + rows).value();
+  ASSERT_EQ(replies.at(0).records().size(), 1U);
+  EXPECT_EQ(replies[0].records()[0].key, "a key");
+  EXPECT_EQ(replies[0].records()[0].promise.span.count(), 3000);
 }
 
 TEST(Decode, OnlyOkGrantsASet) {
@@ -204,7 +245,7 @@ TEST(Decode, FloorThatNoFenceCouldPassIsUnknown) {
 
 TEST(Decode, MisshapenClaimIsRefused) {
   for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
-                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:5\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
+                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:6\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
     EXPECT_FALSE(decoded(Op::claim, bytes)) << bytes;
   }
 }
@@ -222,7 +263,8 @@ TEST(Decode, WrongLettersAreRefused) {
 
 TEST(Decode, ErrorAnswersAWholeScriptButOneSet) {
   EXPECT_EQ(decoded(Op::release, "-NOSCRIPT gone\r\n", {1, 2}), Replies(2, {.verdict = Verdict::unloaded}));
-  EXPECT_EQ(decoded(Op::set, "-OOM \x1b\r\n", {1, 1}), (Replies{{.verdict = Verdict::failed, .text = "OOM ?"}}));
+  EXPECT_EQ(decoded(Op::set, "-OOM \x1b\r\n+OK\r\n", {1, 1}),
+            (Replies{{.verdict = Verdict::failed, .text = "OOM ?"}, {.verdict = Verdict::yes}}));
 }
 
 TEST(Decode, DenialIsToldFromOtherErrorsInEveryVersionsWording) {

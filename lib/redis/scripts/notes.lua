@@ -17,7 +17,6 @@ local function read_notes(now, reply)
     local hosts = redis.call('ZRANGE', hosts_of(notes[i]), '+inf', from, 'BYSCORE', 'REV', 'LIMIT', 0, MAX_HOSTS)
     reply[#reply + 1] = {notes[i + 1] - now, notes[i], unpack(hosts)}
   end
-  return reply
 end
 
 local function add_until(set, member, now, life)

@@ -62,6 +62,11 @@ local function write_record(key, reading, text, old)
   redis.call('ZADD', RECORD .. key, '0', text)
 end
 
+-- A full node refuses a script whose first write needs memory, and allows all after one that needs none.
+local function allow_writes_when_full()
+  redis.call('ZREM', INDEX, '')
+end
+
 local index_words = {}
 
 -- One command indexes the records of a whole batch.
@@ -115,9 +120,16 @@ local function live_records(key, reading, limit, tidy)
   return live
 end
 
+-- This keeps the reply to a whole batch well below what a client reads.
+local report_room = 8000000
+
 -- Adds a row for each record to a reply: "<1 if it has the key, or 0> <token> <version> <span> <deadline> <key>".
 local function report_records(reply, records)
   for _, record in ipairs(records) do
+    report_room = report_room - #record.key - #record.text
+    if report_room < 0 then
+      break
+    end
     reply[#reply + 1] = table.concat({record.has_key and 1 or 0, record.token, record.version, record.span,
                                       record.deadline, record.key}, ' ')
   end

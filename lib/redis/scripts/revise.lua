@@ -4,6 +4,7 @@
 --       and the new deadline, or 0 to drop it.
 -- Returns y.
 
+allow_writes_when_full()
 for at = 4, #ARGV, 4 do
   local record, deadline = record_of(ARGV[at], ARGV[at + 1]), ARGV[at + 3]
   if record and tonumber(record.version) <= tonumber(ARGV[at + 2]) then

@@ -26,17 +26,20 @@ local function keep_stamp(now, new_id, known, wall_time, age, watched)
   local id, its_history, wiped, dated_at, on_node, on_client, longest =
       string.match(text, '^(%d+) (%S+) (%d) (%d+) (%d+) (%d+) (%d+)')
   if its_history ~= history then
-    wiped = moves + count_calls(counters, {'flushall', 'flushdb'}) > 0 or string.find(text, run_id, 1, true)
+    -- FAILOVER promotes a replica with PSYNC alone, and a reset of the counters can hide anything.
+    wiped = moves + count_calls(counters, {'flushall', 'flushdb', 'config|resetstat'}) > 0 or
+        string.find(text, run_id, 1, true) or (id and count_calls(counters, {'psync'}) > 0)
     text = string.format('%s %s %d 0 0 0 0', new_id, history, wiped and 1 or 0)
-    -- A full node allows the SET only after a write that needs no memory.
-    redis.call('DEL', STAMP)
     redis.call('SET', STAMP, text)
   elseif id == known then
-    if dated_at == '0' then
-      dated_at, on_node, on_client = now, now, wall_time
+    if wall_time ~= '0' and dated_at == '0' then
+      dated_at, on_node, on_client = wall_time, math.max(now - age, 0), math.max(wall_time - age, 0)
+    elseif wall_time ~= '0' then
+      -- A date from a clock that was ahead would keep the guard up for callers that do not stay to watch.
+      dated_at, on_client = math.min(dated_at, wall_time), math.min(on_client, wall_time)
+      on_node = math.min(on_node, now)
     end
-    text = string.format('%s %s %s %.0f %.0f %.0f %.0f', id, history, wiped, dated_at,
-                         math.max(math.min(on_node, now - age), 0), math.max(math.min(on_client, wall_time - age), 0),
+    text = string.format('%s %s %s %.0f %.0f %.0f %.0f', id, history, wiped, dated_at, on_node, on_client,
                          math.max(longest, watched))
     redis.pcall('SET', STAMP, text)
   end

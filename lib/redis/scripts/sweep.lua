@@ -1,7 +1,7 @@
 -- Looks at a page of the records that should have been renewed or released by now, and drops those that are over.
 --
 -- ARGV: the three words that records.lua expects; the caller's wall clock; how long to put off the next look.
--- Returns 1 if the page was full or else 0, and then the records that are left.
+-- Returns 1 if the next page should follow soon, or else 0, and then the records that are left.
 
 local PAGE = 500
 
@@ -13,7 +13,7 @@ for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', '
   entries[#entries + 1] = entry
 end
 
-local reader_prefix, later, left = ARGV[1] .. 'reader ', string.format('%.0f', now + delay), {}
+local reader_prefix, later, left, alive = ARGV[1] .. 'reader ', string.format('%.0f', now + delay), {}, 0
 for _, entry in ipairs(entries) do
   local record
   if string.sub(entry, 1, #reader_prefix) == reader_prefix then
@@ -27,11 +27,14 @@ for _, entry in ipairs(entries) do
   elseif is_over(record) then
     drop_record(record)
   else
-    -- The entry is removed first, because a full node refuses a script whose first write needs memory.
-    redis.call('ZREM', INDEX, entry)
+    alive = alive + (record.has_key and 1 or 0)
     index_record(record.key, record.token, record.reading, later)
     left[#left + 1] = record
   end
 end
-save_index()
-return report_records({#entries == PAGE and 1 or 0}, left)
+if #left > 0 then
+  allow_writes_when_full()
+  save_index()
+end
+-- Two clients whose clocks differ find each other's live leases due again and again, which is no reason to hurry.
+return report_records({#entries == PAGE and alive < PAGE / 2 and 1 or 0}, left)
