@@ -29,7 +29,7 @@ void Guard::on_health(Node node, const Health& health) {
     return;
   }
   if (member.stamp.id == 0 && !member.was_seen_to_lose) {
-    read_clocks(member, health);
+    read_clocks(member, stamp, health.time, health.info->uptime_seconds);
   }
   member.stamp = stamp;
   // After a change, an old stamp only shows that the address now leads to another server, and not since when.
@@ -44,9 +44,8 @@ void Guard::lose_stamp(Member& member) const {
 }
 
 // The node's clock and the client's must both say that the time has passed.
-void Guard::read_clocks(Member& member, const Health& health) const {
-  const Stamp& stamp = health.stamp;
-  const std::int64_t on_node = health.time / 1000;
+void Guard::read_clocks(Member& member, const Stamp& stamp, NodeTime time, std::int64_t uptime_seconds) const {
+  const std::int64_t on_node = time / 1000;
   const WallTime on_client = context_.wall.earliest(context_.now);
   if (stamp.dated_at != 0) {
     member.dated_since =
@@ -54,7 +53,7 @@ void Guard::read_clocks(Member& member, const Health& health) const {
   } else if (!stamp.wiped) {
     // Uptime is a difference of whole seconds, so it can overstate by one. A step of the node's clock since its start
     // adds to its uptime and to its time alike.
-    const std::int64_t uptime = (std::clamp<std::int64_t>(health.info->uptime_seconds, 0, on_node / 1000) - 1) * 1000;
+    const std::int64_t uptime = (std::clamp<std::int64_t>(uptime_seconds, 0, on_node / 1000) - 1) * 1000;
     member.up_since = context_.now - bounded(uptime - std::max<std::int64_t>(on_node - on_client, 0));
   }
 }
@@ -97,20 +96,24 @@ void Guard::review() {
     }
     const Instant by_clocks = context.config.expiry == Expiry::watched ? never : member.dated_since;
     member.end = std::min({now, member.watched_since, by_clocks}) + longest_ttl + context.config.drift(longest_ttl);
-    if (member.stamp.id == 0) {
-      // Without a stamp no time counts, so its end moves on.
-      next_review_ = std::min(next_review_, context.roster.fit().has(node) ? member.end : never);
-      continue;
+    weigh(member, has_heard_all);
+    // Without a stamp no time counts, so each review moves the end on. It must come before that end does.
+    if (now < member.end && (member.stamp.id != 0 || context.roster.fit().has(node))) {
+      next_review_ = std::min(next_review_, member.end);
     }
-    if (member.is_weighed) {
-      member.has_news = member.has_news || now >= member.end;
-    } else if (has_heard_all) {
-      member.is_weighed = true;
-      member.has_news = now < member.end || (member.stamp.dated_at == 0 && context.takes_locks);
-    }
-    member.has_ended = member.is_weighed && now >= member.end;
-    next_review_ = std::min(next_review_, now < member.end ? member.end : never);
   }
+}
+
+// Other processes need to know when a guard began, and under `watched` that it has ended.
+void Guard::weigh(Member& member, bool has_heard_all) const {
+  const bool is_over = context_.now >= member.end;
+  if (member.is_weighed) {
+    member.has_news = member.has_news || is_over;
+  } else if (has_heard_all && member.stamp.id != 0) {
+    member.is_weighed = true;
+    member.has_news = !is_over || (member.stamp.dated_at == 0 && context_.takes_locks);
+  }
+  member.has_ended = member.is_weighed && is_over;
 }
 
 std::string Guard::reason(Node node) const {

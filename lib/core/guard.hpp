@@ -62,7 +62,8 @@ class Guard {
   };
 
   void lose_stamp(Member& member) const;
-  void read_clocks(Member& member, const Health& health) const;
+  void read_clocks(Member& member, const Stamp& stamp, NodeTime time, std::int64_t uptime_seconds) const;
+  void weigh(Member& member, bool has_heard_all) const;
   bool doubts_uptime() const;
 
   Context& context_;

@@ -33,6 +33,12 @@ class Decoder {
   std::size_t values_seen_ = 0;
 };
 
+core::Reply decode_error(std::string_view error);
+
+/// The records in up to `limit` of a script's fields, from `first` on. Null if there are none.
+std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
+                                                   std::size_t limit);
+
 /// Whether an error describes a passing state of the server, and not a setting.
 bool is_temporary(std::string_view error);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <utility>
 
 #include "core/text.hpp"
@@ -24,93 +23,6 @@ using Type = Value::Type;
 
 Reply reply_with(core::Report report) {
   return {.verdict = Verdict::yes, .report = std::make_shared<core::Report>(std::move(report))};
-}
-
-Reply decode_error(std::string_view error) {
-  const auto has = [&](const char* mark) { return error.find(mark) != std::string_view::npos; };
-  if (error.starts_with("NOSCRIPT")) {
-    return {.verdict = Verdict::unloaded};
-  }
-  // Inside a script a denial is a plain ERR, whose wording depends on the version.
-  if (std::ranges::any_of(std::array{"NOPERM", "NOAUTH", "The user executing the script", "ACL failure"}, has)) {
-    return {.verdict = Verdict::denied,
-            .text = "it refused a command (" + printable(error) + "): check the user's ACL, and grant the right"};
-  }
-  if (has("READONLY")) {
-    return {.verdict = Verdict::read_only, .text = "it has become a replica (READONLY): list independent masters only"};
-  }
-  return {.verdict = Verdict::failed, .text = printable(error)};
-}
-
-// records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
-std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
-                                                   std::size_t limit) {
-  constexpr std::size_t longest_row = 10'000;
-  std::vector<core::Record> records;
-  for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
-    std::string_view row = fields[at].text;
-    const bool has_key = core::take_field(row, ' ') == "1";
-    const std::string_view token = core::take_field(row, ' ');
-    const std::int64_t version = core::take_number(row, ' ');
-    const core::Millis span(core::take_number(row, ' '));
-    const std::int64_t deadline = core::take_number(row, ' ');
-    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0 &&
-        fields[at].text.size() <= longest_row) {
-      records.push_back(
-          {std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
-    }
-  }
-  return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
-}
-
-std::optional<Reply> decode_claim(const Value& value) {
-  if (value.type == Type::integer && value.integer == 1) {
-    return Reply{.verdict = Verdict::yes};
-  }
-  constexpr std::array verdicts{Verdict::yes, Verdict::no, Verdict::queued, Verdict::low_fence, Verdict::recorded};
-  const std::vector<Value>& fields = value.elements;
-  if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
-      fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {
-    return std::nullopt;
-  }
-  // No fence reaches 2^53, and an expiry that far off is as good as none.
-  const std::int64_t number = fields[1].integer;
-  return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
-               .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
-               .text = fields.size() > 2 ? fields[2].text : "",
-               .report = decode_records(fields, 3, 100)};
-}
-
-// The script gives one letter per key. A command's verdict is the worst of its keys'.
-bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Reply>& replies) {
-  for (const core::Command& command : batch.commands) {
-    const std::size_t keys = command.bid->names.size();
-    const std::string_view own = letters.substr(0, keys);
-    if (own.size() < keys || own.find_first_not_of(batch.op == Op::renew ? "ynr" : "yn") != std::string_view::npos) {
-      return false;
-    }
-    letters.remove_prefix(keys);
-    const Verdict held = own.find('r') == std::string_view::npos ? Verdict::yes : Verdict::restored;
-    replies.push_back({.verdict = own.find('n') == std::string_view::npos ? held : Verdict::no});
-  }
-  return letters.empty();
-}
-
-bool decode_votes(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  if (value.is_error()) {
-    replies.insert(replies.end(), batch.commands.size(), decode_error(value.text));
-    return true;
-  }
-  if (batch.op != Op::claim) {
-    return decode_letters(batch, value.text, replies);
-  }
-  return value.elements.size() == batch.commands.size() && std::ranges::all_of(value.elements, [&](const Value& each) {
-           std::optional<Reply> claim = decode_claim(each);
-           if (claim) {
-             replies.push_back(std::move(*claim));
-           }
-           return claim.has_value();
-         });
 }
 
 // entries.lua gives the form of a row.
@@ -179,6 +91,31 @@ std::optional<core::Fault> decode_health(const Value& info, const Value& time, c
   return std::nullopt;
 }
 
+// For a command that is answered by one value.
+std::optional<Reply> decode_single(Op op, const Value& value) {
+  if (op == Op::read_token && (!value.is_error() || value.text.starts_with("WRONGTYPE"))) {
+    return value.type == Type::bulk ? Reply{.verdict = Verdict::yes, .text = value.text}
+                                    : Reply{.verdict = Verdict::no};
+  }
+  if (value.is_error()) {
+    return decode_error(value.text);
+  }
+  if (op == Op::inspect || op == Op::scan) {
+    return decode_page(op, value);
+  }
+  if (op == Op::read_clock) {
+    return Reply{.verdict = Verdict::yes, .number = parse_time(value).value_or(-1)};
+  }
+  if (op == Op::sweep) {
+    const bool has_more = !value.elements.empty() && value.elements[0].integer == 1;
+    return Reply{.verdict = Verdict::yes, .number = has_more ? 1 : 0, .report = decode_records(value.elements, 1, 500)};
+  }
+  if (value.text == "y" || value.text == "n") {
+    return Reply{.verdict = value.text == "y" ? Verdict::yes : Verdict::no};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
@@ -206,62 +143,49 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
     if (earlier_.push_back(value); earlier_.size() == probe_replies()) {
       replies.push_back(reply_with(decode_probe(std::exchange(earlier_, {}))));
     }
-  } else if (op == Op::read_token && (!value.is_error() || value.text.starts_with("WRONGTYPE"))) {
-    replies.push_back(value.type == Type::bulk ? Reply{.verdict = Verdict::yes, .text = value.text}
-                                               : Reply{.verdict = Verdict::no});
-  } else if (value.is_error()) {
-    replies.push_back(decode_error(value.text));
-  } else if (op == Op::inspect || op == Op::scan) {
-    replies.push_back(decode_page(op, value));
-  } else if (op == Op::read_clock) {
-    replies.push_back({.verdict = Verdict::yes, .number = parse_time(value).value_or(-1)});
-  } else if (op == Op::sweep) {
-    const bool is_full = !value.elements.empty() && value.elements[0].integer == 1;
-    replies.push_back(
-        {.verdict = Verdict::yes, .number = is_full ? 1 : 0, .report = decode_records(value.elements, 1, 500)});
-  } else if (value.text == "y" || value.text == "n") {
-    replies.push_back({.verdict = value.text == "y" ? Verdict::yes : Verdict::no});
+  } else if (std::optional<Reply> reply = decode_single(op, value)) {
+    replies.push_back(std::move(*reply));
   } else {
     return fault_of("a lock command", value);
   }
   return std::nullopt;
 }
 
-std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  const std::size_t sets = batch.commands.size();
-  const std::size_t votes = batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
-  const std::size_t place = values_seen_++;
-  if (place == votes) {
-    const std::uint64_t stamp = stamp_id(value);
-    std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
-  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value, votes_))) {
-    return fault_of("a lock command", value);
+Reply decode_error(std::string_view error) {
+  const auto has = [&](const char* mark) { return error.find(mark) != std::string_view::npos; };
+  if (error.starts_with("NOSCRIPT")) {
+    return {.verdict = Verdict::unloaded};
   }
-  if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
-    std::ranges::move(votes_, std::back_inserter(replies));
-    votes_.clear();
-    values_seen_ = 0;
+  // Inside a script a denial is a plain ERR, whose wording depends on the version.
+  if (std::ranges::any_of(std::array{"NOPERM", "NOAUTH", "The user executing the script", "ACL failure"}, has)) {
+    return {.verdict = Verdict::denied,
+            .text = "it refused a command (" + printable(error) + "): check the user's ACL, and grant the right"};
   }
-  return std::nullopt;
+  if (has("READONLY")) {
+    return {.verdict = Verdict::read_only, .text = "it has become a replica (READONLY): list independent masters only"};
+  }
+  return {.verdict = Verdict::failed, .text = printable(error)};
 }
 
-// With records, the index is answered first, and then each key and its record. A vote is the worst of the three.
-bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& value) {
-  const bool uses_records = batch.uses_records();
-  if (place == 0) {
-    const bool is_unlisted = uses_records && value.is_error();
-    votes_.assign(batch.commands.size(), is_unlisted ? decode_error(value.text) : Reply{.verdict = Verdict::yes});
-    if (uses_records) {
-      return is_unlisted || value.type == Type::integer;
+// records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
+std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
+                                                   std::size_t limit) {
+  constexpr std::size_t longest_row = 10'000;
+  std::vector<core::Record> records;
+  for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
+    std::string_view row = fields[at].text;
+    const bool has_key = core::take_field(row, ' ') == "1";
+    const std::string_view token = core::take_field(row, ' ');
+    const std::int64_t version = core::take_number(row, ' ');
+    const core::Millis span(core::take_number(row, ' '));
+    const std::int64_t deadline = core::take_number(row, ' ');
+    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0 &&
+        fields[at].text.size() <= longest_row) {
+      records.push_back(
+          {std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
     }
   }
-  Reply& vote = votes_[uses_records ? (place - 1) / 2 : place];
-  if (vote.verdict == Verdict::yes && value.is_error()) {
-    vote = decode_error(value.text);
-  } else if (vote.verdict == Verdict::yes && value.type == Type::nil) {
-    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::no;
-  }
-  return value.is_error() || value.type == Type::nil || (value.type == Type::status && value.text == "OK");
+  return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
 }
 
 bool is_temporary(std::string_view error) {

@@ -236,7 +236,7 @@ class MemoryNode::Script {
   bool watches_holders() const { return batch_.rules.expiry == Expiry::watched; }
 
   void add_record(const std::string& key, const Command& command) {
-    if (uses_records_ && !(command.bid->kind == Kind::shared && records_.find(key, command.bid->token))) {
+    if (uses_records_ && (command.bid->kind != Kind::shared || !records_.find(key, command.bid->token))) {
       records_.write(key, command);
     }
   }

@@ -79,7 +79,7 @@ TEST_F(BadNode, FencesGoOnFromTheHighestFloorThatMayBeAdopted) {
 }
 
 TEST_F(BadNode, ARecordThatOneNodeReportsIsDroppedThereAlone) {
-  Call& lease = finish(join().acquire(lock()));
+  const Call& lease = finish(join().acquire(lock()));
   world.server(0).data().del("a");
   world.server(0).data().set("__redlock__:record:a", lease.lease->bid.token + " 99 0 0");
   finish(join().acquire(fenced_lock()));

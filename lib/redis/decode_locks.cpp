@@ -1,0 +1,109 @@
+// How a `Decoder` reads the replies to the commands of locks.
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include "redis/check.hpp"
+#include "redis/commands.hpp"
+
+namespace redlock::redis {
+namespace {
+
+using core::Batch;
+using core::Op;
+using core::Reply;
+using core::Verdict;
+using Type = Value::Type;
+
+std::optional<Reply> decode_claim(const Value& value) {
+  if (value.type == Type::integer && value.integer == 1) {
+    return Reply{.verdict = Verdict::yes};
+  }
+  constexpr std::array verdicts{Verdict::yes, Verdict::no, Verdict::queued, Verdict::low_fence, Verdict::recorded};
+  const std::vector<Value>& fields = value.elements;
+  if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
+      fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {
+    return std::nullopt;
+  }
+  // No fence reaches 2^53, and an expiry that far off is as good as none.
+  const std::int64_t number = fields[1].integer;
+  return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
+               .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
+               .text = fields.size() > 2 ? fields[2].text : "",
+               .report = decode_records(fields, 3, 100)};
+}
+
+// The script gives one letter per key. A command's verdict is the worst of its keys'.
+bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Reply>& replies) {
+  for (const core::Command& command : batch.commands) {
+    const std::size_t keys = command.bid->names.size();
+    const std::string_view own = letters.substr(0, keys);
+    if (own.size() < keys || own.find_first_not_of(batch.op == Op::renew ? "ynr" : "yn") != std::string_view::npos) {
+      return false;
+    }
+    letters.remove_prefix(keys);
+    const Verdict held = own.find('r') == std::string_view::npos ? Verdict::yes : Verdict::restored;
+    replies.push_back({.verdict = own.find('n') == std::string_view::npos ? held : Verdict::no});
+  }
+  return letters.empty();
+}
+
+bool decode_votes(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
+  if (value.is_error()) {
+    replies.insert(replies.end(), batch.commands.size(), decode_error(value.text));
+    return true;
+  }
+  if (batch.op != Op::claim) {
+    return decode_letters(batch, value.text, replies);
+  }
+  return value.elements.size() == batch.commands.size() && std::ranges::all_of(value.elements, [&](const Value& each) {
+           std::optional<Reply> claim = decode_claim(each);
+           if (claim) {
+             replies.push_back(std::move(*claim));
+           }
+           return claim.has_value();
+         });
+}
+
+}  // namespace
+
+std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
+  const std::size_t sets = batch.commands.size();
+  const std::size_t votes = batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
+  const std::size_t place = values_seen_++;
+  if (place == votes) {
+    const std::uint64_t stamp = stamp_id(value);
+    std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
+  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value, votes_))) {
+    return fault_of("a lock command", value);
+  }
+  if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
+    std::ranges::move(votes_, std::back_inserter(replies));
+    votes_.clear();
+    values_seen_ = 0;
+  }
+  return std::nullopt;
+}
+
+// With records, the index is answered first, and then each key and its record. A vote is the worst of the three.
+bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& value) {
+  const bool uses_records = batch.uses_records();
+  if (place == 0) {
+    const bool is_unlisted = uses_records && value.is_error();
+    votes_.assign(batch.commands.size(), is_unlisted ? decode_error(value.text) : Reply{.verdict = Verdict::yes});
+    if (uses_records) {
+      return is_unlisted || value.type == Type::integer;
+    }
+  }
+  Reply& vote = votes_[uses_records ? (place - 1) / 2 : place];
+  if (vote.verdict == Verdict::yes && value.is_error()) {
+    vote = decode_error(value.text);
+  } else if (vote.verdict == Verdict::yes && value.type == Type::nil) {
+    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::no;
+  }
+  return value.is_error() || value.type == Type::nil || (value.type == Type::status && value.text == "OK");
+}
+
+}  // namespace redlock::redis
