@@ -30,6 +30,7 @@ class Arguments(unittest.TestCase):
             (["kill-everything"], "choose from kill-minority"),
             (["--duration", "soon"], "such as 250ms"),
             (["--ttl", "0"], "from 1s"),
+            (["--expiry", "never"], "watched"),
             (["--redis-conf", "/no/such/file"], "cannot read"),
             (["--report", "/no/such/folder/report.html"], "a folder that exists"),
             (["--backend", "process", "--redis-image", "redis"], "needs --backend compose"),

@@ -22,6 +22,7 @@ from .runner import CATALOGUE, Plan, Result, Scenario, run
 from .stage import Rig
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+EXPIRIES = ("classic", "confirmed", "watched")
 
 
 def parse_duration(text: str) -> float:
@@ -59,6 +60,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add("--seed", metavar="N", type=int, default=random.randrange(10**6), help="picks the faults; default: random")
     add("--duration", metavar="20s", type=parse_duration, default=20, help="repeat each fault for at least this long")
     add("--ttl", metavar="2s", type=parse_duration, default=2, help="the workers' ttl and max_ttl, from 1s to 1h")
+    add("--expiry", type=str.lower, choices=EXPIRIES, default="", help="every client's; default: the library's")
     add("--report", metavar="FILE", type=Path, help="write an HTML report with timelines")
     add("--redis-image", metavar="IMAGE", help="default: one made from this machine's redis-server")
     add("--redis-conf", metavar="FILE", type=read_settings, default=None, help="settings for every node")
@@ -106,7 +108,7 @@ def open_rig(options: argparse.Namespace) -> Iterator[Rig]:
 
 
 def run_all(options: argparse.Namespace, results: list[Result]) -> None:
-    plan = Plan(options.seed, options.duration, options.ttl, options.service)
+    plan = Plan(options.seed, options.duration, options.ttl, options.expiry, options.service)
     with open_rig(options) as rig:
         for number, scenario in enumerate(options.scenarios, 1):
             say(f"[{number}/{len(options.scenarios)}] {scenario.name}: {scenario.summary}")
@@ -116,6 +118,7 @@ def run_all(options: argparse.Namespace, results: list[Result]) -> None:
                 say(f"  {line}")
             if options.report:
                 setting = f"{rig.backend.description}, seed {plan.seed}, ttl {plan.ttl:g} s"
+                setting += f", expiry {plan.expiry}" if plan.expiry else ""
                 options.report.write_text(report.as_html(results, setting), encoding="utf-8")
     failed = [result.scenario.name for result in results if result.problems]
     expect(not failed, f"{', '.join(failed)} failed, with --seed {plan.seed}")

@@ -36,6 +36,7 @@ class Plan:
     seed: int
     duration: float
     ttl: float
+    expiry: str  # Empty for the library's default.
     service: str | None
 
 
@@ -58,7 +59,7 @@ class Result:
 def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None]) -> Result:
     rig.ledger.reset()
     rig.links.set_delay(ALL_LINKS, 0)
-    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl, progress)
+    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl, plan.expiry, progress)
     start, problems = now(), []
     try:
         if scenario.is_control:

@@ -31,11 +31,12 @@ class Rig:
 class Stage:
     """One scenario's run. Each fault is a `with` block, and is undone at its end."""
 
-    def __init__(self, rig: Rig, seed: str, ttl: float, say: Callable[[str], None]) -> None:
+    def __init__(self, rig: Rig, seed: str, ttl: float, expiry: str, say: Callable[[str], None]) -> None:
         self.backend, self.nodes, self.links, self._ledger = rig.backend, rig.nodes, rig.links, rig.ledger
         self.random = random.Random(seed)
         self.ttl = ttl
         self.say = say
+        self._settings = {"REDLOCK_MAX_TTL": f"{ttl * 1000:.0f}ms", "REDLOCK_EXPIRY": expiry}
         self.history = History()
         for worker in WORKERS:
             (self.backend.folder(worker) / "output").write_bytes(b"")
@@ -45,7 +46,7 @@ class Stage:
         return self.settings_with(self.links.nodes_for(client))
 
     def settings_with(self, nodes: str) -> dict[str, str]:
-        return {"REDLOCK_NODES": nodes, "REDLOCK_MAX_TTL": f"{self.ttl * 1000:.0f}ms"}
+        return {"REDLOCK_NODES": nodes, **self._settings}
 
     def start_workers(self, workers: Sequence[str], *flags: str, settings: Mapping[str, str] = {}) -> None:
         for worker in workers:
