@@ -70,6 +70,10 @@ class Telling(unittest.TestCase):
         self.assertFalse(self.untold(20, Span("holder", "frozen", 5, 20)))
         self.assertFalse(self.untold(math.inf, Span("holder", "down", 5)))
 
+    def test_a_holder_stays_dead_when_its_worker_is_started_again(self):
+        self.assertFalse(self.untold(math.inf, Span("holder", "down", 2, 3)))
+        self.assertTrue(self.untold(math.inf, Span("holder", "down", 0, 0.5)))
+
     def test_no_other_pause_is_an_excuse(self):
         self.assertTrue(self.untold(20, Span("other", "frozen", 5, 20)))
         self.assertTrue(self.untold(20, Span("holder", "frozen", 2, 3)))

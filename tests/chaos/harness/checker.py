@@ -100,7 +100,12 @@ def _relied_on_until(lease: Lease, faults: Sequence[Span]) -> float:
     if lease.given_up <= lease.until:
         return lease.given_up
     notice_due = max(lease.granted, lease.until - NOTICE_SECONDS)
-    halts = (fault.start for fault in faults if fault.subject == lease.worker and fault.end > notice_due)
+    # A worker that is started again is another process, so a kill counts however soon that happens.
+    halts = (
+        fault.start
+        for fault in faults
+        if fault.subject == lease.worker and fault.end > (lease.granted if fault.state == "down" else notice_due)
+    )
     return min(lease.given_up, max(lease.until, min(halts, default=math.inf)))
 
 
