@@ -1,11 +1,14 @@
 # The overlay that scripts/chaos puts on docker-compose.yml. Each service runs the `start` script that the harness
 # writes in its folder. The network is internal, so no port is published and no packet leaves the machine.
 
-x-service: &service
+x-container: &container
   entrypoint: [sh, start]
   user: ${CHAOS_USER}
   volumes: ["${CHAOS_FOLDER}:${CHAOS_FOLDER}"]
   healthcheck: {interval: 24h} # The harness asks the nodes itself.
+
+x-service: &service
+  <<: *container
   dns: 127.0.0.1 # The name of a killed node is looked up nowhere else.
   dns_opt: ["timeout:1", "attempts:1"] # Such a look-up can go unanswered, and holds up the proxy of that link.
 
@@ -19,6 +22,11 @@ services:
   redis3: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis3"}
   redis4: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis4"}
   redis5: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis5"}
+  replica:
+    <<: *container
+    working_dir: ${CHAOS_FOLDER}/replica
+    image: ${REDIS_IMAGE}
+    network_mode: service:redis5 # So that it can take over that node's address.
   sentinel: {<<: *service, working_dir: "${CHAOS_FOLDER}/sentinel", image: "${REDIS_IMAGE}"}
   links: {<<: *tool, working_dir: "${CHAOS_FOLDER}/links"}
   ledger: {<<: *tool, working_dir: "${CHAOS_FOLDER}/ledger"}

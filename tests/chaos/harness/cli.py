@@ -127,7 +127,7 @@ def run_all(options: argparse.Namespace, results: list[Result]) -> None:
 def main(arguments: Sequence[str]) -> int:
     options = parse_arguments(arguments)
     if options.list:
-        print("\n".join(f"{each.name:18} {'Control. ' if each.is_control else ''}{each.summary}" for each in CATALOGUE))
+        print("\n".join(f"{each.name:20} {'Control. ' if each.is_control else ''}{each.summary}" for each in CATALOGUE))
         return 0
 
     on_ending_signals(interrupt)

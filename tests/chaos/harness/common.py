@@ -16,9 +16,10 @@ REDIS_SCRIPT = ROOT / "tests/support/redis.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")
-SERVICES = (*NODES, *WORKERS, "sentinel", "links", "ledger", "burst")
+SERVICES = (*NODES, *WORKERS, "replica", "sentinel", "links", "ledger", "burst")
 GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
 CLIENTS = (*WORKERS, GUEST)
+VAULT = "vault"  # The lock that workers take only when told to, as in worker/main.cpp.
 
 PATIENCE = 90.0  # Seconds. It only ends a run that has already failed.
 

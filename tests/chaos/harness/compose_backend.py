@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .backend import Backend
-from .common import ROOT, expect, output_of, succeeds
+from .common import ROOT, SERVICES, expect, output_of, succeeds
 from .image import build_image
 
 
@@ -36,8 +36,8 @@ class ComposeBackend(Backend):
 
     def open(self) -> None:
         build_image(self._project, self.root)
-        self._compose("up", "--no-start")
-        self._containers = self._list("--all")
+        # Compose 1.29 lets a container share another's network only if that one is running, so the replica comes later.
+        self._create([service for service in SERVICES if service != "replica"])
 
     def close(self) -> None:
         try:
@@ -67,6 +67,8 @@ class ComposeBackend(Backend):
         return output_of("docker", "inspect", "--format", template, self._containers[service]).strip()
 
     def _start(self, services: Sequence[str]) -> None:
+        if missing := [service for service in services if service not in self._containers]:
+            self._create(missing)
         self._docker("start", services)
 
     def _kill(self, services: Sequence[str]) -> None:
@@ -75,6 +77,10 @@ class ComposeBackend(Backend):
 
     def _alive(self) -> set[str]:
         return set(self._list())
+
+    def _create(self, services: Sequence[str]) -> None:
+        self._compose("up", "--no-start", "--no-deps", *services)
+        self._containers = self._list("--all")
 
     def _docker(self, verb: str, services: Sequence[str]) -> None:
         # Compose itself takes a second to start, which is too slow for a fault.

@@ -1,17 +1,16 @@
-"""Setups outside the lock's guarantees, which must show two holders. They prove that the checker can see them.
+"""Setups outside the lock's guarantees, which must show two holders. They prove that the checker can see them."""
 
-The first holder is parked on a lease so long that no renewal falls inside the scene.
-"""
-
+from . import lost_keys
 from .common import NODES, expect
+from .contest import Contest
 from .history import Lease
 from .scenarios import restart_empty
 from .stage import Stage
 
 FIRST, SECOND = "worker1", "worker2"
-LONG_LEASE = {"REDLOCK_MAX_TTL": "30m"}
-UNGUARDED = {**LONG_LEASE, "REDLOCK_RESTART_GUARD": "0"}
-HOUR = 3600
+CLASSIC = {"REDLOCK_EXPIRY": "classic"}
+NO_GUARD = {"REDLOCK_RESTART_GUARD": "0"}
+UNGUARDED = {**NO_GUARD, "REDLOCK_MAX_TTL": "30m"}  # The lease is so long that no renewal falls inside the scene.
 
 
 def replica_failover(stage: Stage) -> None:
@@ -23,8 +22,7 @@ def replica_failover(stage: Stage) -> None:
     watch_with_sentinel(stage, master, replica, [host, port])
 
     with stage.fault([replica], "cut"):
-        stage.nodes.command(replica, "CONFIG", "SET", "masterauth", "wrong")
-        stage.nodes.command(master, "CLIENT", "KILL", "TYPE", "replica")
+        stage.nodes.cut_replication(master, replica)
         lease = first_holder(stage, {**UNGUARDED, "REDLOCK_NODES": f"{host}:{port}"})
         expect(stage.nodes.command(replica, "EXISTS", lease.names[0]) == "0", "the replica was not cut off")
 
@@ -43,18 +41,34 @@ def unguarded_restart(stage: Stage) -> None:
     second_holder(stage, lease, UNGUARDED)
 
 
-def clock_jump(stage: Stage) -> None:
-    """A quorum's clocks step forward, which expires the holder's keys. The restart guard is on, and cannot help."""
-    stage.nodes.define(movable_clocks=True)
-    stage.nodes.start(*NODES)
-    for node in NODES:
-        stage.nodes.step_clock(node, HOUR)  # Ages the node past the guard.
-    lease = first_holder(stage, LONG_LEASE)
-    nodes = stage.pick_nodes(3)
-    with stage.fault(nodes, "clock ahead"):
-        for node in nodes:
-            stage.nodes.step_clock(node, 2 * HOUR)
-        second_holder(stage, lease, LONG_LEASE)
+def classic_one_clock(stage: Stage) -> None:
+    """As one-clock, with classic expiry."""
+    stage.start_all(CLASSIC, movable_clocks=True)
+    expect_two_holders(stage, lost_keys.step_one_clock(stage))
+
+
+def classic_all_clocks(stage: Stage) -> None:
+    """As all-clocks, with classic expiry."""
+    stage.start_all(CLASSIC, movable_clocks=True)
+    expect_two_holders(stage, lost_keys.step_all_clocks(stage))
+
+
+def unguarded_flush(stage: Stage) -> None:
+    """As flush, with the restart guard off."""
+    stage.start_all(NO_GUARD)
+    expect_two_holders(stage, lost_keys.flush_all(stage))
+
+
+def unguarded_promotion(stage: Stage) -> None:
+    """As promoted-replica, with the restart guard off."""
+    stage.start_all(NO_GUARD)
+    expect_two_holders(stage, lost_keys.promote_replica(stage))
+
+
+def expect_two_holders(stage: Stage, contest: Contest) -> None:
+    """An overlap on another lock would satisfy the checker, and say nothing of the schedule."""
+    expect(contest.had_two_holders, f"{contest.rival} was refused, so this fault does not test the lock")
+    stage.wait_for_enough_grants()
 
 
 def first_holder(stage: Stage, settings: dict[str, str]) -> Lease:
@@ -73,9 +87,7 @@ def second_holder(stage: Stage, first: Lease, settings: dict[str, str]) -> None:
 
 
 def watch_with_sentinel(stage: Stage, master: str, replica: str, address: list[str]) -> None:
-    stage.nodes.command(master, "CONFIG", "SET", "repl-diskless-sync-delay", "0")
-    stage.nodes.command(replica, "REPLICAOF", *address)
-    stage.wait_for("replication", lambda: "master_link_status:up" in stage.nodes.command(replica, "INFO"))
+    stage.nodes.replicate(master, replica, address)
     # Sentinel passes over a replica that was cut off for ten times as long as this delay.
     settings = f"sentinel monitor locks {' '.join(address)} 1\nsentinel down-after-milliseconds locks 3000"
     stage.nodes.define_sentinel(settings)
@@ -90,4 +102,11 @@ def named_master(stage: Stage) -> list[str]:
     return stage.nodes.command("sentinel", "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "locks").split()
 
 
-CONTROLS = [replica_failover, unguarded_restart, clock_jump]
+CONTROLS = [
+    replica_failover,
+    unguarded_restart,
+    unguarded_flush,
+    unguarded_promotion,
+    classic_one_clock,
+    classic_all_clocks,
+]

@@ -39,6 +39,15 @@ class Lease:
         return min(self.until, self.given_up)
 
 
+@dataclass(frozen=True)
+class Refusal:
+    worker: str
+    name: str  # The first, if it asked for several.
+    code: str
+    asked: float
+    at: float
+
+
 @dataclass
 class Span:
     """A time in which a node or a worker was in some state."""
@@ -55,7 +64,8 @@ class History:
     leases: list[Lease] = field(default_factory=list)
     faults: list[Span] = field(default_factory=list)  # Those of the harness, and the stalls that workers noticed.
     views: dict[tuple[str, str], list[Span]] = field(default_factory=lambda: defaultdict(list))  # By worker and node.
-    refusals: list[tuple[float, str]] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    started: dict[str, float] = field(default_factory=dict)  # When the latest process of each worker began.
     parked: dict[str, Lease] = field(default_factory=dict)  # The latest of each worker.
     _by_id: dict[str, Lease] = field(default_factory=dict)
     _bytes_read: dict[str, int] = field(default_factory=dict)
@@ -84,7 +94,9 @@ class History:
         at = record["at"] / 1e6
         match record["event"]:
             case "refused":
-                self.refusals.append((at, record["code"]))
+                self.refusals.append(Refusal(worker, record["name"], record["code"], record["asked"] / 1e6, at))
+            case "started":
+                self.started[worker] = at
             case "stalled":
                 self.faults.append(Span(worker, "stalled", record["since"] / 1e6, at))
             case "node":

@@ -5,7 +5,7 @@ import os
 
 from .backend import Backend
 from .checker import Books
-from .common import POSTGRES_SCRIPT, ROOT, output_of, succeeds, wait_for
+from .common import POSTGRES_SCRIPT, ROOT, VAULT, output_of, succeeds, wait_for
 
 CUSTOMERS = 3  # As in worker/main.cpp.
 
@@ -31,10 +31,9 @@ class Ledger:
         self._psql("--file", str(ROOT / "examples/ledger/schema.sql"))
 
     def reset(self) -> None:
-        accounts = f"""
-            INSERT INTO accounts SELECT 'customer' || number || kind, 0
-            FROM generate_series(1, {CUSTOMERS}) number, unnest(ARRAY['/current', '/savings']) kind"""
-        self._psql("--command", f"TRUNCATE accounts, transfers; {accounts}")
+        owners = [VAULT, *(f"customer{number + 1}" for number in range(CUSTOMERS))]
+        rows = ", ".join(f"('{owner}/{kind}', 0)" for owner in owners for kind in ("current", "savings"))
+        self._psql("--command", f"TRUNCATE accounts, transfers; INSERT INTO accounts VALUES {rows}")
 
     def books(self) -> Books:
         return Books(**json.loads(self._psql("--command", BOOKS_QUERY)))

@@ -2,11 +2,12 @@
 
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .backend import Backend
 from .common import CLOCK_LIBRARY, NODES, PATIENCE, REDIS_SCRIPT, Failure, expect, output_of, wait_for
+from .history import Lease
 
 MARK = "chaos:mark"  # A key that tells which of its data a node came back with.
 
@@ -24,6 +25,10 @@ class Nodes:
             clock = {"LD_PRELOAD": str(library), "CLOCK_SHIFT_FILE": str(self._clock(node))}
             self._define(node, self._user_settings, environment=clock if movable_clocks else {})
 
+    def define_replica(self) -> None:
+        """It has no port, until it takes that of a node."""
+        self._define("replica", self._user_settings, "--port", "0")
+
     def define_sentinel(self, settings: str) -> None:
         self._define("sentinel", settings, "--sentinel")
 
@@ -40,6 +45,21 @@ class Nodes:
             return self.command(node, "PING") == "PONG"
         except Failure:
             return False
+
+    def has_key(self, node: str, lease: Lease) -> bool:
+        return self.command(node, "GET", lease.names[0]).startswith(lease.id)
+
+    def uptime(self, node: str) -> int:
+        return int(self.command(node, "INFO", "server").partition("uptime_in_seconds:")[2].split()[0])
+
+    def replicate(self, master: str, replica: str, address: Sequence[str]) -> None:
+        self.command(master, "CONFIG", "SET", "repl-diskless-sync-delay", "0")
+        self.command(replica, "REPLICAOF", *address)
+        wait_for("replication", lambda: "master_link_status:up" in self.command(replica, "INFO"), self._backend.check)
+
+    def cut_replication(self, master: str, replica: str) -> None:
+        self.command(replica, "CONFIG", "SET", "masterauth", "wrong")
+        self.command(master, "CLIENT", "KILL", "TYPE", "replica")
 
     def mark(self, node: str, value: str) -> None:
         self.command(node, "SET", MARK, value)
@@ -60,7 +80,8 @@ class Nodes:
         shutil.rmtree(self._data(node))
         self._data(node).with_name("snapshot").rename(self._data(node))
 
-    def step_clock(self, node: str, offset_seconds: int) -> None:
+    def step_clock(self, node: str, seconds: int) -> None:
+        offset_seconds = int(self._clock(node).read_text()) + seconds
         draft = self._clock(node).with_suffix(".new")
         draft.write_text(str(offset_seconds))
         draft.replace(self._clock(node))
@@ -80,5 +101,5 @@ class Nodes:
         if settings:
             (folder / "redis.conf").write_text(settings + "\n")
         address = self._backend.listen_host, str(self._backend.address(node)[1])
-        command = ["sh", self._backend.share(REDIS_SCRIPT), folder, *address, "--dir", self._data(node), *flags]
-        self._backend.define(node, command, environment)
+        script = self._backend.share(REDIS_SCRIPT)
+        self._backend.define(node, ["sh", script, folder, *address, "--dir", self._data(node), *flags], environment)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .checker import Findings, check, complaints
-from .common import GUEST, NODES, WORKERS, Failure, now
+from .common import GUEST, WORKERS, Failure, now
 from .controls import CONTROLS
 from .guest import guest
 from .history import KINDS, History, Span
 from .links import ALL_LINKS
-from .scenarios import SCENARIOS
+from .scenarios import CLOCK_FAULTS, SCENARIOS
 from .stage import Rig, Stage
 
 
@@ -65,7 +65,7 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
         if scenario.is_control:
             scenario.play(stage)
         else:
-            _prepare(stage)
+            stage.start_all(movable_clocks=scenario.play in CLOCK_FAULTS)
             start = now()
             _play_rounds(scenario, stage, plan)
         rig.backend.check()
@@ -79,13 +79,6 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
     findings = check(stage.history, rig.ledger.books(), start, end)
     problems += complaints(findings, () if scenario.is_control else KINDS, scenario.is_control)
     return Result(scenario, stage.history, start, end, findings, problems)
-
-
-def _prepare(stage: Stage) -> None:
-    stage.nodes.define()
-    stage.nodes.start(*NODES)
-    stage.start_workers(WORKERS)
-    stage.settle()
 
 
 def _play_rounds(scenario: Scenario, stage: Stage, plan: Plan) -> None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from . import lost_keys
 from .burst import run_burst
 from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
+from .contest import Contest
 from .history import Lease
 from .stage import Stage
 
@@ -27,7 +29,7 @@ def kill_majority(stage: Stage) -> None:
         since = now()
         wait_until_told(stage, lease)
         stage.wait_for(
-            "a refusal", lambda: any(at > since and code == "unavailable" for at, code in stage.history.refusals)
+            "a refusal", lambda: any(each.at > since and each.code == "unavailable" for each in stage.history.refusals)
         )
         expect(not stage.history.granted_since(since), "a lease was granted while a majority was dead")
     stage.wait_for_state(nodes, ["guarded"], since)
@@ -134,6 +136,35 @@ def kill_holder(stage: Stage) -> None:
     expect(lease.released > now(), "the holder was not killed while it held its lease")
 
 
+def one_clock(stage: Stage) -> None:
+    """A holder has a bare quorum, and the clock of one of those nodes steps forward. A rival is still refused."""
+    expect_refused(lost_keys.step_one_clock(stage))
+
+
+def all_clocks(stage: Stage) -> None:
+    """Every node's clock steps forward, which expires all of a holder's keys. A rival is still refused."""
+    expect_refused(lost_keys.step_all_clocks(stage))
+
+
+def flush(stage: Stage) -> None:
+    """Every node is flushed under a holder. All are guarded, and a rival is refused."""
+    contest = lost_keys.flush_all(stage)
+    expect_refused(contest)
+    others = [worker for worker in WORKERS if worker != contest.lease.worker]
+    stage.wait_for_state(NODES, ["guarded"], contest.lease.granted, seen_by=others)
+
+
+def promoted_replica(stage: Stage) -> None:
+    """A replica that missed a holder's key takes a node's address. A new process guards it, and is refused."""
+    contest = lost_keys.promote_replica(stage)
+    expect_refused(contest)
+    view = stage.history.views[contest.rival, lost_keys.REPLICATED]
+    expect(
+        any(span.state == "guarded" and contest.lease.granted < span.start < contest.lease.end for span in view),
+        "the new process did not guard the promoted replica",
+    )
+
+
 def burst(stage: Stage) -> None:
     """A client with 1,000 leases asks for 100,000 locks at once, and another for 500 permits. No lease is lost."""
     outcomes = [run_burst(stage, 100_000), run_burst(stage, 500, permits=1000)]
@@ -144,7 +175,7 @@ def burst(stage: Stage) -> None:
 
 
 def mixed(stage: Stage) -> None:
-    """All the single faults in a seeded random order. Holders are struck while nodes are in trouble too."""
+    """All the single faults but clock steps, in a seeded order. Holders are struck while nodes are in trouble too."""
     fault = stage.random.choice(SINGLE_FAULTS)
     if fault not in (pause_holder, kill_holder):
         fault(stage)
@@ -171,6 +202,10 @@ def restart_empty(stage: Stage, nodes: Sequence[str], guard: bool = True) -> Non
         stage.wait_for_state(nodes, ["guarded"], since)
 
 
+def expect_refused(contest: Contest) -> None:
+    expect(not contest.had_two_holders, f"{contest.rival} was granted the lock that {contest.lease.worker} held")
+
+
 def wait_until_told(stage: Stage, lease: Lease) -> None:
     stage.wait_for(f"{lease.worker} to hear of its loss", lambda: lease.lost < now())
 
@@ -186,5 +221,9 @@ SINGLE_FAULTS: list[Callable[[Stage], None]] = [
     slow_links,
     pause_holder,
     kill_holder,
+    flush,
+    promoted_replica,
 ]
-SCENARIOS = [*SINGLE_FAULTS, mixed, burst]
+# These stay out of `mixed`, since fences need not rise once nodes whose clocks have disagreed lose their data.
+CLOCK_FAULTS = [one_clock, all_clocks]
+SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, burst]

@@ -17,6 +17,8 @@ from .nodes import Nodes
 
 T = TypeVar("T")
 
+ORDERS = ("park", "ask", "hold", "sleep")  # worker/main.cpp explains them.
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -40,7 +42,20 @@ class Stage:
         self.history = History()
         for worker in WORKERS:
             (self.backend.folder(worker) / "output").write_bytes(b"")
-            (self.backend.folder(worker) / "park").unlink(missing_ok=True)
+            for order in ORDERS:
+                (self.backend.folder(worker) / order).unlink(missing_ok=True)
+
+    def start_all(self, settings: Mapping[str, str] = {}, movable_clocks: bool = False) -> None:
+        """Starts the nodes and the workers. The settings also hold for clients that start later."""
+        self._settings.update(settings)
+        self.nodes.define(movable_clocks)
+        self.nodes.start(*NODES)
+        self.start_workers(WORKERS)
+        self.settle()
+
+    @property
+    def has_guard(self) -> bool:
+        return self._settings.get("REDLOCK_RESTART_GUARD") != "0"
 
     def settings_for(self, client: str) -> dict[str, str]:
         return self.settings_with(self.links.nodes_for(client))
@@ -97,6 +112,13 @@ class Stage:
             self.links.set_delay(links, seconds)
             yield
             self.links.set_delay(links, 0)
+
+    @contextlib.contextmanager
+    def ordered(self, worker: str, order: str) -> Iterator[None]:
+        file = self.backend.folder(worker) / order
+        file.touch()
+        yield
+        file.unlink()
 
     def park(self, worker: str) -> None:
         """Makes the worker stop between the read and the write of its next transfer."""

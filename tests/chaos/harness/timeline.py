@@ -21,10 +21,12 @@ COLOURS = {
     "slow": "#c9dd9a",
     "cut": "#f08a4b",
     "guarded": "#f3cf4e",
-    "clock ahead": "#d9a7e0",
     "stalled": "#c3c9d1",
     "frozen": "#7fcbea",
     "down": "#4a5361",
+    "clock stepped": "#b03fc4",
+    "flushed": "#8c1d40",
+    "promoted": "#0b6b75",
 }
 LEFT, WIDTH = 90, 990
 LANE, GAP = 24, 4

@@ -2,7 +2,12 @@
 //
 //   chaos_worker SEED [--transfers-only]
 //
-// While its folder has a file named "park", it stops in a transfer, between the read and the write.
+// Files in its folder give it orders, for as long as they are there:
+//
+//   park    It stops in a transfer, between the read and the write.
+//   ask     It tries again and again for the vault, a lock that nobody takes unasked.
+//   hold    The same, and it stops in that transfer.
+//   sleep   If it has just started, it does not open its client yet.
 
 #include <fmt/core.h>
 
@@ -26,6 +31,8 @@ using std::chrono::milliseconds;
 constexpr int customers = 3;  // As in harness/ledger.py.
 constexpr int permits = 2;
 
+bool is_ordered(const char* order) { return std::filesystem::exists(order); }
+
 class Workload {
  public:
   Workload(const redlock::Client& client, milliseconds ttl, unsigned seed)
@@ -41,12 +48,22 @@ class Workload {
       const Request request = alone ? Request{"exclusive", {payer}} : Request{"multiple", {payer, payee}};
       const auto lease =
           alone ? client_.acquire(payer, options(true)) : client_.acquire_all(request.names, options(true));
-      if (granted(lease)) {
-        LeaseRecord held(*lease, request);
-        const ledger::Transfer order{held.id(), payer + "/current", payee + (alone ? "/savings" : "/current"),
-                                     1 + below(1000)};
-        const bool written = pay(accounts, order, lease->fence().value_or(0), held);
-        held.note(written ? "written" : "stale");
+      if (granted(lease, request)) {
+        transfer_under(*lease, request, accounts, "park");
+      }
+    }
+  }
+
+  /// Each call tries once, so that the history has every answer of the nodes.
+  [[noreturn]] void contest() {
+    ledger::Ledger accounts;
+    for (;; std::this_thread::sleep_for(20ms)) {
+      if (is_ordered("ask") || is_ordered("hold")) {
+        const Request request{"exclusive", {"vault"}};
+        const auto lease = client_.acquire("vault", {.ttl = ttl_, .fenced = true, .stop_margin = ttl_ / 4});
+        if (granted(lease, request)) {
+          transfer_under(*lease, request, accounts, "hold");
+        }
       }
     }
   }
@@ -75,33 +92,43 @@ class Workload {
   }
 
  private:
-  static bool parked() { return std::filesystem::exists("park"); }
+  void transfer_under(const redlock::Lease& lease, const Request& request, ledger::Ledger& accounts,
+                      const char* stop_order) {
+    LeaseRecord held(lease, request);
+    const auto& names = request.names;
+    const ledger::Transfer order{held.id(), names.front() + "/current",
+                                 names.back() + (names.size() == 1 ? "/savings" : "/current"), 1 + below(1000)};
+    const bool written = pay(accounts, order, lease.fence().value_or(0), held, stop_order);
+    held.note(written ? "written" : "stale");
+  }
 
   /// It never looks at the lease, as if it had paused right after a check: the fence alone protects the ledger.
-  static bool pay(ledger::Ledger& accounts, const ledger::Transfer& order, std::int64_t fence, LeaseRecord& held) {
+  static bool pay(ledger::Ledger& accounts, const ledger::Transfer& order, std::int64_t fence, LeaseRecord& held,
+                  const char* stop_order) {
     const auto balances = accounts.fence_and_read(order, fence);
     if (!balances) {
       return false;
     }
     std::this_thread::sleep_for(5ms);
-    if (parked()) {
+    if (is_ordered(stop_order)) {
       held.note("parked");
-      held.hold_while(parked);
+      held.hold_while([&] { return is_ordered(stop_order); });
     }
     return accounts.write(order, balances->after(order), fence) != ledger::Outcome::stale;
   }
 
   template <class Held>
-  static bool granted(const redlock::Result<Held>& lease) {
+  static bool granted(const redlock::Result<Held>& lease, const Request& request) {
     if (!lease) {
-      record("refused", fmt::format(R"("code":"{}")", to_string(lease.error().code())));
+      record("refused", fmt::format(R"("code":"{}","name":"{}","asked":{})", to_string(lease.error().code()),
+                                    request.names.front(), request.asked.count()));
     }
     return lease.has_value();
   }
 
   template <class Held>
   static void hold(const redlock::Result<Held>& lease, const Request& request, milliseconds time) {
-    if (granted(lease)) {
+    if (granted(lease, request)) {
       LeaseRecord(*lease, request).hold_for(time);
     }
   }
@@ -141,6 +168,11 @@ class Workload {
 }
 
 [[noreturn]] void run(unsigned seed, bool transfers_only) {
+  record("started", fmt::format(R"("seed":{})", seed));
+  while (is_ordered("sleep")) {
+    std::this_thread::sleep_for(5ms);
+  }
+
   redlock::Options options = checked(redlock::Options::from_env());
   options.on_log = [](redlock::LogLevel /*level*/, std::string_view line) { std::cerr << line << '\n'; };
   const redlock::Client client = checked(redlock::Client::open(options));
@@ -153,6 +185,7 @@ class Workload {
     start(&Workload::read);
     start(&Workload::use_permits);
     start(&Workload::lead);
+    start(&Workload::contest);
   }
   watch(client);
 }

@@ -1,0 +1,70 @@
+"""One worker holds the vault and another keeps asking for it, while a fault takes the holder's keys away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .common import NODES, VAULT, WORKERS, Failure, expect, now
+from .history import History, Lease
+from .stage import Stage
+
+MIN_REFUSALS = 5
+MAX_ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Contest:
+    lease: Lease
+    rival: str
+    had_two_holders: bool
+    refusals: int  # Those that were asked for after the fault, and given while the lease was valid.
+
+    @property
+    def is_decided(self) -> bool:
+        return self.had_two_holders or self.refusals >= MIN_REFUSALS
+
+
+def judge(history: History, lease: Lease, rival: str, struck: float, code: str) -> Contest:
+    """Only a refusal with that code shows that the lock withstood the fault."""
+    grants = [other.granted for other in history.leases if other.worker == rival and VAULT in other.names]
+    refusals = [each for each in history.refusals if (each.worker, each.name, each.code) == (rival, VAULT, code)]
+    return Contest(
+        lease,
+        rival,
+        had_two_holders=any(lease.granted < granted < lease.end for granted in grants),
+        refusals=sum(struck < each.asked and each.at < lease.end for each in refusals),
+    )
+
+
+def until_decided(stage: Stage, play: Callable[[str, str], Contest]) -> Contest:
+    """On a busy machine the lease can end before the rival has had its answers. Such a round shows nothing."""
+    for _ in range(MAX_ROUNDS):
+        holder, rival = stage.random.sample(WORKERS, 2)
+        contest = play(holder, rival)
+        if contest.is_decided:
+            answer = "granted" if contest.had_two_holders else f"refused {contest.refusals} times"
+            stage.say(f"  {rival} was {answer} after the fault, while the lease of {holder} was valid")
+            return contest
+        stage.say(f"  the lease of {holder} ended before {rival} had its answers")
+        stage.settle()
+    raise Failure(f"in {MAX_ROUNDS} rounds the fault never struck early enough in a hold: raise --ttl")
+
+
+def play_contest(
+    stage: Stage, holder: str, rival: str, *, held_on: Sequence[str], strike: Callable[[Lease], None], code: str
+) -> Contest:
+    """The holder is cut off before the fault, since a renewal would mend its keys or tell it of their loss."""
+    unreached = [(holder, node) for node in NODES if node not in held_on]
+    with stage.delayed(unreached, None), stage.ordered(holder, "hold"):
+        lease = stage.wait_for_parked(holder)
+        stage.wait_for(
+            f"{holder} to have its key on {', '.join(held_on)}",
+            lambda: lease.lost < now() or all(stage.nodes.has_key(node, lease) for node in held_on),
+        )
+        with stage.delayed([(holder, node) for node in held_on], None), stage.ordered(rival, "ask"):
+            strike(lease)
+            struck = now()
+            stage.wait_for_successor(lease)
+            stage.wait_for_grants([worker for worker in WORKERS if worker != holder])
+    outcome = stage.wait_for(f"{holder} to try its write", lambda: lease.outcome)
+    expect(outcome == "stale", "the ledger took the write of a holder that had a successor")
+    return judge(stage.history, lease, rival, struck, code)
