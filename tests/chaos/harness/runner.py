@@ -75,7 +75,7 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
 
     _stop(stage)
     if scenario.is_control:
-        start = min((lease.asked for lease in stage.history.leases), default=start)
+        start = min((lease.granted for lease in stage.history.leases), default=start)
     findings = check(stage.history, rig.ledger.books(), start, end)
     problems += complaints(findings, () if scenario.is_control else KINDS, scenario.is_control)
     return Result(scenario, stage.history, start, end, findings, problems)
