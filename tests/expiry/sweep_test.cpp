@@ -1,0 +1,85 @@
+// The records of dead holders do not pile up under names that nobody asks for again.
+
+#include <iostream>
+
+#include "site.hpp"
+
+namespace redlock::support {
+namespace {
+
+/// Its node has the real clock, since a shifted one makes every command slow.
+class Sweeping : public ::testing::TestWithParam<Expiry> {
+ protected:
+  void expect_swept(std::size_t count, std::chrono::milliseconds ttl) {
+    options_.expiry = GetParam();
+    options_.max_ttl = long_ttl;
+    const long long before = figure("used_memory:");
+    ASSERT_NO_FATAL_FAILURE(leave_dead_holders(count, ttl));
+    const long long peak = figure("used_memory:");
+    // Only the two keys of the note are left to expire.
+    ASSERT_TRUE(eventually([&] { return figure(",expires=") <= 2; }, ttl + 4min));
+    const long long records = node_.command({"ZCARD", "__redlock__:records"}).integer;
+    // On a slow machine the later holders have swept for the earlier ones.
+    ASSERT_GT(records, 0);
+
+    const auto start = std::chrono::steady_clock::now();
+    const auto live = take(open_ready(options_), "plain");
+    ASSERT_TRUE(succeeded(live));
+    // The live holder has a key, a record, the index, and the two keys of its note.
+    ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 5; }, 4min)) << figure("db0:keys=");
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    EXPECT_EQ(node_.command({"ZCARD", "__redlock__:records"}).integer, 1);
+    EXPECT_EQ(node_.command({"EXISTS", "plain", "__redlock__:record:plain"}).integer, 2);
+    // The node's scripts and statistics take some memory for good.
+    EXPECT_TRUE(eventually([&] { return figure("used_memory:") < before + (3 << 20); })) << figure("used_memory:");
+    std::cout << count << " dead holders: used_memory " << before << " before, " << peak << " at the peak, "
+              << figure("used_memory:") << " after; " << records << " records swept in " << taken.count() << " s\n";
+  }
+
+ private:
+  /// Each client takes some thousands of locks, permits and shares, and is closed.
+  void leave_dead_holders(std::size_t count, std::chrono::milliseconds ttl) const {
+    const LockOptions unrenewed{.ttl = ttl, .auto_renew = false};
+    for (std::size_t name = 0, granted = 0; granted < count;) {
+      const Client client = open_ready(options_);
+      std::vector<Result<Lease>> leases;
+      while (granted < count && leases.size() < 20'000) {
+        std::vector<Outcome<Lease>> batch(std::min<std::size_t>(count - granted, 500));
+        for (Outcome<Lease>& outcome : batch) {
+          const std::string text = "order:" + std::to_string(++name);
+          if (name % 10 == 0) {
+            client.async_acquire_shared(text, unrenewed, outcome.callback());
+          } else if (name % 10 == 1) {
+            client.async_acquire_permit(text, 2, unrenewed, outcome.callback());
+          } else {
+            client.async_acquire(text, unrenewed, outcome.callback());
+          }
+        }
+        for (Outcome<Lease>& outcome : batch) {
+          granted += leases.emplace_back(outcome.get()) ? 1 : 0;
+        }
+        ASSERT_LT(name, 10 * count) << "too few were granted";
+      }
+      client.close();
+    }
+  }
+
+  long long figure(const std::string& label) const { return figure_in(node_.command({"INFO"}).text, label); }
+
+  RedisServer node_;
+  Options options_{.nodes = {node_.address()}, .node_timeout = 60s, .restart_guard = false};
+};
+
+TEST_P(Sweeping, OneLiveClientClearsTheNode) { expect_swept(20'000, 1s); }
+
+INSTANTIATE_TEST_SUITE_P(Each, Sweeping, ::testing::ValuesIn(modes_with_records));
+
+class SweepingByDeadline : public Sweeping {};
+
+// The ttl is long enough for all of them to be there at once.
+TEST_P(SweepingByDeadline, DISABLED_SlowOneLiveClientClearsAMillion) { expect_swept(1'000'000, 2min); }
+
+INSTANTIATE_TEST_SUITE_P(Only, SweepingByDeadline, ::testing::Values(Expiry::confirmed));
+
+}  // namespace
+}  // namespace redlock::support
