@@ -6,6 +6,7 @@
 #include "../cli/command.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/redlock.hpp"
+#include "support/wall_clock.hpp"
 
 namespace redlock::support {
 namespace {
@@ -64,7 +65,8 @@ class Acl : public ::testing::Test {
   }
 
   const std::vector<Words> rules = documented_rules();
-  Nodes nodes{3, {.password = "for-the-default-user"}};
+  WallClock node_clock;
+  Nodes nodes{3, {.environment = node_clock.environment(), .password = "for-the-default-user"}};
   TempDir dir;
   const std::string password_path = dir.write("password", "PASSWORD\n");
   Options options{.nodes = {""},
@@ -115,6 +117,48 @@ TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
   expect_exact_fit(rules[0]);
 }
 
+class AclInMode : public Acl, public ::testing::WithParamInterface<std::string> {
+ protected:
+  /// The mishap takes a lease's keys, and a waiter must still be kept out while that lease is valid.
+  void expect_to_outlast(const std::function<void()>& mishap) const {
+    const Client client = open_ready(options);
+    const Client rival = open_ready(options);
+    const auto lease = client.acquire("job", {.wait = 60s, .auto_renew = false});
+    ASSERT_TRUE(succeeded(lease));
+    mishap();
+    EXPECT_TRUE(succeeded(rival.acquire("job", {.wait = 60s})));
+    EXPECT_FALSE(lease->valid());
+  }
+};
+
+TEST_P(AclInMode, TheWholeGuaranteeHoldsUnderTheDocumentedRule) {
+  options.expiry = parse_expiry(GetParam()).value();
+  options.max_ttl = 500ms;
+  expect_to_outlast([&] { on_all({"FLUSHALL"}); });
+  if (options.expiry != Expiry::classic) {
+    expect_to_outlast([&] { node_clock.set_ahead(1h); });
+  }
+
+  const Client dead = open_ready(options);
+  const std::array leases{dead.acquire("dead", {.wait = 60s}), dead.acquire_shared("dead reader", {.wait = 60s}),
+                          dead.acquire_permit("dead pool", 2, {.wait = 60s})};
+  ASSERT_TRUE(leases[0] && leases[1] && leases[2]);
+  dead.close();
+  const Client live = open_ready(options);
+  EXPECT_TRUE(succeeded(live.acquire("live", {.wait = 60s})));
+  for (const RedisServer& node : nodes) {
+    EXPECT_TRUE(eventually([&] { return node.command({"KEYS", "locks:__redlock__:record*"}).elements.empty(); }));
+  }
+
+  options.max_ttl = 400ms;
+  const Client odd = open_ready(options);
+  EXPECT_TRUE(succeeded(odd.acquire("odd", {.wait = 60s})));
+  EXPECT_TRUE(eventually([&] { return live.stats().disagreements > 0 && odd.stats().disagreements > 0; }));
+  expect_exact_fit({});
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, AclInMode, ::testing::Values("classic", "confirmed", "watched"));
+
 TEST_F(Acl, TheCommandWorksUnderTheDocumentedRules) {
   EXPECT_TRUE(exited(redlock({"list"}), 78, "check the user's ACL"));
   on_all(rules[1]);
@@ -133,6 +177,9 @@ TEST_F(Acl, TheCommandWorksUnderTheDocumentedRules) {
 
 TEST_F(Acl, ANameOutsideThePatternIsMisconfigured) {
   options.key_prefix = "other:";
+  // The guard cannot stamp the nodes, so the client knows before its first acquire.
+  EXPECT_TRUE(failed_with(Client::open(options)->wait_ready(60s), Errc::misconfigured, "check the user's ACL"));
+  on_all({"ACL", "SETUSER", "locker", "~other:__redlock__:*"});
   EXPECT_TRUE(failed_with(open_ready(options).acquire("job"), Errc::misconfigured, "NOPERM"));
 }
 
