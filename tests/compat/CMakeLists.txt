@@ -11,7 +11,7 @@ redlock_use_first_release(compat_peer_first)
 add_executable(compat_peer_today EXCLUDE_FROM_ALL peer.cpp)
 target_link_libraries(compat_peer_today PRIVATE redlock::prometheus prometheus-cpp::core)
 
-add_executable(compat_check EXCLUDE_FROM_ALL fleet.cpp interface.cpp locks.cpp operators.cpp)
+add_executable(compat_check EXCLUDE_FROM_ALL expiry.cpp fleet.cpp interface.cpp locks.cpp operators.cpp)
 target_link_libraries(compat_check PRIVATE redlock_support redlock::redlock GTest::gtest_main)
 add_dependencies(compat_check compat_peer_first compat_peer_today redlock_cli)
 target_compile_definitions(compat_check PRIVATE
