@@ -12,7 +12,8 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
  protected:
   void expect_swept(std::size_t count, std::chrono::milliseconds ttl) {
     options_.expiry = GetParam();
-    options_.max_ttl = long_ttl;
+    // A sweep that finds a record not yet over puts off the next look for this long.
+    options_.max_ttl = std::max<std::chrono::milliseconds>(ttl, 5s);
     const long long before = figure("used_memory:");
     ASSERT_NO_FATAL_FAILURE(leave_dead_holders(count, ttl));
     const long long peak = figure("used_memory:");
@@ -23,13 +24,13 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     ASSERT_GT(records, 0);
 
     const auto start = std::chrono::steady_clock::now();
-    const auto live = take(open_ready(options_), "plain");
+    const auto live = open_ready(options_).acquire("live", {.wait = 60s});
     ASSERT_TRUE(succeeded(live));
     // The live holder has a key, a record, the index, and the two keys of its note.
     ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 5; }, 4min)) << figure("db0:keys=");
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     EXPECT_EQ(node_.command({"ZCARD", "__redlock__:records"}).integer, 1);
-    EXPECT_EQ(node_.command({"EXISTS", "plain", "__redlock__:record:plain"}).integer, 2);
+    EXPECT_EQ(node_.command({"EXISTS", "live", "__redlock__:record:live"}).integer, 2);
     // The node's scripts and statistics take some memory for good.
     EXPECT_TRUE(eventually([&] { return figure("used_memory:") < before + (3 << 20); })) << figure("used_memory:");
     std::cout << count << " dead holders: used_memory " << before << " before, " << peak << " at the peak, "
