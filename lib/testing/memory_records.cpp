@@ -160,7 +160,7 @@ core::Reply MemoryRecords::sweep(Millis delay) {
     } else if (is_over(*record)) {
       drop(*record);
     } else {
-      data_.zadd(index_key, now + delay.count(), entry);
+      data_.zadd(index_key, now + (record->has_key ? std::min(record->promise.span, delay) : delay).count(), entry);
       alive += record->has_key ? 1U : 0U;
       left.push_back(std::move(*record));
     }

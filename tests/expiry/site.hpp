@@ -73,10 +73,7 @@ class Machine : private WallClock, public RedisServer {
  private:
   static ServerSetup booting(const WallClock& clock) {
     clock.set_ahead(-72h);
-    Words environment = clock.environment();
-    *std::ranges::find_if(environment, [](const auto& each) { return each.starts_with("LD_PRELOAD="); }) +=
-        ":" SHIFTED_TIME;
-    return {.arguments = {"--repl-diskless-sync-delay", "0"}, .environment = environment};
+    return {.arguments = {"--repl-diskless-sync-delay", "0"}, .environment = clock.environment()};
   }
 };
 

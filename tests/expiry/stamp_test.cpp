@@ -175,6 +175,34 @@ TEST_F(Guarding, ProcessesThatTryOnceAreLetInAgainAfterAFlush) {
   EXPECT_TRUE(exited(try_once("job"), 0));
 }
 
+TEST_F(Guarding, AStampThatASecondSwapBringsBackIsNotBelieved) {
+  use_in_the_past(24h);
+  nodes[0].command({"SWAPDB", "0", "1"});
+  nodes[0].command({"SWAPDB", "0", "1"});
+  EXPECT_TRUE(guards(open(), 1));
+}
+
+TEST_F(Guarding, AResetOfTheCountersHidesNoFlush) {
+  use_in_the_past(24h);
+  on_all({"FLUSHALL"});
+  on_all({"CONFIG", "RESETSTAT"});
+  if (!contains(nodes[0].command({"INFO", "commandstats"}).text, "resetstat")) {
+    GTEST_SKIP() << "Redis 6.2 does not count subcommands";
+  }
+  EXPECT_TRUE(exited(try_once("job"), 69, "flushed"));
+}
+
+TEST_F(Guarding, AFullNodeIsStampedAndStillRenews) {
+  const Client client = open();
+  Lease lease = client.acquire("job", {.auto_renew = false}).value();
+  ASSERT_TRUE(all_have("job"));
+  on_all({"CONFIG", "SET", "maxmemory", "1"});
+  EXPECT_TRUE(succeeded(lease.extend(1s)));
+  EXPECT_TRUE(succeeded(lease.release()));
+  nodes[0].command({"FLUSHALL"});
+  EXPECT_TRUE(all_have("__redlock__:stamp"));
+}
+
 TEST_F(Guarding, ItLastsForTheLongestMaxTtlOfAnyClient) {
   const auto lease = take(open(), "plain");
   ASSERT_TRUE(succeeded(lease));

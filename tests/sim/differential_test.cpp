@@ -51,7 +51,8 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
 
   // A few bids come up again and again, so that commands meet the keys and tickets of earlier ones.
   Batch draw_batch() {
-    Batch batch{.op = random.pick({Op::set, Op::claim, Op::claim, Op::claim, Op::renew, Op::release, Op::release})};
+    Batch batch{.op = random.pick({Op::set, Op::set, Op::claim, Op::claim, Op::claim, Op::claim, Op::renew, Op::release,
+                                   Op::release})};
     batch.listening = random.percent(75);
     batch.rules = draw_rules();
     for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
@@ -143,7 +144,7 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
     notices += result.notices.size();
   }
   // Three for a set, five for a claim, three for a renewal and two for a release.
-  EXPECT_EQ(outcomes.size(), 13U);
+  EXPECT_EQ(outcomes.size(), 13U) << ::testing::PrintToString(outcomes);
   EXPECT_GT(swept, 0U);
   EXPECT_GT(notices, 0U);
 }

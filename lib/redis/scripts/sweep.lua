@@ -13,7 +13,7 @@ for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', '
   entries[#entries + 1] = entry
 end
 
-local reader_prefix, later, left, alive = ARGV[1] .. 'reader ', string.format('%.0f', now + delay), {}, 0
+local reader_prefix, left, alive = ARGV[1] .. 'reader ', {}, 0
 for _, entry in ipairs(entries) do
   local record
   if string.sub(entry, 1, #reader_prefix) == reader_prefix then
@@ -28,7 +28,9 @@ for _, entry in ipairs(entries) do
     drop_record(record)
   else
     alive = alive + (record.has_key and 1 or 0)
-    index_record(record.key, record.token, record.reading, later)
+    -- A key that is still there is gone within the span, if its holder is dead.
+    local later = now + (record.has_key and math.min(record.span, delay) or delay)
+    index_record(record.key, record.token, record.reading, string.format('%.0f', later))
     left[#left + 1] = record
   end
 end

@@ -44,4 +44,14 @@ extern "C" int gettimeofday(timeval* now, void* zone) noexcept {
   return result;
 }
 
+// Redis notes its start with this, so it lets a server boot in the past.
+extern "C" time_t time(time_t* result) noexcept {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (result) {
+    *result = now.tv_sec;
+  }
+  return now.tv_sec;
+}
+
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
