@@ -8,14 +8,20 @@ namespace {
 
 constexpr std::size_t hash_slots = 8192;
 
+// A lock's record costs the node about as much again as its key.
+std::size_t with_records(const Bid& bid, std::size_t work) { return bid.may_have_records ? 2 * work : work; }
+
 // The node's time for a command, as a multiple of that for a SET.
 std::size_t work_of(const Command& command) {
+  const Bid* bid = command.bid.get();
   switch (command.op) {
+    case Op::set:
+      return with_records(*bid, 1);
     case Op::claim:
-      return (4 * command.bid->names.size()) + static_cast<std::size_t>(command.bid->permits);
+      return with_records(*bid, (4 * bid->names.size()) + static_cast<std::size_t>(bid->permits));
     case Op::renew:
     case Op::release:
-      return (command.bid->kind == Kind::shared ? 4 : 2) * command.bid->names.size();
+      return with_records(*bid, (bid->kind == Kind::shared ? 4 : 2) * bid->names.size());
     case Op::revise:
       return 3 * std::get<std::vector<Record>>(*command.arguments).size();
     case Op::inspect:

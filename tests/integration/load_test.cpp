@@ -39,7 +39,7 @@ TEST(Load, CallsPastTheWindowWaitInTheClientAndAReleasePassesThem) {
       std::ranges::find_if(commands, [](const std::string& line) { return contains(line, "EVALSHA"); });
   const auto ahead =
       std::count_if(commands.begin(), release, [](const std::string& line) { return contains(line, R"("PX")"); });
-  EXPECT_NEAR(static_cast<double>(ahead), 4096, 2) << "that is the window, with a health check and a sweep";
+  EXPECT_NEAR(static_cast<double>(ahead), 2048, 2) << "that many fill the window, since each has a record";
 }
 
 TEST(Load, ACallIsPendingUntilItsCallbackRunsAndARefusedOneKeepsLittleMemory) {

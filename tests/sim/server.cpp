@@ -10,6 +10,8 @@ namespace redlock::sim {
 namespace {
 
 // These differ on purpose from the client's own estimates, which no real server matches either.
+constexpr double record_surcharge = 2.2;
+
 double sets_per_command(const core::Command& command) {
   const double names = command.bid ? static_cast<double>(command.bid->names.size()) : 1;
   switch (command.op) {
@@ -76,6 +78,9 @@ Time Server::queue_up(const core::Batch& batch) {
   double sets = 0;
   for (const core::Command& command : batch.commands) {
     sets += sets_per_command(command);
+  }
+  if ((core::is_vote(batch.op) || batch.op == core::Op::release) && batch.uses_records()) {
+    sets *= record_surcharge;
   }
   // Work that is due at this instant may not have run yet, and no batch may pass it.
   const Time start = busy_until_ < timeline_.now() ? timeline_.now() : busy_until_ + 1ns;
