@@ -85,7 +85,7 @@ void Runtime::shut_down() {
     delivery_->hooks.run_all();
   } else if (is_signal_thread()) {
     // The wait has a limit, since a callback or a hook may be waiting for this thread in a stop callback's destructor.
-    callbacks_.flush(std::chrono::seconds(1));
+    callbacks_.progress().flush(std::chrono::seconds(1));
   }
   const bool may_wait = !is_own_thread();
   signals_.stop(may_wait);
@@ -184,16 +184,11 @@ void Runtime::close() {
     return;
   }
   stop_engine();
-  signals_.flush();
+  signals_.progress().flush();
   // The user may destroy the executor next.
   if (delivery_->has_executor() && !is_own_thread()) {
-    callbacks_.flush();
+    callbacks_.progress().flush();
   }
-}
-
-void Runtime::flush() {
-  signals_.flush();
-  callbacks_.flush();
 }
 
 }  // namespace redlock::detail

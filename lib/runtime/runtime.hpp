@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "runtime/delivery.hpp"
 #include "runtime/inbox.hpp"
@@ -60,8 +61,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   bool is_signal_thread() const { return signals_.is_this_thread(); }
   bool is_own_thread() const { return callbacks_.is_this_thread() || signals_.is_this_thread(); }
 
-  /// Waits until the loss signals so far have fired, and the callbacks so far have run or gone to the executor.
-  void flush();
+  /// The threads that fire loss signals, and that run callbacks or pass them to the executor.
+  std::vector<Worker::Progress> workers() const { return {signals_.progress(), callbacks_.progress()}; }
 
   Stats stats();
   void close();

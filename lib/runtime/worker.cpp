@@ -32,17 +32,20 @@ struct Worker::Queue {
   }
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+thread_local const Worker::Queue* Worker::served_here = nullptr;
+
 Worker::Worker(const char* name, std::function<void(std::shared_ptr<core::Task>)> run)
     : queue_(std::make_shared<Queue>()),
       thread_([name, queue = queue_, run = std::move(run)] {
         pthread_setname_np(pthread_self(), name);
+        served_here = queue.get();
         for (Tasks tasks; queue->take(tasks);) {
           for (std::shared_ptr<core::Task>& task : tasks) {
             run(std::move(task));
           }
         }
-      }),
-      id_(thread_.get_id()) {}
+      }) {}
 
 void Worker::post(Tasks& tasks) {
   if (tasks.empty()) {
@@ -59,11 +62,16 @@ void Worker::post(Tasks& tasks) {
   tasks.clear();
 }
 
-void Worker::flush(std::chrono::seconds limit) {
+void Worker::Progress::flush(std::chrono::seconds limit) const {
   if (!is_this_thread()) {
     std::unique_lock lock(queue_->mutex);
     queue_->progressed.wait_for(lock, limit, [this, target = queue_->posted] { return queue_->finished >= target; });
   }
+}
+
+bool Worker::Progress::is_over() const {
+  const std::scoped_lock lock(queue_->mutex);
+  return queue_->stopping && queue_->finished == queue_->posted;
 }
 
 void Worker::stop(bool wait_for_it) {

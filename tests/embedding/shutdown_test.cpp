@@ -191,5 +191,27 @@ TEST(Shutdown, TheLastHandleDroppedInACallbackOnFakeNodesRunsTheHooksThatAreDue)
   EXPECT_EQ(failures_at_the_drop, 1U);
 }
 
+TEST(Shutdown, FakeNodesWaitForACallbackThatHasDroppedTheLastHandle) {
+  testing::FakeNodes nodes;
+  std::optional<Client> client = nodes.open();
+  std::promise<void> submitted;
+  std::promise<void> dropped;
+  std::promise<void> advanced;
+  std::promise<bool> was_waited_for;
+  nodes.hold("order");
+  client->async_acquire("order", {}, [&](const Result<Lease>& /*busy*/) {
+    submitted.get_future().wait();
+    client.reset();
+    dropped.set_value();
+    was_waited_for.set_value(advanced.get_future().wait_for(200ms) == std::future_status::timeout);
+  });
+  submitted.set_value();
+  dropped.get_future().wait();
+
+  nodes.advance(1ms);
+  advanced.set_value();
+  EXPECT_TRUE(was_waited_for.get_future().get());
+}
+
 }  // namespace
 }  // namespace redlock::support
