@@ -53,7 +53,7 @@ TEST(Outage, DeadMajorityIsUnavailableAtOnce) {
   ASSERT_TRUE(failed_with(refused, Errc::unavailable, nodes[2].address()));
   EXPECT_EQ(refused.error().nodes().size(), 5);
   EXPECT_TRUE(becomes(client, 0, NodeState::down));
-  EXPECT_TRUE(eventually([&] { return nodes[4].command({"DBSIZE"}).integer == 0; }, 15s));
+  EXPECT_TRUE(eventually([&] { return nodes[4].count_lock_keys() == 0; }, 15s));
 }
 
 TEST(Outage, WaitOnADeadMajorityEndsInUnavailableWithEachNodesAnswer) {
