@@ -36,8 +36,7 @@ struct Worker::Queue {
 thread_local const Worker::Queue* Worker::served_here = nullptr;
 
 Worker::Worker(const char* name, std::function<void(std::shared_ptr<core::Task>)> run)
-    : queue_(std::make_shared<Queue>()),
-      thread_([name, queue = queue_, run = std::move(run)] {
+    : queue_(std::make_shared<Queue>()), thread_([name, queue = queue_, run = std::move(run)] {
         pthread_setname_np(pthread_self(), name);
         served_here = queue.get();
         for (Tasks tasks; queue->take(tasks);) {

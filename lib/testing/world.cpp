@@ -119,7 +119,9 @@ std::vector<detail::Worker::Progress> World::workers() {
   return workers_;
 }
 
-bool World::on_thread_of_a_client() { return std::ranges::any_of(workers(), &detail::Worker::Progress::is_this_thread); }
+bool World::on_thread_of_a_client() {
+  return std::ranges::any_of(workers(), &detail::Worker::Progress::is_this_thread);
+}
 
 void World::step_towards(Instant target) {
   const VirtualTime::Lock lock = time.lock_when_idle();

@@ -24,17 +24,21 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     ASSERT_GT(records, 0);
 
     const auto start = std::chrono::steady_clock::now();
-    const auto live = open_ready(options_).acquire("live", {.wait = 60s});
+    auto live = open_ready(options_).acquire("live", {.wait = 60s});
     ASSERT_TRUE(succeeded(live));
     // The live holder has a key, a record, the index, and the two keys of its note.
     ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 5; }, 4min)) << figure("db0:keys=");
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     EXPECT_EQ(node_.command({"ZCARD", "__redlock__:records"}).integer, 1);
     EXPECT_EQ(node_.command({"EXISTS", "live", "__redlock__:record:live"}).integer, 2);
+    // Redis shrinks the index's hash table only as it is used, and frees it with the last entry.
+    const long long index = node_.command({"MEMORY", "USAGE", "__redlock__:records"}).integer;
+    ASSERT_TRUE(succeeded(live->release()));
     // The node's scripts and statistics take some memory for good.
     EXPECT_TRUE(eventually([&] { return figure("used_memory:") < before + (3 << 20); })) << figure("used_memory:");
     std::cout << count << " dead holders: used_memory " << before << " before, " << peak << " at the peak, "
-              << figure("used_memory:") << " after; " << records << " records swept in " << taken.count() << " s\n";
+              << figure("used_memory:") << " after; " << records << " records swept in " << taken.count()
+              << " s, leaving an index of " << index << " bytes\n";
   }
 
  private:
