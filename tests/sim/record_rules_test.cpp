@@ -42,19 +42,7 @@ TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
   });
   world.setup.config.node_timeout = 1s;
   Client& a = join();
-  Client& b = join();
-  occupy({3, 4}, 100ms);
-  ASSERT_TRUE(finish(a.acquire(fenced_lock(1s))).granted());
-  world.run_for(200ms);
-
-  // B wins n3 and n4, which then lose its keys. Its vote from n2 comes when A's first promise there has run out.
-  a.link(1).partition(1min);
-  a.link(2).partition(1min);
-  b.link(0).partition(1min);
-  b.link(1).partition(1min);
-  b.link(2).stall(810ms);
-  const Call& late = b.acquire(fenced_lock(1s));
-  world.run_for(10ms);
+  const Call& late = bid_against_a_renewal(a, join(), fenced_lock(1s));
   world.step_clock(3, 1h);
   world.step_clock(4, 1h);
   // A third client's first attempt comes with a sweep, which drops A's record there.

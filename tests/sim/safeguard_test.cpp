@@ -8,18 +8,7 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
   world.setup.config.expiry = Expiry::classic;
   // After the restarts this client only renews, so that is all that its lack of a guard changes.
   Client& a = join({.ignores_guard = removed()});
-  Client& b = join();
-  occupy({3, 4}, 100ms);
-  ASSERT_TRUE(finish(a.acquire(lock(1s))).granted());
-  world.run_for(200ms);
-
-  a.link(1).partition(1min);
-  a.link(2).partition(1min);
-  b.link(0).partition(1min);
-  b.link(1).partition(1min);
-  b.link(2).stall(810ms);
-  const Call& late = b.acquire(lock(1s));
-  world.run_for(10ms);
+  const Call& late = bid_against_a_renewal(a, join(), lock(1s));
   restart(3);
   restart(4);
   world.run_for(1s);
