@@ -220,7 +220,10 @@ TEST(Acquire, KeyPrefixKeepsApplicationsApart) {
 
   EXPECT_EQ(prefixed->name(), "order");
   EXPECT_EQ(nodes.count_key("shop:order"), 1);
-  EXPECT_EQ(nodes[0].command({"KEYS", "shop:*"}).elements.size(), nodes[0].command({"DBSIZE"}).integer);
+  const RedisReply keys = nodes[0].command({"KEYS", "*"});
+  for (const RedisReply& key : keys.elements) {
+    EXPECT_TRUE(key.text.starts_with("shop:")) << key.text;
+  }
   EXPECT_TRUE(succeeded(nodes.open().acquire("order")));
 }
 
