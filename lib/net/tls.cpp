@@ -175,8 +175,14 @@ Outcome<TlsContext> TlsContext::create(const TlsOptions& options, const TlsFiles
     }
   }
 
-  const std::string& name = options.server_name.empty() ? host : options.server_name;
+  // A dot at the end only steers the look-up. Neither certificates nor SNI have it.
+  std::string name = options.server_name.empty() ? host : options.server_name;
+  if (name.size() > 1 && name.ends_with('.')) {
+    name.pop_back();
+  }
   X509_VERIFY_PARAM* const check = SSL_CTX_get0_param(context);
+  // Every certificate that was given is trusted, so an intermediate authority needs no root beside it.
+  X509_VERIFY_PARAM_set_flags(check, X509_V_FLAG_PARTIAL_CHAIN);
   if (X509_VERIFY_PARAM_set1_ip_asc(check, name.c_str()) != 1) {
     if (X509_VERIFY_PARAM_set1_host(check, name.c_str(), name.size()) != 1) {
       return tl::unexpected(Failure{"the TLS server_name is no host name: correct it", true});
