@@ -3,11 +3,12 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdint>
 
 #include "output.hpp"
@@ -17,18 +18,20 @@ namespace {
 
 struct Order {
   std::int64_t group = 0;
-  Clock::time_point deadline{};
+  Clock::time_point deadline{};  ///< Zero turns the timer off.
 };
 
-// Returns false if the deadline has passed or redlock has closed the socket.
-bool receive(int socket, Order& order) {
-  const auto left = std::chrono::floor<std::chrono::milliseconds>(order.deadline - Clock::now()).count();
-  pollfd readable{.fd = socket, .events = POLLIN, .revents = 0};
-  const int timeout = order.group == 0 ? -1 : static_cast<int>(std::max<std::int64_t>(left, 0));
-  return poll(&readable, 1, timeout) > 0 && recv(socket, &order, sizeof order, 0) == sizeof order;
+// Returns false if the deadline has passed or redlock has closed the socket. The timeout of `poll` would stand still
+// during a suspend. The timer goes on, and fires as the machine wakes.
+bool receive(int socket, int timer, Order& order) {
+  const itimerspec alarm{.it_interval = {}, .it_value = to_timespec(order.deadline.time_since_epoch())};
+  std::array<pollfd, 2> inputs{
+      {{.fd = socket, .events = POLLIN, .revents = 0}, {.fd = timer, .events = POLLIN, .revents = 0}}};
+  return timerfd_settime(timer, TFD_TIMER_ABSTIME, &alarm, nullptr) == 0 &&
+         poll(inputs.data(), inputs.size(), -1) > 0 && recv(socket, &order, sizeof order, MSG_DONTWAIT) == sizeof order;
 }
 
-[[noreturn]] void watch(int socket) {
+[[noreturn]] void watch(int socket, int timer) {
   // This process takes its own session and name, so that it survives a signal sent to redlock's group or by its name.
   setsid();
   prctl(PR_SET_NAME, "lock-deadman");
@@ -40,7 +43,7 @@ bool receive(int socket, Order& order) {
   }
 
   Order order;
-  while (receive(socket, order)) {
+  while (receive(socket, timer, order)) {
   }
   if (order.group != 0) {
     kill(-static_cast<pid_t>(order.group), SIGKILL);
@@ -53,11 +56,13 @@ bool receive(int socket, Order& order) {
 Deadman::Deadman() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  const int timer = checked(timerfd_create(Clock::id, TFD_CLOEXEC), "timerfd_create");
   pid_ = checked(fork(), "fork");
   if (pid_ == 0) {
     close(ends[0]);
-    watch(ends[1]);
+    watch(ends[1], timer);
   }
+  close(timer);
   close(ends[1]);
   socket_ = ends[0];
 }

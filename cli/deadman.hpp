@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "signals.hpp"
+#include "clock.hpp"
 
 namespace redlock::cli {
 

@@ -27,8 +27,7 @@ Signals::Signals() {
 }
 
 std::optional<int> Signals::wait_until(Clock::time_point deadline) const {
-  const std::chrono::nanoseconds span = std::max(deadline - Clock::now(), Clock::duration::zero());
-  const timespec timeout{.tv_sec = span / std::chrono::seconds(1), .tv_nsec = (span % std::chrono::seconds(1)).count()};
+  const timespec timeout = to_timespec(std::max(deadline - Clock::now(), Clock::duration::zero()));
   const int signal = sigtimedwait(&awaited_, nullptr, &timeout);
   return signal < 0 || signal == SIGCHLD ? std::nullopt : std::optional(signal);
 }

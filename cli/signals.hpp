@@ -1,19 +1,19 @@
 #pragma once
 
-#include <chrono>
 #include <csignal>
 #include <optional>
 
-namespace redlock::cli {
+#include "clock.hpp"
 
-using Clock = std::chrono::steady_clock;
+namespace redlock::cli {
 
 /// Blocks the signals that `run` acts on, so that one loop takes them in turn. Create it before any thread.
 class Signals {
  public:
   Signals();
 
-  /// Returns the next signal. Returns nothing at `deadline`, after `wake`, or when a child stops or ends.
+  /// Returns the next signal. Returns nothing at `deadline`, after `wake`, or when a child stops or ends. A
+  /// suspend makes it return late, so only the `Deadman` may be relied on for a deadline.
   std::optional<int> wait_until(Clock::time_point deadline) const;
 
   /// Makes `wait_until` return. Any thread may call it.
