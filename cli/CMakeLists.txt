@@ -4,9 +4,8 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(redlock_cli
-  admin.cpp arguments.cpp deadman.cpp job.cpp json.cpp main.cpp output.cpp run.cpp signals.cpp supervisor.cpp
-  terminal.cpp text.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(redlock_cli ${sources})
 redlock_strict(redlock_cli)
 set_target_properties(redlock_cli PROPERTIES OUTPUT_NAME redlock)
 if(BUILD_SHARED_LIBS)

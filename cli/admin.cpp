@@ -1,9 +1,12 @@
 #include "admin.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "json.hpp"
+#include "readiness.hpp"
 #include "redlock/inspect.hpp"
 #include "text.hpp"
 #include "verdict.hpp"
@@ -43,15 +46,20 @@ int release(const Client& client, const Arguments& arguments) {
   return released ? print("Released " + escaped(arguments.name) + ".\n") : fail(released.error());
 }
 
-// A new process learns a node's age only in whole seconds, and rounds it down, so it may think that the restart guard
-// still runs. This waits 2 s longer than the guard, so that the next `redlock run` is not refused. The result is
-// dropped, because the diagnosis that follows reports any failure.
-void wait_until_ready_for_new_clients(Options options, std::chrono::milliseconds timeout) {
-  using namespace std::chrono_literals;
-  options.max_ttl = std::min<std::chrono::milliseconds>(options.max_ttl + 2s, 24h);
-  if (const Result<Client> client = Client::open(options)) {
-    static_cast<void>(client->wait_ready(timeout));
+int doctor(const Client& client, const Arguments& arguments) {
+  if (arguments.wait_ready) {
+    wait_for_quorum_to_vote(arguments.options, *arguments.wait_ready);
   }
+  const bool all_vote = arguments.wait_all && wait_for_all_to_vote(client, *arguments.wait_all);
+  wait_for_all_to_connect(client);
+  const Result<Diagnosis> diagnosis = diagnose(client);
+  const int exit_status = show(diagnosis, arguments.json);
+  if (exit_status == 0 && arguments.wait_all && (!all_vote || diagnosis->usable < diagnosis->nodes.size())) {
+    say(fmt::format("not every node voted within {}. Restart no other node until all do.",
+                    duration_text(*arguments.wait_all)));
+    return status::no_quorum;
+  }
+  return exit_status;
 }
 
 }  // namespace
@@ -61,16 +69,15 @@ int perform_admin_action(const Arguments& arguments) {
   if (!client) {
     return fail(client.error());
   }
-  if (arguments.wait_ready) {
-    wait_until_ready_for_new_clients(arguments.options, *arguments.wait_ready);
+  if (arguments.action == Action::doctor) {
+    return doctor(*client, arguments);
   }
+  wait_for_quorum_to_connect(*client);
   switch (arguments.action) {
     case Action::inspect:
       return show(inspect(*client, arguments.name), arguments.json);
     case Action::list:
       return show(list_locks(*client, arguments.name), arguments.json);
-    case Action::doctor:
-      return show(diagnose(*client), arguments.json);
     default:
       return release(*client, arguments);
   }

@@ -29,6 +29,12 @@ COMMAND gets REDLOCK_NAME and, unless the lock is shared or a permit, REDLOCK_FE
 Exit status: COMMAND's, or 128 + signal; 75 busy; 69 no quorum; 76 lease lost; 78 misconfigured;
 64 bad usage; 126 cannot execute; 127 not found.)";
 
+constexpr const char* doctor_examples = R"(Examples:
+  redlock doctor --wait-ready 90s    can these nodes lock, once a quorum is out of the restart guard?
+  redlock doctor --wait-all 90s      may the next node be restarted?
+
+Exit status: 0 safe; 69 no quorum, or with --wait-all a node that does not vote; 78 unsafe or misconfigured.)";
+
 template <class Setting>
 CLI::Option* add_duration(CLI::App& app, const std::string& flag, Setting& setting, const std::string& help) {
   const auto read = [flag, &setting](const std::string& text) {
@@ -121,10 +127,12 @@ void add_actions(CLI::App& app, Arguments& arguments) {
   CLI::App& list = add_action(app, arguments, Action::list, "list", "List the locks that are held",
                               "Example:\n  redlock list order:");
   list.add_option("PREFIX", arguments.name, "Only names that start with this");
-  CLI::App& doctor = add_action(app, arguments, Action::doctor, "doctor", "Check that the nodes can lock safely",
-                                "Example:\n  redlock doctor --wait-ready 90s\n\n"
-                                "Exit status: 0 safe; 69 no quorum; 78 unsafe or misconfigured.");
-  add_duration(doctor, "--wait-ready", arguments.wait_ready, "First wait this long for a quorum that can vote");
+  CLI::App& doctor =
+      add_action(app, arguments, Action::doctor, "doctor", "Check that the nodes can lock safely", doctor_examples);
+  CLI::Option* const wait_ready =
+      add_duration(doctor, "--wait-ready", arguments.wait_ready, "First wait this long for a quorum that can vote");
+  add_duration(doctor, "--wait-all", arguments.wait_all, "Wait this long for every node to vote, or else fail")
+      ->excludes(wait_ready);
   for (CLI::App* command : {&inspect, &list, &doctor}) {
     command->add_flag("--json", arguments.json, "Print JSON");
   }

@@ -32,6 +32,7 @@ struct Arguments {
   std::string token{};
   bool json = false;
   std::optional<Millis> wait_ready{};
+  std::optional<Millis> wait_all{};
   RunArguments run{};
 };
 

@@ -1,0 +1,30 @@
+#pragma once
+
+// What the command waits for before it acts.
+
+#include <chrono>
+
+#include "redlock/client.hpp"
+
+namespace redlock::cli {
+
+/// How often to look at a client's nodes while waiting for them.
+inline constexpr std::chrono::milliseconds look_interval{2};
+
+/// Whether the nodes that are still in their first handshake decide if there is a quorum. With distant nodes that takes
+/// longer than `node_timeout`. The client gives a silent node up, so this never stays true.
+bool quorum_is_connecting(const Client& client);
+
+/// Returns once that is false.
+void wait_for_quorum_to_connect(const Client& client);
+
+/// Returns once every node has finished or failed its first handshake.
+void wait_for_all_to_connect(const Client& client);
+
+/// Waits for a quorum that votes, for a new process too. It reports no failure, since a diagnosis follows.
+void wait_for_quorum_to_vote(Options options, std::chrono::milliseconds timeout);
+
+/// Returns whether every node voted by `timeout`, and went on voting until other clients count it too.
+bool wait_for_all_to_vote(const Client& client, std::chrono::milliseconds timeout);
+
+}  // namespace redlock::cli
