@@ -16,13 +16,17 @@ struct Address {
   bool tls = false;
   int database = 0;
   Credentials credentials{};
+  TlsOptions tls_options{};  ///< Those that the address itself gives.
 
-  /// What names the server in messages: no credentials and no database.
+  /// What names the server in messages: no credentials, no database, and nothing that a terminal would act on.
   std::string label() const;
+
+  /// The address's own TLS options, and the client's where it has none.
+  TlsOptions tls_options_over(const TlsOptions& client) const;
 };
 
-/// Splits each entry at commas and white space, and checks that there are from 1 to 64 distinct servers. An error
-/// names an address by its position alone, since any part of a malformed one may be a password.
+/// Reads the forms in docs/addresses.md, and checks that there are from 1 to 64 distinct servers. An error names an
+/// address by its position alone, since any part of a malformed one may be a password.
 Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& entries);
 
 }  // namespace redlock::redis

@@ -47,7 +47,8 @@ net::Outcome<Directions> find_directions(const Target& target, const net::KeepOw
   Directions directions{.route = {.endpoints = std::move(*endpoints), .tls = {}},
                         .credentials = std::move(*credentials)};
   if (address.tls) {
-    const net::Outcome<net::TlsFiles> files = net::TlsFiles::read(target.tls);
+    const TlsOptions options = address.tls_options_over(target.tls);
+    const net::Outcome<net::TlsFiles> files = net::TlsFiles::read(options);
     if (!files) {
       return tl::unexpected(files.error());
     }
@@ -55,7 +56,7 @@ net::Outcome<Directions> find_directions(const Target& target, const net::KeepOw
     if (!keep_owner()) {
       return tl::unexpected(net::Failure{});
     }
-    auto tls = net::TlsContext::create(target.tls, *files, address.host);
+    auto tls = net::TlsContext::create(options, *files, address.host);
     if (!tls) {
       return tl::unexpected(tls.error());
     }

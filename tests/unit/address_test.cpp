@@ -2,6 +2,7 @@
 
 #include "redis/address.hpp"
 
+#include <fmt/core.h>
 #include <rapidcheck.h>
 
 #include <cstdlib>
@@ -76,7 +77,7 @@ TEST(Address, MalformedOneIsNamedByItsPositionWithTheCause) {
       {":7001", "host"},
       {"::1", "brackets"},
       {"[::1", "host"},
-      {"a.test;b.test", "host"},
+      {"a.test&b.test", "host"},
       {"node.test:0", "port"},
       {"node.test:65536", "port"},
       {"node.test:-1", "port"},
@@ -84,7 +85,9 @@ TEST(Address, MalformedOneIsNamedByItsPositionWithTheCause) {
       {"node.test/x", "database"},
       {"node.test/-1", "database"},
       {"node.test/99999999999", "database"},
-      {"node.test?db=1", "'?'"},
+      {"node.test?db=x", "database"},
+      {"node.test#x", "'#'"},
+      {"unix:///a%00b", "zero byte"},
       {std::string("node\0.test", 10), "character"},
       {"unix://run/redis.sock", "absolute"},
       {"unix:///" + std::string(107, 'p'), "107"},
@@ -96,10 +99,8 @@ TEST(Address, MalformedOneIsNamedByItsPositionWithTheCause) {
   }
 }
 
-TEST(Address, PasswordThatWasNotEncodedIsRefusedAndNotQuoted) {
-  for (const char* text :
-       {"redis://:hunter2#x@node.test", "redis://:hunter2/x@node.test", "redis://:x@hunter2@node.test",
-        "redis://:x,hunter2@node.test", "redis://locker:hunter2 x@node.test", "redis://:hunter2"}) {
+TEST(Address, PasswordThatIsCutShortIsRefusedAndNotQuoted) {
+  for (const char* text : {"redis://:x,hunter2@node.test", "redis://locker:hunter2 x@node.test", "redis://:hunter2"}) {
     const auto parsed = parse_addresses({text});
     ASSERT_TRUE(failed_with(parsed, Errc::invalid_argument, "percent-encoded")) << text;
     EXPECT_FALSE(failed_with(parsed, Errc::invalid_argument, "hunter2"));
@@ -167,14 +168,72 @@ TEST(AddressProperty, AnyCredentialsSurvivePercentEncoding) {
   }));
 }
 
+std::string joined_pieces(const std::vector<std::string>& pieces) {
+  std::string text;
+  for (int left = *rc::gen::inRange(1, 9); left > 0; --left) {
+    text += *rc::gen::elementOf(pieces);
+  }
+  return text;
+}
+
+// A password may have any of these in any order. It has no port, scheme or known option, which would make it a list.
+TEST(AddressProperty, NoPieceOfAPasswordIsInALabelOrAMessage) {
+  const std::vector<std::string> pieces{"zq", "zq", "zq", "zq.zq", "zq=", ",", ",",  ";", " ", "@",  "@", "/",
+                                        ":",  "?",  "&",  "#",     "%",   "'", "\"", "[", "]", "\\", "-"};
+  const std::vector<std::string> forms{"redis://:{}@a",
+                                       "rediss://me:{}@a:1/2,redis://b",
+                                       "b:1 redis://:{}@a?db=1",
+                                       "unix://:{}@/run/a",
+                                       "redis://a?password={}",
+                                       "redis://a?password={0}&db=1;redis://b?password={0}",
+                                       "a:1,password={}",
+                                       "a:1,password={0},ssl=True,b:1,password={0},ssl=True",
+                                       "redis-cli -h a -a {}",
+                                       "redis-cli -a '{}' -h a",
+                                       "redis-cli -u redis://:{}@a"};
+  EXPECT_TRUE(holds([&] {
+    const std::string password = joined_pieces(pieces);
+    for (const std::string& form : forms) {
+      const std::string plain = fmt::format(fmt::runtime(form), password);
+      for (const std::string& text : {plain, "'" + plain + "'", "[\"" + plain + "\"]"}) {
+        const auto parsed = parse_addresses({text});
+        for (const std::string& shown : parsed ? labels_of({text}) : Labels{parsed.error().message()}) {
+          RC_ASSERT(shown.find("zq") == std::string::npos);
+        }
+      }
+    }
+  }));
+}
+
+TEST(AddressProperty, AListMeansTheSameHoweverItIsWritten) {
+  // Those with a password as an option come last, since a bare host may not follow them.
+  const Labels addresses{"a:1",
+                         "[::1]",
+                         "redis://:x;y@c",
+                         "/run/d",
+                         "unix:///e;f",
+                         "rediss://g/1?password=x&protocol=3",
+                         "redis://h,i:1,password=x,ssl=true"};
+  EXPECT_TRUE(holds([&] {
+    const std::string quote = *rc::gen::element<std::string>("", "'", "\"");
+    const std::string gap = *rc::gen::element<std::string>(",", ", ", ";", " ", "\n", ",\r\n");
+    Labels chosen;
+    std::string list;
+    for (const std::string& address : addresses) {
+      if (chosen.empty() || *rc::gen::arbitrary<bool>()) {
+        chosen.push_back(address);
+        list += fmt::format("{0}{1}{0}{2}", quote, address, gap);
+      }
+    }
+    return labels_of({*rc::gen::arbitrary<bool>() ? list : "[" + list + "]"}) == labels_of(chosen);
+  }));
+}
+
 TEST(AddressProperty, AnyTextIsRefusedOrHasLabelsThatReadBackTheSame) {
   EXPECT_TRUE(holds([] {
     const std::vector<std::string> pieces{"redis://", "rediss://", "unix://", "node", "7001", "[::1]", ":",   "/",
                                           "@",        ",",         " ",       "%41",  "[",    "?",     "\xff"};
-    std::string text;
-    for (int left = *rc::gen::inRange(1, 9); left > 0; --left) {
-      text += *rc::gen::elementOf(pieces);
-    }
+    const std::string text = joined_pieces(pieces);
     const auto parsed = parse_addresses({text});
     return parsed ? labels_of(labels_of({text})) == labels_of({text}) : parsed.error().code() == Errc::invalid_argument;
   }));

@@ -1,0 +1,246 @@
+// Addresses as other clients and the consoles of hosted services write them.
+
+#include <fmt/core.h>
+
+#include "redis/address.hpp"
+#include "support/matchers.hpp"
+
+namespace redlock::support {
+namespace {
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+/// One line for all that was read, such as "a:1 tls db=2 password=x | b:2", or else the error.
+std::string reading_of(const std::string& text) {
+  const auto addresses = redis::parse_addresses({text});
+  if (!addresses) {
+    return addresses.error().message();
+  }
+  std::string line;
+  for (const redis::Address& address : *addresses) {
+    line += (line.empty() ? "" : " | ") + address.label() + (address.tls ? " tls" : "");
+    for (const auto& [name, value] : Pairs{{"db", address.database == 0 ? "" : std::to_string(address.database)},
+                                           {"user", address.credentials.user},
+                                           {"password", address.credentials.password}}) {
+      line += value.empty() ? "" : fmt::format(" {}={}", name, value);
+    }
+  }
+  return line;
+}
+
+void expect_readings(const Pairs& cases) {
+  for (const auto& [text, reading] : cases) {
+    EXPECT_EQ(reading_of(text), reading) << text;
+  }
+}
+
+void expect_refusals(const std::vector<std::string>& texts, const std::vector<std::string>& words) {
+  for (const std::string& text : texts) {
+    const auto parsed = redis::parse_addresses({text});
+    for (const std::string& word : words) {
+      EXPECT_TRUE(failed_with(parsed, Errc::invalid_argument, word)) << text;
+    }
+    EXPECT_FALSE(failed_with(parsed, Errc::invalid_argument, "hunter")) << text;
+  }
+}
+
+TEST(AddressForms, SchemesOfOtherClients) {
+  expect_readings({{"valkey://a", "a:6379"},
+                   {"valkeys://a", "a:6379 tls"},
+                   {"redis+ssl://a:1 REDIS+TLS://b:2 tls://c:3 tcp://d:4", "a:1 tls | b:2 tls | c:3 tls | d:4"},
+                   {"//:x@a:1/2/", "a:1 db=2 password=x"},
+                   {"redis-socket://x@/run/a?database=2", "unix:///run/a db=2 password=x"},
+                   {"redis+unix:///a redis+socket:///b unix:/c", "unix:///a | unix:///b | unix:///c"},
+                   {"/run/a.sock?db=2", "unix:///run/a.sock db=2"},
+                   {"!/run/a,password=x", "unix:///run/a password=x"}});
+}
+
+TEST(AddressForms, OptionsOfAUrl) {
+  expect_readings({{"redis://host:6379?db=2&password=x", "host:6379 db=2 password=x"},
+                   {"redis://host/0?protocol=3", "host:6379"},
+                   {"a:1?username=me@corp&password=p@s+s%26#?/=", "a:1 user=me@corp password=p@s+s&#?/="},
+                   {"redis://a?ssl=true&", "a:6379 tls"},
+                   {"redis://:x@a/2?db=02&password=x&username=", "a:6379 db=2 password=x"},
+                   {"redis://a?dial_timeout=3s&pool_size=9&max_retries=2&client_name=shop&family=6", "a:6379"},
+                   {"redis://a?socket_keepalive=True&health_check_interval=30&decode_responses=True", "a:6379"},
+                   {"rediss://a?ssl_cert_reqs=CERT_REQUIRED&skip_verify=false&verifyPeer=FULL", "a:6379 tls"},
+                   {"a?password=x,b?password=y", "a:6379 password=x | b:6379 password=y"}});
+}
+
+TEST(AddressForms, PasswordThatWasNotEncodedButHasOneReading) {
+  for (const std::string password : {"p@ss", "a/b+c=", "12/3", "a?b", "a?b=c", "a#b", "100%", "%zz", "a;b", "a;db=1",
+                                     "it's", "\"[{<^|\\>}]", "p\xC3\xA4ss", "@", "a;b@c"}) {
+    expect_readings(
+        {{"redis://:" + password + "@host", "host:6379 password=" + password},
+         {"redis://me:" + password + "@a/1?protocol=3;b", "a:6379 db=1 user=me password=" + password + " | b:6379"},
+         {"unix://:" + password + "@/run/a@1", "unix:///run/a@1 password=" + password}});
+  }
+}
+
+TEST(AddressForms, StackExchangeStrings) {
+  expect_readings(
+      {{"cache.example.net:6380,password=a+b/c=,ssl=True,abortConnect=False",
+        "cache.example.net:6380 tls password=a+b/c="},
+       {"a, ssl = true, user=me, Password = p@s s;%41 , defaultDatabase=3, name=My Shop, sslProtocols=Tls12",
+        "a:6380 tls db=3 user=me password=p@s s;%41"},
+       {"a:1,b:2,password=x", "a:1 password=x | b:2 password=x"},
+       {"a:1\nb:2,ssl=true c:3", "a:1 | b:2 tls | c:3"},
+       {"a:1,password=x,b:2,password=y,redis://c", "a:1 password=x | b:2 password=y | c:6379"}});
+  for (const std::string gap : {",", " ", ";", "\r\n"}) {
+    expect_readings({{"a:1,password=x,ssl=True,abortConnect=False" + gap + "b:2,password=y,abortConnect=False",
+                      "a:1 tls password=x | b:2 password=y"}});
+  }
+}
+
+TEST(AddressForms, RedisCliLines) {
+  expect_readings(
+      {{"redis-cli --tls -u redis://default:x@a:1", "a:1 tls user=default password=x"},
+       {"src/redis-cli -h A -p 1 -n 2 --user me -a 'x, y;' --no-auth-warning", "a:1 db=2 user=me password=x, y;"},
+       {"valkey-cli -p 1\r\nredli --tls -h ::1 -a \"-x\"", "127.0.0.1:1 | [::1]:6379 tls password=-x"},
+       {"redis-cli -s /run/a", "unix:///run/a"},
+       {"redis-cli redis-server", "redis-cli:6379 | redis-server:6379"}});
+  expect_refusals({"redis-cli -h a ping", "redis-cli -h a -a x hunter2", "redis-cli -a x -hunter2",
+                   "redis-cli -h a, redis-cli -h b"},
+                  {"one command on each line"});
+  expect_refusals({"redis-cli -h a --eval x"}, {"\"--eval\""});
+  expect_refusals({"redis-cli -h"}, {"no value"});
+  expect_refusals({"redis-cli -u redis://a -p 1", "redis-cli -h a -h b"}, {"more than once"});
+  expect_refusals({"a -a hunter2"}, {"address 2", "host"});
+}
+
+TEST(AddressForms, TlsOptionsOfANodeGoBeforeTheClients) {
+  const TlsOptions client{.ca_file = "ca", .cert_file = "cert", .key_file = "key", .server_name = "name"};
+  for (const auto& [text, expected] : Pairs{{"rediss://a", "ca cert key name"},
+                                            {"a,ssl=true,sslHost=b", "ca cert key b"},
+                                            {"rediss://a?ssl_ca_certs=/x&ssl_certfile=/y", "/x /y  name"},
+                                            {"redis-cli --tls --cacert x --cert y --key z --sni b", "x y z b"}}) {
+    const TlsOptions tls = redis::parse_addresses({text}).value().at(0).tls_options_over(client);
+    EXPECT_EQ(fmt::format("{} {} {} {}", tls.ca_file, tls.cert_file, tls.key_file, tls.server_name), expected);
+  }
+  expect_refusals({"a,sslHost=b", "redis://a?ssl_ca_certs=x"}, {"TLS is off"});
+  expect_refusals({"rediss://a?ssl_keyfile=x"}, {"no certificate"});
+  expect_refusals({"/run/a?ssl=true"}, {"socket"});
+}
+
+TEST(AddressForms, ListsAsPeopleTypeThem) {
+  for (const std::string list :
+       {"a:1;b:2", "a:1; b:2;", "\"a:1,b:2\"", "'a:1 b:2'\r\n", "\"a:1\",\"b:2\"", R"(["a:1", "b:2"])",
+        "['a:1', 'b:2',]", "[a:1, b:2]", "[\r\n  \"a:1\",\r\n  \"b:2\"\r\n]\r\n", R"('["a:1","b:2"]')",
+        R"("[\"a:1\",\"b:2\"]")", R"(["redis:\/\/a:1","redis:\/\/b:2"])", "\xEF\xBB\xBF\"a:1\"\nb:2", "- a:1\n- b:2\n",
+        "redis://a:1;redis://b:2"}) {
+    EXPECT_EQ(reading_of(list), "a:1 | b:2") << list;
+  }
+  expect_readings({{"[::1],[::2]", "[::1]:6379 | [::2]:6379"},
+                   {"[[::1]:1, [::2]]", "[::1]:1 | [::2]:6379"},
+                   {"[a:1]", "a:1"},
+                   {"a:1;redis://:x;y@b:2;redis://:z@c:3", "a:1 | b:2 password=x;y | c:3 password=z"},
+                   {"unix:///a;b.sock;unix:///c;/d;e:1", "unix:///a;b.sock | unix:///c | unix:///d | e:1"},
+                   {R"(["a:1", "b:2,password=x"])", "a:1 | b:2 password=x"}});
+  expect_refusals({"[]", "\"\"", "['']"}, {"empty"});
+  expect_refusals({R"(["a:1,password=hunter\u002B"])"}, {"backslash"});
+}
+
+TEST(AddressForms, CredentialsWithNoSchemeInAList) {
+  expect_readings({{":x@a,:y@b", "a:6379 password=x | b:6379 password=y"},
+                   {"x@a:1/2;y@b:2", "a:1 db=2 password=x | b:2 password=y"},
+                   {"redis://eA==@a eA==@b", "a:6379 password=eA== | b:6379 password=eA=="},
+                   {"a,me:x@b", "a:6379 | b:6379 user=me password=x"},
+                   {"xpool=@a", "a:6379 password=xpool="}});
+}
+
+TEST(AddressRefusal, SentinelSaysWhyAndWhatToRun) {
+  expect_refusals({"redis-sentinel://:hunter2@a:26379,b:26379/0#main", "redis+sentinel://a/main", "sentinel://a",
+                   "a:26379,b:26379,password=hunter2,serviceName=main", "redis://a?sentinelMasterId=main",
+                   "redis://a?master_name=main&addr=b:26379", "redis://a?addr=b:26379&master_name=main"},
+                  {"Sentinel", "grant it twice", "three or five independent masters"});
+}
+
+TEST(AddressRefusal, ClusterSaysWhyAndWhatToRun) {
+  expect_refusals({"redis-cluster://a,b", "rediss+cluster://a", "redis://a?addr=b:1&addr=c:1",
+                   "redis://a?route_by_latency=true", "redis-cli -c -h a"},
+                  {"Cluster", "one master", "three or five independent masters"});
+}
+
+TEST(AddressRefusal, CertificateChecksStayOn) {
+  expect_refusals(
+      {"rediss://:hunter2@a?ssl_cert_reqs=none", "rediss://a?ssl_check_hostname=False", "rediss://a?skip_verify=true",
+       "rediss://a?verifyPeer=CA", "rediss://a/#insecure", "redis-cli --tls --insecure"},
+      {"certificate", "REDLOCK_TLS_CA_FILE"});
+}
+
+TEST(AddressRefusal, OptionThatCouldMatterIsNamed) {
+  expect_refusals({"redis://:hunter2@a?ssl_ciphers=x", "a,password=hunter2,ssl=true,ssl_ciphers=x"},
+                  {"\"ssl_ciphers\""});
+  expect_refusals({"a,proxy=Twemproxy"}, {"\"proxy\""});
+  expect_refusals({"a,ssl=true,sslProtocols=Tls13"}, {"\"sslProtocols\""});
+  expect_refusals({"a,ssl=true,checkCertificateRevocation=true"}, {"\"checkCertificateRevocation\""});
+  expect_refusals({"redis://a?keyPrefix=shop:"}, {"REDLOCK_KEY_PREFIX"});
+}
+
+TEST(AddressRefusal, AmbiguityIsNamed) {
+  expect_refusals({"host:7001,7002", "host 7002"}, {"address 2", "bare number", "host:7001,host:7002"});
+  expect_refusals({"127.1", "010.0.0.1:1", "0x7f000001", "10.0.0.256", "10.0.0.1."}, {"four numbers"});
+  expect_refusals({"redis://a/1?db=2"}, {"database twice"});
+  expect_refusals({"redis://:hunter2@a?password=hunter3"}, {"password twice"});
+  expect_refusals({"rediss://a?ssl=false"}, {"TLS twice"});
+  expect_refusals({"a,ssl=maybe"}, {"true nor false"});
+  expect_refusals({"redis://:hunter%41%@a"}, {"%25"});
+  expect_refusals({"a:1,ssl=true,b:2"}, {"address 2", "options after"});
+  expect_refusals({"password=hunter2,a:1", "redis://a,password=hunter2"}, {"follows no host:port"});
+  expect_refusals({"a.test,a.test."}, {"duplicate"});
+}
+
+TEST(AddressRefusal, PieceOfAPasswordIsNeitherAHostNorAName) {
+  expect_refusals({"redis://:p@hunter,x@a",
+                   "redis://:p@hunter;x:y@a",
+                   "redis://:p@hunter,:x@a",
+                   "redis://:p@hunter:1,x@a",
+                   "redis://@hunter,@a",
+                   "redis-cli -u redis://:p@a -hunter @a",
+                   "redis-cli -u redis://:p@hunter\nx:y@a",
+                   "hunter,x@a",
+                   "me:1234,x@a",
+                   "/hunter@a",
+                   "redis://me:1?hunter=x@a",
+                   "redis://me:1,hunter=1,x@a",
+                   "redis://a?password=x,hunter",
+                   "redis://a?password=x hunter:1",
+                   "redis://a?password=x&hunter=1",
+                   "redis://a:99999?password=x@hunter",
+                   "a:1;password=x@hunter",
+                   "a,password=x,hunter",
+                   "a,password=x,hunter=1",
+                   "a,password=x,hunter:1,ssl=true",
+                   "a,password=x,hunter:1,b:2,password=y",
+                   "a,password=x;ssl=true",
+                   "a,password=x b:2",
+                   "redis-cli -a x\nhunter",
+                   "\"a,password=x\",hunter,ssl=true",
+                   "unix://:x@/hunter@/run/a",
+                   "unix:///run/a;:hunter@b",
+                   "unix:///run/a&password=hunter",
+                   "redis://a|redis://:hunter@b"},
+                  {"password"});
+}
+
+TEST(AddressRefusal, SizesHaveLimits) {
+  std::string many_options = "a";
+  for (int count = 0; count < 1024; ++count) {
+    many_options += ",protocol=3";
+  }
+  expect_refusals({many_options}, {"1,024"});
+  expect_refusals({std::string(65'537, ' ')}, {"64 KiB"});
+  expect_refusals({std::string(255, 'a')}, {"254"});
+  expect_refusals({"[[[[[a]]]]]"}, {"4 deep"});
+}
+
+TEST(AddressLabel, IsSafeToPrintAndOtherwiseAsTyped) {
+  expect_readings({{"unix:///a%0Ab", "unix:///a%0Ab"},
+                   {"unix:///a%1b%7f%C2%9B%ff", "unix:///a%1B%7F%C2%9B%FF"},
+                   {"unix:///caf%C3%A9%20%22%5C", "unix:///caf\xC3\xA9 \"\\"},
+                   {"a.test.", "a.test.:6379"}});
+  EXPECT_EQ(redis::parse_addresses({"unix:///a%0Ab"}).value().at(0).socket_path, "/a\nb");
+}
+
+}  // namespace
+}  // namespace redlock::support
