@@ -46,7 +46,8 @@ using Executor = std::function<void(std::function<void()>)>;
 /// The settings of a client. All clients of a lock must agree on `nodes`, `key_prefix`, `max_ttl` and `expiry`.
 struct Options {
   /// From 1 to 64 independent Redis masters: `redis://[[user]:password@]host[:port][/db]`, `rediss://...`,
-  /// `unix:///path` or `host:port`. An entry may hold several, separated by commas or white space.
+  /// `unix:///path` or `host:port`. An entry may hold several, separated by commas, semicolons or white space.
+  /// docs/addresses.md has the forms of other clients, which are read too.
   std::vector<std::string> nodes{};
 
   /// Goes before every key and channel. With none, the lock excludes other Redlock libraries that use the same name.
@@ -90,7 +91,8 @@ struct Options {
   /// The defaults, overridden by those of these variables that are set and not empty: REDLOCK_NODES,
   /// REDLOCK_KEY_PREFIX, REDLOCK_NODE_TIMEOUT, REDLOCK_MAX_TTL, REDLOCK_EXPIRY, REDLOCK_RESTART_GUARD,
   /// REDLOCK_ALLOW_EVICTION, REDLOCK_PASSWORD_FILE, REDLOCK_TLS_CA_FILE, REDLOCK_TLS_CERT_FILE, REDLOCK_TLS_KEY_FILE
-  /// and REDLOCK_TLS_SERVER_NAME. A value that cannot be read gives `invalid_argument`.
+  /// and REDLOCK_TLS_SERVER_NAME. Quotes around a value are dropped, but not those of REDLOCK_KEY_PREFIX. A value that
+  /// cannot be read gives `invalid_argument`.
   [[nodiscard]] REDLOCK_API static Result<Options> from_env();
 };
 
@@ -118,7 +120,7 @@ struct LockOptions {
   std::stop_token stop{};
 };
 
-/// Reads "250ms", "30s", "1.5m" or "2h". A bare number is seconds. Anything else gives `invalid_argument`.
+/// Reads "250ms", "1.5m", "1h30m" or "10 seconds". A bare number is seconds. Anything else gives `invalid_argument`.
 [[nodiscard]] REDLOCK_API Result<std::chrono::milliseconds> parse_duration(std::string_view text);
 
 }  // namespace redlock

@@ -2,31 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <cctype>
-#include <charconv>
-#include <cmath>
 #include <cstdlib>
 #include <utility>
 
+#include "api/typed.hpp"
 #include "core/explain.hpp"
 #include "net/file.hpp"
 
 namespace redlock {
 namespace {
 
-using std::chrono::milliseconds;
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
-}
-
-bool is_word(std::string_view typed, std::string_view word) {
-  return std::ranges::equal(typed, word, {}, [](unsigned char c) { return std::tolower(c); });
-}
+using detail::is_word;
+using detail::trimmed;
 
 Result<bool> parse_switch(std::string_view text) {
   for (const auto& [on, off] : {std::pair{"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}}) {
@@ -37,9 +24,17 @@ Result<bool> parse_switch(std::string_view text) {
   return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) + " is neither on nor off. Write 1 or 0."));
 }
 
-std::string_view variable(const char* name) {
+std::string_view variable_with_quotes(const char* name) {
   const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): there is no other way to read it.
   return trimmed(value ? value : "");
+}
+
+// Docker's --env-file, and a Kubernetes ConfigMap made from such a file, leave a value's quotes in it.
+std::string_view variable(const char* name) {
+  const std::string_view value = variable_with_quotes(name);
+  const bool is_quoted =
+      (value.starts_with('"') || value.starts_with('\'')) && value.find(value.front(), 1) == value.size() - 1;
+  return is_quoted ? trimmed(value.substr(1, value.size() - 2)) : value;
 }
 
 template <class T>
@@ -82,8 +77,9 @@ CredentialSource password_file(std::string path) {
 }
 
 Result<Options> Options::from_env() {
+  // Clients that are deployed lock keys with the quotes in them. Without those, this one would not exclude them.
   Options options{.nodes = {},
-                  .key_prefix = std::string(variable("REDLOCK_KEY_PREFIX")),
+                  .key_prefix = std::string(variable_with_quotes("REDLOCK_KEY_PREFIX")),
                   .tls = {.ca_file = std::string(variable("REDLOCK_TLS_CA_FILE")),
                           .cert_file = std::string(variable("REDLOCK_TLS_CERT_FILE")),
                           .key_file = std::string(variable("REDLOCK_TLS_KEY_FILE")),
@@ -114,26 +110,6 @@ Result<Expiry> parse_expiry(std::string_view text) {
   }
   return tl::unexpected(Error(Errc::invalid_argument,
                               core::quoted(text) + " is no kind of expiry. Write classic, confirmed or watched."));
-}
-
-Result<milliseconds> parse_duration(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 5> units{
-      {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}}};
-  constexpr double longest = 1e13;
-  const std::string_view typed = trimmed(text);
-  double number = 0;
-  const auto [end, error] =
-      std::from_chars(typed.data(), typed.data() + typed.size(), number, std::chars_format::fixed);
-  const std::string_view unit = trimmed({end, typed.data() + typed.size()});
-  for (const auto& [name, scale] : units) {
-    if (error == std::errc{} && is_word(unit, name) && number >= 0 && number * scale <= longest) {
-      // Zero means "do not wait", so nothing above it rounds to it.
-      return milliseconds(std::max(std::llround(number * scale), number > 0 ? 1LL : 0LL));
-    }
-  }
-  return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) +
-                                                          " is not a duration. Write 250ms, 30s, 1.5m or 2h; a bare "
-                                                          "number is seconds."));
 }
 
 }  // namespace redlock

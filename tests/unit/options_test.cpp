@@ -25,11 +25,39 @@ TEST(Duration, ReadsUnitsAsPeopleTypeThem) {
   }
 }
 
+TEST(Duration, ReadsTheSpellingsOfGoSystemdAndSleep) {
+  const std::vector<std::pair<std::string, std::chrono::milliseconds>> cases{{"1m30s", 90s},
+                                                                             {"1m 30s", 90s},
+                                                                             {"10sec", 10s},
+                                                                             {"10 seconds", 10s},
+                                                                             {"1min", 1min},
+                                                                             {"1d", 24h},
+                                                                             {"2hr", 2h},
+                                                                             {"1w", 168h},
+                                                                             {"500us", 1ms},
+                                                                             {"2000\xC2\xB5s", 2ms},
+                                                                             {"3000000ns", 3ms},
+                                                                             {"+5s", 5s},
+                                                                             {"1h0m0.5s", 1h + 500ms},
+                                                                             {"1 Hour 2 mins 3msec", 62min + 3ms},
+                                                                             {"1M", 1min}};
+  for (const auto& [text, duration] : cases) {
+    EXPECT_EQ(parse_duration(text).value_or(-1ms).count(), duration.count()) << text;
+  }
+}
+
+TEST(Duration, AmbiguityIsNamed) {
+  for (const auto& [text, cause] :
+       {std::pair{"1,5s", "comma"}, {"1,500ms", "comma"}, {"1h30", "no unit"}, {"1 500ms", "no unit"}}) {
+    EXPECT_TRUE(failed_with(parse_duration(text), Errc::invalid_argument, cause)) << text;
+  }
+}
+
 TEST(Duration, NothingPositiveRoundsToZero) { EXPECT_EQ(parse_duration("0.0001ms").value(), 1ms); }
 
 TEST(Duration, AnythingElseIsRefusedWithAnExample) {
   for (const char* text :
-       {"", " ", "s", "-1s", "1d", "1m30s", "1,5s", "1e3", "0x10", "inf", "nan", "99999999999999999999h"}) {
+       {"", " ", "s", "-1s", "1y", "1m-30s", "1mm", "1,5s", "1e3", "0x10", "inf", "nan", "99999999999999999999h"}) {
     EXPECT_TRUE(failed_with(parse_duration(text), Errc::invalid_argument, "250ms")) << text;
   }
   EXPECT_FALSE(failed_with(parse_duration("\x1b[2J"), Errc::invalid_argument, "\x1b"));
@@ -96,6 +124,31 @@ TEST_F(FromEnv, ReadsEveryVariable) {
   EXPECT_EQ(options.tls.cert_file, "cert");
   EXPECT_EQ(options.tls.key_file, "key");
   EXPECT_EQ(options.tls.server_name, "name");
+}
+
+TEST_F(FromEnv, DropsTheQuotesThatAnEnvFileLeaves) {
+  set("NODES", "\"a:1;b:2\"\r");
+  set("MAX_TTL", "'1m 30s'");
+  set("RESTART_GUARD", "\"0\"");
+  set("NODE_TIMEOUT", "\"\"");
+  set("TLS_CA_FILE", "\"my ca\"");
+  set("TLS_KEY_FILE", "'key");
+
+  const Options options = Options::from_env().value();
+
+  EXPECT_EQ(options.nodes, std::vector<std::string>{"a:1;b:2"});
+  EXPECT_EQ(options.max_ttl, 90s);
+  EXPECT_FALSE(options.restart_guard);
+  EXPECT_EQ(options.node_timeout, 500ms);
+  EXPECT_EQ(options.tls.ca_file, "my ca");
+  EXPECT_EQ(options.tls.key_file, "'key");
+}
+
+TEST_F(FromEnv, KeepsTheQuotesOfAKeyPrefixAndOfEachNode) {
+  set("KEY_PREFIX", "\"shop:\"");
+  set("NODES", "'a:1','b:2'");
+  EXPECT_EQ(Options::from_env().value().key_prefix, "\"shop:\"");
+  EXPECT_EQ(Options::from_env().value().nodes, std::vector<std::string>{"'a:1','b:2'"});
 }
 
 TEST_F(FromEnv, SwitchesTakeTheUsualWords) {

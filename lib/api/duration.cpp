@@ -1,0 +1,89 @@
+// Durations as Go, systemd and sleep spell them.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "api/typed.hpp"
+#include "core/explain.hpp"
+#include "core/text.hpp"
+#include "redlock/options.hpp"
+
+namespace redlock {
+namespace {
+
+using Cause = tl::unexpected<const char*>;
+
+std::optional<double> milliseconds_in(std::string_view unit) {
+  // Go takes both the micro sign and the Greek mu. Months and years have no fixed length.
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>({
+      {"ns nsec nanosecond nanoseconds", 1e-6},
+      {"us \xC2\xB5s \xCE\xBCs usec microsecond microseconds", 1e-3},
+      {"ms msec msecs millis millisecond milliseconds", 1},
+      {"s sec secs second seconds", 1e3},
+      {"m min mins minute minutes", 60e3},
+      {"h hr hrs hour hours", 3600e3},
+      {"d day days", 86'400e3},
+      {"w week weeks", 604'800e3},
+  });
+  for (auto [names, scale] : units) {
+    while (!names.empty()) {
+      if (detail::is_word(unit, core::take_field(names, ' '))) {
+        return scale;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// The error is the cause, if it has one to add to "is not a duration".
+tl::expected<double, const char*> sum_of_parts(std::string_view text) {
+  if (text.find(',') != std::string_view::npos) {
+    return Cause(": a comma may mark decimals or thousands, so use a point or nothing");
+  }
+  text.remove_prefix(text.starts_with('+') ? 1 : 0);
+  double sum = 0;
+  for (bool is_first = true; is_first || !text.empty(); is_first = false) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+    if (error != std::errc{} || number < 0 || !std::isfinite(number)) {
+      return Cause("");
+    }
+    text = detail::trimmed({end, text.data() + text.size()});
+    const std::string_view unit = text.substr(0, text.find_first_of("0123456789. \t"));
+    text = detail::trimmed(text.substr(unit.size()));
+    // systemd reads the end of "1h30" as seconds, and people mean minutes.
+    if (unit.empty() && !(is_first && text.empty())) {
+      return Cause(": one of its numbers has no unit");
+    }
+    const std::optional<double> scale = milliseconds_in(unit.empty() ? "s" : unit);
+    if (!scale) {
+      return Cause(": the units are ns, us, ms, s, m, h, d and w");
+    }
+    sum += number * *scale;
+  }
+  if (sum > 1e13) {
+    return Cause(": it is over 316 years");
+  }
+  return sum;
+}
+
+}  // namespace
+
+Result<std::chrono::milliseconds> parse_duration(std::string_view text) {
+  const auto sum = sum_of_parts(detail::trimmed(text));
+  if (!sum) {
+    return tl::unexpected(
+        Error(Errc::invalid_argument,
+              fmt::format("{} is not a duration{}. Write 250ms, 30s, 1.5m or 1h30m; a bare number is seconds.",
+                          core::quoted(text), sum.error())));
+  }
+  // Zero means "do not wait", so nothing above it rounds to it.
+  return std::chrono::milliseconds(std::max(std::llround(*sum), *sum > 0 ? 1LL : 0LL));
+}
+
+}  // namespace redlock
