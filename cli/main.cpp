@@ -6,6 +6,7 @@
 #include "admin.hpp"
 #include "arguments.hpp"
 #include "run.hpp"
+#include "variables.hpp"
 
 namespace {
 
@@ -25,6 +26,12 @@ int main(int argc, char** argv) {
   try {
     occupy_closed_streams();
     const auto arguments = parse_arguments({argv + 1, argv + argc});
+    // A misspelt variable may explain a mistake in the arguments. The doctor has these among its findings.
+    if (arguments ? arguments->action != Action::doctor : arguments.error() != 0) {
+      for (const std::string& warning : variable_warnings()) {
+        say("warning: " + warning + ".");
+      }
+    }
     if (!arguments) {
       return arguments.error();
     }
