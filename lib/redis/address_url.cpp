@@ -136,9 +136,11 @@ Parsed<void> read_place(std::string_view text, Draft& draft) {
   }
   const std::string_view host = evhttp_uri_get_host(uri.get());
   draft.host = lower_case(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-  if (const int port = evhttp_uri_get_port(uri.get()); port == 0) {
+  const int port = evhttp_uri_get_port(uri.get());
+  if (port == 0) {
     return malformed("its port is 0");
-  } else if (port > 0) {
+  }
+  if (port > 0) {
     draft.port = static_cast<std::uint16_t>(port);
   }
   if (std::string_view path = evhttp_uri_get_path(uri.get()); path.size() > 1) {

@@ -99,7 +99,7 @@ Parsed<std::optional<std::string>> take_quoted(std::string_view& text) {
   std::string inner;
   for (std::size_t at = 1; at < text.size(); ++at) {
     const std::string_view next = text.substr(at + 1, 1);
-    if (text[at] == text.front() && has(separators, next)) {
+    if (text[at] == text.front() && next.find_first_not_of(separators) == none) {
       take(text, at + 1);
       return inner;
     }

@@ -25,7 +25,8 @@ TEST_F(Variables, UnknownOneIsNamedWithTheNearestAndWithoutItsValue) {
                                       {"REDLOCK_SSL_CA", "TLS_CA_FILE"},
                                       {"REDLOCK_URL", "NODES"}}) {
     const Finished finished = redlock_with({name + "=hunter2"}, {"run", "job", "--", "sh", "-c", "exit 7"});
-    EXPECT_TRUE(exited(finished, 7, name + ", so it is ignored. The nearest is REDLOCK_" + nearest + "."));
+    EXPECT_TRUE(exited(finished, 7, name + ", so it is ignored."));
+    EXPECT_TRUE(exited(finished, 7, "The nearest is REDLOCK_" + nearest));
     EXPECT_FALSE(contains(finished.output, "hunter2"));
   }
 }

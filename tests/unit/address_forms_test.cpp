@@ -124,7 +124,7 @@ TEST(AddressForms, TlsOptionsOfANodeGoBeforeTheClients) {
 
 TEST(AddressForms, ListsAsPeopleTypeThem) {
   for (const std::string list :
-       {"a:1;b:2", "a:1; b:2;", "\"a:1,b:2\"", "'a:1 b:2'\r\n", "\"a:1\",\"b:2\"", R"(["a:1", "b:2"])",
+       {"a:1;b:2", "a:1; b:2;", "\"a:1,b:2\"", "'a:1 b:2'\r\n", R"("a:1","b:2")", R"(["a:1", "b:2"])",
         "['a:1', 'b:2',]", "[a:1, b:2]", "[\r\n  \"a:1\",\r\n  \"b:2\"\r\n]\r\n", R"('["a:1","b:2"]')",
         R"("[\"a:1\",\"b:2\"]")", R"(["redis:\/\/a:1","redis:\/\/b:2"])", "\xEF\xBB\xBF\"a:1\"\nb:2", "- a:1\n- b:2\n",
         "redis://a:1;redis://b:2"}) {
