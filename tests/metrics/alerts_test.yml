@@ -1,7 +1,5 @@
 # Each alert has an instance "sick" that must fire it, beside a near miss "well" that must not.
-rule_files: [../../monitoring/alerts.yml]
-evaluation_interval: 30s
-
+# alerts_test.py adds the labels of a target and the links to the runbook, and gives the cases to promtool.
 tests:
   - interval: 1m
     input_series:
@@ -78,3 +76,37 @@ tests:
         exp_alerts:
           - exp_labels: {instance: sick, severity: warning}
             exp_annotations: {summary: The p99 wait at sick is over 2.5 s. Find the holder with redlock list.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'redlock_acquires_total{instance="sick", outcome="overloaded"}', values: 0+1x20}
+      - {series: 'redlock_releases_total{instance="sick", outcome="overloaded"}', values: 0+1x20}
+      - {series: 'redlock_releases_total{instance="releasing", outcome="overloaded"}', values: 0+1x20}
+      - {series: 'redlock_acquires_total{instance="acquiring", outcome="overloaded"}', values: 0+1x20}
+      - {series: 'redlock_acquires_total{instance="well", outcome="overloaded"}', values: 0x6 9000x14}
+      - {series: 'redlock_acquires_total{instance="well", outcome="busy"}', values: 0+60x20}
+      - {series: 'redlock_client_disagreements{instance="sick"}', values: 1x20}
+      - {series: 'redlock_client_disagreements{instance="well"}', values: 0x3 1x8 0x8}
+      - {series: 'redlock_acquires_blocked_by_record_total{instance="sick"}', values: 0 0 1x20}
+      - {series: 'redlock_acquires_blocked_by_record_total{instance="well"}', values: 7x20}
+    alert_rule_test:
+      - alertname: RedlockOverloaded
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {instance: sick, outcome: overloaded, severity: warning}
+            exp_annotations: {summary: sick keeps making more calls than it can send in time. No node is at fault.}
+          - exp_labels: {instance: acquiring, outcome: overloaded, severity: warning}
+            exp_annotations: {summary: acquiring keeps making more calls than it can send in time. No node is at fault.}
+          - exp_labels: {instance: releasing, outcome: overloaded, severity: warning}
+            exp_annotations: {summary: releasing keeps making more calls than it can send in time. No node is at fault.}
+      - alertname: RedlockClientsDisagree
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {instance: sick, severity: critical}
+            exp_annotations: {summary: sick shares its locks with clients that have other settings. Run redlock doctor.}
+      - alertname: RedlockBlockedByRecord
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: sick, severity: warning}
+            exp_annotations: {summary: sick met a record that outlived its key. A clock may have stepped.}
+      - {alertname: RedlockBlockedByRecord, eval_time: 10m}

@@ -1,4 +1,4 @@
-"""A real Prometheus scrapes the example in argv[1], which runs on $REDLOCK_NODES."""
+"""A real Prometheus scrapes the example in argv[1], which runs on $REDLOCK_NODES, under each kind of labels."""
 
 import json
 import math
@@ -14,7 +14,9 @@ import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-GRAFANA_VARIABLES = {"$job": ".*", "$instance": ".*", "$__rate_interval": "1m"}
+NODES = os.environ["REDLOCK_NODES"].split(",")
+POD = {"namespace": "prod", "pod": "shop-7d9f", "container": "shop", "node": "host-1"}
+JOBS = {"plain": ({}, False), "pod": (POD, False), "honored": (POD, True)}  # The target's labels, and honor_labels.
 
 
 def eventually(probe, what):
@@ -29,6 +31,22 @@ def eventually(probe, what):
 def fetch(url):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as response:
         return response.read().decode()
+
+
+def dashboard(job):
+    text = (ROOT / "monitoring/dashboard.json").read_text()
+    for variable, value in {"$job": job, "$instance": ".*", "$__rate_interval": "1m"}.items():
+        text = text.replace(variable, value)
+    return json.loads(text)
+
+
+def target_of(title, job):
+    return next(panel["targets"][0] for panel in dashboard(job)["panels"] if panel["title"] == title)
+
+
+def replicaof(node, *master):
+    host, port = node.split(":")
+    subprocess.run(["redis-cli", "-e", "-h", host, "-p", port, "REPLICAOF", *master], check=True)
 
 
 class ScrapeTest(unittest.TestCase):
@@ -51,7 +69,14 @@ class ScrapeTest(unittest.TestCase):
         config = {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [str(ROOT / "monitoring/alerts.yml")],
-            "scrape_configs": [{"job_name": "example", "static_configs": [{"targets": [cls.example]}]}],
+            "scrape_configs": [
+                {
+                    "job_name": job,
+                    "honor_labels": honor,
+                    "static_configs": [{"targets": [cls.example], "labels": labels}],
+                }
+                for job, (labels, honor) in JOBS.items()
+            ],
         }
         (cls.folder / "config.yml").write_text(json.dumps(config))
         cls.start(
@@ -70,22 +95,44 @@ class ScrapeTest(unittest.TestCase):
 
         def gives_numbers():
             series = json.loads(fetch(url))["data"]["result"]
-            return series and all(math.isfinite(float(one["value"][1])) for one in series)
+            return all(math.isfinite(float(one["value"][1])) for one in series) and series
 
-        eventually(gives_numbers, query)
+        return eventually(gives_numbers, query)
+
+    def wait_for_spare_nodes(self, count):
+        for job in JOBS:
+            self.wait_for(f"{target_of('Nodes that may still fail', job)['expr']} == {count}")
+
+    def summaries(self, alert, job):
+        self.wait_for(f'ALERTS{{alertname="{alert}", job="{job}"}}')
+        alerts = json.loads(fetch(f"http://{self.prometheus}/api/v1/alerts"))["data"]["alerts"]
+        wanted = {"alertname": alert, "job": job}.items()
+        return [one["annotations"]["summary"] for one in alerts if wanted <= one["labels"].items()]
+
+    def make_replica(self, node):
+        replicaof(node, *NODES[-1].split(":"))
+        self.addCleanup(replicaof, node, "NO", "ONE")
+
+    def setUp(self):
+        self.wait_for_spare_nodes(2)
 
     def test_every_query_of_the_dashboard_gives_numbers(self):
-        text = (ROOT / "monitoring/dashboard.json").read_text()
-        for variable, value in GRAFANA_VARIABLES.items():
-            text = text.replace(variable, value)
-        dashboard = json.loads(text)
-        queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
-        for variable in dashboard["templating"]["list"]:
-            if variable["type"] == "query":
-                queries.append(re.fullmatch(r"label_values\((.*), (job|instance)\)", variable["query"])[1])
-        self.assertGreater(len(queries), 10)
-        for query in queries:
-            self.wait_for(query)
+        for job in JOBS:
+            queries = [target["expr"] for panel in dashboard(job)["panels"] for target in panel["targets"]]
+            for variable in dashboard(job)["templating"]["list"]:
+                if variable["type"] == "query":
+                    queries.append(re.fullmatch(r"label_values\((.*), (job|instance)\)", variable["query"])[1])
+            self.assertGreater(len(queries), 10)
+            for query in queries:
+                self.wait_for(query)
+
+    def test_the_panels_of_nodes_name_each_one_and_not_the_host_of_the_client(self):
+        for job in (*JOBS, ".*"):
+            for title in ("Node states", "Node latency", "Restart guard left"):
+                target = target_of(title, job)
+                label = re.match(r"{{(\w+)}}", target["legendFormat"])[1]
+                names = {one["metric"][label] for one in self.wait_for(target["expr"])}
+                self.assertEqual(names, set(NODES), (job, title))
 
     def test_the_names_follow_the_conventions_and_match_the_alerts_and_the_manual(self):
         page = fetch(f"http://{self.example}/metrics")
@@ -99,12 +146,16 @@ class ScrapeTest(unittest.TestCase):
         self.assertLessEqual(names_in("monitoring/alerts.yml"), exported)
         self.assertEqual(names_in("docs/metrics.md"), exported)
 
-    def test_a_node_turned_replica_reaches_the_log_and_an_alert(self):
-        first, second = (node.split(":") for node in os.environ["REDLOCK_NODES"].split(",")[:2])
-        self.wait_for('sum(redlock_node_state{state="voting"}) == 5')
-        subprocess.run(["redis-cli", "-h", first[0], "-p", first[1], "REPLICAOF", *second], check=True)
-        self.wait_for('ALERTS{alertname="RedlockNodeMisconfigured"}')
-        self.logged("example", rf"\[error\] redlock: node \S*:{first[1]}\S* is misconfigured")
+    def test_nodes_turned_replicas_reach_the_log_and_the_alerts(self):
+        self.make_replica(NODES[0])
+        self.logged("example", rf"\[error\] redlock: node \S*{NODES[0]}\S* is misconfigured")
+        for job in JOBS:
+            self.assertIn(f"Node {NODES[0]} needs", self.summaries("RedlockNodeMisconfigured", job)[0])
+        for node in NODES[1:3]:
+            self.make_replica(node)
+        self.wait_for_spare_nodes(-1)
+        for job in JOBS:
+            self.assertEqual(len(self.summaries("RedlockQuorumLost", job)), 1)
 
 
 if __name__ == "__main__":
