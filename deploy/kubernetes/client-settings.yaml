@@ -1,0 +1,16 @@
+# Every client takes these with `envFrom`, so that all agree. The name has no hash, since no node may restart while
+# max_ttl changes.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: lock-client
+data:
+  REDLOCK_NODES: >-
+    redis://locker:@lock-node-0:6379,
+    redis://locker:@lock-node-1:6379,
+    redis://locker:@lock-node-2:6379,
+    redis://locker:@lock-node-3:6379,
+    redis://locker:@lock-node-4:6379
+  REDLOCK_KEY_PREFIX: "locks:" # As in node/users.acl.
+  REDLOCK_MAX_TTL: 60s # The nodes' readiness probe reads it too.
+  REDLOCK_PASSWORD_FILE: /run/secrets/lock-password/password

@@ -1,0 +1,20 @@
+# Five independent Redis masters for redlock. docs/kubernetes.md says how to use them.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+resources:
+  - client-settings.yaml
+  - disruption-budget.yaml
+  - network-policy.yaml
+  - services.yaml
+  - stateful-set.yaml
+
+# Its name gets a hash of the files, so a change to one of them starts a roll-out.
+configMapGenerator:
+  - name: lock-node
+    files:
+      - node/alive.sh
+      - node/ready.sh
+      - node/redis.conf
+      - node/start.sh
+      - node/users.acl
