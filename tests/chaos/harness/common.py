@@ -10,9 +10,11 @@ ROOT = Path(__file__).resolve().parents[3]
 WORKER_PROGRAM = ROOT / "build/release/tests/chaos/chaos_worker"
 BURST_PROGRAM = ROOT / "build/release/tests/chaos/chaos_burst"
 PROXY_PROGRAM = ROOT / "build/release/tests/tools/fault_proxy"
+COMMAND_PROGRAM = ROOT / "build/release/cli/redlock"
 CLOCK_LIBRARY = ROOT / "build/release/tests/support/libshifted_clock.so"
 POSTGRES_SCRIPT = ROOT / "tests/support/postgres.sh"
 REDIS_SCRIPT = ROOT / "tests/support/redis.sh"
+READY_SCRIPT = ROOT / "deploy/kubernetes/node/ready.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")

@@ -10,6 +10,7 @@ from .controls import CONTROLS
 from .guest import guest
 from .history import KINDS, History, Span
 from .links import ALL_LINKS
+from .rolls import ROLLS
 from .scenarios import CLOCK_FAULTS, SCENARIOS
 from .stage import Rig, Stage
 
@@ -28,7 +29,7 @@ class Scenario:
         return self.play.__doc__ or ""
 
 
-CATALOGUE = [Scenario(play, play in CONTROLS) for play in (*SCENARIOS, *CONTROLS)]
+CATALOGUE = [Scenario(play, play in CONTROLS) for play in (*SCENARIOS, *ROLLS, *CONTROLS)]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""Restarts of all nodes in turn, under load. They differ only in the gate between one node and the next."""
+
+import secrets
+import shlex
+import time
+from collections.abc import Callable
+
+from .common import (
+    CLIENTS,
+    COMMAND_PROGRAM,
+    GUEST,
+    NODES,
+    PATIENCE,
+    READY_SCRIPT,
+    WORKERS,
+    expect,
+    now,
+    output_of,
+    succeeds,
+)
+from .guest import guest
+from .history import Lease
+from .roll_cost import RollCost, cost_since
+from .scenarios import restart_empty
+from .stage import Stage
+
+Step = Callable[[Stage, str], None]  # Restarts the node, and returns when the next may follow.
+
+ROUTING_SECONDS = 3  # How long a new pod stays out of its clients' reach.
+
+
+def kubernetes_roll(stage: Stage) -> None:
+    """Each node in turn restarts, gated by the manifests' readiness probe. No lease is lost, no call unavailable."""
+    _expect_no_cost(stage, _replace_pod)
+
+
+def doctor_roll(stage: Stage) -> None:
+    """The same, gated by `redlock doctor --wait-all`."""
+    _expect_no_cost(stage, _restart_and_ask_doctor)
+
+
+def ungated_roll(stage: Stage) -> None:
+    """The control of those two: the next node restarts once the last one answers. Leases are lost, and calls fail."""
+    cost = _roll(stage, _restart, before_release=_wait_for_losses)
+    expect(cost.lost and cost.unavailable, "a roll with no gate must cost leases and calls, or the gates prove nothing")
+
+
+def _expect_no_cost(stage: Stage, step: Step) -> None:
+    # Cron jobs know a node only by what it tells them, so new processes must get their quorum too.
+    job = shlex.join([str(COMMAND_PROGRAM), "run", "--nonblock", "--conflict-exit-code=0", "cron", "--", "true"])
+    with guest(job, stage.settings_for(GUEST)):
+        cost = _roll(stage, step, before_release=_wait_for_renewals)
+    expect(not cost.lost and not cost.unavailable, f"the roll was not free: {cost}")
+
+
+def _roll(stage: Stage, step: Step, before_release: Callable[[Stage, list[Lease]], None]) -> RollCost:
+    """Two workers each hold a lease throughout, and a third keeps asking for one of those."""
+    payer, keeper, rival = stage.random.sample(WORKERS, 3)
+    since = now()
+    with stage.parked(payer) as transfer, stage.ordered(keeper, "hold"):
+        held = [transfer, stage.wait_for_parked(keeper)]
+        with stage.ordered(rival, "ask"):
+            for node in stage.pick_nodes(len(NODES)):
+                step(stage, node)
+            before_release(stage, held)
+    cost = cost_since(stage.history, since)
+    stage.say(f"  {cost}")
+    return cost
+
+
+def _wait_for_renewals(stage: Stage, leases: list[Lease]) -> None:
+    """A lease that has outlived the last restart by a ttl was renewed on the new servers alone."""
+    due = now() + stage.ttl
+    stage.wait_for("the long leases to be renewed", lambda: all(each.until > due or each.lost < due for each in leases))
+
+
+def _wait_for_losses(stage: Stage, leases: list[Lease]) -> None:
+    stage.wait_for("the long leases to be lost", lambda: all(each.lost < now() for each in leases))
+
+
+def _restart(stage: Stage, node: str) -> None:
+    restart_empty(stage, [node], guard=False)
+
+
+def _restart_and_ask_doctor(stage: Stage, node: str) -> None:
+    _restart(stage, node)
+    limit = f"{PATIENCE + stage.ttl:.0f}s"
+    output_of(COMMAND_PROGRAM, "doctor", "--wait-all", limit, environment=stage.settings_for(GUEST))
+
+
+def _replace_pod(stage: Stage, node: str) -> None:
+    """Its clients hear nothing of its end, and reach its successor late, which starts their guards late."""
+    since = now()
+    with stage.delayed([(client, node) for client in CLIENTS], None):
+        _restart(stage, node)
+        time.sleep(ROUTING_SECONDS)
+
+    # What the pod's start.sh gives its probe.
+    folder, password = stage.backend.folder(node), secrets.token_hex()
+    (folder / "probe-password").write_text(password)
+    stage.nodes.command(node, "ACL", "SETUSER", "probe", "on", f">{password}", "+info")
+
+    max_ttl = f"REDLOCK_MAX_TTL={stage.settings_for(GUEST)['REDLOCK_MAX_TTL']}"
+    stage.wait_for(
+        f"{node} to be ready", lambda: succeeds("env", f"--chdir={folder}", max_ttl, "sh", str(READY_SCRIPT))
+    )
+    # A quorum would hide a gate that is one node too early.
+    for worker in WORKERS:
+        latest = stage.history.views[worker, node][-1]
+        expect(latest.state == "voting" and latest.start > since, f"{node} was ready before it voted for {worker}")
+
+
+ROLLS = [kubernetes_roll, doctor_roll, ungated_roll]
