@@ -26,6 +26,7 @@ from .stage import Stage
 
 Step = Callable[[Stage, str], None]  # Restarts the node, and returns when the next may follow.
 
+LEAST_TTL = 8  # A shorter guard can end while the next container restarts, and then no gate is needed.
 ROUTING_SECONDS = 3  # How long a new pod stays out of its clients' reach.
 
 
@@ -41,7 +42,7 @@ def doctor_roll(stage: Stage) -> None:
 
 def ungated_roll(stage: Stage) -> None:
     """The control of those two: the next node restarts once the last one answers. Leases are lost, and calls fail."""
-    cost = _roll(stage, _restart, before_release=_wait_for_losses)
+    cost = _roll(stage, _restart)
     expect(cost.lost and cost.unavailable, "a roll with no gate must cost leases and calls, or the gates prove nothing")
 
 
@@ -49,11 +50,11 @@ def _expect_no_cost(stage: Stage, step: Step) -> None:
     # Cron jobs know a node only by what it tells them, so new processes must get their quorum too.
     job = shlex.join([str(COMMAND_PROGRAM), "run", "--nonblock", "--conflict-exit-code=0", "cron", "--", "true"])
     with guest(job, stage.settings_for(GUEST)):
-        cost = _roll(stage, step, before_release=_wait_for_renewals)
+        cost = _roll(stage, step)
     expect(not cost.lost and not cost.unavailable, f"the roll was not free: {cost}")
 
 
-def _roll(stage: Stage, step: Step, before_release: Callable[[Stage, list[Lease]], None]) -> RollCost:
+def _roll(stage: Stage, step: Step) -> RollCost:
     """Two workers each hold a lease throughout, and a third keeps asking for one of those."""
     payer, keeper, rival = stage.random.sample(WORKERS, 3)
     since = now()
@@ -62,20 +63,16 @@ def _roll(stage: Stage, step: Step, before_release: Callable[[Stage, list[Lease]
         with stage.ordered(rival, "ask"):
             for node in stage.pick_nodes(len(NODES)):
                 step(stage, node)
-            before_release(stage, held)
+            _wait_for_renewal_or_loss(stage, held)
     cost = cost_since(stage.history, since)
     stage.say(f"  {cost}")
     return cost
 
 
-def _wait_for_renewals(stage: Stage, leases: list[Lease]) -> None:
+def _wait_for_renewal_or_loss(stage: Stage, leases: list[Lease]) -> None:
     """A lease that has outlived the last restart by a ttl was renewed on the new servers alone."""
     due = now() + stage.ttl
     stage.wait_for("the long leases to be renewed", lambda: all(each.until > due or each.lost < due for each in leases))
-
-
-def _wait_for_losses(stage: Stage, leases: list[Lease]) -> None:
-    stage.wait_for("the long leases to be lost", lambda: all(each.lost < now() for each in leases))
 
 
 def _restart(stage: Stage, node: str) -> None:

@@ -10,7 +10,7 @@ from .controls import CONTROLS
 from .guest import guest
 from .history import KINDS, History, Span
 from .links import ALL_LINKS
-from .rolls import ROLLS
+from .rolls import LEAST_TTL, ROLLS
 from .scenarios import CLOCK_FAULTS, SCENARIOS
 from .stage import Rig, Stage
 
@@ -60,7 +60,8 @@ class Result:
 def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None]) -> Result:
     rig.ledger.reset()
     rig.links.set_delay(ALL_LINKS, 0)
-    stage = Stage(rig, f"{plan.seed} {scenario.name}", plan.ttl, plan.expiry, progress)
+    ttl = max(plan.ttl, LEAST_TTL) if scenario.play in ROLLS else plan.ttl
+    stage = Stage(rig, f"{plan.seed} {scenario.name}", ttl, plan.expiry, progress)
     start, problems = now(), []
     try:
         if scenario.is_control:
