@@ -24,6 +24,7 @@ class Telemetry {
   void on_node_changed(const NodeStatus& status);
   void on_disagreement(std::string_view hosts, const std::string& reason);
   void count_disagreements(std::size_t count);
+  void log(LogLevel level, std::string text);
 
   /// Without the nodes.
   const Stats& stats() const { return stats_; }
@@ -31,7 +32,6 @@ class Telemetry {
  private:
   void emit(Event::Kind kind, std::string_view name, Duration duration, const std::optional<Error>& error = {},
             std::optional<LossReason> loss = {});
-  void log(LogLevel level, std::string text);
 
   const Config& config_;
   Turn& turn_;

@@ -1,7 +1,14 @@
 #include "redlock/election.hpp"
 
+#include <fmt/core.h>
+
 #include <functional>
 #include <utility>
+
+#include "api/access.hpp"
+#include "core/explain.hpp"
+#include "core/pause.hpp"
+#include "runtime/runtime.hpp"
 
 namespace redlock {
 namespace {
@@ -19,24 +26,64 @@ Result<void> outcome_of_run(const Error& error) {
   return error.code() == Errc::cancelled ? Result<void>() : tl::unexpected(error);
 }
 
-/// An `async_run`. It is owned by its pending campaign, or else by its own watch on the current term.
+/// Keeps a candidate in the race through failures that an operator or time can mend.
+class Setbacks {
+ public:
+  Setbacks(std::string name, std::chrono::milliseconds wait) : name_(std::move(name)), wait_(wait) {}
+
+  /// The pause before the next campaign, or null if the run must end.
+  std::shared_ptr<core::Pause> pause_after(const Error& error) {
+    constexpr auto span = 500ms;
+    if ((error.code() != Errc::misconfigured && error.code() != Errc::overloaded) || paused_ + span > wait_) {
+      return nullptr;
+    }
+    const bool is_first = std::exchange(paused_, paused_ + span) == 0ms;
+    return std::make_shared<core::Pause>(span, is_first ? fmt::format("the campaign for {} failed, and goes on: {}",
+                                                                      core::quoted(name_), error.message())
+                                                        : "");
+  }
+
+  void on_elected() { paused_ = 0ms; }
+
+ private:
+  std::string name_;
+  std::chrono::milliseconds wait_;
+  std::chrono::milliseconds paused_{};
+};
+
+/// An `async_run`. It is owned by its pending campaign or pause, or else by its own watch on the current term.
 class Candidacy : public std::enable_shared_from_this<Candidacy> {
  public:
-  Candidacy(Election election, Callback<Term> on_elected, Callback<Result<void>> on_done)
-      : election_(std::move(election)), on_elected_(std::move(on_elected)), on_done_(std::move(on_done)) {}
+  /// `election` keeps `runtime` alive.
+  Candidacy(Election election, detail::Runtime& runtime, Setbacks setbacks, Callback<Term> on_elected,
+            Callback<Result<void>> on_done)
+      : election_(std::move(election)),
+        runtime_(runtime),
+        setbacks_(std::move(setbacks)),
+        on_elected_(std::move(on_elected)),
+        on_done_(std::move(on_done)) {}
 
   void campaign() {
     election_.async_campaign([self = shared_from_this()](Result<Term> term) { self->on_result(std::move(term)); });
   }
 
  private:
+  void on_failure(const Error& error) {
+    if (std::shared_ptr<core::Pause> pause = setbacks_.pause_after(error)) {
+      runtime_.submit(
+          std::move(pause), [self = shared_from_this()](const Result<void>& /*paused*/) { self->campaign(); },
+          detail::Runtime::Limit::none);
+    } else if (on_done_) {
+      on_done_(outcome_of_run(error));
+    }
+  }
+
   void on_result(Result<Term> term) {
     if (!term) {
-      if (on_done_) {
-        on_done_(outcome_of_run(term.error()));
-      }
+      on_failure(term.error());
       return;
     }
+    setbacks_.on_elected();
     // The next campaign starts when both the term and this call have ended, so `on_elected` never overlaps itself.
     const std::shared_ptr<Candidacy> again(this, [self = shared_from_this()](Candidacy*) { self->campaign(); });
     watch_.emplace(term->ended(), [held = again]() mutable { held.reset(); });
@@ -46,6 +93,8 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
   }
 
   Election election_;
+  detail::Runtime& runtime_;
+  Setbacks setbacks_;
   Callback<Term> on_elected_;
   Callback<Result<void>> on_done_;
   std::optional<std::stop_callback<std::function<void()>>> watch_;
@@ -127,19 +176,25 @@ void Election::async_campaign(Callback<Result<Term>> callback) const {
 }
 
 Result<void> Election::run(Callback<Term&> lead) const {
-  for (;;) {
-    Result<Term> term = campaign();
-    if (!term) {
+  for (Setbacks setbacks(name_, options_.wait);;) {
+    if (Result<Term> term = campaign()) {
+      setbacks.on_elected();
+      if (lead) {
+        lead(*term);
+      }
+    } else if (const std::shared_ptr<core::Pause> pause = setbacks.pause_after(term.error())) {
+      // A pause fails only if the client has closed, and the next campaign then says so.
+      static_cast<void>(detail::Access::runtime_of(client_).wait_for(pause, detail::Runtime::Limit::none));
+    } else {
       return outcome_of_run(term.error());
-    }
-    if (lead) {
-      lead(*term);
     }
   }
 }
 
 void Election::async_run(Callback<Term> on_elected, Callback<Result<void>> callback) const {
-  std::make_shared<Candidacy>(*this, std::move(on_elected), std::move(callback))->campaign();
+  std::make_shared<Candidacy>(*this, detail::Access::runtime_of(client_), Setbacks(name_, options_.wait),
+                              std::move(on_elected), std::move(callback))
+      ->campaign();
 }
 
 // Even a wait with no end fails if the process pauses between the grant and its delivery.

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 
 #include "family.hpp"
 
@@ -116,6 +117,35 @@ TEST_F(Elections, AsyncRunCampaignsAgainUntilTheClientCloses) {
   client.close();
   EXPECT_TRUE(failed_with(outcome.get(), Errc::closed));
   EXPECT_TRUE(last.ended().stop_requested());
+}
+
+TEST_F(Elections, RunsReportMisconfiguredNodesAndCampaignOn) {
+  std::atomic<int> reports = 0;
+  Options options = nodes.options();
+  options.on_log = [&](LogLevel level, std::string_view line) {
+    reports += level == LogLevel::error && line.find("failed, and goes on") != std::string_view::npos ? 1 : 0;
+  };
+  const Client candidate = open_ready(options);
+  const std::stop_source stop;
+  std::atomic<int> terms = 0;
+  const auto lead = [&](const Term& /*term*/) {
+    if (++terms >= 2) {
+      stop.request_stop();
+    }
+  };
+  on_every_node({"ACL", "SETUSER", "default", "-evalsha"});
+
+  auto blocking = on_another_thread([&] { return Election(candidate, "one", {.stop = stop.get_token()}).run(lead); });
+  Outcome<void> outcome;
+  Election(candidate, "two", {.stop = stop.get_token()}).async_run(lead, outcome.callback());
+  EXPECT_TRUE(eventually([&] { return candidate.stats().acquire_failures[Errc::misconfigured] >= 4 && reports >= 2; }));
+  EXPECT_EQ(reports, 2) << "each run logs it once";
+  EXPECT_TRUE(failed_with(Election(other, "three", {.wait = 500ms}).run(lead), Errc::misconfigured));
+  on_every_node({"ACL", "SETUSER", "default", "+evalsha"});
+
+  EXPECT_TRUE(succeeded(blocking.get()));
+  EXPECT_TRUE(succeeded(outcome.get()));
+  EXPECT_GE(terms, 2);
 }
 
 TEST_F(Elections, ABadNameFailsEveryCall) {
