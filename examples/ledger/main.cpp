@@ -22,7 +22,7 @@ Outcome pay(const redlock::Client& client, ledger::Ledger& accounts, const ledge
   if (!lease) {
     throw std::runtime_error(lease.error().message());
   }
-  const std::int64_t fence = lease->fence().value_or(0);
+  const std::int64_t fence = lease->fence().value();
 
   const auto balances = accounts.fence_and_read(transfer, fence);  // Shuts out every earlier holder.
   if (!balances) {

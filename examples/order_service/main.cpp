@@ -61,7 +61,7 @@ class OrderService {
  private:
   // The write to the order's row goes here, with the fence. The lease is then released without blocking.
   void settle(evhttp_request* request, redlock::Lease lease) {
-    reply(request, HTTP_OK, "settled with fence " + std::to_string(lease.fence().value_or(0)));
+    reply(request, HTTP_OK, "settled with fence " + std::to_string(lease.fence().value()));
   }
 
   void reply(evhttp_request* request, int status, const std::string& line) {

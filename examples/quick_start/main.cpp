@@ -39,5 +39,5 @@ int main() {
     return lease.error().code() == redlock::Errc::busy ? retry_later() : alert(lease.error());
   }
   // The lease is renewed while it is in scope, and released at its end.
-  return settle_order(lease->fence().value_or(0), lease->lost());
+  return settle_order(lease->fence().value(), lease->lost());
 }

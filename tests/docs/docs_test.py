@@ -64,6 +64,14 @@ class DocsTest(unittest.TestCase):
             with self.subTest(f"{page.name}: broken links"):
                 self.assertEqual(list(broken_links(page)), [])
 
+    def test_examples_are_safe_to_copy(self):
+        examples = [*PAGES, *ROOT.glob("examples/*/*.[ch]pp")]
+        # A default would turn a forgotten `.fenced` into writes that no fence protects.
+        self.assertEqual([path.name for path in examples if "fence().value_or" in path.read_text()], [])
+        # A hold above the default max_ttl keeps the process alive after its command.
+        holds = re.findall(r"redlock run .*--hold-at-least (\d+)([sm])", "".join(page.read_text() for page in PAGES))
+        self.assertLessEqual(max(int(count) * {"s": 1, "m": 60}[unit] for count, unit in holds), 60)
+
     def test_the_checks_find_mistakes(self):
         page = Path(self.enterContext(tempfile.TemporaryDirectory())) / "page.md"
         page.write_text(
