@@ -17,7 +17,7 @@ constexpr const char* examples = R"(Examples:
   redlock run -w 30s migrations -- ./migrate.sh
   redlock inspect migrations
 
-Durations read 250ms, 30s, 1.5m or 2h; a bare number is seconds. See also `man redlock`.)";
+Durations read 250ms, 30s, 1m30s or 2h; a bare number is seconds. See also `man redlock`.)";
 
 constexpr const char* run_examples = R"(Examples:
   redlock run migrations -- ./migrate.sh               wait for the lock, then run

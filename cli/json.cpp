@@ -93,7 +93,9 @@ std::string to_json(const Diagnosis& diagnosis) {
                {"usable", diagnosis.usable},
                {"may_fail", diagnosis.usable - std::min(diagnosis.usable, diagnosis.quorum)},
                {"nodes", array_of(diagnosis.nodes, node_json)},
-               {"findings", array_of(diagnosis.findings, finding_json)}});
+               {"findings", array_of(diagnosis.findings, finding_json)},
+               {"checked", diagnosis.checked},
+               {"unchecked", diagnosis.unchecked}});
 }
 
 }  // namespace redlock::cli

@@ -85,6 +85,19 @@ std::string milliseconds_text(std::optional<std::chrono::microseconds> span, boo
   return fmt::format("{}{:.1f}ms", with_sign && count >= 0 ? "+" : "", count);
 }
 
+std::string coverage_text(const Diagnosis& diagnosis) {
+  std::string text;
+  for (const std::string& what : diagnosis.checked) {
+    text += "Checked: " + what + ".\n";
+  }
+  for (const std::string& what : diagnosis.unchecked) {
+    text += "Not checked: " + what + ".\n";
+  }
+  return text +
+         "No check can show nodes that share a machine, an address that can move to another server, or the settings "
+         "of clients that leave no note.\n";
+}
+
 std::string conclusion(const Diagnosis& diagnosis) {
   const std::string votes = fmt::format("{} of {} nodes can vote, and it takes {}", diagnosis.usable,
                                         diagnosis.nodes.size(), diagnosis.quorum);
@@ -92,7 +105,8 @@ std::string conclusion(const Diagnosis& diagnosis) {
     return fmt::format("Locking is impossible: {}.\n", votes);
   }
   const Verdict verdict = verdict_of(diagnosis);
-  const char* const if_safe = verdict == Verdict::safe ? "is safe" : "works, but a node is misconfigured";
+  const char* const safe = diagnosis.unchecked.empty() ? "is safe" : "is safe as far as it could be checked";
+  const char* const if_safe = verdict == Verdict::safe ? safe : "works, but a node is misconfigured";
   return fmt::format("Locking {}. {}: {} more may fail.\n", verdict == Verdict::unsafe ? "is UNSAFE" : if_safe, votes,
                      diagnosis.usable - diagnosis.quorum);
 }
@@ -196,7 +210,8 @@ std::string to_text(const Diagnosis& diagnosis) {
   for (const Finding& finding : diagnosis.findings) {
     findings += fmt::format("{}: {}.\n", name_of(finding.severity), finding.message);
   }
-  return table(rows) + "\n" + findings + (findings.empty() ? "" : "\n") + conclusion(diagnosis);
+  return table(rows) + "\n" + findings + (findings.empty() ? "" : "\n") + coverage_text(diagnosis) + "\n" +
+         conclusion(diagnosis);
 }
 
 }  // namespace redlock::cli

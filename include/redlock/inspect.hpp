@@ -123,10 +123,15 @@ struct Diagnosis {
   std::size_t usable = 0;  ///< What it has above `quorum` is how many more nodes may fail.
   std::vector<NodeDiagnosis> nodes{};
   std::vector<Finding> findings{};  ///< Those about no one node: clients that disagree.
+
+  // What the findings rest on, and what this set-up kept from view, as phrases for people to read.
+  std::vector<std::string> checked{};
+  std::vector<std::string> unchecked{};
 };
 
 /// Checks every node, and the notes of the clients that use them, against this client's options. It changes no lock.
-/// With the restart guard off it also asks for CONFIG GET appendfsync, which is then what safety rests on.
+/// With the restart guard off it also asks CONFIG GET about fsync, which is then what safety rests on. A client that
+/// has just been opened may still be connecting, so call `wait_ready` first.
 [[nodiscard]] REDLOCK_API Result<Diagnosis> diagnose(const Client& client);
 REDLOCK_API void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback);
 

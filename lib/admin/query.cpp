@@ -17,9 +17,12 @@ std::string Answer::problem() const {
   if (status.state == NodeState::misconfigured || (status.state == NodeState::down && !counts)) {
     return status.reason;
   }
+  if (!reply && status.state == NodeState::connecting) {
+    return status.reason;
+  }
   if (!reply) {
-    return "it did not answer within node_timeout: it is frozen, cut off or slow, or speaks no TLS where its address "
-           "says rediss://";
+    return is_late ? "it did not answer within node_timeout: it is frozen, cut off or slow"
+                   : "the call had too little time left for its answer";
   }
   if (!counts && reply->text.empty()) {
     return reply->verdict == Verdict::unloaded ? "it keeps losing its scripts" : "it gave an error with no text";
@@ -52,6 +55,7 @@ void Query::advance() {
   }
   for (const Node node : context.all_nodes()) {
     answers_[node].status = context.status(node);
+    answers_[node].is_late = context.behind().has(node);
     if (unasked_.has(node)) {
       ask(node);
     }

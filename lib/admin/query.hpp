@@ -15,6 +15,7 @@ struct Answer {
   std::optional<core::Reply> reply{};
   core::Instant asked{};
   core::Instant answered{};
+  bool is_late = false;  ///< It has owed an answer for all of `node_timeout`.
 
   /// Why the answer does not count, or empty if it does.
   std::string problem() const;

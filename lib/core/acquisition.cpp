@@ -28,7 +28,9 @@ void Acquisition::begin() {
 }
 
 void Acquisition::advance() {
-  if (round_) {
+  if (expiries_) {
+    await_expiries();
+  } else if (round_) {
     count_votes();
   } else if (const Instant due = next_attempt_at(); context_->now < due) {
     context_->scheduler.wake_at(*this, due);
@@ -167,7 +169,7 @@ void Acquisition::count_votes() {
 
 void Acquisition::note_records() {
   seen_records_.on_refusal(*context_, *round_);
-  if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
+  if (round_->command.op == Op::claim && is_blocked_by(Verdict::recorded, *round_, context_->config.quorum()) &&
       !std::exchange(was_blocked_by_record_, true)) {
     context_->telemetry.on_blocked_by_record();
   }
@@ -185,7 +187,7 @@ bool Acquisition::prepare_instant_retry(bool voted) {
     floor_ = std::max(floor_, *floor);
     return true;
   }
-  if (round_->command.op == Op::set && is_blocked_by_records(*round_, quorum)) {
+  if (round_->command.op == Op::set && is_blocked_by(Verdict::recorded, *round_, quorum)) {
     needs_script_ = true;
     return true;
   }
@@ -214,7 +216,7 @@ void Acquisition::retry_or_fail() {
       line_->was_taken = true;
     }
     if (voted && out_of_time) {
-      finish(busy(context, *round_));
+      fail_as_busy();
       return;
     }
     if (!voted && context.now >= deadline_ && was_cut_short()) {
@@ -237,6 +239,33 @@ void Acquisition::retry_or_fail() {
   context.scheduler.wake(*this);
 }
 
+// A plain SET does not say what is in its way. If that may be no lease at all, the caller should know.
+void Acquisition::fail_as_busy() {
+  Context& context = *context_;
+  const NodeSet foreign = round_->said(Verdict::foreign) & context.reachable();
+  if (!is_blocked_by(Verdict::foreign, *round_, context.config.quorum()) || foreign.empty()) {
+    finish(busy(context, *round_, is_blocked_by(Verdict::data, *round_, context.config.quorum())));
+    return;
+  }
+  clean_up_attempts(context);
+  round_->owner = nullptr;
+  expiries_ = context.send({.op = Op::read_expiry, .bid = Holding::bid_of(attempt_)}, foreign);
+  expiries_->owner = this;
+  // One answer is enough. If only a minority is asked, all of it may freeze, and that must cost no time.
+  if (context.is_quorum(context.all_nodes() - foreign)) {
+    deadline_ = std::min(deadline_, context.now + std::max<Duration>(context.now - round_->start, scheduling_slack));
+  }
+  await_expiries();
+}
+
+void Acquisition::await_expiries() {
+  if (context_->now < deadline_ && expiries_->voted().empty() && !expiries_->pending().empty()) {
+    context_->scheduler.wake_at(*this, deadline_);
+  } else {
+    finish(busy(*context_, *round_, !expiries_->said(Verdict::data).empty()));
+  }
+}
+
 void Acquisition::give_back() {
   Command release{.op = Op::release, .bid = Holding::bid_of(attempt_), .keep_waiting = waits()};
   if (waits() && release.bid->names.size() > 1) {
@@ -256,10 +285,16 @@ void Acquisition::give_up_for_lack_of_room() {
   finish(contended_ ? busy_when_last_tried(attempt_->bid.names.front()) : no_room_in_time());
 }
 
+void Acquisition::clean_up_attempts(Context& context) {
+  clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, context.to_release(touched_));
+}
+
 void Acquisition::on_finished(Context& context) {
   const Bid& bid = attempt_->bid;
-  if (error && !bid.token.empty()) {
-    clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, context.to_release(touched_));
+  if (expiries_) {
+    context.outbox.leave(std::move(expiries_));
+  } else if (error && !bid.token.empty()) {
+    clean_up_attempts(context);
   }
   if (line_) {
     line_->was_taken = line_->was_taken || !error;

@@ -45,7 +45,10 @@ class Acquisition : public Call, public Listed<InLine> {
   void note_records();
   bool prepare_instant_retry(bool voted);
   void retry_or_fail();
+  void fail_as_busy();
+  void await_expiries();
   void give_back();
+  void clean_up_attempts(Context& context);
   void give_up_for_lack_of_room() override;
 
   Millis wait_;
@@ -65,6 +68,7 @@ class Acquisition : public Call, public Listed<InLine> {
 
   std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
+  std::shared_ptr<Round> expiries_;   ///< Set once the call has failed and cleaned up, and only asks why.
   NodeTime floor_ = 0;
   std::optional<int> next_permit_;
   std::vector<int> tried_permits_;

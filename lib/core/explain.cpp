@@ -27,15 +27,44 @@ std::string describe(const NodeStatus& status) {
   }
 }
 
-std::string describe_vote(const Round& round, Node node) {
-  if (round.pending().has(node)) {
+// The voters that have not answered, though they have had all of `node_timeout`.
+NodeSet late_in(const Context& context, const Round& round) {
+  return round.pending() & (context.now >= round.start + context.config.node_timeout ? round.sent : context.behind());
+}
+
+// Whether the call's time ended while voters that were not yet late could still have made a quorum.
+bool ran_out_of_time(const Context& context, const Round& round) {
+  return !context.is_quorum(round.voted()) &&
+         context.is_quorum(round.voted() | (round.pending() - late_in(context, round)));
+}
+
+// The voters whose answers were not needed.
+NodeSet not_waited_for(const Context& context, const Round& round) {
+  return ran_out_of_time(context, round) ? NodeSet{} : round.pending() - late_in(context, round);
+}
+
+std::string describe_vote(const Context& context, const Round& round, Node node) {
+  if (late_in(context, round).has(node)) {
     return "no answer in time";
+  }
+  if (not_waited_for(context, round).has(node)) {
+    return "not waited for";
+  }
+  if (round.pending().has(node)) {
+    return fmt::format("the call had only {} ms left for its answer",
+                       std::chrono::floor<Millis>(context.now - round.start).count());
   }
   if (round.said(Verdict::yes).has(node)) {
     return "yes";
   }
   if (round.said(Verdict::restored).has(node)) {
     return "the key had gone";
+  }
+  if (round.said(Verdict::data).has(node)) {
+    return "busy: the key never expires";
+  }
+  if (round.said(Verdict::foreign).has(node)) {
+    return "busy: the key exists";
   }
   if (round.said(Verdict::no).has(node)) {
     return round.command.op == Op::release ? "the key had gone" : "busy: held by another";
@@ -58,7 +87,8 @@ std::vector<NodeAnswer> answers(const Context& context, const Round* round) {
   nodes.reserve(context.config.nodes.size());
   for (Node node = 0; node < context.config.nodes.size(); ++node) {
     const bool asked = round != nullptr && round->voters.has(node);
-    nodes.push_back({context.config.nodes[node], asked ? describe_vote(*round, node) : describe(context.status(node))});
+    nodes.push_back(
+        {context.config.nodes[node], asked ? describe_vote(context, *round, node) : describe(context.status(node))});
   }
   return nodes;
 }
@@ -96,7 +126,7 @@ std::optional<Millis> guard_left(const Context& context) {
 
 // Empty unless records are all that stood in the way.
 std::string describe_records(const Context& context, const Round& round) {
-  if (!is_blocked_by_records(round, context.config.quorum())) {
+  if (!is_blocked_by(Verdict::recorded, round, context.config.quorum())) {
     return "";
   }
   for (const auto& [node, reply] : round.details) {
@@ -111,6 +141,32 @@ std::string describe_records(const Context& context, const Round& round) {
   return "";
 }
 
+std::string advice_on_busy(const Context& context, const Round& round, bool is_data) {
+  if (is_data) {
+    return " Its key never expires, so it is probably data, and waiting will not help. Lock another name, or set a "
+           "key_prefix.";
+  }
+  return describe_records(context, round) + " Try again later, or wait longer.";
+}
+
+constexpr std::string_view advice_on_connecting =
+    "A new client needs a few round trips to connect: call wait_ready first, or give an acquire a wait.";
+
+std::string advice_on_no_quorum(const Context& context, const Round* round) {
+  if (const std::optional<Millis> left = guard_left(context)) {
+    return fmt::format(
+        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. Wait {} (wait_ready "
+        "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that fsync every write.",
+        seconds(*left));
+  }
+  if (round != nullptr ? ran_out_of_time(context, *round)
+                       : context.is_quorum(context.voters() | context.roster.untried())) {
+    const bool is_acquire = round == nullptr || round->command.op == Op::set || round->command.op == Op::claim;
+    return std::string(is_acquire ? advice_on_connecting : "Try again.");
+  }
+  return "Check those nodes and the network, then try again.";
+}
+
 }  // namespace
 
 std::string quoted(std::string_view text) {
@@ -118,13 +174,13 @@ std::string quoted(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-Error busy(const Context& context, const Round& round) {
+Error busy(const Context& context, const Round& round, bool is_data) {
   const std::string& name = round.command.bid->names.front();
   const std::size_t others = round.command.bid->names.size() - 1;
   return {Errc::busy,
-          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}.{} Try again later, or wait longer.",
-                      quoted(name), others == 0 ? "" : " or a name locked with it", round.said(Verdict::yes).size(),
-                      context.config.nodes.size(), context.config.quorum(), describe_records(context, round)),
+          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}.{}", quoted(name),
+                      others == 0 ? "" : " or a name locked with it", round.said(Verdict::yes).size(),
+                      context.config.nodes.size(), context.config.quorum(), advice_on_busy(context, round, is_data)),
           answers(context, &round), time_until_vacant(round, context.config.quorum())};
 }
 
@@ -137,7 +193,7 @@ Error busy_when_last_tried(std::string_view name) {
 Error no_quorum(const Context& context, const Round* round) {
   const std::size_t total = context.config.nodes.size();
   const std::size_t quorum = context.config.quorum();
-  const NodeSet good = round ? round->voted() : context.voters();
+  const NodeSet good = round ? round->voted() | not_waited_for(context, *round) : context.voters();
   const NodeSet broken = context.roster.misconfigured() | (round ? round->said(Verdict::denied) : NodeSet{});
   std::vector<NodeAnswer> nodes = answers(context, round);
 
@@ -147,28 +203,22 @@ Error no_quorum(const Context& context, const Round* round) {
     return {Errc::misconfigured, std::move(message), std::move(nodes)};
   }
   if (good.size() >= quorum) {
-    return {Errc::unavailable, "the call's time ran out before the nodes could be asked. Try again.", std::move(nodes)};
+    return {Errc::unavailable,
+            fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
+            std::move(nodes)};
   }
-  const std::optional<Millis> retry_after = guard_left(context);
-  const std::string remedy =
-      retry_after ? fmt::format(
-                        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. "
-                        "Wait {} (wait_ready "
-                        "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that "
-                        "fsync every write.",
-                        seconds(*retry_after))
-                  : "Check those nodes and the network, then try again.";
-  std::string message = fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(),
-                                    total, quorum, list(nodes, NodeSet::first(total) - good), remedy);
-  return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
+  std::string message =
+      fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(), total, quorum,
+                  list(nodes, NodeSet::first(total) - good), advice_on_no_quorum(context, round));
+  return {Errc::unavailable, std::move(message), std::move(nodes), guard_left(context)};
 }
 
 Error renewal_outvoted(const Context& context, const Round& round) {
   std::vector<NodeAnswer> nodes = answers(context, &round);
   const NodeSet holding = round.said(Verdict::yes) | round.said(Verdict::restored);
-  std::string message =
-      fmt::format("only {} of {} nodes extended the lease, and it takes {} ({}). Try again.", holding.size(),
-                  nodes.size(), context.config.quorum(), list(nodes, NodeSet::first(nodes.size()) - holding));
+  std::string message = fmt::format(
+      "only {} of {} nodes extended the lease, and it takes {} ({}). Try again.", holding.size(), nodes.size(),
+      context.config.quorum(), list(nodes, NodeSet::first(nodes.size()) - holding - not_waited_for(context, round)));
   return {Errc::unavailable, std::move(message), std::move(nodes)};
 }
 

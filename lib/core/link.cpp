@@ -12,7 +12,7 @@ constexpr Duration shortest_back_off = Millis(20);
 constexpr Duration longest_back_off = Millis(500);
 constexpr Duration longest_doubt = std::chrono::minutes(1);
 
-Fault fault_of(const Reply& reply) { return {.cause = reply.text, .misconfigured = reply.verdict == Verdict::denied}; }
+Fault fault_in(const Reply& reply) { return {.cause = reply.text, .misconfigured = reply.verdict == Verdict::denied}; }
 
 }  // namespace
 
@@ -78,7 +78,7 @@ void Link::check_soon() {
 void Link::on_opened() {
   REDLOCK_ASSERT(state_ == State::opening && context_.outbox.waiting_since(node_) == never);
   state_ = State::shaking_hands;
-  load_scripts();
+  may_repeat_handshake_ = true;
   check_health();
 }
 
@@ -156,7 +156,7 @@ void Link::check_health() {
 void Link::on_scripts_loaded(const Reply& reply) {
   loading_scripts_ = false;
   if (is_error(reply.verdict)) {
-    on_closed(fault_of(reply));
+    on_closed(fault_in(reply));
   }
 }
 
@@ -165,15 +165,22 @@ void Link::on_health(const Reply& reply, Instant asked) {
   if (is_error(reply.verdict)) {
     // A node that is only busy keeps a connection that it has, with the clean-ups that are queued on it.
     if (reply.verdict == Verdict::denied || state_ != State::ready) {
-      on_closed(fault_of(reply));
+      on_closed(fault_in(reply));
     }
+    return;
+  }
+  const auto& health = std::get<Health>(*reply.report);
+  // The scripts take several of TCP's first windows, and a round trip for each. So only a node that lacks them gets
+  // them.
+  if (std::exchange(may_repeat_handshake_, false) && health.script_is_unloaded) {
+    load_scripts();
+    check_health();
     return;
   }
   const Instant now = context_.now;
   if (!context_.is_quorum(context_.roster.fit())) {
     context_.gathering_until = now + scheduling_slack;
   }
-  const auto& health = std::get<Health>(*reply.report);
   context_.roster.on_health(node_, health, now - asked, now);
   context_.clock.on_reading(node_, health.time, asked, now);
   context_.notes.on_health(health);

@@ -56,6 +56,7 @@ class Link {
   Silence silence_;
   Duration back_off_{};
   Duration doubt_limit_ = shortest_doubt;  ///< For how long a doubtful connection is kept.
+  bool may_repeat_handshake_ = false;
   bool loading_scripts_ = false;
   bool checking_health_ = false;
   bool wants_check_ = false;

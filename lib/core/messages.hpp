@@ -13,6 +13,7 @@
 #include "core/node_set.hpp"
 #include "core/reports.hpp"
 #include "core/request.hpp"
+#include "core/trouble.hpp"
 #include "redlock/expiry.hpp"
 
 namespace redlock::core {
@@ -35,12 +36,13 @@ enum class Op {
   renew,    ///< Extend the keys that hold the token, and set those that are vacant.
   release,  ///< Delete the keys and records that hold the token, and wake whoever is next.
 
-  // Upkeep. These have no bid.
+  // Upkeep.
   load_scripts,
   check_health,  ///< Takes a `Check`, and reports `Health`.
   sweep,   ///< Drops overdue records, reports others that are due, and puts those off by the TTL. Gives 1 if there may
            ///< be more.
   revise,  ///< Takes records, and gives each that deadline, or drops it if that is 0. Later versions are left alone.
+  read_expiry,  ///< Gives `data` if the bid's key never expires, or else `no`.
 
   // Operators' calls.
   read_token,  ///< Gives the value of the bid's key as its text, or `no`.
@@ -121,6 +123,8 @@ enum class Verdict {
   queued,     ///< An older ticket is ahead.
   low_fence,  ///< Nothing but the fence floor stood in the way.
   recorded,   ///< The key is vacant, but another lease's record is there.
+  foreign,    ///< A plain SET has met a key, and no record that shows it to be a lease's.
+  data,       ///< The key never expires.
   unloaded,   ///< The node had lost its scripts and ran nothing. The command may be sent again.
   read_only,  ///< The node has become a replica.
   denied,     ///< The node's ACL or its settings refuse the command.
@@ -157,11 +161,5 @@ struct Reply {
 
 /// A client has two connections to each node, since a subscribed one takes no commands.
 enum class Purpose { commands, notices };
-
-/// Why a connection ended, or could not be opened.
-struct Fault {
-  std::string cause{};
-  bool misconfigured = false;  ///< Trying again cannot help until an operator acts.
-};
 
 }  // namespace redlock::core

@@ -50,6 +50,8 @@ struct Health {
   std::string script_error{};
   bool script_is_denied = false;
   bool script_is_unloaded = false;
+
+  bool lacks_info = false;  ///< It has no INFO command at all, so no right would help.
 };
 
 /// What a round of a lease tells the nodes to keep in its record.
@@ -86,7 +88,7 @@ struct Page {
 
 /// How a node is set up, and what it lets this client's user do.
 struct Settings {
-  enum class Log { off, on, fsync_always, fsync_unknown };
+  enum class Log { off, on, fsync_unless_rewriting, fsync_always, fsync_unknown };
 
   bool has_info = true;  ///< False if INFO is refused, which leaves the next three unknown.
   std::string role = "master";
@@ -94,8 +96,10 @@ struct Settings {
   Log append_only_log = Log::off;
 
   std::string denied_commands{};  ///< Those that locks need, as in " +DEL +ZMSCORE".
-  std::string write_error{};      ///< Why it refuses writes, if it does.
+  std::string refusal{};          ///< Why else it refuses one of them, if it does.
+  bool allows_any_name = true;
   bool allows_notices = true;
+  bool notices_are_certain = true;  ///< False if the right to SUBSCRIBE could not be asked about.
   bool allows_inspection = true;
 
   NodeTime highest_floor = 0;

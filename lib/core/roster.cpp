@@ -19,7 +19,10 @@ void Roster::on_health(Node node, const Health& health, Duration round_trip, Ins
     member.started_by =
         now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
   }
-  member.denial = health.script_is_denied && config_.restart_guard ? health.script_error : "";
+  member.denial = health.script_is_denied ? health.script_error : "";
+  if (!health.info && config_.restart_guard) {
+    member.denial = fault_of(health.lacks_info ? Trouble::lacks_command : Trouble::denies_info, "INFO").cause;
+  }
   member.info = health.info;
   member.fault.reset();
   member.latency = round_trip;
@@ -38,25 +41,18 @@ void Roster::on_disconnected(Node node, const Fault& fault) {
 std::string Roster::find_defect(Node node) const {
   const std::optional<ServerInfo>& info = members_[node].info;
   if (!info) {
-    return config_.restart_guard ? "it refuses INFO, which the restart guard needs: add +info to the user's ACL, or "
-                                   "turn restart_guard off"
-                                 : "";
+    return members_[node].denial;
   }
   for (Node earlier = 0; earlier < node; ++earlier) {
     if (members_[earlier].run_id == info->run_id) {
-      return fmt::format("it is the same server as {} (a duplicate run_id): list each server once",
-                         config_.nodes[earlier]);
+      return fault_of(Trouble::duplicate, config_.nodes[earlier]).cause;
     }
   }
-  if (info->cluster) {
-    return "it runs in cluster mode: list independent masters with cluster-enabled no";
-  }
-  if (info->replica) {
-    return "it is a replica: list independent masters only";
+  if (info->cluster || info->replica) {
+    return fault_of(info->cluster ? Trouble::cluster : Trouble::replica).cause;
   }
   if (!info->eviction_policy.empty() && !config_.allow_eviction) {
-    return fmt::format("it may evict locks (maxmemory-policy {}): set the policy to noeviction, or set allow_eviction",
-                       info->eviction_policy);
+    return fault_of(Trouble::evicts, info->eviction_policy).cause;
   }
   return members_[node].denial;
 }
@@ -70,6 +66,16 @@ void Roster::vet_all() {
       fit_.add(node);
     }
   }
+}
+
+NodeSet Roster::untried() const {
+  NodeSet nodes;
+  for (const Node node : connecting_) {
+    if (!members_[node].fault) {
+      nodes.add(node);
+    }
+  }
+  return nodes;
 }
 
 NodeSet Roster::misconfigured() const {
@@ -126,8 +132,7 @@ NodeStatus Roster::status(Node node, Instant now) const {
     status.reason = member.fault->cause;
   } else if (!connected_.has(node)) {
     status.state = NodeState::connecting;
-    status.reason =
-        "it has not answered the handshake yet: it is slow or frozen, or rediss:// names a port without TLS";
+    status.reason = "its first handshake is still under way";
   } else if (!fit_.has(node)) {
     status.state = NodeState::misconfigured;
     status.reason = member.defect;

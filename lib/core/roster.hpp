@@ -22,6 +22,10 @@ class Roster {
   void on_disconnected(Node node, const Fault& fault);
 
   NodeSet connecting() const { return connecting_; }
+
+  /// The nodes whose first handshake has neither ended nor failed.
+  NodeSet untried() const;
+
   NodeSet connected() const { return connected_; }
 
   /// The nodes that are connected and have passed vetting. They get commands, whether they are guarded or not.
@@ -49,7 +53,7 @@ class Roster {
     std::optional<ServerInfo> info;
     std::string run_id;  ///< Outlives the connection, so that a duplicate gets no vote while the first entry is down.
     std::string defect;  ///< Why it failed vetting.
-    std::string denial;  ///< Why it refuses the script that keeps the stamp.
+    std::string denial;  ///< Why it refuses a part of the health check.
     Instant started_by;
     Duration latency{};
   };

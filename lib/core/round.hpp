@@ -40,7 +40,8 @@ class Round {
   /// The voters that gave this verdict.
   NodeSet said(Verdict verdict) const { return by_verdict_[static_cast<std::size_t>(verdict)] & voters; }
   NodeSet refused() const {
-    return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded);
+    return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded) |
+           said(Verdict::foreign) | said(Verdict::data);
   }
   NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
   NodeSet pending() const { return voters - answered_; }

@@ -1,23 +1,19 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/text.hpp"
-#include "redis/check.hpp"
 #include "redis/commands.hpp"
+#include "redis/errors.hpp"
 #include "redis/info.hpp"
 #include "redis/probe.hpp"
-#include "redis/scripts.hpp"
 
 namespace redlock::redis {
 namespace {
 
 using core::Batch;
 using core::Op;
-using core::printable;
 using core::Reply;
+using core::Trouble;
 using core::Verdict;
 using Type = Value::Type;
 
@@ -54,51 +50,22 @@ Reply decode_page(Op op, const Value& value) {
     }
   }
   if (!cursor || (op == Op::inspect && page.entries.size() + 1 < rows.size())) {
-    return {.verdict = Verdict::failed, .text = "its answer is not one that Redis gives: check the address"};
+    return reply_of(fault_of(Trouble::not_redis, "a script"));
   }
   return reply_with(std::move(page));
 }
 
-// A step of the handshake, or a health check, has failed.
-std::optional<core::Fault> fail_step(std::string_view command, const Value& value, std::vector<Reply>& replies) {
-  core::Fault fault = fault_of(command, value);
-  if (!value.is_error()) {
-    return fault;
-  }
-  replies.push_back({.verdict = fault.misconfigured ? Verdict::denied : Verdict::failed, .text = fault.cause});
-  return std::nullopt;
-}
-
-std::optional<core::Fault> decode_health(const Value& info, const Value& time, const Value& check,
-                                         std::vector<Reply>& replies) {
-  core::Health health{.time = parse_time(time).value_or(-1), .info = parse_info(info.text)};
-  if (check.is_error()) {
-    const Reply error = decode_error(check.text);
-    health.script_error = error.text;
-    health.script_is_denied = error.verdict == Verdict::denied;
-    health.script_is_unloaded = error.verdict == Verdict::unloaded;
-  }
-  decode_check(check, health);
-  if ((info.is_error() && is_temporary(info.text)) || is_temporary(time.text)) {
-    replies.push_back({.verdict = Verdict::failed, .text = "it is busy, or loading its data"});
-  } else if (!health.info && !info.is_error()) {
-    return fault_of("INFO", info);
-  } else if (health.time < 0) {
-    return fail_step("TIME", time, replies);
-  } else {
-    replies.push_back(reply_with(std::move(health)));
-  }
-  return std::nullopt;
-}
-
 // For a command that is answered by one value.
-std::optional<Reply> decode_single(Op op, const Value& value) {
+std::optional<Reply> decode_single(Op op, const Value& value, std::string_view key_prefix) {
   if (op == Op::read_token && (!value.is_error() || value.text.starts_with("WRONGTYPE"))) {
     return value.type == Type::bulk ? Reply{.verdict = Verdict::yes, .text = value.text}
                                     : Reply{.verdict = Verdict::no};
   }
   if (value.is_error()) {
-    return decode_error(value.text);
+    return decode_error(value.text, key_prefix);
+  }
+  if (op == Op::read_expiry) {
+    return Reply{.verdict = value.integer == -1 ? Verdict::data : Verdict::no};
   }
   if (op == Op::inspect || op == Op::scan) {
     return decode_page(op, value);
@@ -124,47 +91,21 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
     return decode_lock(batch, value, replies);
   }
   if (op == Op::load_scripts) {
-    if (value.text != lock_scripts.at(earlier_.size())->sha1) {
-      // The core closes the connection at this reply, so the others are not waited for.
-      earlier_.clear();
-      return fail_step("SCRIPT LOAD", value, replies);
-    }
-    if (earlier_.emplace_back(); earlier_.size() == lock_scripts.size()) {
-      earlier_.clear();
-      replies.push_back({.verdict = Verdict::yes});
-    }
-  } else if (op == Op::check_health) {
-    if (earlier_.size() == 2) {
-      const std::vector<Value> earlier = std::exchange(earlier_, {});
-      return decode_health(earlier[0], earlier[1], value, replies);
-    }
-    earlier_.push_back(value);
-  } else if (op == Op::probe) {
+    return decode_loading(value, replies);
+  }
+  if (op == Op::check_health) {
+    return decode_health(value, replies);
+  }
+  if (op == Op::probe) {
     if (earlier_.push_back(value); earlier_.size() == probe_replies()) {
-      replies.push_back(reply_with(decode_probe(std::exchange(earlier_, {}))));
+      replies.push_back(reply_with(decode_probe(std::exchange(earlier_, {}), key_prefix_)));
     }
-  } else if (std::optional<Reply> reply = decode_single(op, value)) {
+  } else if (std::optional<Reply> reply = decode_single(op, value, key_prefix_)) {
     replies.push_back(std::move(*reply));
   } else {
-    return fault_of("a lock command", value);
+    return fault_of(Trouble::not_redis, "a lock command");
   }
   return std::nullopt;
-}
-
-Reply decode_error(std::string_view error) {
-  const auto has = [&](const char* mark) { return error.find(mark) != std::string_view::npos; };
-  if (error.starts_with("NOSCRIPT")) {
-    return {.verdict = Verdict::unloaded};
-  }
-  // Inside a script a denial is a plain ERR, whose wording depends on the version.
-  if (std::ranges::any_of(std::array{"NOPERM", "NOAUTH", "The user executing the script", "ACL failure"}, has)) {
-    return {.verdict = Verdict::denied,
-            .text = "it refused a command (" + printable(error) + "): check the user's ACL, and grant the right"};
-  }
-  if (has("READONLY")) {
-    return {.verdict = Verdict::read_only, .text = "it has become a replica (READONLY): list independent masters only"};
-  }
-  return {.verdict = Verdict::failed, .text = printable(error)};
 }
 
 // records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
@@ -186,24 +127,6 @@ std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fie
     }
   }
   return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
-}
-
-bool is_temporary(std::string_view error) {
-  return std::ranges::any_of(std::array{"LOADING", "BUSY", "MISCONF", "MASTERDOWN", "OOM", "ERR max number of clients"},
-                             [&](const char* start) { return error.starts_with(start); });
-}
-
-core::Fault fault_of(std::string_view command, const Value& value) {
-  if (!value.is_error()) {
-    return {fmt::format("its answer to {} is not one that Redis gives: check the address", command)};
-  }
-  if (is_temporary(value.text)) {
-    return {printable(value.text)};
-  }
-  if (value.text.starts_with("NOAUTH")) {
-    return {"it needs a password (NOAUTH): add one to its address", true};
-  }
-  return {fmt::format("it refused {} ({}): check its ACL and settings", command, printable(value.text)), true};
 }
 
 }  // namespace redlock::redis

@@ -7,6 +7,7 @@
 
 #include "redis/check.hpp"
 #include "redis/commands.hpp"
+#include "redis/errors.hpp"
 
 namespace redlock::redis {
 namespace {
@@ -21,7 +22,8 @@ std::optional<Reply> decode_claim(const Value& value) {
   if (value.type == Type::integer && value.integer == 1) {
     return Reply{.verdict = Verdict::yes};
   }
-  constexpr std::array verdicts{Verdict::yes, Verdict::no, Verdict::queued, Verdict::low_fence, Verdict::recorded};
+  constexpr std::array verdicts{Verdict::yes,       Verdict::no,       Verdict::queued,
+                                Verdict::low_fence, Verdict::recorded, Verdict::data};
   const std::vector<Value>& fields = value.elements;
   if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
       fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {
@@ -50,23 +52,6 @@ bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Re
   return letters.empty();
 }
 
-bool decode_votes(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  if (value.is_error()) {
-    replies.insert(replies.end(), batch.commands.size(), decode_error(value.text));
-    return true;
-  }
-  if (batch.op != Op::claim) {
-    return decode_letters(batch, value.text, replies);
-  }
-  return value.elements.size() == batch.commands.size() && std::ranges::all_of(value.elements, [&](const Value& each) {
-           std::optional<Reply> claim = decode_claim(each);
-           if (claim) {
-             replies.push_back(std::move(*claim));
-           }
-           return claim.has_value();
-         });
-}
-
 }  // namespace
 
 std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
@@ -76,8 +61,8 @@ std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value&
   if (place == votes) {
     const std::uint64_t stamp = stamp_id(value);
     std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
-  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value, votes_))) {
-    return fault_of("a lock command", value);
+  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value))) {
+    return fault_of(core::Trouble::not_redis, "a lock command");
   }
   if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
     std::ranges::move(votes_, std::back_inserter(replies));
@@ -87,21 +72,41 @@ std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value&
   return std::nullopt;
 }
 
+bool Decoder::decode_votes(const Batch& batch, const Value& value) {
+  if (value.is_error()) {
+    votes_.insert(votes_.end(), batch.commands.size(), decode_error(value.text, key_prefix_));
+    return true;
+  }
+  if (batch.op != Op::claim) {
+    return decode_letters(batch, value.text, votes_);
+  }
+  return value.elements.size() == batch.commands.size() && std::ranges::all_of(value.elements, [&](const Value& each) {
+           std::optional<Reply> claim = decode_claim(each);
+           if (claim) {
+             votes_.push_back(std::move(*claim));
+           }
+           return claim.has_value();
+         });
+}
+
 // With records, the index is answered first, and then each key and its record. A vote is the worst of the three.
 bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& value) {
   const bool uses_records = batch.uses_records();
   if (place == 0) {
     const bool is_unlisted = uses_records && value.is_error();
-    votes_.assign(batch.commands.size(), is_unlisted ? decode_error(value.text) : Reply{.verdict = Verdict::yes});
+    votes_.assign(batch.commands.size(),
+                  is_unlisted ? decode_error(value.text, key_prefix_) : Reply{.verdict = Verdict::yes});
     if (uses_records) {
       return is_unlisted || value.type == Type::integer;
     }
   }
   Reply& vote = votes_[uses_records ? (place - 1) / 2 : place];
   if (vote.verdict == Verdict::yes && value.is_error()) {
-    vote = decode_error(value.text);
+    vote = decode_error(value.text, key_prefix_);
   } else if (vote.verdict == Verdict::yes && value.type == Type::nil) {
-    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::no;
+    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::foreign;
+  } else if (vote.verdict == Verdict::foreign && value.type == Type::nil) {
+    vote.verdict = Verdict::no;
   }
   return value.is_error() || value.type == Type::nil || (value.type == Type::status && value.text == "OK");
 }

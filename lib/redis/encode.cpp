@@ -57,8 +57,9 @@ class Encoder {
       case Op::read_clock:
         out_.end({"TIME"});
         break;
+      case Op::read_expiry:
       case Op::read_token:
-        out_.add({"GET"});
+        out_.add({batch_.op == Op::read_token ? "GET" : "PTTL"});
         add_keys(*first.bid);
         out_.end();
         break;

@@ -1,5 +1,7 @@
 #include "redis/info.hpp"
 
+#include <utility>
+
 #include "core/text.hpp"
 
 namespace redlock::redis {
@@ -32,6 +34,23 @@ std::optional<core::ServerInfo> parse_info(std::string_view info) {
                           .cluster = info_field(info, "cluster_enabled") == "1",
                           .eviction_policy = evicts ? printable(policy) : "",
                           .replicas = number_in(info_field(info, "connected_slaves")).value_or(0)};
+}
+
+std::optional<core::Fault> find_wrong_kind(std::string_view info) {
+  using core::Trouble;
+  if (info_field(info, "redis_mode") == "sentinel" || info_field(info, "server_mode") == "sentinel") {
+    return fault_of(Trouble::sentinel);
+  }
+  if (!parse_info(info)) {
+    return fault_of(Trouble::proxy);
+  }
+  const std::string_view version = info_field(info, "redis_version");
+  std::string_view numbers = version;
+  const std::int64_t major = core::take_number(numbers, '.');
+  if (major >= 0 && std::pair(major, core::take_number(numbers, '.')) < std::pair<std::int64_t, std::int64_t>(6, 2)) {
+    return fault_of(Trouble::too_old, version);
+  }
+  return std::nullopt;
 }
 
 std::optional<core::NodeTime> parse_time(const Value& reply) {

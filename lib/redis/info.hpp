@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/reports.hpp"
+#include "core/trouble.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {
@@ -13,6 +14,9 @@ std::string_view info_field(std::string_view info, std::string_view name);
 
 /// Nothing if the text lacks what the vetting needs.
 std::optional<core::ServerInfo> parse_info(std::string_view info);
+
+/// Why the server with this INFO can never be a node, if it is a Sentinel, a proxy or too old.
+std::optional<core::Fault> find_wrong_kind(std::string_view info);
 
 /// Reads the reply to TIME.
 std::optional<core::NodeTime> parse_time(const Value& reply);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "redis/errors.hpp"
 #include "redis/info.hpp"
 #include "redis/scripts.hpp"
 
@@ -19,7 +20,9 @@ enum Place : std::size_t {
   publish_at,
   subscribe_at,
   scan_at,
-  script_at,
+  call_script_at,
+  load_script_at,
+  name_at,
   floors_at,
   first_key_command_at
 };
@@ -41,17 +44,48 @@ constexpr std::array<std::string_view, 15> key_commands{"SET x XX",
                                                         "ZREMRANGEBYRANK 0 0",
                                                         "ZREMRANGEBYSCORE 0 0"};
 
+// CONFIG GET gives names and values in turn.
+std::string_view setting_in(const Value& reply, std::string_view name) {
+  const auto found = std::ranges::find(reply.elements, name, &Value::text);
+  return reply.elements.end() - found >= 2 ? std::string_view(found[1].text) : "";
+}
+
+core::Settings::Log log_of(std::string_view info, const Value& fsync) {
+  using Log = core::Settings::Log;
+  if (info_field(info, "aof_enabled") != "1") {
+    return Log::off;
+  }
+  if (setting_in(fsync, "appendfsync") != "always") {
+    return setting_in(fsync, "appendfsync").empty() ? Log::fsync_unknown : Log::on;
+  }
+  return setting_in(fsync, "no-appendfsync-on-rewrite") == "yes" ? Log::fsync_unless_rewriting : Log::fsync_always;
+}
+
+void note_refusal(std::string_view command, const Value& reply, std::string_view key_prefix, core::Settings& settings) {
+  if (!reply.is_error() || reply.text.starts_with("NOSCRIPT")) {
+    return;
+  }
+  if (trouble_in(reply.text) == core::Trouble::denies_command) {
+    settings.denied_commands.append(" +").append(command);
+  } else if (settings.refusal.empty()) {
+    settings.refusal = explain_error(reply.text, key_prefix).cause;
+  }
+}
+
 }  // namespace
 
 void encode_probe(const core::Config& config, Writer& out) {
   const std::string channel = config.side_prefix() + "wake:probe";
   out.end({"INFO"});
   // CONFIG is not in the least ACL, so it is asked only when the answer matters.
-  config.restart_guard ? out.end({"TIME"}) : out.end({"CONFIG", "GET", "appendfsync"});
+  config.restart_guard ? out.end({"TIME"}) : out.end({"CONFIG", "GET", "*appendfsync*"});
   out.end({"PUBLISH", channel, ""});
-  out.end({"EVAL", "return not redis.acl_check_cmd or redis.acl_check_cmd('SUBSCRIBE', ARGV[1])", "0", channel});
+  out.end({"EVAL", "return not redis.acl_check_cmd and 'unknown' or redis.acl_check_cmd('SUBSCRIBE', ARGV[1])", "0",
+           channel});
   out.end({"SCAN", "0", "MATCH", channel, "COUNT", "1"});
-  out.end({"EVALSHA", renew_script.sha1, "0", config.side_prefix()});
+  out.end({"EVALSHA", std::string(check_script.sha1.size(), '0'), "0"});
+  out.end({"SCRIPT", "LOAD", check_script.source});
+  out.end({"EXISTS", config.key_prefix + "?any name"});
   out.end({"ZRANGE", config.side_prefix() + "floors", "-1", "-1", "WITHSCORES"});
   for (std::string_view words : key_commands) {
     out.add({core::take_field(words, ' '), config.side_prefix() + "probe"});
@@ -64,22 +98,19 @@ void encode_probe(const core::Config& config, Writer& out) {
 
 std::size_t probe_replies() { return first_key_command_at + key_commands.size(); }
 
-core::Settings decode_probe(const std::vector<Value>& replies) {
-  using Log = core::Settings::Log;
+core::Settings decode_probe(const std::vector<Value>& replies, std::string_view key_prefix) {
   const std::string& info = replies[info_at].text;
-  const Value& fsync = replies[fsync_at];
-  const Value& write = replies[first_key_command_at];
+  const Value& subscribe = replies[subscribe_at];
+  const Value& name = replies[name_at];
   core::Settings settings{
       .has_info = !replies[info_at].is_error(),
       .role = printable(info_field(info, "role")),
       .eviction = info_field(info, "maxmemory") == "0" ? "noeviction" : printable(info_field(info, "maxmemory_policy")),
-      .write_error = write.is_error() ? printable(write.text) : "",
-      .allows_notices = !replies[publish_at].is_error() && replies[subscribe_at].type != Value::Type::nil,
-      .allows_inspection = !replies[subscribe_at].is_error() && !replies[scan_at].is_error()};
-  if (info_field(info, "aof_enabled") == "1") {
-    const Log known = fsync.elements.size() == 2 && fsync.elements[1].text == "always" ? Log::fsync_always : Log::on;
-    settings.append_only_log = fsync.is_error() ? Log::fsync_unknown : known;
-  }
+      .append_only_log = log_of(info, replies[fsync_at]),
+      .allows_any_name = !name.is_error() || trouble_in(name.text) != core::Trouble::denies_keys,
+      .allows_notices = !replies[publish_at].is_error() && subscribe.type != Value::Type::nil,
+      .notices_are_certain = !subscribe.is_error() && subscribe.text != "unknown",
+      .allows_inspection = !subscribe.is_error() && !replies[scan_at].is_error()};
   if (const std::vector<Value>& floor = replies[floors_at].elements; floor.size() == 2) {
     // A score can be anything, infinity too.
     const double score = core::number_in<double>(floor[1].text).value_or(0);
@@ -87,11 +118,10 @@ core::Settings decode_probe(const std::vector<Value>& replies) {
     settings.key_of_highest_floor = floor[0].text;
   }
   for (std::size_t at = first_key_command_at; std::string_view words : key_commands) {
-    if (replies[at++].text.starts_with("NOPERM")) {
-      settings.denied_commands.append(" +").append(core::take_field(words, ' '));
-    }
+    note_refusal(core::take_field(words, ' '), replies[at++], key_prefix, settings);
   }
-  settings.denied_commands += replies[script_at].text.starts_with("NOPERM") ? " +EVALSHA" : "";
+  note_refusal("EVALSHA", replies[call_script_at], key_prefix, settings);
+  note_refusal("SCRIPT|LOAD", replies[load_script_at], key_prefix, settings);
   return settings;
 }
 

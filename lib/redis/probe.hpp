@@ -12,6 +12,6 @@ namespace redlock::redis {
 
 void encode_probe(const core::Config& config, Writer& out);
 std::size_t probe_replies();
-core::Settings decode_probe(const std::vector<Value>& replies);
+core::Settings decode_probe(const std::vector<Value>& replies, std::string_view key_prefix);
 
 }  // namespace redlock::redis

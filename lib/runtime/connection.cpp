@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/assert.hpp"
+#include "redis/errors.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -11,15 +12,9 @@ using core::Fault;
 using core::Purpose;
 using Action = core::Order::Action;
 
-// An error can quote the command, and so the password. Its text is therefore never passed on.
-Fault refusal_of_auth(std::string_view error) {
-  if (redis::is_temporary(error)) {
-    return {"it is too busy for another client"};
-  }
-  return {error.starts_with("WRONGPASS")
-              ? "authentication failed (WRONGPASS): correct the user or the password"
-              : "authentication failed, as it takes no password: remove the password, or set one on the server",
-          true};
+Fault fault_in(const redis::Value& value, std::string_view command, const core::Config& config) {
+  return value.is_error() ? redis::explain_error(value.text, config.key_prefix)
+                          : fault_of(core::Trouble::not_redis, command);
 }
 
 }  // namespace
@@ -66,7 +61,7 @@ void Connection::on_dialed(net::Outcome<Directions> directions) {
     fail({directions.error().cause, directions.error().lasting});
     return;
   }
-  session_ = std::make_unique<Session>(loop_, std::move(directions->route),
+  session_ = std::make_unique<Session>(loop_, std::move(directions->route), engine_.config().key_prefix,
                                        [this](net::Outcome<std::string_view> bytes) { on_input(std::move(bytes)); });
   redis::Writer out;
   if (const auto& [user, password] = directions->credentials; !user.empty() || !password.empty()) {
@@ -84,7 +79,10 @@ void Connection::on_dialed(net::Outcome<Directions> directions) {
 void Connection::on_input(net::Outcome<std::string_view> bytes) {
   Session& session = *session_;
   const bool may_be_tls_port = !session.has_heard && !dialer_.address().tls && session.stream.has_connected();
-  const char* const hint = may_be_tls_port ? " (if this is a TLS port, it refuses plain text: use rediss://)" : "";
+  const char* const hint = may_be_tls_port
+                               ? " (if this is a TLS port, it refuses plain text: use rediss://. If it is a "
+                                 "proxy, give the master's own address)"
+                               : "";
   if (!bytes) {
     fail({bytes.error().cause + hint, bytes.error().lasting});
     return;
@@ -105,15 +103,15 @@ void Connection::on_input(net::Outcome<std::string_view> bytes) {
 
 std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& value, core::Instant now) {
   if (std::exchange(session.awaits_auth, false)) {
-    return value.is_error() ? std::optional(refusal_of_auth(value.text)) : std::nullopt;
+    return value.is_error() ? std::optional(redis::explain_login_error(value.text)) : std::nullopt;
   }
   if (std::exchange(session.awaits_select, false)) {
-    return value.text == "OK" ? std::nullopt : std::optional(redis::fault_of("SELECT", value));
+    return value.text == "OK" ? std::nullopt : std::optional(fault_in(value, "SELECT", engine_.config()));
   }
   if (purpose_ == Purpose::notices) {
     const std::string_view kind = value.elements.size() == 3 ? value.elements[0].text : std::string_view();
     if (kind != "message" && kind != "subscribe") {
-      return redis::fault_of("SUBSCRIBE", value);
+      return fault_in(value, "SUBSCRIBE", engine_.config());
     }
     kind == "message" ? engine_.on_notice(node_, value.elements[2].text, now) : engine_.on_subscribed(node_, now);
     return std::nullopt;

@@ -22,8 +22,8 @@ class Connection {
  private:
   /// All that lasts from a successful dial until the close.
   struct Session {
-    Session(net::Loop& loop, net::Route route, net::Stream::Receiver receiver)
-        : stream(loop, std::move(route), std::move(receiver)) {}
+    Session(net::Loop& loop, net::Route route, std::string_view key_prefix, net::Stream::Receiver receiver)
+        : stream(loop, std::move(route), std::move(receiver)), decoder(key_prefix) {}
 
     net::Stream stream;
     redis::Reader reader;

@@ -74,7 +74,7 @@ class MemoryNode::Script {
     const bool has_key = data_.set_nx(key, command.bid->token, command.ttl.count());
     const bool has_record = !uses_records_ || records_.write_if_vacant(key, command);
     if (!has_key) {
-      return Verdict::no;
+      return has_record ? Verdict::foreign : Verdict::no;
     }
     return has_record ? Verdict::yes : Verdict::recorded;
   }
@@ -249,8 +249,9 @@ class MemoryNode::Script {
     const auto records = MemoryRecords::report(
         uses_records_ && (watches_holders() || !taken) ? records_.live(key, reading, max_reported, true) : Records());
     if (taken) {
-      return Reply{
-          .verdict = ahead.empty() ? Verdict::no : Verdict::queued, .number = data_.pttl(key), .report = records};
+      const std::int64_t left = data_.pttl(key);
+      const Verdict verdict = ahead.empty() ? Verdict::no : Verdict::queued;
+      return Reply{.verdict = left == -1 ? Verdict::data : verdict, .number = left, .report = records};
     }
     if (records) {
       return Reply{.verdict = Verdict::recorded, .report = records};

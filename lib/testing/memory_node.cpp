@@ -66,6 +66,8 @@ Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
     case Op::revise:
       records.revise(std::get<std::vector<core::Record>>(*command.arguments));
       return {.verdict = Verdict::yes};
+    case Op::read_expiry:
+      return {.verdict = data_.pttl(command.bid->names.front()) == -1 ? Verdict::data : Verdict::no};
     case Op::read_clock:
       return {.verdict = Verdict::yes, .number = now};
     case Op::probe:

@@ -5,7 +5,6 @@
 
 #include "command.hpp"
 #include "redlock/inspect.hpp"
-#include "support/wall_clock.hpp"
 
 namespace redlock::support {
 namespace {
@@ -18,14 +17,6 @@ class Admin : public Command {
   json report(Words words) const {
     words.emplace_back("--json");
     return json::parse(redlock(std::move(words)).output);
-  }
-
-  /// With the restart guard on, and short.
-  Finished doctor(Words words = {}) const {
-    words.insert(words.begin(), {REDLOCK_COMMAND, "doctor", "--max-ttl", "400ms", "--wait-ready", "60s"});
-    Words variables = environment();
-    variables.emplace_back("REDLOCK_RESTART_GUARD=1");
-    return run(words, variables);
   }
 
   bool is_on_all(const std::string& key) const {
@@ -74,7 +65,7 @@ TEST_F(Admin, AGuardedNodeDoesNotProveALockFree) {
 TEST_F(Admin, WithoutAQuorumOnlyInspectReports) {
   nodes[0].kill();
   nodes[1].freeze();
-  EXPECT_TRUE(exited(redlock({"inspect", "job", "--node-timeout", "1s"}), 69, "did not answer"));
+  EXPECT_TRUE(exited(redlock({"inspect", "job", "--node-timeout", "1s"}), 69, "does not answer"));
   nodes[1].kill();
   EXPECT_TRUE(exited(redlock({"list"}), 69, "no quorum"));
   EXPECT_TRUE(exited(redlock({"release", "job", "--token", "x"}), 69, "no quorum"));
@@ -168,55 +159,6 @@ TEST_F(Admin, CallbackFormsGiveTheSameResults) {
   EXPECT_EQ(seen.get_future().get(), "free3");
   client.close();
   EXPECT_TRUE(failed_with(list_locks(client, ""), Errc::closed));
-}
-
-TEST_F(Admin, DoctorCountsTheNodesThatMayFail) {
-  EXPECT_TRUE(exited(doctor(), 0, "Locking is safe. 3 of 3 nodes can vote, and it takes 2: 1 more may fail."));
-  EXPECT_EQ(nodes[0].count_lock_keys(), 0);
-  nodes[0].kill();
-  EXPECT_TRUE(exited(doctor(), 0, "0 more may fail"));
-  const json diagnosis = json::parse(doctor({"--json"}).output);
-  EXPECT_EQ(diagnosis["nodes"].at(0)["state"], "down");
-  EXPECT_EQ(diagnosis["nodes"].at(1)["role"], "master");
-  EXPECT_GT(diagnosis["nodes"].at(1)["latency_us"], 0);
-}
-
-TEST_F(Admin, DoctorWantsTheGuardOrAnFsync) {
-  EXPECT_TRUE(
-      exited(run({REDLOCK_COMMAND, "doctor", "--nodes", nodes.address_list(), "--node-timeout", "60"}), 69, "guarded"));
-  EXPECT_TRUE(exited(redlock({"doctor"}), 78, "Locking is UNSAFE"));
-  on_all({"CONFIG", "SET", "appendonly", "yes"});
-  EXPECT_TRUE(exited(redlock({"doctor"}), 78, "appendfsync always"));
-  on_all({"CONFIG", "SET", "appendfsync", "always"});
-  EXPECT_TRUE(exited(redlock({"doctor"}), 0, "aof-always"));
-}
-
-TEST_F(Admin, DoctorNamesTheNodeWhoseClockIsOff) {
-  const WallClock clock;
-  clock.set_ahead(100s);
-  const RedisServer fast({.environment = clock.environment()});
-  const json diagnosis = report({"doctor", "--nodes", nodes.address_list() + "," + fast.address()});
-  const json& node = diagnosis["nodes"].at(3);
-  EXPECT_NEAR(node["clock_offset_us"].get<double>(), 100e6, 10e6);
-  EXPECT_TRUE(contains(node["findings"].dump(), "a fence could go backwards"));
-  EXPECT_FALSE(contains(diagnosis["nodes"].at(0)["findings"].dump(), "clock"));
-}
-
-TEST_F(Admin, DoctorFindsWhatAnOperatorMustChange) {
-  EXPECT_TRUE(exited(doctor({"--nodes", nodes.address_list() + ",unix://" + nodes[0].socket_path()}), 78, "duplicate"));
-  nodes[0].command({"CONFIG", "SET", "maxmemory", "1"});
-  EXPECT_TRUE(exited(doctor(), 78, "it refuses writes (OOM"));
-  nodes[0].command({"CONFIG", "SET", "maxmemory", "1gb"});
-  nodes[0].command({"CONFIG", "SET", "maxmemory-policy", "allkeys-lru"});
-  EXPECT_TRUE(exited(doctor(), 78, "may evict"));
-  EXPECT_TRUE(exited(doctor({"--allow-eviction"}), 78, "UNSAFE"));
-  nodes[0].command({"CONFIG", "SET", "maxmemory", "0"});
-  nodes[0].command({"ACL", "SETUSER", "default", "resetchannels"});
-  EXPECT_TRUE(exited(doctor(), 0, "allow +publish +subscribe"));
-  nodes[0].command({"ACL", "SETUSER", "default", "-zmscore", "-del"});
-  EXPECT_TRUE(exited(doctor(), 78, "allow +DEL +ZMSCORE"));
-  nodes[1].command({"REPLICAOF", "127.0.0.1", std::to_string(nodes[2].port())});
-  EXPECT_TRUE(exited(doctor(), 78, "it is a replica"));
 }
 
 }  // namespace

@@ -40,15 +40,13 @@ class Runbook : public ::testing::Test {
     EXPECT_TRUE(eventually([&] { return grants > before + 20; }));
   }
 
-  bool doctor_says(const std::string& words) const {
-    Words command{REDLOCK_COMMAND, "doctor", "--max-ttl", std::to_string(options.max_ttl.count()) + "ms"};
+  Finished wait_for_all() const {
+    Words command{REDLOCK_COMMAND, "doctor",    "--wait-all",
+                  "90s",           "--max-ttl", std::to_string(options.max_ttl.count()) + "ms"};
     for (const std::string& node : options.nodes) {
       command.insert(command.end(), {"--nodes", node});
     }
-    return eventually([&] {
-      std::this_thread::sleep_for(200ms);
-      return contains(run(command).output, words);
-    });
+    return run(command);
   }
 
   Nodes nodes{5};
@@ -81,9 +79,11 @@ class Runbook : public ::testing::Test {
 
 TEST_F(Runbook, RollingRestart) {
   deploy();
-  const auto long_job = open_ready(options).acquire("long job", {.wait = 60s});
+  const Client client = open_ready(options);
+  const auto long_job = client.acquire("long job", {.wait = 60s});
   for (RedisServer& node : nodes) {
-    ASSERT_TRUE(doctor_says("5 of 5 nodes can vote"));
+    ASSERT_TRUE(exited(wait_for_all(), 0, "5 of 5 nodes can vote"));
+    EXPECT_EQ(std::ranges::count(client.stats().nodes, NodeState::voting, &NodeStatus::state), 5);
     node.restart();
     expect_progress();
   }
@@ -96,7 +96,7 @@ TEST_F(Runbook, ReplaceANode) {
   expect_progress();
   const RedisServer replacement;
   options.nodes[4] = replacement.address();
-  ASSERT_TRUE(doctor_says("5 of 5 nodes can vote"));
+  ASSERT_TRUE(exited(wait_for_all(), 0, "5 of 5 nodes can vote"));
   deploy();
 }
 

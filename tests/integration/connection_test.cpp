@@ -10,7 +10,6 @@
 #include "api/access.hpp"
 #include "integration/fake_node.hpp"
 #include "integration/scene.hpp"
-#include "redis/scripts.hpp"
 
 namespace redlock::support {
 namespace {
@@ -72,6 +71,20 @@ TEST(Connection, CommandsOfOneTurnLeaveInOneWrite) {
   EXPECT_GE(writes, 2);
   // Besides the SETs: the subscription, and the handshake and each health check, which ask for the time.
   EXPECT_LE(writes, 2 + calls_of(nodes[0], "time"));
+}
+
+// TCP's first window holds about 14 kB, and whatever is beyond it costs a round trip.
+TEST(Connection, HandshakeWithANodeThatHasTheScriptsIsOneSmallWrite) {
+  Nodes nodes(1, {.password = "sesame"});
+  const Options options = options_for({"redis://:sesame@" + nodes[0].address() + "/1"});
+  open_ready(options);
+  nodes[0].command({"CONFIG", "RESETSTAT"});
+
+  const Client client = open_ready(options);
+
+  EXPECT_LT(info_number(nodes[0], "total_net_input_bytes:"), 2000);
+  EXPECT_EQ(calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script"), 0);
+  EXPECT_TRUE(succeeded(client.acquire("order", {.fenced = true})));
 }
 
 TEST(Connection, PasswordMayHoldAnyCharacter) {
@@ -260,7 +273,7 @@ TEST(BadServer, LosesItsConnectionAndItsVote) {
   Nodes nodes(2);
   for (const std::string& answer :
        {std::string("HTTP/1.1 400 Bad Request\r\n\r\n"), std::string("\0\xff\x1b[2J\r\n", 8), repeated("+OK\r\n", 20),
-        std::string("-ERR \x1b[2J\r\n"), std::string("%1\r\n+a\r\n+b\r\n"), std::string("*200000000\r\n"),
+        repeated("-ERR \x1b[2J\r\n", 3), std::string("%1\r\n+a\r\n+b\r\n"), std::string("*200000000\r\n"),
         repeated("*1\r\n", 500'000), "$9000000000\r\n" + std::string(std::size_t{17} << 20, 'x')}) {
     SCOPED_TRACE(::testing::PrintToString(answer.substr(0, 20)));
     const FakeNode fake(answer);
@@ -277,12 +290,7 @@ TEST(BadServer, LosesItsConnectionAndItsVote) {
 // What a real server says to a handshake, for a fake one to say too.
 std::string handshake_replies(const RedisServer& server) {
   const auto bulk = [](const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; };
-  std::string replies;
-  for (const redis::Script* script : redis::lock_scripts) {
-    replies += bulk(std::string(script->sha1));
-  }
-  return replies + bulk(server.command({"INFO"}).text) + "*2\r\n" + bulk("1800000000") + bulk("0") + "*1\r\n" +
-         bulk("");
+  return bulk(server.command({"INFO"}).text) + "*2\r\n" + bulk("1800000000") + bulk("0") + "*1\r\n" + bulk("");
 }
 
 TEST(BadServer, ReplyThatNobodyAskedForIsNoGrant) {
@@ -307,7 +315,7 @@ TEST(BadServer, IsNotDialledInATightLoop) {
 TEST(Subscription, OneThatHasGoneSilentIsReplaced) {
   Nodes nodes(1);
   Links links(nodes);
-  const Client client = open_ready(options_for(links.addresses(), short_timeout));
+  const Client client = open_ready(options_for({links[0].address() + "/1"}, short_timeout));
   ASSERT_TRUE(eventually([&] { return calls_of(nodes[0], "subscribe") > 0; }));
 
   links[0].abandon_subscriptions();
@@ -315,8 +323,7 @@ TEST(Subscription, OneThatHasGoneSilentIsReplaced) {
 
   // Only a new connection can get another SUBSCRIBE through.
   EXPECT_TRUE(eventually([&] { return calls_of(nodes[0], "subscribe") > before; }));
-  EXPECT_EQ(calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script"), redis::lock_scripts.size())
-      << "the other connection stays";
+  EXPECT_EQ(calls_of(nodes[0], "select"), 1) << "the other connection stays";
 }
 
 }  // namespace

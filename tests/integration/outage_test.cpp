@@ -132,14 +132,13 @@ TEST(Outage, WaitOutlastsAnOutage) {
 TEST(Outage, HalfOpenConnectionIsReplaced) {
   Nodes nodes(1);
   Links links(nodes);
-  const Client client = open_ready(options_for(links.addresses(), short_timeout));
-  const long long handshakes = calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script");
+  const Client client = open_ready(options_for({links[0].address() + "/1"}, short_timeout));
+  const long long handshakes = calls_of(nodes[0], "select");
 
   links[0].abandon_connections();
 
   // An idle client finds out by itself.
-  EXPECT_TRUE(
-      eventually([&] { return calls_of(nodes[0], "script|load") + calls_of(nodes[0], "script") > handshakes; }));
+  EXPECT_TRUE(eventually([&] { return calls_of(nodes[0], "select") > handshakes; }));
   EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 30s})));
 }
 
@@ -168,17 +167,6 @@ TEST(Outage, ReleaseJustBeforeTheLastHandleDropsSurvivesAScriptFlush) {
     nodes[0].command({"SCRIPT", "FLUSH"});
   }
   EXPECT_EQ(nodes.count_key("order"), 0);
-}
-
-TEST(Outage, NodeThatRefusesWritesIsQuoted) {
-  Nodes nodes(1);
-  const Client client = nodes.open();
-  nodes[0].command({"CONFIG", "SET", "maxmemory", "1"});
-
-  EXPECT_TRUE(failed_with(client.acquire("order"), Errc::unavailable, "OOM"));
-
-  nodes[0].command({"CONFIG", "SET", "maxmemory", "0"});
-  EXPECT_TRUE(succeeded(client.acquire("order")));
 }
 
 TEST(Outage, FrozenNodeUnderLoadCostsBoundedMemory) {

@@ -1,9 +1,6 @@
 // Which nodes may vote: the restart guard, and nodes that are set up so that they cannot be trusted.
 
-#include <unistd.h>
-
 #include <filesystem>
-#include <optional>
 #include <thread>
 
 #include "integration/scene.hpp"
@@ -268,22 +265,6 @@ TEST(Vetting, HealthCheckFollowsAChangeOfPolicy) {
 
   nodes[0].command({"CONFIG", "SET", "maxmemory", "0"});
   EXPECT_TRUE(becomes(client, 0, NodeState::voting));
-}
-
-TEST(Vetting, ClusterNodeHasNoVote) {
-  // Its cluster bus needs a port too, and before Redis 7 that is always 10,000 above its own. So it keeps the low
-  // port that a try finds free, and is reached through its Unix socket.
-  std::optional<RedisServer> server;
-  for (int port = 12'000 + (getpid() % 5000), tries = 1; !server; ++port, ++tries) {
-    try {
-      server.emplace(ServerSetup{.arguments = {"--cluster-enabled", "yes", "--port", std::to_string(port)}});
-    } catch (const std::runtime_error& error) {
-      ASSERT_LT(tries, 10) << error.what();
-    }
-  }
-  const Client client = open_now(options_for({"unix://" + server->socket_path()}));
-
-  EXPECT_TRUE(failed_with(client.acquire("order"), Errc::misconfigured, "cluster mode"));
 }
 
 TEST(Vetting, DeniedInfoCostsTheVoteOnlyUnderTheGuard) {

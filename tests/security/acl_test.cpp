@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <future>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <sstream>
 
@@ -22,6 +24,15 @@ std::vector<Words> documented_rules() {
     rules.emplace_back(std::istream_iterator<std::string>(block), std::istream_iterator<std::string>());
   }
   return rules;
+}
+
+/// A command that adds so many floors that the next fence trims them.
+Words many_floors() {
+  Words floors{"ZADD", "locks:__redlock__:floors"};
+  for (int i = 0; i < 33'000; ++i) {
+    floors.insert(floors.end(), {"1", std::to_string(i)});
+  }
+  return floors;
 }
 
 /// Nodes with the documented user. The restart guard is on.
@@ -77,12 +88,7 @@ class Acl : public ::testing::Test {
 };
 
 TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
-  // With this many floors, the next fence trims them.
-  Words floors{"ZADD", "locks:__redlock__:floors"};
-  for (int i = 0; i < 33'000; ++i) {
-    floors.insert(floors.end(), {"1", std::to_string(i)});
-  }
-  on_all(floors);
+  on_all(many_floors());
   on_all({"CONFIG", "RESETSTAT"});
   const Client client = open_ready(options);
   const Client rival = open_ready(options);
@@ -181,6 +187,74 @@ TEST_F(Acl, ANameOutsideThePatternIsMisconfigured) {
   EXPECT_TRUE(failed_with(Client::open(options)->wait_ready(60s), Errc::misconfigured, "check the user's ACL"));
   on_all({"ACL", "SETUSER", "locker", "~other:__redlock__:*"});
   EXPECT_TRUE(failed_with(open_ready(options).acquire("job"), Errc::misconfigured, "NOPERM"));
+}
+
+TEST_F(Acl, APatternWithoutTheSideKeysFailsBeforeItLocks) {
+  on_all({"ACL", "SETUSER", "locker", "resetkeys", "~app:*"});
+  options.key_prefix = "";
+  for (const Expiry expiry : {Expiry::classic, Expiry::confirmed}) {
+    for (const bool guard : {true, false}) {
+      options.expiry = expiry;
+      options.restart_guard = guard;
+      const Result<Lease> refused = Client::open(options)->acquire("app:1");
+      ASSERT_TRUE(failed_with(refused, Errc::misconfigured, "the side keys ~__redlock__:*"));
+      EXPECT_TRUE(contains(refused.error().message(), "make that the key_prefix"));
+    }
+  }
+  EXPECT_EQ(nodes.count_key("app:1"), 0);
+
+  options.key_prefix = "app:";
+  EXPECT_TRUE(succeeded(open_ready(options).acquire("1", {.wait = 60s}).value().release()));
+}
+
+// The first failure of a tour through every kind of lock.
+Result<void> use_every_command(const Options& options) {
+  const Client client = Client::open(options).value();
+  Result<void> outcome = client.wait_ready(60s);
+  const auto use = [&](Result<Lease> lease) {
+    outcome = outcome.and_then([&] { return lease.and_then([](Lease& held) { return held.extend(3s); }); });
+    if (const Result<Lease> behind = client.acquire("one", {.wait = 1ms});
+        outcome && !behind && behind.error().code() != Errc::busy) {
+      outcome = tl::unexpected(behind.error());
+    }
+    outcome = outcome.and_then([&] { return lease->release(); });
+  };
+  use(client.acquire("one"));
+  use(client.acquire("fenced", {.fenced = true}));
+  use(client.acquire_shared("read"));
+  use(client.acquire_permit("pool", 2));
+  return outcome;
+}
+
+TEST_F(Acl, EachMissingRightIsNamed) {
+  on_all(rules[1]);
+  options.nodes = {"redis://locker:@" + nodes[0].address()};
+  options.max_ttl = 60s;
+  options.restart_guard = false;
+  const Words floors = many_floors();
+  const std::set<std::string> optional{"+info", "+subscribe", "+publish", "+eval", "+scan"};
+  Words rights = rules[0];
+  rights.insert(rights.end(), rules[1].begin(), rules[1].end());
+  std::erase_if(rights, [](const std::string& word) { return !word.starts_with('+'); });
+
+  for (const std::string& right : rights) {
+    SCOPED_TRACE(right);
+    nodes[0].restart();
+    for (const Words& command :
+         {rules[0], rules[1], floors, {"ACL", "SETUSER", "locker", "-" + right.substr(1, right.find('|') - 1)}}) {
+      ASSERT_FALSE(nodes[0].command(command).is_error());
+    }
+
+    const Result<void> used = use_every_command(options);
+    EXPECT_TRUE(optional.contains(right) ? succeeded(used) : failed_with(used, Errc::misconfigured, "user's ACL"));
+    std::string said;
+    const Diagnosis diagnosis = diagnose(Client::open(options).value()).value();
+    for (const Finding& finding : diagnosis.nodes.at(0).findings) {
+      said += finding.message + " ";
+    }
+    std::ranges::transform(said, said.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    EXPECT_TRUE(contains(said, right + " ")) << said;
+  }
 }
 
 TEST_F(Acl, ThePasswordRotatesUnderALease) {

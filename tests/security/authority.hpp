@@ -13,6 +13,13 @@ class Authority {
  public:
   Authority() { shell("openssl req -x509 " + new_key + " -keyout ca.key -subj /CN=authority -out ca.pem"); }
 
+  /// An intermediate one.
+  explicit Authority(const Authority* parent) {
+    dir_.write("extensions", "basicConstraints=critical,CA:TRUE");
+    shell("openssl req -new " + new_key + " -keyout ca.key -subj /CN=intermediate | openssl x509 -req -CA " +
+          parent->ca_file() + " -CAkey " + parent->dir_.path() + "/ca.key -extfile extensions -out ca.pem");
+  }
+
   std::string ca_file() const { return dir_.path() + "/ca.pem"; }
 
   /// The path of a file with a new certificate and its key. `names` reads "DNS:localhost,IP:127.0.0.1".

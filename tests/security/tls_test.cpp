@@ -8,9 +8,11 @@
 #include <filesystem>
 
 #include "../cli/command.hpp"
+#include "api/access.hpp"
 #include "authority.hpp"
 #include "net/descriptor.hpp"
 #include "redlock/inspect.hpp"
+#include "support/proxy.hpp"
 
 namespace redlock::support {
 namespace {
@@ -53,6 +55,52 @@ TEST_F(Tls, RefusesAWrongName) {
   EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "hostname mismatch"));
   options.tls.server_name = "redis.test";
   EXPECT_TRUE(succeeded(lock()));
+}
+
+TEST_F(Tls, AnIntermediateAuthorityIsEnoughToTrust) {
+  Authority intermediate(&authority);
+  present(intermediate.issue("IP:127.0.0.1"));
+  options.tls.ca_file = intermediate.ca_file();
+  EXPECT_TRUE(succeeded(lock()));
+
+  const Authority sibling(&authority);
+  options.tls.ca_file = sibling.ca_file();
+  EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate was refused"));
+}
+
+TEST_F(Tls, ANameMayEndInADot) {
+  present(authority.issue("DNS:redis.test"));
+  options.nodes = {"rediss://redis.test.:" + std::to_string(port.number())};
+  const auto resolver = [](const std::string& host, std::uint16_t number) -> net::Outcome<std::vector<net::Endpoint>> {
+    EXPECT_EQ(host, "redis.test.") << "the dot keeps search domains out of the look-up";
+    return std::vector{*net::numeric_endpoint("127.0.0.1", number)};
+  };
+  EXPECT_TRUE(succeeded(detail::Access::open(options, resolver).value().acquire("job")));
+
+  options.nodes = {"rediss://" + port.address()};
+  options.tls.server_name = "redis.test.";
+  EXPECT_TRUE(succeeded(open_ready(options).acquire("other")));
+}
+
+// The handshake takes three round trips of 400 ms through the proxy, which is more than `node_timeout`.
+TEST_F(Tls, TheCommandReachesADistantNodeAtItsFirstTry) {
+  server.command({"ACL", "SETUSER", "far", "on", ">sesame", "~*", "&*", "+@all"});
+  Proxy link(port.number());
+  link.delay(200ms);
+  options.nodes = {"rediss://far:sesame@" + link.address()};
+  options.node_timeout = 1s;
+  EXPECT_TRUE(failed_with(lock(), Errc::unavailable, "call wait_ready first"));
+
+  const Words variables{"REDLOCK_NODES=" + options.nodes[0], "REDLOCK_NODE_TIMEOUT=1s", "REDLOCK_RESTART_GUARD=0",
+                        "REDLOCK_TLS_CA_FILE=" + options.tls.ca_file, "REDLOCK_TLS_CERT_FILE=" + options.tls.cert_file};
+  for (const auto& [words, status, output] : {std::tuple{Words{"run", "-n", "far", "--", "echo", "ran"}, 0, "ran"},
+                                              {{"inspect", "far"}, 0, "far is free"},
+                                              {{"doctor"}, 78, "1 of 1 nodes can vote"}}) {
+    server.command({"SCRIPT", "FLUSH"});
+    Words command{REDLOCK_COMMAND};
+    command.insert(command.end(), words.begin(), words.end());
+    EXPECT_TRUE(exited(run(command, variables), status, output));
+  }
 }
 
 TEST_F(Tls, RefusesAnExpiredCertificate) {

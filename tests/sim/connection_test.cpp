@@ -11,12 +11,17 @@ class Connections : public Story {
 };
 
 TEST_F(Connections, CarryNoLockCommandBeforeTheHandshakeHasEnded) {
-  Client& client = world.add_client();
-  Call& call = client.acquire(lock());
-  world.run_for(2ms - 1ns);
-  EXPECT_EQ(client.link(0).commands_sent(), 0U);
-  EXPECT_EQ(finish(call).ended, 4ms);
-  EXPECT_TRUE(call.granted());
+  // The first client has to load the scripts, which takes a second round trip.
+  for (const Duration handshake : {4ms, 2ms}) {
+    const Time start = world.now();
+    Client& client = world.add_client();
+    Call& call = client.acquire(lock());
+    world.run_for(handshake - 1ns);
+    EXPECT_EQ(client.link(0).commands_sent(), 0U);
+    EXPECT_EQ(finish(call).ended, start + handshake + 2ms);
+    ASSERT_TRUE(call.granted());
+    finish(client.release(call));
+  }
 }
 
 TEST_F(Connections, AreTriedAgainAfterABackOffThatDoublesUpToHalfASecond) {
@@ -49,7 +54,7 @@ TEST_F(Connections, AHealthCheckFindsASilentRestartWithoutAnyCall) {
   world.start(0, Disk::empty);
   world.run_for(2s - 11ms);
   EXPECT_EQ(state_of(client, 0), NodeState::voting);
-  world.run_for(5ms);
+  world.run_for(7ms);
   EXPECT_EQ(state_of(client, 0), NodeState::guarded);
 }
 

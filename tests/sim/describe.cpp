@@ -8,10 +8,11 @@ namespace redlock::sim {
 namespace {
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set",    "claim",      "renew",   "release", "load scripts", "check health", "sweep",
-                         "revise", "read token", "inspect", "scan",    "shorten",      "read clock",   "probe"};
-constexpr std::array verdicts{"yes",      "restored", "no",        "queued", "low fence",
-                              "recorded", "unloaded", "read only", "denied", "failed"};
+constexpr std::array ops{"set",          "claim", "renew",   "release",     "load scripts",
+                         "check health", "sweep", "revise",  "read expiry", "read token",
+                         "inspect",      "scan",  "shorten", "read clock",  "probe"};
+constexpr std::array verdicts{"yes",     "restored", "no",       "queued",    "low fence", "recorded",
+                              "foreign", "data",     "unloaded", "read only", "denied",    "failed"};
 
 template <class Names, class Enum>
 const char* name_of(const Names& names, Enum value) {

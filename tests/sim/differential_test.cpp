@@ -143,8 +143,8 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
     }
     notices += result.notices.size();
   }
-  // Three for a set, five for a claim, three for a renewal and two for a release.
-  EXPECT_EQ(outcomes.size(), 13U) << ::testing::PrintToString(outcomes);
+  // Four for a set, six for a claim, three for a renewal and two for a release.
+  EXPECT_EQ(outcomes.size(), 15U) << ::testing::PrintToString(outcomes);
   EXPECT_GT(swept, 0U);
   EXPECT_GT(notices, 0U);
 }

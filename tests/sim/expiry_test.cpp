@@ -148,7 +148,7 @@ TEST_F(Stamps, AClientThatTakesNoLockLeavesAnUptimeForOthersToJudge) {
   join();
   world.run_for(5s);
   const std::string stamp = *world.server(0).data().get("__redlock__:stamp");
-  EXPECT_NE(stamp.find(":0 0 0 0 0 3998"), std::string::npos) << stamp;
+  EXPECT_NE(stamp.find(":0 0 0 0 0 3996"), std::string::npos) << stamp;
   EXPECT_TRUE(try_once());
 }
 

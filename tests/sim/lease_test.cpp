@@ -156,7 +156,8 @@ TEST_F(Guard, CountsFromFirstSightOfANewRunIdWhateverTheUptime) {
     restart(node);
     world.step_clock(node, 1h);
   }
-  const Time seen = world.now() + 1ms + 2ms;
+  // A node that has lost its scripts takes two round trips.
+  const Time seen = world.now() + 1ms + 4ms;
   world.run_for(1s);
   const Call& refused = finish(client.acquire(lock()));
   ASSERT_TRUE(refused.failed_with(Errc::unavailable));

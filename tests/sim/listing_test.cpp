@@ -34,7 +34,7 @@ class EndlessScan : public ::testing::Test {
 TEST_F(EndlessScan, OnOneNodeCostsLittleMoreThanNodeTimeout) {
   store(3, 1);
   world.server(1).scan_never_ends = true;
-  const std::vector<LockReport> reports = list(530ms).value();
+  const std::vector<LockReport> reports = list(540ms).value();
   ASSERT_EQ(reports.size(), 3U);
   EXPECT_EQ(reports[0].state, LockState::held);
   EXPECT_EQ(reports[0].holders.at(0).nodes, 2U);

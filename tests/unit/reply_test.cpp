@@ -193,13 +193,14 @@ std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vecto
 
 TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {
   constexpr core::Rules rules{.expiry = Expiry::confirmed};
-  const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n";
-  EXPECT_EQ(decoded(Op::set, bytes, {1, 1, 1, 1}, rules), (Replies{{.verdict = Verdict::yes},
-                                                                   {.verdict = Verdict::recorded},
-                                                                   {.verdict = Verdict::no},
-                                                                   {.verdict = Verdict::failed, .text = "OOM"}}));
-  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n", {1}, rules),
-            (Replies{{.verdict = Verdict::failed, .text = "OOM"}}));
+  const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n$-1\r\n$-1\r\n";
+  const core::Reply full{.verdict = Verdict::failed, .text = fault_of(core::Trouble::full).cause};
+  EXPECT_EQ(decoded(Op::set, bytes, {1, 1, 1, 1, 1}, rules), (Replies{{.verdict = Verdict::yes},
+                                                                      {.verdict = Verdict::recorded},
+                                                                      {.verdict = Verdict::foreign},
+                                                                      full,
+                                                                      {.verdict = Verdict::no}}));
+  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n", {1}, rules), Replies{full});
   EXPECT_FALSE(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
 }
 
@@ -225,7 +226,7 @@ TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
 
 TEST(Decode, OnlyOkGrantsASet) {
   EXPECT_EQ(decoded(Op::set, "+OK\r\n"), (Replies{{.verdict = Verdict::yes}}));
-  EXPECT_EQ(decoded(Op::set, "$-1\r\n"), (Replies{{.verdict = Verdict::no}}));
+  EXPECT_EQ(decoded(Op::set, "$-1\r\n"), (Replies{{.verdict = Verdict::foreign}}));
   for (const char* bytes : {"+QUEUED\r\n", "$2\r\nOK\r\n", ":1\r\n", "*0\r\n"}) {
     EXPECT_FALSE(decoded(Op::set, bytes)) << bytes;
   }
@@ -245,7 +246,7 @@ TEST(Decode, FloorThatNoFenceCouldPassIsUnknown) {
 
 TEST(Decode, MisshapenClaimIsRefused) {
   for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
-                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:6\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
+                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:7\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
     EXPECT_FALSE(decoded(Op::claim, bytes)) << bytes;
   }
 }
@@ -263,17 +264,17 @@ TEST(Decode, WrongLettersAreRefused) {
 
 TEST(Decode, ErrorAnswersAWholeScriptButOneSet) {
   EXPECT_EQ(decoded(Op::release, "-NOSCRIPT gone\r\n", {1, 2}), Replies(2, {.verdict = Verdict::unloaded}));
-  EXPECT_EQ(decoded(Op::set, "-OOM \x1b\r\n+OK\r\n", {1, 1}),
-            (Replies{{.verdict = Verdict::failed, .text = "OOM ?"}, {.verdict = Verdict::yes}}));
+  EXPECT_EQ(decoded(Op::set, "-ODD \x1b\r\n+OK\r\n", {1, 1}),
+            (Replies{{.verdict = Verdict::failed, .text = "it gave an error (ODD ?): look at its log"},
+                     {.verdict = Verdict::yes}}));
 }
 
-TEST(Decode, DenialIsToldFromOtherErrorsInEveryVersionsWording) {
-  for (const std::string error :
-       {"NOPERM no", "ERR Error running script (call to f_0): The user executing the script can't run this command",
-        "ERR ACL failure in script: no permissions"}) {
-    EXPECT_EQ(decoded(Op::renew, "-" + error + "\r\n").value().at(0).verdict, Verdict::denied) << error;
+TEST(Decode, AnErrorsVerdictSaysWhoMustAct) {
+  for (const auto& [error, verdict] : {std::pair{"-NOPERM no\r\n", Verdict::denied},
+                                       {"-READONLY no\r\n", Verdict::read_only},
+                                       {"-LOADING wait\r\n", Verdict::failed}}) {
+    EXPECT_EQ(decoded(Op::renew, error).value().at(0).verdict, verdict) << error;
   }
-  EXPECT_EQ(decoded(Op::renew, "-LOADING wait\r\n").value().at(0).verdict, Verdict::failed);
 }
 
 }  // namespace

@@ -5,6 +5,9 @@
 --       host; the note's life.
 -- Returns the stamp, and then the notes that were there before.
 
+-- An ACL that leaves out the side keys must fail here, and not half-way through a release. So must one without GET,
+-- whose refusal the other scripts would take for a key of another type.
+redis.call('GET', ARGV[1] .. 'probe')
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 if ARGV[2] ~= '0' then

@@ -7,7 +7,7 @@
 --       reader, or "p<permits>:<pool>" for a permit.
 -- Returns for each claim 1 if it is granted, or else {verdict, number, vacancies, record...}.
 
-local YES, NO, QUEUED, LOW_FENCE, RECORDED = 1, 2, 3, 4, 5
+local YES, NO, QUEUED, LOW_FENCE, RECORDED, DATA = 1, 2, 3, 4, 5, 6
 local MAX_REPORTED = 100
 
 -- A caller that trusts no deadline starts to watch a record while its key is still there.
@@ -24,7 +24,8 @@ local function obstacle(key, ticket, reading)
   local ahead = blocker(queue, ticket, reading, 1)
   local records = WALL_TIME and (WATCHES_HOLDERS or not taken) and live_records(key, reading, MAX_REPORTED, true) or {}
   if taken then
-    return report_records({ahead and QUEUED or NO, redis.call('PTTL', key), ''}, records)
+    local left = redis.call('PTTL', key)
+    return report_records({left == -1 and DATA or ahead and QUEUED or NO, left, ''}, records)
   end
   if #records > 0 then
     return report_records({RECORDED, -1, ''}, records)

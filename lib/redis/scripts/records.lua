@@ -64,7 +64,7 @@ end
 
 -- A full node refuses a script whose first write needs memory, and allows all after one that needs none.
 local function allow_writes_when_full()
-  redis.call('ZREM', INDEX, '')
+  redis.pcall('ZREM', INDEX, '')
 end
 
 local index_words = {}

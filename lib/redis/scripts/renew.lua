@@ -39,9 +39,7 @@ local function renew(key, value, token, ttl, reading, version, text, due)
   return letter
 end
 
-if WALL_TIME then
-  allow_writes_when_full()
-end
+allow_writes_when_full()
 local values, letters, step = redis.call('MGET', unpack(KEYS)), {}, WALL_TIME and 6 or 3
 for i = 1, #KEYS do
   local at = 4 + (i - 1) * step

@@ -1,4 +1,5 @@
 // Preloaded, it shifts a process's wall clock by the seconds that the file $CLOCK_SHIFT_FILE holds at that moment.
+// With $CLOCK_SHIFT_IS_SUSPEND it shifts CLOCK_BOOTTIME too, as a suspend does.
 // It makes raw system calls, so that it also works under jemalloc and the sanitizers.
 
 #include <fcntl.h>
@@ -32,7 +33,7 @@ long shift() {
 
 extern "C" int clock_gettime(clockid_t clock, timespec* now) noexcept {
   const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, now));
-  if (clock == CLOCK_REALTIME) {
+  if (clock == CLOCK_REALTIME || (clock == CLOCK_BOOTTIME && secure_getenv("CLOCK_SHIFT_IS_SUSPEND"))) {
     now->tv_sec += shift();
   }
   return result;

@@ -1,0 +1,116 @@
+#include "admin/node_checks.hpp"
+
+#include "core/explain.hpp"
+#include "core/refusal.hpp"
+#include "core/text.hpp"
+
+namespace redlock::admin {
+namespace {
+
+using namespace std::chrono_literals;
+using core::Settings;
+using std::chrono::microseconds;
+using Severity = Finding::Severity;
+
+double seconds(core::Duration span) { return std::chrono::duration<double>(span).count(); }
+
+}  // namespace
+
+void NodeChecks::check_state(const Answer& answer) {
+  const NodeStatus& status = node_.status = answer.status;
+  const bool answered = answer.report<Settings>() != nullptr;
+  node_.usable = status.state == NodeState::voting && answered;
+  if (status.state == NodeState::misconfigured) {
+    find(Severity::misconfigured, "{}", status.reason);
+  } else if (!answered) {
+    find(Severity::warning, "{}. Check the server, its address and the network", answer.problem());
+  } else if (status.state == NodeState::guarded) {
+    find(Severity::warning, "{}: wait {:.1f} s before you restart another node", status.reason,
+         seconds(status.guard_left));
+  } else if (!status.reason.empty()) {
+    find(Severity::warning, "{}", status.reason);
+  }
+  if (node_.latency && *node_.latency > config_.node_timeout / 5) {
+    find(Severity::warning, "it took {:.3f} s to answer: look for load or slow commands, or raise node_timeout",
+         seconds(*node_.latency));
+  }
+}
+
+void NodeChecks::check_settings(const Settings& settings) {
+  if (!settings.has_info) {
+    find(Severity::warning, "it refuses INFO, so its role, eviction and persistence are unchecked: add +info");
+    return;
+  }
+  const Settings::Log log = settings.append_only_log;
+  node_.role = settings.role;
+  node_.eviction = settings.eviction;
+  node_.persistence =
+      std::string(log == Settings::Log::off ? "no-aof" : "aof") + (log == Settings::Log::fsync_always ? "-always" : "");
+  if (config_.allow_eviction && node_.eviction != "noeviction") {
+    find(Severity::unsafe, "it may evict a lock that is held (maxmemory-policy {}): set the policy to noeviction",
+         node_.eviction);
+  }
+  if (!config_.restart_guard) {
+    check_persistence(log);
+  }
+}
+
+void NodeChecks::check_persistence(Settings::Log log) {
+  if (log == Settings::Log::fsync_unknown) {
+    find(Severity::warning,
+         "the restart guard is off, and it refuses CONFIG GET: check that appendfsync is always, and "
+         "no-appendfsync-on-rewrite is no");
+  } else if (log == Settings::Log::fsync_unless_rewriting) {
+    find(Severity::unsafe,
+         "the restart guard is off, and it skips the fsync while it saves or rewrites its log: turn the guard on, or "
+         "set no-appendfsync-on-rewrite no");
+  } else if (log != Settings::Log::fsync_always) {
+    find(Severity::unsafe,
+         "the restart guard is off, and a restart makes it forget locks: turn the guard on, or set appendonly yes "
+         "and appendfsync always");
+  }
+}
+
+void NodeChecks::check_rights(const Settings& settings) {
+  if (!settings.denied_commands.empty()) {
+    node_.usable = false;
+    find(Severity::misconfigured, "its ACL denies what locks need: allow{}", settings.denied_commands);
+  }
+  if (!settings.refusal.empty() && node_.status.state != NodeState::misconfigured) {
+    node_.usable = false;
+    find(Severity::misconfigured, "{}", settings.refusal);
+  }
+  if (!settings.allows_notices) {
+    find(Severity::warning,
+         "waiters get no notices from it, and fall back on polling: allow +publish +subscribe &{}wake:*",
+         core::printable(config_.side_prefix()));
+  }
+  if (!settings.allows_inspection) {
+    find(Severity::warning, "this user cannot inspect, list or release by token: allow +eval +scan");
+  }
+}
+
+void NodeChecks::check_floors(const Settings& settings, core::NodeTime usual) {
+  if (microseconds(settings.highest_floor - usual) > config_.max_ttl) {
+    find(core::leaves_room(settings.highest_floor) ? Severity::warning : Severity::misconfigured,
+         "its fence floor for {} is {}, far ahead of the clocks and of a quorum's floors, so it refuses fences "
+         "there: unless a "
+         "resource has seen a fence that high, remove that member from {} with ZREM",
+         core::quoted(settings.key_of_highest_floor), settings.highest_floor,
+         core::quoted(config_.side_prefix() + "floors"));
+  }
+}
+
+void NodeChecks::check_clock(microseconds gap) {
+  // Two clocks that are each a quarter of max_ttl from the median may be half of it apart, which fences rely on.
+  const microseconds certain = std::chrono::abs(gap) - node_.latency.value_or(0us);
+  const bool unsafe = certain > config_.max_ttl / 4;
+  if (unsafe || certain > 1s) {
+    find(unsafe ? Severity::unsafe : Severity::warning,
+         "its clock is {:+.3f} s from the other nodes'{}: stop it, correct the clock, start it, and have NTP slew it "
+         "from then on",
+         seconds(gap), unsafe ? ", so a fence could go backwards after a restart" : "");
+  }
+}
+
+}  // namespace redlock::admin

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace redlock::core {
+
+/// Why a connection ended, could not be opened, or had a command refused.
+struct Fault {
+  std::string cause{};         ///< It ends with the remedy.
+  bool misconfigured = false;  ///< Trying again cannot help until an operator acts.
+};
+
+/// All that a server can be, or say, that keeps it from voting. The comments give the detail that each one takes.
+enum class Trouble {
+  // What it is.
+  sentinel,
+  cluster,
+  replica,
+  too_old,  ///< Its version.
+  proxy,
+  not_redis,  ///< The command that it answered.
+  duplicate,  ///< The earlier address.
+  evicts,     ///< The policy.
+
+  // What it lets this client do.
+  needs_password,
+  wrong_password,
+  takes_no_password,
+  takes_no_user,
+  protected_mode,
+  no_such_database,
+  lacks_command,   ///< The command.
+  denies_command,  ///< The rights to add.
+  denies_a_script_command,
+  denies_keys,     ///< The key prefix.
+  denies_channel,  ///< The key prefix.
+  denies_info,
+
+  // What can pass.
+  full,
+  loading,
+  busy,
+  cannot_save,
+  lacks_replicas,
+  too_many_clients,
+  wrong_type,  ///< The key prefix.
+  login_failed,
+  other_error,  ///< The node's own words.
+};
+
+/// The handshake, the lock calls and the diagnosis all explain a trouble with this.
+Fault fault_of(Trouble trouble, std::string_view detail = {});
+
+}  // namespace redlock::core

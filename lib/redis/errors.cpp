@@ -1,0 +1,140 @@
+#include "redis/errors.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <string>
+
+namespace redlock::redis {
+namespace {
+
+using core::Trouble;
+
+/// An error shows a trouble if it starts with `start`, and has `part` somewhere.
+struct Sign {
+  std::string_view start;
+  std::string_view part;
+  Trouble trouble;
+};
+
+// The first match counts. The rest of an error can quote a user's name, so the start is matched wherever there is one.
+constexpr auto signs = std::to_array<Sign>({
+    {"NOPERM", "to run the '", Trouble::denies_command},
+    {"NOPERM", "' key", Trouble::denies_keys},
+    {"NOPERM", "channel", Trouble::denies_channel},
+    {"NOPERM", "key", Trouble::denies_keys},
+    {"NOPERM", "", Trouble::denies_a_script_command},
+    {"ACL failure in script", "to run the '", Trouble::denies_command},
+    {"ACL failure in script", "key", Trouble::denies_keys},
+    {"ACL failure in script", "", Trouble::denies_a_script_command},
+    {"The user executing the script", "keys", Trouble::denies_keys},
+    {"The user executing the script", "", Trouble::denies_a_script_command},
+    {"unknown command", "", Trouble::lacks_command},
+    {"unknown subcommand", "", Trouble::lacks_command},
+    {"unsupported command", "", Trouble::lacks_command},
+    {"Unknown", "command called from", Trouble::lacks_command},
+    {"NOAUTH", "", Trouble::needs_password},
+    {"Protocol error: unauthenticated", "", Trouble::needs_password},
+    {"WRONGPASS", "", Trouble::wrong_password},
+    {"invalid password", "", Trouble::wrong_password},
+    {"invalid username", "", Trouble::wrong_password},
+    {"AUTH <password> called without", "", Trouble::takes_no_password},
+    {"Client sent AUTH, but no password", "", Trouble::takes_no_password},
+    {"wrong number of arguments for 'auth'", "", Trouble::takes_no_user},
+    {"DENIED", "", Trouble::protected_mode},
+    {"DB index is out of range", "", Trouble::no_such_database},
+    {"SELECT is not allowed in cluster mode", "", Trouble::cluster},
+    {"MOVED ", "", Trouble::cluster},
+    {"ASK ", "", Trouble::cluster},
+    {"CROSSSLOT", "", Trouble::cluster},
+    {"CLUSTERDOWN", "", Trouble::cluster},
+    {"READONLY", "", Trouble::replica},
+    {"MASTERDOWN", "", Trouble::replica},
+    {"OOM", "", Trouble::full},
+    {"LOADING", "", Trouble::loading},
+    {"BUSY ", "", Trouble::busy},
+    {"MISCONF", "", Trouble::cannot_save},
+    {"NOREPLICAS", "", Trouble::lacks_replicas},
+    {"max number of clients", "", Trouble::too_many_clients},
+    {"WRONGTYPE", "", Trouble::wrong_type},
+});
+
+// Leaves the server's own words. Redis 6.2 wraps those of a script in "ERR Error running script (...): @user_script:7:
+// ".
+std::string_view unwrapped(std::string_view error) {
+  if (error.starts_with("ERR Error running script")) {
+    constexpr std::string_view place = "@user_script:";
+    if (const std::size_t at = error.rfind(place); at != std::string_view::npos) {
+      error.remove_prefix(std::min(error.find_first_not_of("0123456789: -", at + place.size()), error.size()));
+    }
+  }
+  return error.starts_with("ERR ") ? error.substr(4) : error;
+}
+
+// The first word in quotes, if it looks like a command. What follows it can be a whole script, or a password.
+std::string command_in(std::string_view error) {
+  const std::string_view rest = error.substr(std::min(error.find_first_of("'`"), error.size() - 1) + 1);
+  const std::string_view word = rest.substr(0, rest.find_first_of("'`"));
+  const auto is_plain = [](unsigned char c) { return std::isalpha(c) != 0 || c == '|'; };
+  return word.size() < 32 && std::ranges::all_of(word, is_plain) ? std::string(word) : "";
+}
+
+}  // namespace
+
+Trouble trouble_in(std::string_view error) {
+  const std::string_view words = unwrapped(error);
+  const auto* const sign = std::ranges::find_if(signs, [&](const Sign& each) {
+    return words.starts_with(each.start) && words.find(each.part) != std::string_view::npos;
+  });
+  return sign == signs.end() ? Trouble::other_error : sign->trouble;
+}
+
+bool refuses_command(std::string_view error) {
+  const Trouble trouble = trouble_in(error);
+  return trouble == Trouble::denies_command || trouble == Trouble::lacks_command;
+}
+
+core::Fault explain_error(std::string_view error, std::string_view key_prefix) {
+  const Trouble trouble = trouble_in(error);
+  const std::string command = refuses_command(error) ? command_in(unwrapped(error)) : "";
+  switch (trouble) {
+    case Trouble::denies_command:
+      // Redis 6.2 leaves the subcommand out, and the rest of SCRIPT is more than locks should have.
+      return fault_of(trouble, command == "script" ? "+script|load" : "+" + command);
+    case Trouble::lacks_command:
+      return fault_of(trouble, command.empty() ? "a command that locks need" : command);
+    case Trouble::other_error:
+      return fault_of(trouble, error);
+    default:
+      return fault_of(trouble, key_prefix);
+  }
+}
+
+core::Fault explain_login_error(std::string_view error) {
+  switch (const Trouble trouble = trouble_in(error)) {
+    case Trouble::lacks_command:
+      return fault_of(trouble, "AUTH");
+    case Trouble::denies_command:
+    case Trouble::other_error:
+      return fault_of(Trouble::login_failed);
+    default:
+      return fault_of(trouble);
+  }
+}
+
+core::Reply reply_of(const core::Fault& fault) {
+  return {.verdict = fault.misconfigured ? core::Verdict::denied : core::Verdict::failed, .text = fault.cause};
+}
+
+core::Reply decode_error(std::string_view error, std::string_view key_prefix) {
+  if (error.starts_with("NOSCRIPT")) {
+    return {.verdict = core::Verdict::unloaded};
+  }
+  core::Reply reply = reply_of(explain_error(error, key_prefix));
+  if (trouble_in(error) == Trouble::replica) {
+    reply.verdict = core::Verdict::read_only;
+  }
+  return reply;
+}
+
+}  // namespace redlock::redis

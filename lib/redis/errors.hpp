@@ -1,0 +1,24 @@
+#pragma once
+
+// Tells from a server's error which trouble it has, in the wording of any version.
+
+#include <string_view>
+
+#include "core/messages.hpp"
+
+namespace redlock::redis {
+
+core::Trouble trouble_in(std::string_view error);
+
+/// Whether the error says that the server lacks the command, or keeps it from this user.
+bool refuses_command(std::string_view error);
+
+core::Fault explain_error(std::string_view error, std::string_view key_prefix);
+
+/// The same for the answer to AUTH. That can quote the password, so nothing of it is passed on.
+core::Fault explain_login_error(std::string_view error);
+
+core::Reply reply_of(const core::Fault& fault);
+core::Reply decode_error(std::string_view error, std::string_view key_prefix);
+
+}  // namespace redlock::redis

@@ -1,0 +1,102 @@
+// What an error says of each node. Only one that is at fault may be blamed.
+
+#include "sim/story.hpp"
+
+namespace redlock::sim {
+namespace {
+
+class Blame : public Story {
+ protected:
+  static std::vector<std::string> answers_of(const Call& call) {
+    std::vector<std::string> answers;
+    for (const NodeAnswer& node : call.error.value().nodes()) {
+      answers.push_back(node.answer);
+    }
+    return answers;
+  }
+
+  static bool says(const Call& call, std::string_view words) {
+    return call.error.value().message().find(words) != std::string::npos;
+  }
+};
+
+TEST_F(Blame, FallsOnASilentNodeOnlyOnceItHasHadAllItsTime) {
+  Client& client = join();
+  ASSERT_TRUE(finish(client.acquire(lock())).granted());
+  world.run_for(10ms);
+  world.freeze(4, 1h);
+
+  const Call& early = finish(client.acquire(lock()));
+  ASSERT_TRUE(early.failed_with(Errc::busy));
+  EXPECT_EQ(answers_of(early)[0], "busy: held by another");
+  EXPECT_EQ(answers_of(early)[4], "not waited for");
+
+  world.run_for(497ms);
+  EXPECT_EQ(answers_of(finish(client.acquire(lock())))[4], "no answer in time");
+}
+
+TEST_F(Blame, SparesASlowNodeWhenOthersLeaveNoQuorum) {
+  Client& client = join();
+  client.link(4).stall(100ms);
+  Call& call = client.acquire(lock());
+  for (const core::Node node : {0U, 1U, 2U}) {
+    world.stop(node);
+  }
+
+  ASSERT_TRUE(finish(call).failed_with(Errc::unavailable));
+  EXPECT_EQ(answers_of(call)[4], "not waited for");
+  EXPECT_TRUE(says(call, "2 of 5 nodes could vote"));
+  EXPECT_FALSE(says(call, "n4")) << call.error->message();
+}
+
+TEST_F(Blame, SparesDistantNodesAndPointsToWaitReady) {
+  join();
+  // The first handshake outlasts the call, and the second leaves it too little time.
+  for (const auto& [delay, words] : {std::pair{600ms, "handshake is still under way"}, {497ms, "had only 1 ms"}}) {
+    Client& client = world.add_client();
+    for (core::Node node = 0; node < world.size(); ++node) {
+      client.link(node).partition(delay);
+    }
+    Call& call = client.acquire(lock());
+
+    EXPECT_EQ(time_to_finish(call), 500ms);
+    ASSERT_TRUE(call.failed_with(Errc::unavailable));
+    EXPECT_TRUE(says(call, words)) << call.error->message();
+    EXPECT_TRUE(says(call, "call wait_ready first"));
+    world.run_for(1s);
+  }
+}
+
+TEST_F(Blame, AsksAboutAKeyOnlyIfNoRecordExplainsIt) {
+  Client& client = join();
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.server(node).data().set("a", "data");
+  }
+  Call& data = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(data), 4ms);
+  EXPECT_TRUE(says(data, "probably data"));
+
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.server(node).data().del("a");
+  }
+  ASSERT_TRUE(finish(client.acquire(lock())).granted());
+  Call& held = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(held), 2ms);
+  EXPECT_TRUE(says(held, "Try again later"));
+}
+
+TEST_F(Blame, StaysBusyIfTheQuestionAboutAKeyGetsNoAnswer) {
+  Client& client = join();
+  occupy({0, 1, 2, 3, 4}, 3s);
+  Call& call = client.acquire(lock());
+  world.run_for(1500us);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.freeze(node, 1h);
+  }
+
+  EXPECT_EQ(time_to_finish(call), 500ms - 1500us);
+  EXPECT_TRUE(call.failed_with(Errc::busy));
+}
+
+}  // namespace
+}  // namespace redlock::sim
