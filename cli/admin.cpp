@@ -9,6 +9,7 @@
 #include "readiness.hpp"
 #include "redlock/inspect.hpp"
 #include "text.hpp"
+#include "variables.hpp"
 #include "verdict.hpp"
 
 namespace redlock::cli {
@@ -52,7 +53,13 @@ int doctor(const Client& client, const Arguments& arguments) {
   }
   const bool all_vote = arguments.wait_all && wait_for_all_to_vote(client, *arguments.wait_all);
   wait_for_all_to_connect(client);
-  const Result<Diagnosis> diagnosis = diagnose(client);
+  Result<Diagnosis> diagnosis = diagnose(client);
+  if (!diagnosis) {
+    return fail(diagnosis.error());
+  }
+  for (std::string& warning : variable_warnings()) {
+    diagnosis->findings.push_back({.severity = Finding::Severity::warning, .message = std::move(warning)});
+  }
   const int exit_status = show(diagnosis, arguments.json);
   if (exit_status == 0 && arguments.wait_all && (!all_vote || diagnosis->usable < diagnosis->nodes.size())) {
     say(fmt::format("not every node voted within {}. Restart no other node until all do.",

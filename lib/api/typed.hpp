@@ -6,13 +6,11 @@
 #include <cctype>
 #include <string_view>
 
+#include "core/text.hpp"
+
 namespace redlock::detail {
 
-inline std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
-}
+using core::trimmed;
 
 /// `word` is in lower case, and `typed` in any.
 inline bool is_word(std::string_view typed, std::string_view word) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// For text that a node has sent, which may be anything.
+// For text that a node has sent or a person has typed, which may be anything.
 
 #include <algorithm>
 #include <charconv>
@@ -16,6 +16,13 @@ inline std::string printable(std::string_view text) {
   std::string shown(text.substr(0, 300));
   std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
+}
+
+inline constexpr std::string_view blanks = " \t\r\n\v\f";
+
+inline std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 /// Nothing unless the whole text is a number.

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.hpp"
 #include "redis/address.hpp"
 
 namespace redlock::redis::syntax {
@@ -21,7 +22,8 @@ using Parsed = tl::expected<T, std::string>;
 using Problem = tl::unexpected<std::string>;
 
 inline constexpr std::size_t none = std::string_view::npos;
-inline constexpr std::string_view blanks = " \t\r\n\v\f";
+using core::blanks;
+using core::trimmed;
 
 inline bool has(std::string_view text, std::string_view part) { return text.find(part) != none; }
 

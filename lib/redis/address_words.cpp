@@ -8,11 +8,6 @@ namespace {
 constexpr std::string_view separators = ";, \t\r\n\v\f";
 constexpr std::string_view separators_but_semicolon = separators.substr(1);
 
-std::string_view trimmed(std::string_view text) {
-  take(text, text.find_first_not_of(blanks));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 // An IPv6 address starts with a bracket too.
 bool is_array(std::string_view text) {
   const std::string_view start = text.substr(0, text.find(']'));

@@ -108,6 +108,17 @@ TEST_F(Doctor, SaysWhatItCheckedAndWhatItCouldNot) {
   EXPECT_TRUE(contains(diagnosis["checked"].dump(), "an fsync for every write, on 1 of 3 nodes"));
 }
 
+TEST_F(Doctor, WarnsOfAMisspeltVariable) {
+  const Finished shown = run({REDLOCK_COMMAND, "doctor", "--json", "--nodes", nodes.address_list(), "--max-ttl",
+                              "400ms", "--wait-ready", "60s", "--node-timeout", "60s"},
+                             {"REDLOCK_KEYPREFIX=a:"});
+  EXPECT_EQ(shown.status, 0);
+  const json finding = json::parse(shown.output)["findings"].at(0);
+  EXPECT_EQ(finding["severity"], "warning");
+  EXPECT_TRUE(
+      contains(finding["message"].dump(), "REDLOCK_KEYPREFIX, so it is ignored. The nearest is REDLOCK_KEY_PREFIX"));
+}
+
 TEST_F(Doctor, RefusesASentinel) {
   const RedisServer sentinel({.arguments = {"--sentinel"}});
   EXPECT_TRUE(exited(doctor({"--nodes", nodes.address_list() + "," + sentinel.address()}), 78, "it is a Sentinel"));
