@@ -51,7 +51,7 @@ int doctor(const Client& client, const Arguments& arguments) {
   if (arguments.wait_ready) {
     wait_for_quorum_to_vote(arguments.options, *arguments.wait_ready);
   }
-  const bool all_vote = arguments.wait_all && wait_for_all_to_vote(client, *arguments.wait_all);
+  const bool all_vote = arguments.wait_all && wait_for_all_to_vote(client, arguments.options, *arguments.wait_all);
   wait_for_all_to_connect(client);
   Result<Diagnosis> diagnosis = diagnose(client);
   if (!diagnosis) {

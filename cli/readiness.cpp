@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -13,9 +14,28 @@
 namespace redlock::cli {
 namespace {
 
-// A new process learns a node's age only in whole seconds, and a running one may have reconnected a little later. So
-// their guards can end this much later than that of the client which waits here.
-constexpr std::chrono::seconds lag_of_other_clients{2};
+using namespace std::chrono_literals;
+using Millis = std::chrono::milliseconds;
+
+// A new process learns a node's age only in whole seconds, so its guard can end this much later.
+constexpr auto lag_of_new_clients = 2s;
+
+// A running client's guard starts when it reconnects. If the node went away without a reset, the client must first
+// find its connection silent, and may then be waiting on a dial that got lost.
+constexpr auto lag_of_running_clients = 10s;
+
+// A client that counts a node only `lag` after the guard's end. It takes no lock, so others do not hear of its max_ttl.
+Result<Client> open_lagging(Options options, Millis lag) {
+  options.max_ttl = std::min<Millis>(options.max_ttl + lag, 24h);
+  return Client::open(options);
+}
+
+std::optional<NodeStatus> first_without_vote(const Client& client) {
+  const Stats stats = client.stats();
+  const auto node =
+      std::ranges::find_if(stats.nodes, [](const NodeStatus& each) { return each.state != NodeState::voting; });
+  return node == stats.nodes.end() ? std::nullopt : std::optional(*node);
+}
 
 std::size_t count_in(const Stats& stats, NodeState state) {
   return static_cast<std::size_t>(std::ranges::count(stats.nodes, state, &NodeStatus::state));
@@ -42,29 +62,29 @@ void wait_for_all_to_connect(const Client& client) {
   }
 }
 
-void wait_for_quorum_to_vote(Options options, std::chrono::milliseconds timeout) {
-  options.max_ttl = std::min<std::chrono::milliseconds>(options.max_ttl + lag_of_other_clients, std::chrono::hours(24));
-  if (const Result<Client> client = Client::open(options)) {
-    static_cast<void>(client->wait_ready(timeout));
+void wait_for_quorum_to_vote(const Options& options, Millis timeout) {
+  if (const Result<Client> lagging = open_lagging(options, lag_of_new_clients)) {
+    static_cast<void>(lagging->wait_ready(timeout));
   }
 }
 
-bool wait_for_all_to_vote(const Client& client, std::chrono::milliseconds timeout) {
+bool wait_for_all_to_vote(const Client& client, const Options& options, Millis timeout) {
   const Clock::time_point start = Clock::now();
+  const Result<Client> lagging = open_lagging(options, lag_of_running_clients);
+  if (!lagging) {
+    return false;
+  }
   wait_for_all_to_connect(client);
-  bool has_explained = isatty(STDERR_FILENO) == 0;
-  for (Clock::time_point voting_since = Clock::now(); Clock::now() - voting_since < lag_of_other_clients;) {
-    const Stats stats = client.stats();
-    const auto missing =
-        std::ranges::find_if(stats.nodes, [](const NodeStatus& node) { return node.state != NodeState::voting; });
-    if (missing != stats.nodes.end()) {
-      voting_since = Clock::now();
-      if (std::chrono::floor<std::chrono::milliseconds>(voting_since - start) >= timeout) {
-        return false;
-      }
-      if (!std::exchange(has_explained, true)) {
-        say(fmt::format("waiting for {}, which is {}: {}.", missing->node, to_string(missing->state), missing->reason));
-      }
+  wait_for_all_to_connect(*lagging);
+  for (bool has_explained = isatty(STDERR_FILENO) == 0; first_without_vote(*lagging);) {
+    const std::optional<NodeStatus> missing = first_without_vote(client);
+    // The lag is not taken from the timeout.
+    const Millis waited = std::chrono::floor<Millis>(Clock::now() - start);
+    if (waited - (missing ? 0s : 2 * lag_of_running_clients) >= timeout) {
+      return false;
+    }
+    if (missing && !std::exchange(has_explained, true)) {
+      say(fmt::format("waiting for {}, which is {}: {}.", missing->node, to_string(missing->state), missing->reason));
     }
     std::this_thread::sleep_for(10 * look_interval);
   }

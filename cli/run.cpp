@@ -77,10 +77,10 @@ class Run {
     }
   }
 
-  std::future<Result<Lease>> start_acquire(Millis wait, std::stop_token stop) const {
+  std::future<Result<Lease>> start_acquire(std::stop_token stop) const {
     const RunArguments& run = arguments_.run;
     const LockOptions options{.ttl = timing_.ttl,
-                              .wait = wait,
+                              .wait = run.wait,
                               .fenced = !run.shared && !run.permits,
                               .stop_margin = timing_.stop_margin,
                               .stop = std::move(stop)};
@@ -100,19 +100,13 @@ class Run {
     return future;
   }
 
-  // Even a single try needs connections. Returns what is left of `--wait`.
-  Millis connect() {
-    const Millis wait = arguments_.run.wait;
-    const Clock::time_point start = Clock::now();
-    while (wait != forever && !interrupted_by_ && quorum_is_connecting(client_)) {
+  Result<Lease> acquire() {
+    // Even a single try needs connections.
+    while (arguments_.run.wait == 0ms && !interrupted_by_ && quorum_is_connecting(client_)) {
       idle(Clock::now() + look_interval);
     }
-    return wait == forever ? forever : std::max(wait - std::chrono::floor<Millis>(Clock::now() - start), 0ms);
-  }
-
-  Result<Lease> acquire() {
     std::stop_source cancel;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
-    std::future<Result<Lease>> lease = start_acquire(connect(), cancel.get_token());
+    std::future<Result<Lease>> lease = start_acquire(cancel.get_token());
     const Clock::time_point explain_at = Clock::now() + 1s;
     bool explained = isatty(STDERR_FILENO) == 0;
     while (!interrupted_by_ && lease.wait_for(0s) != std::future_status::ready) {

@@ -69,7 +69,7 @@ class REDLOCK_API Election {
 
   /// Campaigns, calls `lead` on this thread, resigns when it returns, and campaigns again. `lead` should return once
   /// `ended()` fires. Succeeds when `stop` fires. A campaign that fails as `misconfigured` or `overloaded` is reported
-  /// to the hooks and repeated every 500 ms, for `wait` if that is set. Any other failure ends the run.
+  /// to the hooks and repeated every 500 ms, until `wait` has passed if that is set. Any other failure ends the run.
   [[nodiscard]] Result<void> run(Callback<Term&> lead) const;
 
   /// The same without a thread: hands each term to `on_elected`, and campaigns again when it has ended.

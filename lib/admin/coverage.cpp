@@ -32,7 +32,8 @@ Sight sight_of(const core::Context& context, const std::vector<Answer>& answers)
     const core::ServerInfo* const info = context.roster.info(node);
     sight.answered.add(node);
     add_if(settings->has_info, sight.with_info);
-    add_if(settings->append_only_log == core::Settings::Log::fsync_unknown, sight.fsync_unknown);
+    add_if(!context.config.restart_guard && settings->append_only_log == core::Settings::Log::fsync_unknown,
+           sight.fsync_unknown);
     add_if(info != nullptr && info->replicas > 0, sight.with_replicas);
     add_if(!settings->allows_any_name, sight.names_limited);
     add_if(!settings->notices_are_certain, sight.notices_unknown);

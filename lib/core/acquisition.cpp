@@ -169,7 +169,7 @@ void Acquisition::count_votes() {
 
 void Acquisition::note_records() {
   seen_records_.on_refusal(*context_, *round_);
-  if (round_->command.op == Op::claim && is_blocked_by(Verdict::recorded, *round_, context_->config.quorum()) &&
+  if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
       !std::exchange(was_blocked_by_record_, true)) {
     context_->telemetry.on_blocked_by_record();
   }
@@ -187,7 +187,7 @@ bool Acquisition::prepare_instant_retry(bool voted) {
     floor_ = std::max(floor_, *floor);
     return true;
   }
-  if (round_->command.op == Op::set && is_blocked_by(Verdict::recorded, *round_, quorum)) {
+  if (round_->command.op == Op::set && is_blocked_by_records(*round_, quorum)) {
     needs_script_ = true;
     return true;
   }
@@ -242,27 +242,36 @@ void Acquisition::retry_or_fail() {
 // A plain SET does not say what is in its way. If that may be no lease at all, the caller should know.
 void Acquisition::fail_as_busy() {
   Context& context = *context_;
+  const auto is_due_to = [&](Verdict verdict) {
+    return is_explained_by(verdict, *round_, context.config.nodes.size(), context.config.quorum());
+  };
+  Error refusal = busy(context, *round_);
   const NodeSet foreign = round_->said(Verdict::foreign) & context.reachable();
-  if (!is_blocked_by(Verdict::foreign, *round_, context.config.quorum()) || foreign.empty()) {
-    finish(busy(context, *round_, is_blocked_by(Verdict::data, *round_, context.config.quorum())));
+  if (foreign.empty() || !is_due_to(Verdict::foreign)) {
+    finish(is_due_to(Verdict::data) ? busy_with_data(refusal, *round_) : std::move(refusal));
     return;
   }
+  error = std::move(refusal);
   clean_up_attempts(context);
   round_->owner = nullptr;
   expiries_ = context.send({.op = Op::read_expiry, .bid = Holding::bid_of(attempt_)}, foreign);
   expiries_->owner = this;
-  // One answer is enough. If only a minority is asked, all of it may freeze, and that must cost no time.
+  // If only a minority is asked, all of it may freeze, and that must cost no time.
   if (context.is_quorum(context.all_nodes() - foreign)) {
     deadline_ = std::min(deadline_, context.now + std::max<Duration>(context.now - round_->start, scheduling_slack));
   }
   await_expiries();
 }
 
+// One key that expires shows that the name is a lock.
 void Acquisition::await_expiries() {
-  if (context_->now < deadline_ && expiries_->voted().empty() && !expiries_->pending().empty()) {
+  const bool may_be_data = expiries_->said(Verdict::no).empty();
+  if (may_be_data && context_->now < deadline_ && !expiries_->pending().empty()) {
     context_->scheduler.wake_at(*this, deadline_);
+  } else if (error && may_be_data && !expiries_->said(Verdict::data).empty()) {
+    finish(busy_with_data(*error, *round_));
   } else {
-    finish(busy(*context_, *round_, !expiries_->said(Verdict::data).empty()));
+    finish();
   }
 }
 

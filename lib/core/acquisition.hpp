@@ -68,7 +68,7 @@ class Acquisition : public Call, public Listed<InLine> {
 
   std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
-  std::shared_ptr<Round> expiries_;   ///< Set once the call has failed and cleaned up, and only asks why.
+  std::shared_ptr<Round> expiries_;   ///< Set once the call has its error and has cleaned up, and only asks why.
   NodeTime floor_ = 0;
   std::optional<int> next_permit_;
   std::vector<int> tried_permits_;

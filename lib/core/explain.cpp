@@ -126,7 +126,7 @@ std::optional<Millis> guard_left(const Context& context) {
 
 // Empty unless records are all that stood in the way.
 std::string describe_records(const Context& context, const Round& round) {
-  if (!is_blocked_by(Verdict::recorded, round, context.config.quorum())) {
+  if (!is_blocked_by_records(round, context.config.quorum())) {
     return "";
   }
   for (const auto& [node, reply] : round.details) {
@@ -141,12 +141,9 @@ std::string describe_records(const Context& context, const Round& round) {
   return "";
 }
 
-std::string advice_on_busy(const Context& context, const Round& round, bool is_data) {
-  if (is_data) {
-    return " Its key never expires, so it is probably data, and waiting will not help. Lock another name, or set a "
-           "key_prefix.";
-  }
-  return describe_records(context, round) + " Try again later, or wait longer.";
+std::string subject_of(const Round& round) {
+  const Names& names = round.command.bid->names;
+  return quoted(names.front()) + (names.size() == 1 ? "" : " or a name locked with it");
 }
 
 constexpr std::string_view advice_on_connecting =
@@ -174,14 +171,20 @@ std::string quoted(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-Error busy(const Context& context, const Round& round, bool is_data) {
-  const std::string& name = round.command.bid->names.front();
-  const std::size_t others = round.command.bid->names.size() - 1;
+Error busy(const Context& context, const Round& round) {
   return {Errc::busy,
-          fmt::format("{}{} is busy: {} of {} nodes granted it, and it takes {}.{}", quoted(name),
-                      others == 0 ? "" : " or a name locked with it", round.said(Verdict::yes).size(),
-                      context.config.nodes.size(), context.config.quorum(), advice_on_busy(context, round, is_data)),
+          fmt::format("{} is busy: {} of {} nodes granted it, and it takes {}.{} Try again later, or wait longer.",
+                      subject_of(round), round.said(Verdict::yes).size(), context.config.nodes.size(),
+                      context.config.quorum(), describe_records(context, round)),
           answers(context, &round), time_until_vacant(round, context.config.quorum())};
+}
+
+Error busy_with_data(const Error& refusal, const Round& round) {
+  return {Errc::busy,
+          subject_of(round) +
+              " is busy: its key never expires, so it is probably data, and waiting will not help. "
+              "Lock another name, or set a key_prefix.",
+          refusal.nodes()};
 }
 
 Error busy_when_last_tried(std::string_view name) {

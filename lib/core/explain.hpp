@@ -15,8 +15,11 @@ class Round;
 /// Arbitrary bytes, quoted, escaped and cut short, so that they are safe in a message.
 std::string quoted(std::string_view text);
 
-/// A quorum voted in `round`, and too few said yes. `is_data` says that a key with no expiry was in the way.
-Error busy(const Context& context, const Round& round, bool is_data);
+/// A quorum voted in `round`, and too few said yes.
+Error busy(const Context& context, const Round& round);
+
+/// What to say instead, if keys with no expiry were in the way.
+Error busy_with_data(const Error& refusal, const Round& round);
 
 /// A waiter's last attempt could not be sent in time, and an earlier one found the lock taken.
 Error busy_when_last_tried(std::string_view name);

@@ -123,8 +123,9 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool li
   }
   if (is_lock_op(command.op)) {
     open_[kind] = sent.get();
-  } else {
-    // No later command may pass this one: a script must be loaded before it is called, for example.
+  } else if (command.op != Op::read_expiry) {
+    // No later command may pass this one: a script must be loaded before it is called, for example. A question about
+    // a key is the exception, since many busy calls would otherwise split the batches of all others.
     open_ = {};
   }
   return *sent;

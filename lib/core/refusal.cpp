@@ -69,9 +69,14 @@ std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum
   return std::nullopt;
 }
 
-bool is_blocked_by(Verdict refusal, const Round& round, std::size_t quorum) {
+bool is_blocked_by_records(const Round& round, std::size_t quorum) {
+  const NodeSet recorded = round.said(Verdict::recorded);
+  return !recorded.empty() && (recorded | round.said(Verdict::yes) | round.pending()).size() >= quorum;
+}
+
+bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std::size_t quorum) {
   const NodeSet refusing = round.said(refusal);
-  return !refusing.empty() && (refusing | round.said(Verdict::yes) | round.pending()).size() >= quorum;
+  return !refusing.empty() && ((round.refused() - refusing).empty() || nodes - refusing.size() < quorum);
 }
 
 std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried) {

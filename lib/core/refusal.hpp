@@ -29,8 +29,11 @@ FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin)
 /// A floor that leaves too little room, if several nodes have it. Fences took them there, from one that left enough.
 std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum, Millis margin);
 
-/// Whether the attempt may have had a quorum but for the refusals with this verdict.
-bool is_blocked_by(Verdict refusal, const Round& round, std::size_t quorum);
+/// Whether the claim may have had a quorum but for records that have no key.
+bool is_blocked_by_records(const Round& round, std::size_t quorum);
+
+/// Whether the refusals with this verdict are reason enough: there are no others, or they alone leave no quorum.
+bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std::size_t quorum);
 
 /// The permits that are likeliest to be vacant on a quorum, leaving out those in `tried`. Empty if none can be.
 std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried);

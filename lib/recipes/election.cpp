@@ -22,59 +22,75 @@ struct Stop {
   void operator()() const { std::stop_source(source).request_stop(); }
 };
 
-Result<void> outcome_of_run(const Error& error) {
-  return error.code() == Errc::cancelled ? Result<void>() : tl::unexpected(error);
-}
-
 /// Keeps a candidate in the race through failures that an operator or time can mend.
 class Setbacks {
  public:
-  Setbacks(std::string name, std::chrono::milliseconds wait) : name_(std::move(name)), wait_(wait) {}
+  /// The election's client must outlive this.
+  Setbacks(const Client& client, std::string name, const LockOptions& options)
+      : runtime(detail::Access::runtime_of(client)), name_(std::move(name)), wait_(options.wait), stop_(options.stop) {}
+
+  detail::Runtime& runtime;
+
+  /// Called before the first campaign of each term.
+  void start_afresh() {
+    give_up_at_ = core::after(runtime.now(), wait_);
+    has_reported_ = false;
+  }
 
   /// The pause before the next campaign, or null if the run must end.
   std::shared_ptr<core::Pause> pause_after(const Error& error) {
-    constexpr auto span = 500ms;
-    if ((error.code() != Errc::misconfigured && error.code() != Errc::overloaded) || paused_ + span > wait_) {
+    if (!can_pass(error) || stop_.stop_requested() || runtime.now() >= give_up_at_) {
       return nullptr;
     }
-    const bool is_first = std::exchange(paused_, paused_ + span) == 0ms;
-    return std::make_shared<core::Pause>(span, is_first ? fmt::format("the campaign for {} failed, and goes on: {}",
-                                                                      core::quoted(name_), error.message())
-                                                        : "");
+    const std::string report =
+        fmt::format("the campaign for {} failed, and goes on: {}", core::quoted(name_), error.message());
+    return std::make_shared<core::Pause>(500ms, std::exchange(has_reported_, true) ? "" : report);
   }
 
-  void on_elected() { paused_ = 0ms; }
+  /// An overloaded client refuses a campaign before it looks at the stop token.
+  Result<void> outcome_of(const Error& error) const {
+    const bool was_stopped = error.code() == Errc::cancelled || (can_pass(error) && stop_.stop_requested());
+    return was_stopped ? Result<void>() : tl::unexpected(error);
+  }
 
  private:
+  static bool can_pass(const Error& error) {
+    return error.code() == Errc::misconfigured || error.code() == Errc::overloaded;
+  }
+
   std::string name_;
   std::chrono::milliseconds wait_;
-  std::chrono::milliseconds paused_{};
+  std::stop_token stop_;
+  core::Instant give_up_at_;
+  bool has_reported_ = false;
 };
 
 /// An `async_run`. It is owned by its pending campaign or pause, or else by its own watch on the current term.
 class Candidacy : public std::enable_shared_from_this<Candidacy> {
  public:
-  /// `election` keeps `runtime` alive.
-  Candidacy(Election election, detail::Runtime& runtime, Setbacks setbacks, Callback<Term> on_elected,
-            Callback<Result<void>> on_done)
+  Candidacy(Election election, Setbacks setbacks, Callback<Term> on_elected, Callback<Result<void>> on_done)
       : election_(std::move(election)),
-        runtime_(runtime),
         setbacks_(std::move(setbacks)),
         on_elected_(std::move(on_elected)),
         on_done_(std::move(on_done)) {}
 
+  void start() {
+    setbacks_.start_afresh();
+    campaign();
+  }
+
+ private:
   void campaign() {
     election_.async_campaign([self = shared_from_this()](Result<Term> term) { self->on_result(std::move(term)); });
   }
 
- private:
   void on_failure(const Error& error) {
     if (std::shared_ptr<core::Pause> pause = setbacks_.pause_after(error)) {
-      runtime_.submit(
+      setbacks_.runtime.submit(
           std::move(pause), [self = shared_from_this()](const Result<void>& /*paused*/) { self->campaign(); },
           detail::Runtime::Limit::none);
     } else if (on_done_) {
-      on_done_(outcome_of_run(error));
+      on_done_(setbacks_.outcome_of(error));
     }
   }
 
@@ -83,9 +99,8 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
       on_failure(term.error());
       return;
     }
-    setbacks_.on_elected();
     // The next campaign starts when both the term and this call have ended, so `on_elected` never overlaps itself.
-    const std::shared_ptr<Candidacy> again(this, [self = shared_from_this()](Candidacy*) { self->campaign(); });
+    const std::shared_ptr<Candidacy> again(this, [self = shared_from_this()](Candidacy*) { self->start(); });
     watch_.emplace(term->ended(), [held = again]() mutable { held.reset(); });
     if (on_elected_) {
       on_elected_(std::move(*term));
@@ -93,7 +108,6 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
   }
 
   Election election_;
-  detail::Runtime& runtime_;
   Setbacks setbacks_;
   Callback<Term> on_elected_;
   Callback<Result<void>> on_done_;
@@ -176,25 +190,25 @@ void Election::async_campaign(Callback<Result<Term>> callback) const {
 }
 
 Result<void> Election::run(Callback<Term&> lead) const {
-  for (Setbacks setbacks(name_, options_.wait);;) {
+  Setbacks setbacks(client_, name_, options_);
+  for (setbacks.start_afresh();;) {
     if (Result<Term> term = campaign()) {
-      setbacks.on_elected();
       if (lead) {
         lead(*term);
       }
+      setbacks.start_afresh();
     } else if (const std::shared_ptr<core::Pause> pause = setbacks.pause_after(term.error())) {
       // A pause fails only if the client has closed, and the next campaign then says so.
-      static_cast<void>(detail::Access::runtime_of(client_).wait_for(pause, detail::Runtime::Limit::none));
+      static_cast<void>(setbacks.runtime.wait_for(pause, detail::Runtime::Limit::none));
     } else {
-      return outcome_of_run(term.error());
+      return setbacks.outcome_of(term.error());
     }
   }
 }
 
 void Election::async_run(Callback<Term> on_elected, Callback<Result<void>> callback) const {
-  std::make_shared<Candidacy>(*this, detail::Access::runtime_of(client_), Setbacks(name_, options_.wait),
-                              std::move(on_elected), std::move(callback))
-      ->campaign();
+  std::make_shared<Candidacy>(*this, Setbacks(client_, name_, options_), std::move(on_elected), std::move(callback))
+      ->start();
 }
 
 // Even a wait with no end fails if the process pauses between the grant and its delivery.

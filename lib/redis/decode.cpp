@@ -55,6 +55,13 @@ Reply decode_page(Op op, const Value& value) {
   return reply_with(std::move(page));
 }
 
+Reply reply_to_probe(const std::vector<Value>& values, std::string_view key_prefix) {
+  const auto refusal =
+      std::ranges::find_if(values, [](const Value& value) { return value.is_error() && is_occupied(value.text); });
+  return refusal == values.end() ? reply_with(decode_probe(values, key_prefix))
+                                 : decode_error(refusal->text, key_prefix);
+}
+
 // For a command that is answered by one value.
 std::optional<Reply> decode_single(Op op, const Value& value, std::string_view key_prefix) {
   if (op == Op::read_token && (!value.is_error() || value.text.starts_with("WRONGTYPE"))) {
@@ -98,7 +105,7 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
   }
   if (op == Op::probe) {
     if (earlier_.push_back(value); earlier_.size() == probe_replies()) {
-      replies.push_back(reply_with(decode_probe(std::exchange(earlier_, {}), key_prefix_)));
+      replies.push_back(reply_to_probe(std::exchange(earlier_, {}), key_prefix_));
     }
   } else if (std::optional<Reply> reply = decode_single(op, value, key_prefix_)) {
     replies.push_back(std::move(*reply));

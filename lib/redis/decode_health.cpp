@@ -61,9 +61,13 @@ std::optional<core::Fault> Decoder::decode_health(const Value& value, std::vecto
   const std::vector<Value> values = std::exchange(earlier_, {});
   const Value& info = values[0];
   const Value& time = values[1];
-  if (const Value& error = info.is_error() && !only_withholds_info(info) ? info : time; error.is_error()) {
-    replies.push_back(reply_of(explain_error(error.text, key_prefix_)));
-    return std::nullopt;
+  // A node that is loading its data answers INFO and TIME, and refuses only the script.
+  for (const auto& [reply, counts] :
+       {std::pair{&info, !only_withholds_info(info)}, {&time, true}, {&value, is_occupied(value.text)}}) {
+    if (reply->is_error() && counts) {
+      replies.push_back(reply_of(explain_error(reply->text, key_prefix_)));
+      return std::nullopt;
+    }
   }
   const std::optional<core::NodeTime> now = parse_time(time);
   if (!now) {

@@ -94,6 +94,11 @@ bool refuses_command(std::string_view error) {
   return trouble == Trouble::denies_command || trouble == Trouble::lacks_command;
 }
 
+bool is_occupied(std::string_view error) {
+  const Trouble trouble = trouble_in(error);
+  return trouble == Trouble::loading || trouble == Trouble::busy;
+}
+
 core::Fault explain_error(std::string_view error, std::string_view key_prefix) {
   const Trouble trouble = trouble_in(error);
   const std::string command = refuses_command(error) ? command_in(unwrapped(error)) : "";

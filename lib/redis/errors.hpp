@@ -13,6 +13,9 @@ core::Trouble trouble_in(std::string_view error);
 /// Whether the error says that the server lacks the command, or keeps it from this user.
 bool refuses_command(std::string_view error);
 
+/// Whether the server runs nothing just now, so that its other answers say nothing about it either.
+bool is_occupied(std::string_view error);
+
 core::Fault explain_error(std::string_view error, std::string_view key_prefix);
 
 /// The same for the answer to AUTH. That can quote the password, so nothing of it is passed on.

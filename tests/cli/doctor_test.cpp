@@ -93,6 +93,9 @@ TEST_F(Doctor, SaysWhatItCheckedAndWhatItCouldNot) {
   const Finished whole = redlock({"doctor"});
   EXPECT_TRUE(exited(whole, 0, "Checked: an fsync for every write, on 3 of 3 nodes."));
   EXPECT_FALSE(contains(whole.output, "Not checked"));
+  const Finished with_guard = doctor();
+  EXPECT_TRUE(exited(with_guard, 0, "Checked: the restart guard, on 3 of 3 nodes."));
+  EXPECT_FALSE(contains(with_guard.output, "Not checked"));
 
   const RedisServer replica({.arguments = {"--replicaof", "127.0.0.1", std::to_string(nodes[0].port())}});
   ASSERT_TRUE(eventually([&] { return contains(nodes[0].command({"INFO"}).text, "connected_slaves:1"); }));
@@ -130,8 +133,10 @@ TEST_F(Doctor, WaitAllFailsUnlessEveryNodeVotes) {
   EXPECT_TRUE(exited(guarded({"doctor", "--wait-all", "100ms"}), 69, "not every node voted"));
 
   auto waiting = std::async(std::launch::async, [&] { return guarded({"doctor", "--wait-all", "60s"}); });
+  const auto started = std::chrono::steady_clock::now();
   nodes[0].start();
   EXPECT_TRUE(exited(waiting.get(), 0, "3 of 3 nodes can vote"));
+  EXPECT_GE(std::chrono::steady_clock::now() - started, 10s) << "a running client may still be guarding it";
 
   // A new process counts that node too, or it would have no quorum now.
   nodes[1].kill();

@@ -77,14 +77,16 @@ class Runbook : public ::testing::Test {
   std::array<std::jthread, 4> services;
 };
 
+// With three nodes, one that is restarted too soon leaves no quorum.
 TEST_F(Runbook, RollingRestart) {
+  options.nodes.resize(3);
   deploy();
   const Client client = open_ready(options);
   const auto long_job = client.acquire("long job", {.wait = 60s});
-  for (RedisServer& node : nodes) {
-    ASSERT_TRUE(exited(wait_for_all(), 0, "5 of 5 nodes can vote"));
-    EXPECT_EQ(std::ranges::count(client.stats().nodes, NodeState::voting, &NodeStatus::state), 5);
-    node.restart();
+  for (std::size_t node = 0; node < 3; ++node) {
+    ASSERT_TRUE(exited(wait_for_all(), 0, "3 of 3 nodes can vote"));
+    EXPECT_EQ(std::ranges::count(client.stats().nodes, NodeState::voting, &NodeStatus::state), 3);
+    nodes[node].restart();
     expect_progress();
   }
   EXPECT_TRUE(long_job.value().valid());

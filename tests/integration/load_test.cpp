@@ -7,6 +7,7 @@
 #include <map>
 
 #include "integration/scene.hpp"
+#include "redlock/election.hpp"
 
 namespace redlock::support {
 namespace {
@@ -72,6 +73,13 @@ TEST(Load, ACallIsPendingUntilItsCallbackRunsAndARefusedOneKeepsLittleMemory) {
   EXPECT_LE(submit("order"), at_the_limit + (std::size_t{pending_limit} * 150));
   EXPECT_TRUE(failed_with(client.acquire("order"), Errc::overloaded, "100,000"));
   EXPECT_TRUE(failed_with(client.acquire(""), Errc::invalid_argument));
+  const std::stop_source stop;
+  auto run =
+      std::async(std::launch::async, [&] { return Election(client, "leader", {.stop = stop.get_token()}).run({}); });
+  const std::uint64_t refused = client.stats().acquire_failures[Errc::overloaded];
+  EXPECT_TRUE(eventually([&] { return client.stats().acquire_failures[Errc::overloaded] >= refused + 2; }));
+  stop.request_stop();
+  EXPECT_TRUE(succeeded(run.get())) << "a candidate stays through an overload, until it is stopped";
 
   unblock.set_value();
   ASSERT_TRUE(eventually([&] { return ended == 2 * pending_limit; }));

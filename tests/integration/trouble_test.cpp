@@ -98,6 +98,19 @@ TEST(PassingTrouble, NodeWithTooManyClientsIsDownUntilItHasRoom) {
   EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 30s})));
 }
 
+TEST(PassingTrouble, NodeThatIsLoadingIsDown) {
+  Nodes nodes(1, {.arguments = {"--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024"}});
+  nodes[0].command({"EVAL", "for i = 1, 5000 do redis.call('SET', i, string.rep(i, 500)) end", "0"});
+  nodes[0].command({"CONFIG", "SET", "rdbcompression", "no"});
+  nodes[0].command({"SAVE"});
+  nodes[0].kill();
+  nodes[0].launch();
+  const Client client = open_now(nodes.options());
+
+  EXPECT_TRUE(becomes(client, 0, NodeState::down, "it is loading its data"));
+  EXPECT_EQ(diagnose(client).value().nodes.at(0).findings.at(0).severity, Finding::Severity::warning);
+}
+
 TEST(PassingTrouble, LockCallsAndTheDiagnosisGiveTheSameRemedy) {
   for (const auto& [setting, remedy] :
        {std::pair{"maxmemory", "raise its maxmemory"}, {"min-replicas-to-write", "set min-replicas-to-write to 0"}}) {

@@ -85,9 +85,19 @@ TEST_F(Blame, AsksAboutAKeyOnlyIfNoRecordExplainsIt) {
   EXPECT_TRUE(says(held, "Try again later"));
 }
 
+TEST_F(Blame, OneStrayDataKeyDoesNotMakeAHeldNameData) {
+  Client& client = join();
+  occupy({1, 2, 3, 4}, 3s);
+  world.server(0).data().set("a", "data");
+  for (const core::Request& request : {lock(), fenced_lock()}) {
+    EXPECT_TRUE(says(finish(client.acquire(request)), "Try again later"));
+  }
+}
+
 TEST_F(Blame, StaysBusyIfTheQuestionAboutAKeyGetsNoAnswer) {
   Client& client = join();
   occupy({0, 1, 2, 3, 4}, 3s);
+  client.link(4).stall(5ms);
   Call& call = client.acquire(lock());
   world.run_for(1500us);
   for (core::Node node = 0; node < world.size(); ++node) {
@@ -95,7 +105,8 @@ TEST_F(Blame, StaysBusyIfTheQuestionAboutAKeyGetsNoAnswer) {
   }
 
   EXPECT_EQ(time_to_finish(call), 500ms - 1500us);
-  EXPECT_TRUE(call.failed_with(Errc::busy));
+  ASSERT_TRUE(call.failed_with(Errc::busy));
+  EXPECT_EQ(answers_of(call)[4], "not waited for");
 }
 
 }  // namespace

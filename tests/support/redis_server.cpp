@@ -10,12 +10,15 @@ namespace redlock::support {
 
 RedisServer::RedisServer(ServerSetup setup) : setup_(std::move(setup)) { start(); }
 
-void RedisServer::start() {
+void RedisServer::launch() {
   std::vector<std::string> words{"sh", REDIS_SCRIPT, dir_.path(), "127.0.0.1", std::to_string(port())};
   words.insert(words.end(), {"--requirepass", setup_.password});
   words.insert(words.end(), setup_.arguments.begin(), setup_.arguments.end());
   process_.emplace(words, Process::Setup{.environment = setup_.environment, .output_file = dir_.path() + "/log"});
+}
 
+void RedisServer::start() {
+  launch();
   const auto answers = [this] {
     try {
       return !command({"PING"}).text.starts_with("LOADING");

@@ -27,6 +27,9 @@ class RedisServer {
   std::string socket_path() const { return dir_.path() + "/redis.sock"; }
   const TempDir& dir() const { return dir_; }
 
+  /// Returns at once.
+  void launch();
+
   /// Returns once it answers.
   void start();
   void kill() { process_.reset(); }
