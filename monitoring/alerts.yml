@@ -13,7 +13,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has too few voting nodes to grant a lock. Run redlock doctor."
-          runbook: docs/runbook.md#it-is-stuck
+          runbook: docs/runbook.md#a-node-does-not-vote
 
       - alert: RedlockNodeNotVoting
         expr: max without (state) (redlock_node_state{state="voting"}) == 0
@@ -23,7 +23,7 @@ groups:
         annotations:
           summary: >-
             Node {{ or $labels.exported_node $labels.node }} has no vote at {{ $labels.instance }}. Run redlock doctor.
-          runbook: docs/runbook.md#replacing-a-node
+          runbook: docs/runbook.md#a-node-does-not-vote
 
       - alert: RedlockNodeMisconfigured
         expr: max without (state) (redlock_node_state{state="misconfigured"}) == 1
@@ -33,7 +33,7 @@ groups:
           summary: >-
             Node {{ or $labels.exported_node $labels.node }} needs an operator.
             The log of {{ $labels.instance }} has the remedy.
-          runbook: docs/runbook.md#deploying-nodes
+          runbook: docs/runbook.md#a-node-does-not-vote
 
       - alert: RedlockLeaseLost
         expr: increase(redlock_leases_lost_total{reason!="closed"}[5m]) > 0
@@ -48,7 +48,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Renewals keep failing at {{ $labels.instance }}, so its leases are at risk."
-          runbook: docs/runbook.md#choosing-ttls
+          runbook: docs/runbook.md#a-node-does-not-vote
 
       - alert: RedlockAcquiresFailing
         # Not `busy` or `cancelled`, which are a lock's ordinary answers.
@@ -59,7 +59,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Over 1% of acquires at {{ $labels.instance }} get no verdict from the nodes."
-          runbook: docs/runbook.md#it-is-stuck
+          runbook: docs/runbook.md#a-node-does-not-vote
 
       - alert: RedlockWaitsLong
         expr: histogram_quantile(0.99, rate(redlock_acquire_wait_seconds_bucket[5m])) > 2.5

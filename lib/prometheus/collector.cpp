@@ -23,7 +23,7 @@ constexpr std::array<std::string_view, 5> own_labels{"le", "node", "outcome", "r
 // Every series exists from the start, or `increase` would miss the first failure of each kind.
 constexpr std::array acquire_errors{Errc::busy,          Errc::unavailable, Errc::cancelled, Errc::invalid_argument,
                                     Errc::misconfigured, Errc::overloaded,  Errc::closed};
-constexpr std::array release_errors{Errc::lost, Errc::unavailable, Errc::misconfigured, Errc::closed};
+constexpr std::array release_errors{Errc::lost, Errc::unavailable, Errc::misconfigured, Errc::overloaded, Errc::closed};
 constexpr std::array loss_reasons{LossReason::expired, LossReason::taken, LossReason::max_hold, LossReason::closed};
 constexpr std::array node_states{NodeState::connecting, NodeState::voting, NodeState::guarded,
                                  NodeState::behind,     NodeState::down,   NodeState::misconfigured};

@@ -28,6 +28,7 @@ class Collector : public ::testing::Test {
 
 TEST_F(Collector, CountsWhatHappenedAndNamesNoLock) {
   EXPECT_TRUE(shows(R"(redlock_acquires_total{outcome="busy"} 0)"));
+  EXPECT_TRUE(shows(R"(redlock_releases_total{outcome="overloaded"} 0)"));
   auto lease = client.acquire("order:12345");
   ASSERT_TRUE(succeeded(lease));
   ASSERT_TRUE(failed_with(client.acquire("order:12345"), Errc::busy));
