@@ -1,5 +1,6 @@
 // Settles one order under a fenced lock. Set REDLOCK_NODES first.
 
+#include <exception>
 #include <iostream>
 #include <redlock/redlock.hpp>
 
@@ -29,7 +30,7 @@ int settle_order(std::int64_t fence, const std::stop_token& lost) {
 
 }  // namespace
 
-int main() {
+int main() try {
   auto client = redlock::Options::from_env().and_then(redlock::Client::open);  // Once per process.
   if (!client) {
     return alert(client.error());
@@ -40,4 +41,8 @@ int main() {
   }
   // The lease is renewed while it is in scope, and released at its end.
   return settle_order(lease->fence().value(), lease->lost());
+} catch (const std::exception& error) {
+  // `fence().value()` throws if `.fenced` was left out, so no order is settled without a fence.
+  std::cerr << error.what() << '\n';
+  return 1;
 }

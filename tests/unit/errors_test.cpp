@@ -11,9 +11,8 @@ namespace {
 
 using core::Trouble;
 
-const std::string in_old_script = "ERR Error running script (call to f_0a1): @user_script:12: @user_script: 12: ";
-
 TEST(Errors, AreToldApartInEveryVersionsWording) {
+  const std::string in_old_script = "ERR Error running script (call to f_0a1): @user_script:12: @user_script: 12: ";
   for (const auto& [error, trouble] : std::vector<std::pair<std::string, Trouble>>{
            {"NOPERM this user has no permissions to run the 'set' command or its subcommand", Trouble::denies_command},
            {"NOPERM User keyholder has no permissions to run the 'set' command", Trouble::denies_command},
