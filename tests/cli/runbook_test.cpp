@@ -1,5 +1,6 @@
 // The procedures of docs/runbook.md, step by step, while clients fight over one lock.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <thread>
