@@ -64,7 +64,14 @@ class Machine : private WallClock, public RedisServer {
  public:
   Machine() : RedisServer(booting(*this)) { set_ahead(0s); }
 
-  using WallClock::set_ahead;
+  /// Returns once the server goes by the new time, since Valkey 9 notices a step up to a millisecond late.
+  void set_ahead(std::chrono::seconds shift) const {
+    WallClock::set_ahead(shift);
+    EXPECT_TRUE(eventually([&] {
+      const std::chrono::sys_seconds its{std::chrono::seconds(std::stoll(command({"TIME"}).elements.at(0).text))};
+      return std::chrono::abs(std::chrono::system_clock::now() + shift - its) < 1500ms;
+    }));
+  }
 
   bool has(const std::string& key) const { return command({"EXISTS", key}).integer == 1; }
 

@@ -48,8 +48,15 @@ TEST(WrongServer, ClusterNodeIsRefusedWithTheReason) {
       ASSERT_LT(tries, 10) << error.what();
     }
   }
-  for (const std::string& address : {"unix://" + server->socket_path(), "127.0.0.1:" + std::to_string(port) + "/1"}) {
-    expect_misconfigured(address, "cluster mode, which keeps a key on one master", "cluster-enabled no");
+  constexpr std::string_view cause = "cluster mode, which keeps a key on one master";
+  expect_misconfigured("unix://" + server->socket_path(), cause, "cluster-enabled no");
+
+  // Valkey 9 has databases in cluster mode too, so its refusal of SELECT is only about the number.
+  const std::string with_database = "127.0.0.1:" + std::to_string(port) + "/1";
+  if (server->command({"CONFIG", "GET", "cluster-databases"}).elements.empty()) {
+    expect_misconfigured(with_database, cause, "cluster-enabled no");
+  } else {
+    expect_misconfigured(with_database, "it has no such database", "correct the number");
   }
 }
 
@@ -99,10 +106,9 @@ TEST(PassingTrouble, NodeWithTooManyClientsIsDownUntilItHasRoom) {
 }
 
 TEST(PassingTrouble, NodeThatIsLoadingIsDown) {
-  Nodes nodes(1, {.arguments = {"--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024"}});
-  nodes[0].command({"EVAL", "for i = 1, 5000 do redis.call('SET', i, string.rep(i, 500)) end", "0"});
-  nodes[0].command({"CONFIG", "SET", "rdbcompression", "no"});
-  nodes[0].command({"SAVE"});
+  // A server answers after every thousand commands of its log, and this log takes it at least a minute.
+  Nodes nodes(1, {.arguments = {"--appendonly", "yes", "--appendfsync", "always", "--key-load-delay", "200"}});
+  ASSERT_FALSE(nodes[0].command({"EVAL", "for i = 1, 300000 do redis.call('INCR', 'n') end", "0"}).is_error());
   nodes[0].kill();
   nodes[0].launch();
   const Client client = open_now(nodes.options());
