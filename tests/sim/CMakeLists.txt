@@ -9,9 +9,10 @@ add_executable(soak soak.cpp)
 redlock_strict(soak)
 target_link_libraries(soak PRIVATE redlock_sim)
 
-find_library(FAKETIME_LIBRARY libfaketime.so.1 PATH_SUFFIXES faketime)
+# A server has several threads, and the other build of libfaketime gives a wrong time if two of them ask at once.
+find_library(FAKETIME_MT_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 
 redlock_test_suite(sim twins.cpp)
 target_link_libraries(sim_tests PRIVATE redlock_sim)
 target_compile_definitions(sim_tests PRIVATE
-  SIM_SEEDS=$<IF:$<CONFIG:Debug>,200,20000> FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
+  SIM_SEEDS=$<IF:$<CONFIG:Debug>,200,20000> FAKETIME_LIBRARY="${FAKETIME_MT_LIBRARY}")
