@@ -8,7 +8,6 @@
 #include <optional>
 #include <utility>
 
-#include "api/typed.hpp"
 #include "core/explain.hpp"
 #include "core/text.hpp"
 #include "redlock/options.hpp"
@@ -30,11 +29,10 @@ std::optional<double> milliseconds_in(std::string_view unit) {
       {"d day days", 86'400e3},
       {"w week weeks", 604'800e3},
   });
-  for (auto [names, scale] : units) {
-    while (!names.empty()) {
-      if (detail::is_word(unit, core::take_field(names, ' '))) {
-        return scale;
-      }
+  const std::string word = core::lower_case(unit);
+  for (const auto& [names, scale] : units) {
+    if (core::is_among(names, word)) {
+      return scale;
     }
   }
   return std::nullopt;
@@ -53,9 +51,9 @@ tl::expected<double, const char*> sum_of_parts(std::string_view text) {
     if (error != std::errc{} || number < 0 || !std::isfinite(number)) {
       return Cause("");
     }
-    text = detail::trimmed({end, text.data() + text.size()});
+    text = core::trimmed({end, text.data() + text.size()});
     const std::string_view unit = text.substr(0, text.find_first_of("0123456789. \t"));
-    text = detail::trimmed(text.substr(unit.size()));
+    text = core::trimmed(text.substr(unit.size()));
     // systemd reads the end of "1h30" as seconds, and people mean minutes.
     if (unit.empty() && !(is_first && text.empty())) {
       return Cause(": one of its numbers has no unit");
@@ -75,7 +73,7 @@ tl::expected<double, const char*> sum_of_parts(std::string_view text) {
 }  // namespace
 
 Result<std::chrono::milliseconds> parse_duration(std::string_view text) {
-  const auto sum = sum_of_parts(detail::trimmed(text));
+  const auto sum = sum_of_parts(core::trimmed(text));
   if (!sum) {
     return tl::unexpected(
         Error(Errc::invalid_argument,

@@ -5,21 +5,18 @@
 #include <cstdlib>
 #include <utility>
 
-#include "api/typed.hpp"
 #include "core/explain.hpp"
+#include "core/text.hpp"
 #include "net/file.hpp"
 
 namespace redlock {
 namespace {
 
-using detail::is_word;
-using detail::trimmed;
+using core::trimmed;
 
 Result<bool> parse_switch(std::string_view text) {
-  for (const auto& [on, off] : {std::pair{"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}}) {
-    if (is_word(text, on) || is_word(text, off)) {
-      return is_word(text, on);
-    }
+  if (const std::optional<bool> on = core::switch_in(text)) {
+    return *on;
   }
   return tl::unexpected(Error(Errc::invalid_argument, core::quoted(text) + " is neither on nor off. Write 1 or 0."));
 }
@@ -60,9 +57,7 @@ Result<Credentials> read_password(const std::string& path) {
     return unusable(fmt::format("cannot be read ({}): check its path and rights", file.error().cause));
   }
   const std::string& bytes = *file;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view password =
-      trimmed(std::string_view(bytes).substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string_view password = trimmed(core::without_byte_order_mark(bytes));
   if (password.empty() || bytes.size() > longest ||
       password.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos) {
     return unusable("must hold the password alone: one line of UTF-8, at most 4,096 bytes");
@@ -103,8 +98,9 @@ Result<Options> Options::from_env() {
 }
 
 Result<Expiry> parse_expiry(std::string_view text) {
+  const std::string word = core::lower_case(trimmed(text));
   for (const Expiry expiry : {Expiry::classic, Expiry::confirmed, Expiry::watched}) {
-    if (is_word(trimmed(text), to_string(expiry))) {
+    if (word == to_string(expiry)) {
       return expiry;
     }
   }

@@ -3,6 +3,7 @@
 // For text that a node has sent or a person has typed, which may be anything.
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -25,6 +26,17 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return lower;
+}
+
 /// Nothing unless the whole text is a number.
 template <class Number = std::int64_t>
 std::optional<Number> number_in(std::string_view text) {
@@ -43,6 +55,29 @@ inline std::string_view take_field(std::string_view& text, char separator) {
 /// The same for a field that is a number. It is -1 if the field is none.
 inline std::int64_t take_number(std::string_view& text, char separator) {
   return number_in(take_field(text, separator)).value_or(-1);
+}
+
+/// `words` has spaces between them. One that reads "*part" stands for any word with that part.
+inline bool is_among(std::string_view words, std::string_view word) {
+  while (!words.empty()) {
+    const std::string_view each = take_field(words, ' ');
+    if (each.starts_with('*') ? word.find(each.substr(1)) != std::string_view::npos : word == each) {
+      return true;
+    }
+  }
+  return false;
+}
+
+inline constexpr std::string_view yes_words = "true 1 yes on";
+inline constexpr std::string_view no_words = "false 0 no off";
+
+/// Nothing unless the text is one of those, in any letter case.
+inline std::optional<bool> switch_in(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (is_among(yes_words, word)) {
+    return true;
+  }
+  return is_among(no_words, word) ? std::optional(false) : std::nullopt;
 }
 
 }  // namespace redlock::core

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cctype>
 
 #include "core/text.hpp"
 #include "redis/address_syntax.hpp"
@@ -10,8 +11,8 @@
 namespace redlock::redis::syntax {
 namespace {
 
-constexpr std::string_view yes_words = "true 1 yes on";
-constexpr std::string_view no_words = "false 0 no off";
+using core::is_among;
+using core::no_words;
 
 struct Rule {
   std::string_view names;  ///< In lower case, with no punctuation. "*part" is any name with that part.
@@ -57,16 +58,6 @@ constexpr auto rules = std::to_array<Rule>({
 constexpr std::array setting_names{"user",    "password",    "database", "TLS", "TLS server name",
                                    "CA file", "certificate", "key"};
 
-bool is_among(std::string_view words, std::string_view word) {
-  while (!words.empty()) {
-    const std::string_view each = core::take_field(words, ' ');
-    if (each.starts_with('*') ? has(word, each.substr(1)) : word == each) {
-      return true;
-    }
-  }
-  return false;
-}
-
 bool is_name(std::string_view text) {
   return !text.empty() && text.size() <= 64 &&
          std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
@@ -89,11 +80,11 @@ Rule rule_for(std::string_view name) {
 // One spelling for each value, so that two can be compared.
 Parsed<std::string> plain_value(Role role, const std::string& value) {
   if (role == Role::tls) {
-    const std::string word = lower_case(value);
-    if (!is_among(yes_words, word) && !is_among(no_words, word)) {
+    const std::optional<bool> on = core::switch_in(value);
+    if (!on) {
       return Problem("has a TLS option that is neither true nor false. Write ssl=true or ssl=false.");
     }
-    return is_among(yes_words, word) ? "true" : "false";
+    return *on ? "true" : "false";
   }
   if (role == Role::database && !value.empty()) {
     const int database = core::number_in<int>(value).value_or(-1);

@@ -4,7 +4,6 @@
 // and the draft's options complete it.
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,15 +22,10 @@ using Problem = tl::unexpected<std::string>;
 
 inline constexpr std::size_t none = std::string_view::npos;
 using core::blanks;
+using core::lower_case;
 using core::trimmed;
 
 inline bool has(std::string_view text, std::string_view part) { return text.find(part) != none; }
-
-inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return lower;
-}
 
 /// Removes up to `size` bytes from the start of `text`, and returns them.
 inline std::string_view take(std::string_view& text, std::size_t size) {

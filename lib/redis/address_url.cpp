@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 

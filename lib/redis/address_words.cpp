@@ -114,10 +114,8 @@ Parsed<std::vector<Word>> split_words(std::string_view entry) {
   if (entry.size() > 65'536) {
     return Problem("is over 64 KiB. Give each address as an entry of its own.");
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  take(entry, entry.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   std::vector<Word> words;
-  return split_into(words, entry, 0).map([&] { return std::move(words); });
+  return split_into(words, core::without_byte_order_mark(entry), 0).map([&] { return std::move(words); });
 }
 
 }  // namespace redlock::redis::syntax
