@@ -43,16 +43,20 @@ NodeSet not_waited_for(const Context& context, const Round& round) {
   return ran_out_of_time(context, round) ? NodeSet{} : round.pending() - late_in(context, round);
 }
 
-std::string describe_vote(const Context& context, const Round& round, Node node) {
+std::string describe_silence(const Context& context, const Round& round, Node node) {
   if (late_in(context, round).has(node)) {
     return "no answer in time";
   }
-  if (not_waited_for(context, round).has(node)) {
+  if (!ran_out_of_time(context, round)) {
     return "not waited for";
   }
+  return fmt::format("the call had only {} ms left for its answer",
+                     std::chrono::floor<Millis>(context.now - round.start).count());
+}
+
+std::string describe_vote(const Context& context, const Round& round, Node node) {
   if (round.pending().has(node)) {
-    return fmt::format("the call had only {} ms left for its answer",
-                       std::chrono::floor<Millis>(context.now - round.start).count());
+    return describe_silence(context, round, node);
   }
   if (round.said(Verdict::yes).has(node)) {
     return "yes";
@@ -149,12 +153,12 @@ std::string subject_of(const Round& round) {
 constexpr std::string_view advice_on_connecting =
     "A new client needs a few round trips to connect: call wait_ready first, or give an acquire a wait.";
 
-std::string advice_on_no_quorum(const Context& context, const Round* round) {
-  if (const std::optional<Millis> left = guard_left(context)) {
+std::string advice_on_no_quorum(const Context& context, const Round* round, std::optional<Millis> guard) {
+  if (guard) {
     return fmt::format(
         "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. Wait {} (wait_ready "
         "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that fsync every write.",
-        seconds(*left));
+        seconds(*guard));
   }
   if (round != nullptr ? ran_out_of_time(context, *round)
                        : context.is_quorum(context.voters() | context.roster.untried())) {
@@ -210,10 +214,11 @@ Error no_quorum(const Context& context, const Round* round) {
             fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
             std::move(nodes)};
   }
+  const std::optional<Millis> retry_after = guard_left(context);
   std::string message =
       fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(), total, quorum,
-                  list(nodes, NodeSet::first(total) - good), advice_on_no_quorum(context, round));
-  return {Errc::unavailable, std::move(message), std::move(nodes), guard_left(context)};
+                  list(nodes, NodeSet::first(total) - good), advice_on_no_quorum(context, round, retry_after));
+  return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
 }
 
 Error renewal_outvoted(const Context& context, const Round& round) {
