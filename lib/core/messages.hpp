@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -158,6 +159,10 @@ struct Reply {
 
   friend bool operator==(const Reply&, const Reply&) = default;
 };
+
+inline Reply reply_with(Report report) {
+  return {.verdict = Verdict::yes, .report = std::make_shared<Report>(std::move(report))};
+}
 
 /// A client has two connections to each node, since a subscribed one takes no commands.
 enum class Purpose { commands, notices };

@@ -13,13 +13,10 @@ namespace {
 using core::Batch;
 using core::Op;
 using core::Reply;
+using core::reply_with;
 using core::Trouble;
 using core::Verdict;
 using Type = Value::Type;
-
-Reply reply_with(core::Report report) {
-  return {.verdict = Verdict::yes, .report = std::make_shared<core::Report>(std::move(report))};
-}
 
 // entries.lua gives the form of a row.
 std::optional<core::Entry> decode_entry(std::string_view row) {

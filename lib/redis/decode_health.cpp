@@ -34,8 +34,7 @@ core::Health health_of(const Value& info, core::NodeTime time, const Value& chec
 
 std::optional<core::Fault> Decoder::decode_loading(const Value& value, std::vector<core::Reply>& replies) {
   if (value.text != lock_scripts.at(earlier_.size())->sha1) {
-    return value.is_error() ? explain_error(value.text, key_prefix_)
-                            : fault_of(core::Trouble::not_redis, "SCRIPT LOAD");
+    return explain_answer("SCRIPT LOAD", value, key_prefix_);
   }
   if (earlier_.emplace_back(); earlier_.size() == lock_scripts.size()) {
     earlier_.clear();
@@ -74,8 +73,7 @@ std::optional<core::Fault> Decoder::decode_health(const Value& value, std::vecto
     return fault_of(core::Trouble::not_redis, "TIME");
   }
   has_reported_health_ = true;
-  replies.push_back({.verdict = core::Verdict::yes,
-                     .report = std::make_shared<core::Report>(health_of(info, *now, value, key_prefix_))});
+  replies.push_back(core::reply_with(health_of(info, *now, value, key_prefix_)));
   return std::nullopt;
 }
 

@@ -59,8 +59,8 @@ constexpr auto signs = std::to_array<Sign>({
     {"WRONGTYPE", "", Trouble::wrong_type},
 });
 
-// Leaves the server's own words. Redis 6.2 wraps those of a script in "ERR Error running script (...): @user_script:7:
-// ".
+// Leaves the server's own words. Redis 6.2 wraps those of a script in
+// "ERR Error running script (...): @user_script:7: ".
 std::string_view unwrapped(std::string_view error) {
   if (error.starts_with("ERR Error running script")) {
     constexpr std::string_view place = "@user_script:";
@@ -125,6 +125,10 @@ core::Fault explain_login_error(std::string_view error) {
     default:
       return fault_of(trouble);
   }
+}
+
+core::Fault explain_answer(std::string_view command, const Value& answer, std::string_view key_prefix) {
+  return answer.is_error() ? explain_error(answer.text, key_prefix) : fault_of(Trouble::not_redis, command);
 }
 
 core::Reply reply_of(const core::Fault& fault) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/messages.hpp"
+#include "redis/resp.hpp"
 
 namespace redlock::redis {
 
@@ -20,6 +21,9 @@ core::Fault explain_error(std::string_view error, std::string_view key_prefix);
 
 /// The same for the answer to AUTH. That can quote the password, so nothing of it is passed on.
 core::Fault explain_login_error(std::string_view error);
+
+/// For any answer but the one that the command should have got.
+core::Fault explain_answer(std::string_view command, const Value& answer, std::string_view key_prefix);
 
 core::Reply reply_of(const core::Fault& fault);
 core::Reply decode_error(std::string_view error, std::string_view key_prefix);

@@ -12,11 +12,6 @@ using core::Fault;
 using core::Purpose;
 using Action = core::Order::Action;
 
-Fault fault_in(const redis::Value& value, std::string_view command, const core::Config& config) {
-  return value.is_error() ? redis::explain_error(value.text, config.key_prefix)
-                          : fault_of(core::Trouble::not_redis, command);
-}
-
 }  // namespace
 
 Connection::Connection(net::Loop& loop, Target target, core::Engine& engine, core::Node node, Purpose purpose)
@@ -106,12 +101,13 @@ std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& v
     return value.is_error() ? std::optional(redis::explain_login_error(value.text)) : std::nullopt;
   }
   if (std::exchange(session.awaits_select, false)) {
-    return value.text == "OK" ? std::nullopt : std::optional(fault_in(value, "SELECT", engine_.config()));
+    return value.text == "OK" ? std::nullopt
+                              : std::optional(redis::explain_answer("SELECT", value, engine_.config().key_prefix));
   }
   if (purpose_ == Purpose::notices) {
     const std::string_view kind = value.elements.size() == 3 ? value.elements[0].text : std::string_view();
     if (kind != "message" && kind != "subscribe") {
-      return fault_in(value, "SUBSCRIBE", engine_.config());
+      return redis::explain_answer("SUBSCRIBE", value, engine_.config().key_prefix);
     }
     kind == "message" ? engine_.on_notice(node_, value.elements[2].text, now) : engine_.on_subscribed(node_, now);
     return std::nullopt;

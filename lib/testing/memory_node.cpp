@@ -10,11 +10,8 @@ namespace {
 using core::Entry;
 using core::Op;
 using core::Reply;
+using core::reply_with;
 using core::Verdict;
-
-Reply reply_with(core::Report report) {
-  return {.verdict = Verdict::yes, .report = std::make_shared<core::Report>(std::move(report))};
-}
 
 // The keys that start so, and exist or have a record.
 std::set<std::string> keys_in_use(const Keyspace& data, const std::string& start) {

@@ -10,6 +10,7 @@
 #include "api/access.hpp"
 #include "integration/fake_node.hpp"
 #include "integration/scene.hpp"
+#include "support/bulk.hpp"
 
 namespace redlock::support {
 namespace {
@@ -289,7 +290,6 @@ TEST(BadServer, LosesItsConnectionAndItsVote) {
 
 // What a real server says to a handshake, for a fake one to say too.
 std::string handshake_replies(const RedisServer& server) {
-  const auto bulk = [](const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; };
   return bulk(server.command({"INFO"}).text) + "*2\r\n" + bulk("1800000000") + bulk("0") + "*1\r\n" + bulk("");
 }
 

@@ -7,6 +7,7 @@
 #include "integration/fake_node.hpp"
 #include "integration/scene.hpp"
 #include "redlock/inspect.hpp"
+#include "support/bulk.hpp"
 
 namespace redlock::support {
 namespace {
@@ -28,8 +29,6 @@ void expect_misconfigured(const std::string& address, std::string_view cause, st
     EXPECT_EQ(finding.message, reason);
   }
 }
-
-std::string as_bulk(const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; }
 
 TEST(WrongServer, SentinelIsRefusedWithTheReason) {
   const RedisServer sentinel({.arguments = {"--sentinel"}});
@@ -61,12 +60,12 @@ TEST(WrongServer, ClusterNodeIsRefusedWithTheReason) {
 }
 
 TEST(WrongServer, OldRedisIsToldToUpgrade) {
-  const FakeNode old(as_bulk("redis_version:6.0.16\r\nrun_id:abc\r\nuptime_in_seconds:900\r\nrole:master\r\n"));
+  const FakeNode old(bulk("redis_version:6.0.16\r\nrun_id:abc\r\nuptime_in_seconds:900\r\nrole:master\r\n"));
   expect_misconfigured(old.address(), "it is Redis 6.0.16", "upgrade it to Redis 6.2");
 }
 
 TEST(WrongServer, ProxyWithNoRunIdIsNamed) {
-  const FakeNode proxy(as_bulk("# Proxy\r\nredis_version:7.0.0\r\nuptime_in_seconds:900\r\n"));
+  const FakeNode proxy(bulk("# Proxy\r\nredis_version:7.0.0\r\nuptime_in_seconds:900\r\n"));
   expect_misconfigured(proxy.address(), "so it is a proxy", "the master's own address");
 }
 

@@ -6,6 +6,7 @@
 #include "redis/commands.hpp"
 #include "redis/info.hpp"
 #include "redis/resp.hpp"
+#include "support/bulk.hpp"
 
 namespace redlock::redis {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using core::Op;
 using core::printable;
 using core::Verdict;
+using support::bulk;
 using Replies = std::vector<core::Reply>;
 
 std::string repeated(const std::string& text, std::size_t times) {
@@ -22,8 +24,6 @@ std::string repeated(const std::string& text, std::size_t times) {
   }
   return all;
 }
-
-std::string bulk(const std::string& text) { return "$" + std::to_string(text.size()) + "\r\n" + text + "\r\n"; }
 
 std::string array_of_ones(std::size_t size) { return "*" + std::to_string(size) + "\r\n" + repeated(":1\r\n", size); }
 
