@@ -45,7 +45,8 @@ class REDLOCK_API Client {
   void async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const;
 
   /// Takes from 1 to 1,000 names as one lease, all or none, so their order cannot cause a deadlock. Repeats are
-  /// ignored. Fails as `acquire` does.
+  /// ignored. A caller that waits has its place in the queue of each name. Fails as `acquire` does, and `busy` says
+  /// which names were held.
   [[nodiscard]] Result<Lease> acquire_all(std::vector<std::string> names, const LockOptions& options = {}) const;
   void async_acquire_all(std::vector<std::string> names, const LockOptions& options,
                          Callback<Result<Lease>> callback) const;
@@ -60,6 +61,27 @@ class REDLOCK_API Client {
   [[nodiscard]] Result<Lease> acquire_permit(std::string_view name, int permits, const LockOptions& options = {}) const;
   void async_acquire_permit(std::string_view name, int permits, const LockOptions& options,
                             Callback<Result<Lease>> callback) const;
+
+  /// Takes `count` of those places as one lease, all or none. Later callers that want fewer wait behind it.
+  [[nodiscard]] Result<Lease> acquire_permits(std::string_view name, int count, int permits,
+                                              const LockOptions& options = {}) const;
+  void async_acquire_permits(std::string_view name, int count, int permits, const LockOptions& options,
+                             Callback<Result<Lease>> callback) const;
+
+  /// Turns a handle from `Lease::detach` into a lease with the same names, kind and fence, and a new token. Nobody has
+  /// had the lock in between, and of several adopters at most one succeeds. The lease keeps its `ttl` and `payload`
+  /// unless the options set them. `wait` is only for a quorum of nodes.
+  ///
+  /// Fails with `invalid_argument` for a damaged handle, and with `lost` for one that has expired or been adopted. Any
+  /// other failure may have used the handle up and freed the lock, which another try shows.
+  [[nodiscard]] Result<Lease> adopt(std::string_view handle, const LockOptions& options = {}) const;
+  void async_adopt(std::string_view handle, const LockOptions& options, Callback<Result<Lease>> callback) const;
+
+  /// Makes a detached lease last at least its `ttl`, or that of the options, from now. The handle stays good. Gives the
+  /// validity that this has won. Fails as `adopt` does, but never frees the lock.
+  [[nodiscard]] Result<std::chrono::milliseconds> renew(std::string_view handle, const LockOptions& options = {}) const;
+  void async_renew(std::string_view handle, const LockOptions& options,
+                   Callback<Result<std::chrono::milliseconds>> callback) const;
 
   /// The counters, and the state of each node. It asks no node.
   [[nodiscard]] Stats stats() const;

@@ -11,12 +11,15 @@
 #include <coroutine>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "redlock/client.hpp"
+#include "redlock/election.hpp"
+#include "redlock/inspect.hpp"
 
 namespace redlock {
 
@@ -107,6 +110,27 @@ inline Awaitable<Lease> co_acquire_permit(const Client& client, std::string_view
   });
 }
 
+inline Awaitable<Lease> co_acquire_permits(const Client& client, std::string_view name, int count, int permits,
+                                           const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, name = std::string(name), count, permits, options](Callback<Result<Lease>> done) {
+    client.async_acquire_permits(name, count, permits, options, std::move(done));
+  });
+}
+
+inline Awaitable<Lease> co_adopt(const Client& client, std::string_view handle, const LockOptions& options = {}) {
+  return Awaitable<Lease>([client, handle = std::string(handle), options](Callback<Result<Lease>> done) {
+    client.async_adopt(handle, options, std::move(done));
+  });
+}
+
+inline Awaitable<std::chrono::milliseconds> co_renew(const Client& client, std::string_view handle,
+                                                     const LockOptions& options = {}) {
+  return Awaitable<std::chrono::milliseconds>(
+      [client, handle = std::string(handle), options](Callback<Result<std::chrono::milliseconds>> done) {
+        client.async_renew(handle, options, std::move(done));
+      });
+}
+
 // g++ 12 destroys the members of braced options twice inside a `co_await` expression, which frees the state of their
 // stop token while it is in use. So there it is an error to pass a temporary.
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
@@ -114,7 +138,26 @@ void co_acquire(const Client&, std::string_view, LockOptions&&) = delete;       
 void co_acquire_all(const Client&, const std::vector<std::string>&, LockOptions&&) = delete;  // Name the options first.
 void co_acquire_shared(const Client&, std::string_view, LockOptions&&) = delete;              // Name the options first.
 void co_acquire_permit(const Client&, std::string_view, int, LockOptions&&) = delete;         // Name the options first.
+void co_acquire_permits(const Client&, std::string_view, int, int, LockOptions&&) = delete;   // Name the options first.
+void co_adopt(const Client&, std::string_view, LockOptions&&) = delete;                       // Name the options first.
+void co_renew(const Client&, std::string_view, LockOptions&&) = delete;                       // Name the options first.
 #endif
+
+// These resume when the watch has ended. Name `on_change` first too, if it captures anything by value.
+
+inline Awaitable<void> co_watch(const Election& election, Callback<std::optional<Leader>> on_change) {
+  return Awaitable<void>([election, on_change = std::move(on_change)](Callback<Result<void>> done) mutable {
+    election.async_watch(std::move(on_change), std::move(done));
+  });
+}
+
+inline Awaitable<void> co_watch_lock(const Client& client, std::string_view name, const std::stop_token& stop,
+                                     Callback<LockReport> on_change) {
+  return Awaitable<void>(
+      [client, name = std::string(name), stop, on_change = std::move(on_change)](Callback<Result<void>> done) mutable {
+        async_watch_lock(client, name, stop, std::move(on_change), std::move(done));
+      });
+}
 
 // `lease` must live until the coroutine resumes.
 
@@ -124,6 +167,14 @@ inline Awaitable<void> co_extend(Lease& lease, std::chrono::milliseconds ttl) {
 
 inline Awaitable<void> co_release(Lease& lease) {
   return Awaitable<void>([&lease](Callback<Result<void>> done) { lease.async_release(std::move(done)); });
+}
+
+inline Awaitable<std::string> co_detach(Lease& lease) {
+  return Awaitable<std::string>([&lease](Callback<Result<std::string>> done) { lease.async_detach(std::move(done)); });
+}
+
+inline Awaitable<Lease> co_downgrade(Lease& lease) {
+  return Awaitable<Lease>([&lease](Callback<Result<Lease>> done) { lease.async_downgrade(std::move(done)); });
 }
 
 }  // namespace redlock

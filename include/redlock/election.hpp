@@ -35,6 +35,10 @@ class REDLOCK_API Term {
   /// the election's `stop` fires. Stop callbacks must be short, and must not throw.
   [[nodiscard]] std::stop_token ended() const noexcept;
 
+  /// Fires only on a loss, and is set by the time that fires `ended()`. While it is not, a term that `stop` has ended
+  /// still holds the lock and renews it, so work can drain until the term resigns or is destroyed.
+  [[nodiscard]] std::stop_token lost() const noexcept;
+
   /// Ends the term, and lets the next candidate in. Fails as `Lease::release` does.
   [[nodiscard]] Result<void> resign();
   void async_resign(Callback<Result<void>> callback);
@@ -51,6 +55,9 @@ struct Leader {
   std::string token{};
   std::string host{};    ///< Empty if another library holds the name.
   std::int64_t pid = 0;  ///< Zero if another library holds the name.
+
+  /// From the leader's `LockOptions`. It is whatever a node sent, so check or escape it before you use it.
+  std::string payload{};
 };
 
 /// Picks one leader among all who campaign for a name: the holder of a fenced, renewed lease on it.
@@ -59,11 +66,11 @@ struct Leader {
 /// A pending campaign keeps the client open, so end it with `stop` or `Client::close`.
 class REDLOCK_API Election {
  public:
-  /// `fenced` and `auto_renew` are always on. `stop` cancels campaigns, and fires `ended()` on their terms.
+  /// `fenced` and `auto_renew` are always on. `stop` ends campaigns and watches, and fires `ended()` on terms.
   Election(const Client& client, std::string name, LockOptions options = {});
 
   /// Waits to be elected, in order of arrival, and waits out an outage. It has no limit unless the options set a
-  /// `wait`. Fails as `Client::acquire` does.
+  /// `wait` or an `outage_wait`. Fails as `Client::acquire` does.
   [[nodiscard]] Result<Term> campaign() const;
   void async_campaign(Callback<Result<Term>> callback) const;
 
@@ -80,6 +87,15 @@ class REDLOCK_API Election {
   /// `invalid_argument`, `overloaded` or `closed`.
   [[nodiscard]] Result<std::optional<Leader>> leader() const;
   void async_leader(Callback<Result<std::optional<Leader>>> callback) const;
+
+  /// Calls `on_change` on this thread with the leader, or with none, and again at each change until `stop` fires. The
+  /// nodes announce changes, and a poll each second finds the rest. In an outage it tells of none once the leader's
+  /// time has run out. What holds for `leader` holds here, and a term that begins and ends between two readings is
+  /// missed. Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or `closed`.
+  [[nodiscard]] Result<void> watch(Callback<std::optional<Leader>> on_change) const;
+
+  /// The same without a thread. The calls of `on_change` never overlap.
+  void async_watch(Callback<std::optional<Leader>> on_change, Callback<Result<void>> callback) const;
 
  private:
   bool should_retry(const Result<Lease>& lease) const;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "redlock/error.hpp"
 #include "redlock/export.hpp"
@@ -10,6 +12,8 @@
 namespace redlock {
 
 enum class LogLevel { info, warning, error };
+
+enum class LockKind { exclusive, shared, permit };
 
 /// Why a lease was lost.
 enum class LossReason {
@@ -22,9 +26,13 @@ enum class LossReason {
 /// The enumerator's name, such as "expired".
 REDLOCK_API const char* to_string(LossReason reason) noexcept;
 
-/// Something that happened in a client, as `Options::on_event` hears it.
+/// Something that happened in a client, as `Options::on_event` hears it. Its names and context are the caller's own
+/// bytes, so escape them before you show them.
+///
+/// A hand-over is `released` for the old token. `detached` or, after a downgrade, `acquired` follows for the new one.
+/// An adoption is `acquired`.
 struct Event {
-  enum class Kind { acquired, acquire_failed, released, renewal_failed, lost, node_changed, disagreement };
+  enum class Kind { acquired, acquire_failed, released, renewal_failed, lost, node_changed, disagreement, detached };
 
   Kind kind{};
   /// The lock's name, as given. For `node_changed`, the node's address. For `disagreement`, the hosts of the clients
@@ -33,6 +41,20 @@ struct Event {
   std::chrono::microseconds duration{};  ///< For an acquire, the wait. For a lease, the time since its grant.
   std::optional<Error> error{};          ///< Why an acquire, a renewal or a release failed, or what differs.
   std::optional<LossReason> loss{};      ///< Set for `lost`.
+
+  /// By this machine's wall clock. For `released`, when the holder let go, which is before the keys were deleted.
+  std::chrono::system_clock::time_point time{};
+
+  // The rest is empty for `node_changed` and `disagreement`.
+  std::optional<LockKind> lock_kind{};
+  std::vector<std::string> names{};  ///< All of them, in byte order.
+  std::string context{};             ///< From `LockOptions`.
+
+  // These are empty for `acquire_failed` too.
+  std::string token{};
+  std::optional<std::int64_t> fence{};
+  std::vector<int> permits{};    ///< Which of a semaphore's places, from zero.
+  std::string previous_token{};  ///< For the `acquired` or `detached` of a hand-over: whose lock this was.
 };
 
 }  // namespace redlock

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +17,9 @@
 
 namespace redlock {
 
-/// A token on the nodes. Its text is whatever a node sent, so escape it before you show it.
+/// A token on the nodes. Its text and payload are whatever a node sent, so escape them before you show them.
 struct Holder {
-  enum class Kind { exclusive, shared, permit };
+  using Kind = LockKind;
 
   /// Read from the token. Other libraries' tokens name none.
   struct Owner {
@@ -37,6 +38,8 @@ struct Holder {
   /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and nobody
   /// has confirmed that yet.
   std::size_t record_only = 0;
+
+  std::string payload{};  ///< From `LockOptions`.
 };
 
 /// A place in the queue. Of one client's callers, only the oldest has one.
@@ -78,6 +81,16 @@ struct LockReport {
 /// even without a quorum. Fails with `invalid_argument` for a name that `acquire` would refuse.
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
+
+/// Calls `on_change` on this thread with the lock and the semaphore of this name as they are, and again whenever their
+/// holders change, until `stop` fires. The reports have up to 100 readers, and no `waiters`. Their `holders` are only
+/// those that a quorum names, and their `state` is never `partial`. It is `unknown` if the nodes cannot tell, and the
+/// last holders' time has run out. A holder that comes and goes between two readings is missed. Succeeds when `stop`
+/// fires, and otherwise fails only with `invalid_argument` or `closed`.
+[[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, std::stop_token stop,
+                                                  Callback<LockReport> on_change);
+REDLOCK_API void async_watch_lock(const Client& client, std::string_view name, std::stop_token stop,
+                                  Callback<LockReport> on_change, Callback<Result<void>> callback);
 
 /// Every name that starts with `prefix` and has a record or a key that expires, in byte order. It walks the nodes with
 /// SCAN, so it blocks none of them. The reports have up to 100 readers each, and no `waiters` or `nodes`. Fails with

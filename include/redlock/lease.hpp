@@ -62,6 +62,19 @@ class REDLOCK_API Lease {
   [[nodiscard]] Result<void> release();
   void async_release(Callback<Result<void>> callback);
 
+  // These two end this lease at once, as a release does, but let no writer in. If they fail, with `lost`,
+  // `unavailable`, `misconfigured`, `overloaded` or `closed`, the lock is given up.
+
+  /// Gives a handle for `Client::adopt`, in any process. The lock stays taken for one `ttl` from this call, and nobody
+  /// renews it. The handle is one word of letters, digits and a dash. Whoever has it can take the lock.
+  [[nodiscard]] Result<std::string> detach();
+  void async_detach(Callback<Result<std::string>> callback);
+
+  /// Gives a reader's lease on the same names, and lets other readers in, so stop writing first. It has no fence, and
+  /// keeps the other options. A reader or a permit gives `invalid_argument`, and stays as it is.
+  [[nodiscard]] Result<Lease> downgrade();
+  void async_downgrade(Callback<Result<Lease>> callback);
+
  private:
   friend struct detail::Access;
   Lease(std::shared_ptr<detail::Runtime> runtime, std::shared_ptr<void> holding) noexcept;

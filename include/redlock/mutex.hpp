@@ -25,7 +25,8 @@ class REDLOCK_API BasicMutex {
   BasicMutex(const BasicMutex&) = delete;
   BasicMutex& operator=(const BasicMutex&) = delete;
 
-  /// Waits in order of arrival, and waits out an outage. It has no limit unless the options set a `wait`.
+  /// Waits in order of arrival, and waits out an outage. It has no limit unless the options set a `wait` or an
+  /// `outage_wait`.
   void lock() { take(mode_); }
 
   [[nodiscard]] bool try_lock() { return try_take(mode_, {}); }

@@ -76,7 +76,8 @@ struct Options {
   /// and every lease.
   Executor executor{};
 
-  /// Hears of every grant, refusal, release, failed renewal, loss and change in a node, and of clients that disagree.
+  /// Hears of every grant, refusal, release, hand-over, failed renewal, loss and change in a node, and of clients that
+  /// disagree.
   std::function<void(const Event&)> on_event{};
 
   /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, and clients
@@ -118,6 +119,18 @@ struct LockOptions {
 
   /// Cancels the call. It has no effect on a lease that was granted.
   std::stop_token stop{};
+
+  /// Up to 1 KiB of the caller's own, such as a trace id, for the events and log lines of this call and its lease. It
+  /// never leaves the process.
+  std::string context{};
+
+  /// Up to 1 KiB of any bytes that the nodes keep for as long as the lease. `Holder` and `Leader` return it.
+  std::string payload{};
+
+  /// Ends the call with `unavailable` once it has been without a quorum for this long, however much of `wait` is left.
+  /// A node that owes an answer counts as gone, so keep it above a round trip. With zero, such a node gets
+  /// `node_timeout`, and nodes that are down or guarded are not waited for.
+  std::optional<std::chrono::milliseconds> outage_wait{};
 };
 
 /// Reads "250ms", "1.5m", "1h30m" or "10 seconds". A bare number is seconds. Anything else gives `invalid_argument`.

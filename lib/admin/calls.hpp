@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "admin/query.hpp"
+#include "admin/reading.hpp"
 #include "redlock/election.hpp"
 #include "redlock/inspect.hpp"
 

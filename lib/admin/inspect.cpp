@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <iterator>
+
 #include "admin/calls.hpp"
 #include "admin/report.hpp"
 
@@ -14,14 +17,7 @@ class Inspection final : public QueryFor<LockReport> {
 
   Result<LockReport> take_value() override {
     std::vector<NodeView> views;
-    for (const Answer& answer : answers_) {
-      NodeView& view = views.emplace_back(NodeView{.status = answer.status, .problem = answer.problem()});
-      if (view.problem.empty()) {
-        for (const core::Entry& entry : answer.report<core::Page>()->entries) {
-          add_to(view, entry);
-        }
-      }
-    }
+    std::ranges::transform(answers_, std::back_inserter(views), view_of);
     LockReport report = report_on(name_, views, quorum_);
     report.nodes = std::move(views);
     return report;

@@ -66,7 +66,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
       for (const core::Entry& entry : page.entries) {
         if (entry.type != core::Entry::Type::data) {
           walk.entries.push_back(entry);
-          walk.bytes += sizeof entry + entry.name.size() + entry.text.size();
+          walk.bytes += sizeof entry + entry.name.size() + entry.text.size() + entry.payload.size();
         }
       }
       if (walk.bytes > max_bytes_per_node) {

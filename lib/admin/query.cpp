@@ -33,18 +33,23 @@ std::string Answer::problem() const {
 void Query::begin() {
   answers_.resize(context_->config.nodes.size());
   quorum_ = context_->config.quorum();
-  begin_step();
 }
 
 void Query::begin_step() {
   unasked_ = context_->all_nodes();
   awaited_ = {};
   deadline_ = context_->now + context_->config.node_timeout;
-  is_admitted_ = waited_for_room_ = false;
+  is_between_steps_ = is_admitted_ = waited_for_room_ = false;
 }
 
 void Query::advance() {
   core::Context& context = *context_;
+  if (is_between_steps_) {
+    if (!may_begin_step()) {
+      return;
+    }
+    begin_step();
+  }
   if (!is_admitted_) {
     // Without a quorum there is no lease to protect, and that is when an operator most needs an answer.
     if (context.is_quorum(context.voters()) && !enter_window(core::Lane::others, deadline_)) {
@@ -69,7 +74,7 @@ void Query::advance() {
   on_step_ended();
   if (is_running()) {
     ++step_;
-    begin_step();
+    is_between_steps_ = true;
     context.scheduler.wake(*this);
   }
 }

@@ -31,13 +31,16 @@ struct Answer {
 /// A step ends when all have answered or are down, or after `node_timeout`.
 class Query : public core::Call {
  public:
-  void begin() final;
+  void begin() override;
   void advance() final;
   void on_reply(core::Round& round, core::Node node, core::Reply&& reply) final;
 
  protected:
   /// Nothing leaves the node out of this step, and keeps its earlier answer.
   virtual std::optional<core::Command> question_for(core::Node node) = 0;
+
+  /// Asked until it says yes. If it says no, it must see to it that the call advances again.
+  virtual bool may_begin_step() { return true; }
 
   /// Whether the step may end before all have answered.
   virtual bool has_heard_enough() const { return false; }
@@ -47,6 +50,8 @@ class Query : public core::Call {
 
   /// Ends the call with an error if too few nodes have an answer that counts. Returns whether it did.
   bool fail_without_quorum();
+
+  void on_finished(core::Context& context) override { leave_rounds(context); }
 
   static core::Command about(std::string name, core::Op op);
 
@@ -58,12 +63,12 @@ class Query : public core::Call {
   void begin_step();
   void ask(core::Node node);
   void leave_rounds(core::Context& context);
-  void on_finished(core::Context& context) final { leave_rounds(context); }
 
   std::vector<std::shared_ptr<core::Round>> rounds_;
   core::NodeSet unasked_;
   core::NodeSet awaited_;
   core::Instant deadline_;
+  bool is_between_steps_ = true;
   bool is_admitted_ = false;
 };
 

@@ -33,12 +33,14 @@ std::vector<Holder> merge_holders(const std::vector<NodeView>& views, std::size_
   for (const auto& [identity, on_nodes] : copies) {
     std::vector<std::chrono::milliseconds> times;
     std::size_t record_only = 0;
+    const Holder* fullest = on_nodes.begin()->second;
     for (const auto& [node, copy] : on_nodes) {
       record_only += copy->record_only;
+      fullest = copy->payload.size() > fullest->payload.size() ? copy : fullest;
       times.push_back(copy->time_left);
     }
     std::ranges::sort(times, std::greater{});
-    Holder& holder = holders.emplace_back(*on_nodes.begin()->second);
+    Holder& holder = holders.emplace_back(*fullest);
     holder.nodes = times.size();
     holder.record_only = record_only;
     // A lock lasts as long as a quorum has it.
@@ -113,8 +115,19 @@ void add_to(NodeView& view, const core::Entry& entry) {
                             .owner = owner_of(entry.text),
                             .time_left = entry.time_left,
                             .nodes = 1,
-                            .record_only = entry.record_only ? 1U : 0U});
+                            .record_only = entry.record_only ? 1U : 0U,
+                            .payload = entry.payload});
   }
+}
+
+NodeView view_of(const Answer& answer) {
+  NodeView view{.status = answer.status, .problem = answer.problem()};
+  if (view.problem.empty()) {
+    for (const core::Entry& entry : answer.report<core::Page>()->entries) {
+      add_to(view, entry);
+    }
+  }
+  return view;
 }
 
 LockReport report_on(std::string name, const std::vector<NodeView>& views, std::size_t quorum) {

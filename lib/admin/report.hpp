@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "admin/query.hpp"
 #include "core/reports.hpp"
 #include "redlock/inspect.hpp"
 
@@ -16,6 +17,9 @@ namespace redlock::admin {
 std::optional<Holder::Owner> owner_of(std::string_view token);
 
 void add_to(NodeView& view, const core::Entry& entry);
+
+/// For an answer that is one whole page, unless it has a problem.
+NodeView view_of(const Answer& answer);
 
 /// Leaves the report's `nodes` empty.
 LockReport report_on(std::string name, const std::vector<NodeView>& views, std::size_t quorum);

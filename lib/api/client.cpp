@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "api/acquire_call.hpp"
+#include "api/lease_call.hpp"
 #include "api/validate.hpp"
+#include "core/acquisition.hpp"
 #include "core/readiness.hpp"
 #include "runtime/network.hpp"
 #include "runtime/runtime.hpp"
@@ -14,10 +15,17 @@ namespace redlock {
 namespace {
 
 using core::Kind;
-using detail::AcquireCall;
 
-core::Request one_name(Kind kind, std::string_view name, int permits = 0) {
-  return {.kind = kind, .names = core::Names(std::string(name)), .permits = permits};
+// If the arguments are bad, the call has its error already.
+auto acquisition(const std::shared_ptr<detail::Runtime>& runtime, core::Request request, const LockOptions& options) {
+  const Result<void> checked = detail::complete_request(request, options, runtime->config());
+  request.count = checked ? request.count : 0;
+  return detail::fail_unless(
+      checked, std::make_shared<detail::LeaseCall<core::Acquisition>>(runtime, options.stop, std::move(request)));
+}
+
+core::Request one_name(Kind kind, std::string_view name, int count = 1, int permits = 0) {
+  return {.kind = kind, .names = core::Names(std::string(name)), .permits = permits, .count = count};
 }
 
 std::shared_ptr<core::Readiness> readiness(std::chrono::milliseconds timeout) {
@@ -60,38 +68,47 @@ void Client::async_wait_ready(std::chrono::milliseconds timeout, Callback<Result
 }
 
 Result<Lease> Client::acquire(std::string_view name, const LockOptions& options) const {
-  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::exclusive, name), options));
+  return runtime_->wait_for(acquisition(runtime_, one_name(Kind::exclusive, name), options));
 }
 
 void Client::async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const {
-  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::exclusive, name), options), std::move(callback));
+  runtime_->submit(acquisition(runtime_, one_name(Kind::exclusive, name), options), std::move(callback));
 }
 
 Result<Lease> Client::acquire_all(std::vector<std::string> names, const LockOptions& options) const {
-  return runtime_->wait_for(AcquireCall::make(runtime_, {.names = core::Names(std::move(names))}, options));
+  return runtime_->wait_for(acquisition(runtime_, {.names = core::Names(std::move(names))}, options));
 }
 
 void Client::async_acquire_all(std::vector<std::string> names, const LockOptions& options,
                                Callback<Result<Lease>> callback) const {
-  runtime_->submit(AcquireCall::make(runtime_, {.names = core::Names(std::move(names))}, options), std::move(callback));
+  runtime_->submit(acquisition(runtime_, {.names = core::Names(std::move(names))}, options), std::move(callback));
 }
 
 Result<Lease> Client::acquire_shared(std::string_view name, const LockOptions& options) const {
-  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::shared, name), options));
+  return runtime_->wait_for(acquisition(runtime_, one_name(Kind::shared, name), options));
 }
 
 void Client::async_acquire_shared(std::string_view name, const LockOptions& options,
                                   Callback<Result<Lease>> callback) const {
-  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::shared, name), options), std::move(callback));
+  runtime_->submit(acquisition(runtime_, one_name(Kind::shared, name), options), std::move(callback));
 }
 
 Result<Lease> Client::acquire_permit(std::string_view name, int permits, const LockOptions& options) const {
-  return runtime_->wait_for(AcquireCall::make(runtime_, one_name(Kind::permit, name, permits), options));
+  return acquire_permits(name, 1, permits, options);
 }
 
 void Client::async_acquire_permit(std::string_view name, int permits, const LockOptions& options,
                                   Callback<Result<Lease>> callback) const {
-  runtime_->submit(AcquireCall::make(runtime_, one_name(Kind::permit, name, permits), options), std::move(callback));
+  async_acquire_permits(name, 1, permits, options, std::move(callback));
+}
+
+Result<Lease> Client::acquire_permits(std::string_view name, int count, int permits, const LockOptions& options) const {
+  return runtime_->wait_for(acquisition(runtime_, one_name(Kind::permit, name, count, permits), options));
+}
+
+void Client::async_acquire_permits(std::string_view name, int count, int permits, const LockOptions& options,
+                                   Callback<Result<Lease>> callback) const {
+  runtime_->submit(acquisition(runtime_, one_name(Kind::permit, name, count, permits), options), std::move(callback));
 }
 
 Stats Client::stats() const { return runtime_->stats(); }

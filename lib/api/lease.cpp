@@ -1,8 +1,8 @@
 #include "redlock/lease.hpp"
 
-#include <thread>
 #include <utility>
 
+#include "api/moved_from.hpp"
 #include "api/validate.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
@@ -25,15 +25,6 @@ Holding& record(const std::shared_ptr<void>& holding) { return *static_cast<Hold
 
 core::Duration time_left(const std::shared_ptr<Runtime>& runtime, const std::shared_ptr<void>& holding) {
   return holding && !runtime->is_forked() ? record(holding).state.remaining(runtime->now()) : core::Duration::zero();
-}
-
-// A moved-from lease has no client, and so no executor.
-void report_lost(Callback<Result<void>> callback) {
-  if (callback) {
-    std::thread([callback = std::move(callback)]() mutable {
-      detail::Hooks(Options{}).call_safely([&] { callback(tl::unexpected(core::lease_lost())); });
-    }).detach();
-  }
 }
 
 std::shared_ptr<core::VoidCall> extension(const std::shared_ptr<Runtime>& runtime, const std::shared_ptr<void>& holding,
@@ -98,7 +89,7 @@ Result<void> Lease::extend(std::chrono::milliseconds ttl) {
 
 void Lease::async_extend(std::chrono::milliseconds ttl, Callback<Result<void>> callback) {
   if (!holding_) {
-    report_lost(std::move(callback));
+    detail::report_moved_from(std::move(callback));
     return;
   }
   runtime_->submit(extension(runtime_, holding_, ttl), std::move(callback));
@@ -116,7 +107,7 @@ Result<void> Lease::release() {
 
 void Lease::async_release(Callback<Result<void>> callback) {
   if (!holding_) {
-    report_lost(std::move(callback));
+    detail::report_moved_from(std::move(callback));
     return;
   }
   auto [call, limit] = end_lease(*runtime_, holding_);

@@ -23,6 +23,7 @@ using core::Request;
 constexpr std::size_t max_name_bytes = 4096;
 constexpr std::size_t max_names = 1000;
 constexpr int max_permits = 1000;
+constexpr std::size_t max_text_bytes = 1024;  ///< For a payload or a context.
 constexpr Millis longest_setting = 24h;
 
 template <class... Args>
@@ -108,11 +109,16 @@ Result<Config> make_config(const Options& options, std::vector<std::string> node
 Result<void> complete_request(Request& request, const LockOptions& options, const Config& config) {
   request.wait = options.wait;
   request.fenced = options.fenced;
+  request.terms.context = options.context.substr(0, max_text_bytes);
   if (auto checked = check_names(request.names); !checked) {
     return checked;
   }
   if (request.kind == Kind::permit && (request.permits < 1 || request.permits > max_permits)) {
     return invalid("permits is {}. Make it from 1 to {}.", request.permits, max_permits);
+  }
+  if (request.kind == Kind::permit && (request.count < 1 || request.count > request.permits)) {
+    return invalid("count is {}, and the semaphore has {} permits. Make it from 1 to {}.", request.count,
+                   request.permits, request.permits);
   }
   if (request.fenced && request.kind != Kind::exclusive) {
     return invalid("fenced is set, but {} has several holders and so no fence. Unset it, or use acquire.",
@@ -121,6 +127,17 @@ Result<void> complete_request(Request& request, const LockOptions& options, cons
   if (request.wait < 0ms) {
     return invalid("wait is {} ms. Make it zero for one try, positive, or redlock::forever.", request.wait.count());
   }
+  if (options.outage_wait.value_or(0ms) < 0ms) {
+    return invalid("outage_wait is negative. Make it zero or more, or leave it unset to wait out an outage.");
+  }
+  for (const auto& [what, text] : {std::pair{"payload", &options.payload}, {"context", &options.context}}) {
+    if (text->size() > max_text_bytes) {
+      return invalid("the {} has {} bytes. Give at most {}, such as the id of something that is stored elsewhere.",
+                     what, text->size(), max_text_bytes);
+    }
+  }
+  request.outage_wait = options.outage_wait;
+  request.payload = options.payload;
   return complete_terms(request.terms, options, config);
 }
 

@@ -15,7 +15,7 @@ namespace redlock::detail {
 /// `nodes` are the labels of the addresses.
 Result<core::Config> make_config(const Options& options, std::vector<std::string> nodes);
 
-/// `request` comes with its kind, names and permits, and is completed from `options`.
+/// `request` comes with its kind, names, count and permits, and is completed from `options`.
 Result<void> complete_request(core::Request& request, const LockOptions& options, const core::Config& config);
 
 Result<void> check_name(std::string_view name);

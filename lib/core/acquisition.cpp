@@ -1,7 +1,6 @@
 #include "core/acquisition.hpp"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "core/context.hpp"
@@ -12,18 +11,17 @@
 namespace redlock::core {
 
 Acquisition::Acquisition(Request request)
-    : wait_(request.wait),
-      fenced_(request.fenced),
-      attempt_(std::make_shared<Holding>(
-          Bid{.kind = request.kind, .names = std::move(request.names), .permits = request.permits}, request.terms)) {}
+    // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves numbers as they are.
+    : LockCall(std::move(request)), fenced_(request.fenced) {
+  attempt_->bid.places.resize(request.kind == Kind::permit ? static_cast<std::size_t>(request.count) : 0);
+}
 
 void Acquisition::begin() {
-  arrival_ = context_->now;
-  wait_until_ = after(arrival_, wait_);
-  deadline_ = after(wait_until_, context_->config.node_timeout);
+  LockCall::begin();
   context_->telemetry.on_acquire_began();
   if (waits()) {
-    std::tie(line_, waiter_number_) = context_->waiters.join(*this, attempt_->bid);
+    line_ = &context_->waiters.join(*this, attempt_->bid);
+    waiter_number_ = context_->waiters.listen(*this);
   }
 }
 
@@ -49,12 +47,6 @@ void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
   Call::on_reply(round, node, std::move(reply));
 }
 
-void Acquisition::cancel() {
-  if (is_running()) {
-    finish(call_cancelled());
-  }
-}
-
 void Acquisition::on_notice(Node node) {
   retry_timer_.on_notice(*context_, node);
   context_->scheduler.wake(*this);
@@ -65,37 +57,25 @@ Instant Acquisition::next_attempt_at() const {
   if (retry_at_once_ || !line_) {
     return context_->now;
   }
-  return &line_->callers.front() == this ? std::min(retry_timer_.due(*context_), wait_until_) : wait_until_;
+  if (&line_->callers.front() != this) {
+    return wait_until_;
+  }
+  return std::min(
+      {retry_timer_.due(*context_), wait_until_, passed_ == line_->stall.reservation() ? never : passes_at()});
+}
+
+Instant Acquisition::passes_at() const {
+  return line_ != nullptr && ticket_time_ != 0 ? line_->stall.passable_at(*context_, arrival_, ticket_time_) : never;
 }
 
 void Acquisition::try_to_attempt() {
-  Context& context = *context_;
-  const Instant now = context.now;
-  const Instant gathered_at = std::min(context.gathering_until, arrival_ + (context.config.node_timeout / 2));
-  if (now < gathered_at && !context.roster.connecting().empty()) {
-    context.scheduler.watch_nodes(*this);
-    context.scheduler.wake_at(*this, gathered_at);
-  } else if ((now >= deadline_ && !waited_for_room_) || !context.is_quorum(context.voters())) {
-    wait_for_nodes_or_fail(false);
-  } else if (const auto time = fenced_ ? context.clock.surely(context.roster.fit(), now) : NodeTime{}; !time) {
+  if (!can_ask_nodes()) {
+    return;
+  }
+  if (const auto time = fenced_ ? context_->clock.surely(context_->roster.fit(), context_->now) : NodeTime{}; !time) {
     wait_for_nodes_or_fail(true);
   } else if (enter_window(Lane::others, deadline_)) {
     attempt(fenced_ ? std::max(*time, floor_ + 1) : 0);
-  }
-}
-
-void Acquisition::wait_for_nodes_or_fail(bool lacks_only_time) {
-  Context& context = *context_;
-  const NodeSet sound = context.all_nodes() - context.roster.misconfigured();
-  // A node that is connecting or behind may answer at any moment. One that is down or guarded is waited for only
-  // if the caller asked to wait.
-  const bool may_answer = context.is_quorum(context.trusted() | context.roster.connecting());
-  const Instant until = may_answer ? deadline_ : wait_until_;
-  if (context.is_quorum(sound) && context.now < until) {
-    context.scheduler.watch_nodes(*this);
-    context.scheduler.wake_at(*this, until);
-  } else {
-    finish(lacks_only_time ? no_cluster_time(context) : no_quorum(context, nullptr));
   }
 }
 
@@ -103,54 +83,44 @@ void Acquisition::attempt(NodeTime fence) {
   context_->begin_to_lock();
   make_bid();
   const Bid& bid = attempt_->bid;
-  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && !fenced_ && !waits() && !needs_script_;
-  const Millis ttl = attempt_->terms.ttl;
-  start_round({.op = plain ? Op::set : Op::claim,
-               .bid = Holding::bid_of(attempt_),
-               .ttl = ttl,
-               .fence = fence,
-               .promise = attempt_->promise(*context_, ttl)},
-              context_->able_to_lock());
-  touched_ = touched_ | round_->sent;
+  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !fenced_ &&
+                     !waits() && !needs_script_;
+  passed_ = context_->now >= passes_at() ? line_->stall.reservation() : 0;
+  send_attempt({.op = plain ? Op::set : Op::claim,
+                .fence = fence,
+                .passes = passed_,
+                .has_successor = line_ != nullptr && line_->callers.has_several()},
+               context_->able_to_lock());
   resent_releases_before_ = context_->resent_releases;
   retry_at_once_ = false;
   retry_timer_.on_attempt(*context_);
   count_votes();
 }
 
-// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a `Holding`
-// of its own too, since that clean-up still needs the old one.
 void Acquisition::make_bid() {
   Context& context = *context_;
-  if (!attempt_->bid.token.empty()) {
-    attempt_ = std::make_shared<Holding>(attempt_->bid, attempt_->terms);
-  }
+  draw_token();
   Bid& bid = attempt_->bid;
-  const NodeSet fit = context.roster.fit();
-  bid.token = context.tokens.token(context.clock.roughly(fit, context.now));
-  bid.may_have_records = context.config.expiry != Expiry::classic;
   if (waits() && bid.ticket.empty()) {
-    bid.ticket = context.tokens.ticket(context.clock.roughly(fit, arrival_), bid.kind, waiter_number_);
+    ticket_time_ = context.clock.roughly(context.roster.fit(), arrival_);
+    bid.ticket = context.tokens.ticket(ticket_time_, bid.kind, waiter_number_, bid.key_count());
   }
   if (bid.kind == Kind::permit) {
-    const auto any = static_cast<int>(context.entropy() % static_cast<std::uint64_t>(bid.permits));
-    bid.permit = tried_permits_.emplace_back(std::exchange(next_permit_, {}).value_or(any));
+    permits_.fill(bid, context.entropy);
   }
 }
 
 void Acquisition::count_votes() {
   Context& context = *context_;
-  const Terms& terms = attempt_->terms;
   const NodeSet yes = round_->said(Verdict::yes);
   const NodeSet pending = round_->pending();
-  const Instant useless_at = round_->start + context.config.validity(terms.ttl) - terms.stop_margin;
-  if (context.is_quorum(yes) && context.now < useless_at) {
+  if (context.is_quorum(yes) && context.now < useless_at()) {
     attempt_->fence = fenced_ ? std::optional(round_->command.fence) : std::nullopt;
     Holding::grant(attempt_, context, round_->start, touched_);
     finish();
     return;
   }
-  Instant until = std::min({round_->start + context.config.node_timeout, useless_at, deadline_});
+  Instant until = std::min({round_->start + context.config.node_timeout, useless_at(), deadline_});
   bool undecided = false;
   if (context.is_quorum(round_->voted())) {
     const bool awaits_others = floor_to_beat(*round_, context.config.quorum(), context.config.max_ttl).awaits_others;
@@ -167,7 +137,10 @@ void Acquisition::count_votes() {
   }
 }
 
-void Acquisition::note_records() {
+void Acquisition::note_obstacles() {
+  if (line_) {
+    line_->stall.on_refusal(*round_, context_->now);
+  }
   seen_records_.on_refusal(*context_, *round_);
   if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
       !std::exchange(was_blocked_by_record_, true)) {
@@ -191,11 +164,8 @@ bool Acquisition::prepare_instant_retry(bool voted) {
     needs_script_ = true;
     return true;
   }
-  if (attempt_->bid.kind == Kind::permit) {
-    if (const auto permits = promising_permits(*round_, quorum, tried_permits_); !permits.empty()) {
-      next_permit_ = permits[context_->entropy() % permits.size()];
-      return true;
-    }
+  if (attempt_->bid.kind == Kind::permit && permits_.choose_again(*round_, quorum, context_->entropy)) {
+    return true;
   }
   // The attempt may have overtaken a release that had to be sent again.
   return context_->resent_releases != resent_releases_before_;
@@ -206,7 +176,7 @@ void Acquisition::retry_or_fail() {
   const bool too_late = context.is_quorum(round_->said(Verdict::yes));
   const bool voted = context.is_quorum(round_->voted()) && !too_late;
   if (voted) {
-    note_records();
+    note_obstacles();
   }
   retry_at_once_ = context.now < deadline_ && prepare_instant_retry(voted) && retry_timer_.allows_attempt(context.now);
   if (!retry_at_once_) {
@@ -230,7 +200,7 @@ void Acquisition::retry_or_fail() {
         return;
       }
     }
-    tried_permits_.clear();
+    permits_ = {};
     retry_timer_.on_failure(context, *round_);
     waited_for_room_ = false;
   }
@@ -276,16 +246,10 @@ void Acquisition::await_expiries() {
 }
 
 void Acquisition::give_back() {
-  Command release{.op = Op::release, .bid = Holding::bid_of(attempt_), .keep_waiting = waits()};
-  if (waits() && release.bid->names.size() > 1) {
-    // A ticket that was put back on every key would keep others from names that are free.
-    auto keys_only = std::make_shared<Bid>(*release.bid);
-    keys_only->ticket.clear();
-    release = {.op = Op::release, .bid = std::move(keys_only)};
-  }
   // A script takes all or nothing, but of two plain commands either can succeed alone.
   const NodeSet untouched = round_->command.op == Op::claim ? round_->refused() : NodeSet{};
-  clean_up(*context_, std::move(release), (round_->sent - untouched) & context_->roster.connected());
+  clean_up(*context_, {.op = Op::release, .bid = Holding::bid_of(attempt_), .keep_waiting = waits()},
+           (round_->sent - untouched) & context_->roster.connected());
 }
 
 // A waiter has had its answer from the nodes, even if its last attempt cannot be made.
@@ -294,30 +258,21 @@ void Acquisition::give_up_for_lack_of_room() {
   finish(contended_ ? busy_when_last_tried(attempt_->bid.names.front()) : no_room_in_time());
 }
 
-void Acquisition::clean_up_attempts(Context& context) {
-  clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, context.to_release(touched_));
-}
-
 void Acquisition::on_finished(Context& context) {
-  const Bid& bid = attempt_->bid;
+  LockCall::on_finished(context);
   if (expiries_) {
     context.outbox.leave(std::move(expiries_));
-  } else if (error && !bid.token.empty()) {
+  } else if (error && !touched_.empty()) {
     clean_up_attempts(context);
   }
   if (line_) {
     line_->was_taken = line_->was_taken || !error;
-    if (Acquisition* const next = context.waiters.leave(*this, *std::exchange(line_, nullptr), waiter_number_)) {
+    context.waiters.stop_listening(waiter_number_);
+    if (Acquisition* const next = context.waiters.leave(*this, *std::exchange(line_, nullptr))) {
       context.scheduler.wake(*next);
     }
   }
-  if (arrival_ == never) {
-    // It failed before it began.
-    arrival_ = context.now;
-    context.telemetry.on_acquire_began();
-  }
-  context.telemetry.on_acquire_ended(bid.names.size() == 0 ? std::string_view() : bid.names.front(),
-                                     context.now - arrival_, error, contended_);
+  report_acquire(context, contended_);
 }
 
 }  // namespace redlock::core

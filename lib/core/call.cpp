@@ -7,6 +7,12 @@ namespace redlock::core {
 
 void Call::close() { finish(client_closed()); }
 
+void Call::cancel() {
+  if (is_running()) {
+    finish(call_cancelled());
+  }
+}
+
 void Call::finish(std::optional<Error> failure) {
   REDLOCK_ASSERT(is_running());
   Context& context = *context_;

@@ -24,6 +24,10 @@ class Call : public Machine, public Task {
   bool is_refused = false;
 
   void close() override;
+
+  /// Does nothing if the call has ended.
+  void cancel();
+
   void run() override {}
 
   /// Whether the call must be run or dropped once it has ended.

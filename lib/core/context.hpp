@@ -10,6 +10,7 @@
 #include "core/guard.hpp"
 #include "core/link.hpp"
 #include "core/notes.hpp"
+#include "core/outage.hpp"
 #include "core/outbox.hpp"
 #include "core/roster.hpp"
 #include "core/scheduler.hpp"
@@ -46,11 +47,12 @@ class Context {
   Roster roster{config, guard};
   ClusterClock clock{config};
   Tokens tokens{config, entropy};
-  Telemetry telemetry{config, turn};
+  Telemetry telemetry{*this};
   Outbox outbox{config.nodes.size(), memory_};
   Window window{*this};
   Watch watch{*this};
   Sweeper sweeper{*this};
+  Outage outage{*this};
   Waiters waiters{memory_};
   std::deque<Link> links;
   Scheduler scheduler{*this, memory_};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/acquisition.hpp"
+#include "core/call.hpp"
 #include "core/context.hpp"
 
 namespace redlock::core {
@@ -73,7 +73,7 @@ void Engine::on_notice(Node node, std::string_view ticket, Instant now) {
   set_time(now);
   context_->links[node].subscription.on_heard();
   const std::optional<std::uint64_t> number = Tokens::waiter_of(ticket);
-  if (Acquisition* const waiter = number ? context_->waiters.find(*number) : nullptr) {
+  if (Machine* const waiter = number ? context_->waiters.find(*number) : nullptr) {
     waiter->on_notice(node);
   }
 }
@@ -125,7 +125,8 @@ Instant Engine::next_upkeep() const {
 }
 
 Instant Engine::next_duty() const {
-  return std::min({context_->guard.next_review(), context_->watch.next_due(), context_->sweeper.next_due()});
+  return std::min({context_->guard.next_review(), context_->watch.next_due(), context_->sweeper.next_due(),
+                   context_->outage.next_due()});
 }
 
 // A record that has been watched out is dropped ahead of the claim that waits for that.
@@ -135,6 +136,9 @@ void Engine::catch_up() {
   }
   context_->watch.act();
   context_->sweeper.act();
+  context_->scheduler.run();
+  // A call whose answers have come is not failed for an outage. One that is failed may wake the next in its line.
+  context_->outage.act();
   context_->scheduler.run();
 }
 

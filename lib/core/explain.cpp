@@ -145,9 +145,36 @@ std::string describe_records(const Context& context, const Round& round) {
   return "";
 }
 
-std::string subject_of(const Round& round) {
+// The names that a refusing voter has marked with this letter.
+std::vector<std::string> names_marked(const Round& round, char letter) {
+  std::vector<std::string> marked;
   const Names& names = round.command.bid->names;
-  return quoted(names.front()) + (names.size() == 1 ? "" : " or a name locked with it");
+  for (std::size_t at = 0; const std::string& name : names) {
+    if (std::ranges::any_of(round.details, [&](const std::pair<Node, Reply>& detail) {
+          const std::string& letters = detail.second.text;
+          return round.refused().has(detail.first) && letters.size() == names.size() && letters[at] == letter;
+        })) {
+      marked.push_back(quoted(name));
+    }
+    ++at;
+  }
+  return marked;
+}
+
+// What is busy, with its verb. Of several names, these are the held ones, or else those that earlier callers are due.
+std::string subject_of(const Round& round) {
+  constexpr std::size_t most_shown = 10;
+  const Names& names = round.command.bid->names;
+  std::vector<std::string> busy = names_marked(round, 'h');
+  if (busy.empty()) {
+    busy = names_marked(round, 'q');
+  }
+  if (busy.empty()) {
+    return quoted(names.front()) + (names.size() == 1 ? " is" : " or a name locked with it is");
+  }
+  const std::string more = busy.size() > most_shown ? fmt::format(" and {} more", busy.size() - most_shown) : "";
+  busy.resize(std::min(busy.size(), most_shown));
+  return fmt::format("{}{} {}", fmt::join(busy, ", "), more, busy.size() == 1 ? "is" : "are");
 }
 
 constexpr std::string_view advice_on_connecting =
@@ -177,16 +204,17 @@ std::string quoted(std::string_view text) {
 
 Error busy(const Context& context, const Round& round) {
   return {Errc::busy,
-          fmt::format("{} is busy: {} of {} nodes granted it, and it takes {}.{} Try again later, or wait longer.",
+          fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{} Try again later, or wait longer.",
                       subject_of(round), round.said(Verdict::yes).size(), context.config.nodes.size(),
-                      context.config.quorum(), describe_records(context, round)),
+                      round.command.bid->key_count() == 1 ? "it" : "all that was asked for", context.config.quorum(),
+                      describe_records(context, round)),
           answers(context, &round), time_until_vacant(round, context.config.quorum())};
 }
 
 Error busy_with_data(const Error& refusal, const Round& round) {
   return {Errc::busy,
           subject_of(round) +
-              " is busy: its key never expires, so it is probably data, and waiting will not help. "
+              " busy: its key never expires, so it is probably data, and waiting will not help. "
               "Lock another name, or set a key_prefix.",
           refusal.nodes()};
 }
@@ -218,6 +246,22 @@ Error no_quorum(const Context& context, const Round* round) {
   std::string message =
       fmt::format("no quorum: {} of {} nodes could vote, and it takes {} ({}). {}", good.size(), total, quorum,
                   list(nodes, NodeSet::first(total) - good), advice_on_no_quorum(context, round, retry_after));
+  return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
+}
+
+Error outage_lasted(const Context& context, Millis outage_wait) {
+  std::vector<NodeAnswer> nodes = answers(context, nullptr);
+  const NodeSet silent = context.voters() & context.outbox.silent_since(context.now - outage_wait);
+  for (const Node node : silent) {
+    nodes[node].answer = "no answer in time";
+  }
+  const NodeSet good = context.voters() - silent;
+  const std::optional<Millis> retry_after = guard_left(context);
+  std::string message = fmt::format(
+      "no quorum within the outage_wait of {} ms: {} of {} nodes could vote, and it takes {} ({}). {}",
+      outage_wait.count(), good.size(), nodes.size(), context.config.quorum(), list(nodes, context.all_nodes() - good),
+      retry_after ? advice_on_no_quorum(context, nullptr, retry_after)
+                  : "Check those nodes and the network, or raise outage_wait.");
   return {Errc::unavailable, std::move(message), std::move(nodes), retry_after};
 }
 
@@ -257,10 +301,16 @@ Error no_room_in_time() {
           "fewer calls at once, or give an acquire a longer wait."};
 }
 
-Error call_cancelled() { return {Errc::cancelled, "the acquire was cancelled by its stop token."}; }
+Error call_cancelled() { return {Errc::cancelled, "the call was cancelled by its stop token."}; }
 
 Error lease_lost() {
   return {Errc::lost, "the lease is no longer held, and another may have had the lock. Acquire it again."};
+}
+
+Error handle_lapsed(std::string_view name) {
+  return {Errc::lost, "the handle of " + quoted(name) +
+                          " has expired or has been used, or it was made with other nodes, key_prefix or expiry. "
+                          "Another may have had the lock. Acquire it again."};
 }
 
 Error client_closed() { return {Errc::closed, "the client is closed. Open a new one."}; }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/time.hpp"
 #include "redlock/error.hpp"
 
 namespace redlock::core {
@@ -27,6 +28,12 @@ Error busy_when_last_tried(std::string_view name);
 /// No quorum voted in `round`, or, without one, none could be asked. `misconfigured` if such nodes alone explain
 /// that, and otherwise `unavailable`.
 Error no_quorum(const Context& context, const Round* round);
+
+/// The call has been without a quorum for its `outage_wait`.
+Error outage_lasted(const Context& context, Millis outage_wait);
+
+/// No quorum has the token of a handle.
+Error handle_lapsed(std::string_view name);
 
 /// A quorum voted in a renewal, but neither confirmed the lease nor denied it.
 Error renewal_outvoted(const Context& context, const Round& round);

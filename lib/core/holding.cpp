@@ -86,6 +86,17 @@ bool Holding::still_held() {
   return !loss_;
 }
 
+bool Holding::end(bool in_time) {
+  REDLOCK_ASSERT(is_running() && state.is_released());
+  // The holder may have seen the lease run out just before a renewal came in, and has then been told so.
+  if (still_held() && !in_time) {
+    lose(LossReason::expired);
+  }
+  const bool was_held = still_held();
+  context_->scheduler.retire(*this);
+  return was_held;
+}
+
 void Holding::lose(LossReason reason) {
   if (loss_) {
     return;
@@ -94,7 +105,7 @@ void Holding::lose(LossReason reason) {
   context_->scheduler.wake_at(*this, never);
   if (state.lose()) {
     context_->turn.losses.emplace_back(self(), &state);
-    context_->telemetry.on_lost(bid.names.front(), context_->now - granted_at, reason);
+    context_->telemetry.on_lost(*this, reason);
   }
 }
 

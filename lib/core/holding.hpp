@@ -13,7 +13,7 @@ namespace redlock::core {
 /// the watchdog that starts renewals, and the timer that declares loss.
 class Holding final : public Machine {
  public:
-  Holding(Bid wanted, const Terms& kept_on) : bid(std::move(wanted)), terms(kept_on) {}
+  Holding(Bid wanted, Terms kept_on) : bid(std::move(wanted)), terms(std::move(kept_on)) {}
 
   // Any thread may read these after the grant, since they never change again.
   Bid bid;
@@ -42,6 +42,9 @@ class Holding final : public Machine {
 
   /// Declares the loss first if it is due, so that no late event can revive the lease.
   bool still_held();
+
+  /// Stops the lease, whose holder has let go of it in time or too late. Returns whether it was held until now.
+  bool end(bool in_time);
 
   /// A loss is final. The keys stay, since the holder's work may be winding down.
   void lose(LossReason reason);

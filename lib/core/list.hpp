@@ -34,6 +34,8 @@ class List {
  public:
   bool empty() const { return head_.next_ == &head_; }
 
+  bool has_several() const { return head_.next_ != head_.previous_; }
+
   T& front() const {
     REDLOCK_ASSERT(!empty());
     return static_cast<T&>(*head_.next_);

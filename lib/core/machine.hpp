@@ -39,6 +39,9 @@ class Machine : public Listed<Running>, public Listed<Timed>, public Listed<Wait
   /// A node has answered a round that this machine owns.
   virtual void on_reply(Round& round, Node node, Reply&& reply);
 
+  /// A node has published the ticket with this machine's number.
+  virtual void on_notice(Node /*node*/) {}
+
   /// Whether the command of its round may still be sent to a node that did not run it.
   virtual bool may_resend() { return true; }
 

@@ -22,12 +22,15 @@ namespace redlock::core {
 /// What one attempt asks for. If it is granted, the lease renews and releases the same bid.
 struct Bid {
   Kind kind = Kind::exclusive;
-  Names names{};  ///< All or none are taken. Only an exclusive bid has more than one.
+  Names names{};  ///< All or none are taken. A semaphore has one name.
   std::string token{};
-  std::string ticket{};  ///< The caller's place in the queue. Empty if it does not wait.
-  int permit = 0;        ///< For a permit: which one, from 0 to `permits - 1`.
+  std::string ticket{};       ///< The caller's place in the queue. Empty if it does not wait.
+  std::vector<int> places{};  ///< For a semaphore: which of its permits, from 0 to `permits - 1`.
   int permits = 0;
   bool may_have_records = true;
+  std::string payload{};
+
+  std::size_t key_count() const { return kind == Kind::permit ? places.size() : names.size(); }
 };
 
 enum class Op {
@@ -35,6 +38,7 @@ enum class Op {
   set,      ///< SET NX PX, and SET NX for its record.
   claim,    ///< Take the keys if their records, the queue and the fence floors allow it. Otherwise queue the ticket.
   renew,    ///< Extend the keys that hold the token, and set those that are vacant.
+  swap,     ///< Takes a `Swap`, and gives that token's keys to the bid.
   release,  ///< Delete the keys and records that hold the token, and wake whoever is next.
 
   // Upkeep.
@@ -46,17 +50,18 @@ enum class Op {
   read_expiry,  ///< Gives `data` if the bid's key never expires, or else `no`.
 
   // Operators' calls.
-  read_token,  ///< Gives the value of the bid's key as its text, or `no`.
+  watch,       ///< Reports a `Page` of the holders of the bid's name, with its permits if the bid is of that kind.
+               ///< The bid's ticket, if any, gets a notice at the next change.
   inspect,     ///< Reports a `Page` with all that is stored under the bid's name.
   scan,        ///< Reports a `Page` of the locks whose names start with the bid's name.
-  shorten,     ///< If the key holds the token, make it expire within the TTL. Drop its record.
+  shorten,     ///< Make the keys that hold the token expire within the TTL. Drop their records.
   read_clock,  ///< Gives the node's time as its number.
   probe,       ///< Reports `Settings`.
 };
 
 constexpr bool is_lock_op(Op op) { return op <= Op::release; }
 
-constexpr bool is_vote(Op op) { return op <= Op::renew; }
+constexpr bool is_vote(Op op) { return op <= Op::swap; }
 
 /// What a health check tells a node.
 struct Check {
@@ -73,16 +78,26 @@ struct Check {
   Millis note_life{};
 };
 
-using Arguments = std::variant<Check, std::vector<Record>>;
+/// Whose keys a swap takes.
+struct Swap {
+  std::string token{};
+  Kind kind{};
+  bool may_restore = false;  ///< Whether it takes a vacant key too, as a renewal does.
+};
+
+using Arguments = std::variant<Check, std::vector<Record>, Swap>;
 
 struct Command {
   Op op = Op::set;
   std::shared_ptr<const Bid> bid{};
   Millis ttl{};
   NodeTime fence = 0;         ///< For `claim`: the proposal, or 0 for none.
+  NodeTime passes = 0;        ///< For `claim`: the latest reservation that it may pass, or 0 for none.
   std::uint64_t cursor = 0;   ///< For `scan`: 0 at first, and then that of the last page.
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
-  Promise promise{};          ///< For a vote.
+  bool has_successor =
+      false;          ///< For a claim of permits: another caller of the client claims as soon as it is granted.
+  Promise promise{};  ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};
 };
 
@@ -119,7 +134,7 @@ struct Batch {
 
 enum class Verdict {
   yes,        ///< Taken, extended, deleted or read.
-  restored,   ///< A renewal found a key vacant, and set it.
+  restored,   ///< A renewal or a swap found a key vacant, and set it.
   no,         ///< The key is someone else's. For a release it may also be vacant.
   queued,     ///< An older ticket is ahead.
   low_fence,  ///< Nothing but the fence floor stood in the way.
@@ -143,7 +158,8 @@ struct Reply {
   std::int64_t number = -1;
 
   /// For an error: the cause, made printable. For a permit's `yes` and `no`: one character per permit, which is '1' if
-  /// it was vacant.
+  /// it was vacant. For a refusal of several names: one per name, which is 'h' if it was held, and 'q' if an older
+  /// ticket has first call on it.
   std::string text{};
 
   /// Set with the `yes` of an `Op` that reports something, and with a claim that has met records.
@@ -151,6 +167,9 @@ struct Reply {
 
   /// For a vote: the id of the stamp that the node had just after it, or 0.
   std::uint64_t stamp = 0;
+
+  /// If only tickets for several names or permits keep a claim from what is open: the latest of their arrivals.
+  NodeTime reservation = 0;
 
   std::span<const Record> records() const {
     const auto* const records = std::get_if<std::vector<Record>>(report.get());

@@ -18,10 +18,14 @@ std::size_t work_of(const Command& command) {
     case Op::set:
       return with_records(*bid, 1);
     case Op::claim:
-      return with_records(*bid, (4 * bid->names.size()) + static_cast<std::size_t>(bid->permits));
+      return with_records(*bid, (4 * bid->key_count()) + static_cast<std::size_t>(bid->permits));
     case Op::renew:
     case Op::release:
-      return with_records(*bid, (bid->kind == Kind::shared ? 4 : 2) * bid->names.size());
+      return with_records(*bid, (bid->kind == Kind::shared ? 4 : 2) * bid->key_count());
+    case Op::swap:
+      return with_records(*bid, 6 * bid->key_count());
+    case Op::watch:
+      return bid->kind == Kind::permit ? 1000 : 8;
     case Op::revise:
       return 3 * std::get<std::vector<Record>>(*command.arguments).size();
     case Op::inspect:
@@ -40,6 +44,7 @@ Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
   Load load{.work = work_of(command), .bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
   if (command.bid) {
+    load.bytes += command.bid->payload.size();
     for (const std::string& name : command.bid->names) {
       load.bytes += name.size();
     }
@@ -63,7 +68,7 @@ void Outbox::Load::subtract(const Load& other) {
 void Outbox::SentBatch::clear() {
   batch.commands.clear();
   rounds.clear();
-  names = 0;
+  keys = 0;
   load = {};
 }
 
@@ -99,7 +104,7 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
     backlogs_[node].load.add(load);
   }
   sent.load.add(load);
-  sent.names += slots_.size();
+  sent.keys += slots_.empty() ? 0 : command.bid->key_count();
   sent.batch.commands.push_back(command);
   sent.rounds.push_back(std::move(round));
 }
@@ -107,7 +112,7 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
 Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool listening, Instant now) {
   const auto kind = static_cast<std::size_t>(command.op);
   if (SentBatch* const open = is_lock_op(command.op) ? open_[kind] : nullptr;
-      open && open->batch.to == to && open->batch.listening == listening && open->names < max_batch_names &&
+      open && open->batch.to == to && open->batch.listening == listening && open->keys < max_batch_keys &&
       std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; })) {
     return *open;
   }

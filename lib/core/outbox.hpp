@@ -17,7 +17,7 @@ namespace redlock::core {
 /// A command joins the open batch of its kind, unless that would carry it past another command on the same name.
 class Outbox {
  public:
-  static constexpr std::size_t max_batch_names = 128;  ///< One command may exceed it, but then closes the batch.
+  static constexpr std::size_t max_batch_keys = 128;  ///< One command may exceed it, but then closes the batch.
   static constexpr std::size_t max_backlog_bytes = std::size_t{128} << 20;
 
   Outbox(std::size_t nodes, std::pmr::memory_resource& memory);
@@ -73,7 +73,7 @@ class Outbox {
     std::vector<std::shared_ptr<Round>> rounds;  ///< One per command.
     Instant sent;
     std::uint64_t serial = 0;
-    std::size_t names = 0;
+    std::size_t keys = 0;
     Load load;
 
     void clear();
@@ -95,7 +95,7 @@ class Outbox {
   Pool<SentBatch> batches_{128};
   std::vector<Backlog> backlogs_;
   std::vector<std::shared_ptr<SentBatch>> untaken_;
-  std::array<SentBatch*, 4> open_{};  ///< By the `Op` of a lock.
+  std::array<SentBatch*, 5> open_{};  ///< By the `Op` of a lock.
   std::uint64_t last_serial_ = 0;
   std::uint64_t last_taken_ = 0;
 

@@ -79,28 +79,4 @@ bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std
   return !refusing.empty() && ((round.refused() - refusing).empty() || nodes - refusing.size() < quorum);
 }
 
-std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried) {
-  std::vector<std::size_t> vacant_on(static_cast<std::size_t>(round.command.bid->permits));
-  for (const auto& [node, reply] : round.details) {
-    if (round.voted().has(node) && reply.text.size() == vacant_on.size()) {
-      for (std::size_t permit = 0; permit < vacant_on.size(); ++permit) {
-        vacant_on[permit] += reply.text[permit] == '1' ? 1U : 0U;
-      }
-    }
-  }
-  for (const int permit : tried) {
-    vacant_on[static_cast<std::size_t>(permit)] = 0;
-  }
-  const std::size_t most = std::ranges::max(vacant_on);
-  std::vector<int> permits;
-  if (most > 0 && most + round.pending().size() >= quorum) {
-    for (std::size_t permit = 0; permit < vacant_on.size(); ++permit) {
-      if (vacant_on[permit] == most) {
-        permits.push_back(static_cast<int>(permit));
-      }
-    }
-  }
-  return permits;
-}
-
 }  // namespace redlock::core

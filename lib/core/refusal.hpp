@@ -35,7 +35,4 @@ bool is_blocked_by_records(const Round& round, std::size_t quorum);
 /// Whether the refusals with this verdict are reason enough: there are no others, or they alone leave no quorum.
 bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std::size_t quorum);
 
-/// The permits that are likeliest to be vacant on a quorum, leaving out those in `tried`. Empty if none can be.
-std::vector<int> promising_permits(const Round& round, std::size_t quorum, const std::vector<int>& tried);
-
 }  // namespace redlock::core

@@ -47,14 +47,8 @@ void clean_up(Context& context, Command release, NodeSet to) {
 }
 
 void Release::begin() {
-  REDLOCK_ASSERT(lease_.is_running() && lease_.state.is_released());
   deadline_ = context_->now + context_->config.node_timeout;
-  // The holder may have seen the lease run out just before a renewal came in, and has then been told so.
-  if (lease_.still_held() && !in_time_) {
-    lease_.lose(LossReason::expired);
-  }
-  was_held_ = lease_.still_held();
-  context_->scheduler.retire(lease_);
+  was_held_ = lease_.end(in_time_);
 }
 
 void Release::advance() {
@@ -93,7 +87,7 @@ void Release::on_finished(Context& context) {
     clean_up(context, {.op = Op::release, .bid = bid()}, context.to_release(lease_.touched()));
     error = was_held_ ? std::move(error) : lease_lost();
   }
-  context.telemetry.on_released(lease_.bid.names.front(), at_ - lease_.granted_at, in_time_, error);
+  context.telemetry.on_released(lease_, at_, in_time_, error);
 }
 
 }  // namespace redlock::core

@@ -6,6 +6,7 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
+#include "core/kept.hpp"
 
 namespace redlock::core {
 
@@ -37,25 +38,18 @@ void Renewal::try_to_send() {
 
 void Renewal::count_votes() {
   Context& context = *context_;
-  const NodeSet had = round_->said(Verdict::yes);
-  const NodeSet has = had | round_->said(Verdict::restored);
-  const NodeSet lacked = round_->voted() - had;
-  const NodeSet pending = round_->pending();
-  if (context.is_quorum(lacked)) {
+  const Kept kept(*round_, context.config.quorum());
+  if (kept.is_denied) {
     lease_->lose(LossReason::taken);
     finish(lease_lost());
     return;
   }
 
-  const bool enough = context.is_quorum(has);
-  const bool may_be_denied = context.is_quorum(lacked | pending);
   const Instant lost_at = lease_->lost_at();
-  const Instant until = std::min(deadline_, enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
-  if (context.now < until && (may_be_denied || (!enough && context.is_quorum(has | pending)))) {
+  const Instant until = std::min(deadline_, kept.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+  if (context.now < until && kept.may_change) {
     context.scheduler.wake_at(*this, until);
-  } else if (enough) {
-    // No quorum lacked the token, so a quorum that has it includes a node that had it.
-    REDLOCK_ASSERT(!had.empty());
+  } else if (kept.is_enough) {
     finish(lease_->on_renewed(round_->start, ttl_) ? std::nullopt : std::optional(lease_lost()));
   } else if (context.is_quorum(round_->voted())) {
     fail(renewal_outvoted(context, *round_));
@@ -67,7 +61,7 @@ void Renewal::count_votes() {
 }
 
 void Renewal::fail(Error failure) {
-  context_->telemetry.on_renewal_failed(lease_->bid.names.front(), context_->now - lease_->granted_at, failure);
+  context_->telemetry.on_renewal_failed(*lease_, failure);
   finish(std::move(failure));
 }
 

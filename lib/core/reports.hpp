@@ -79,6 +79,7 @@ struct Entry {
   std::string text{};  ///< The token or the ticket. Data is never read.
   Millis time_left{};
   bool record_only = false;
+  std::string payload{};
 };
 
 struct Page {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -9,10 +10,11 @@
 #include <vector>
 
 #include "core/time.hpp"
+#include "redlock/events.hpp"
 
 namespace redlock::core {
 
-enum class Kind { exclusive, shared, permit };
+using Kind = LockKind;
 
 /// The names of one lock, sorted and distinct, without the key prefix. Most locks have one, which needs no vector.
 class Names {
@@ -46,9 +48,10 @@ struct Terms {
   Millis stop_margin{3'000};
   Millis max_hold = Millis::max();
   bool auto_renew = true;
+  std::string context{};  ///< The caller's own, for its events.
 };
 
-/// An acquire of any kind, already checked.
+/// An acquire of any kind, or what a hand-over is to become, already checked.
 struct Request {
   Kind kind = Kind::exclusive;
   Names names{};
@@ -56,6 +59,9 @@ struct Request {
   Millis wait{};
   bool fenced = false;
   Terms terms{};
+  int count = 1;  ///< Of permits.
+  std::string payload{};
+  std::optional<Millis> outage_wait{};
 };
 
 }  // namespace redlock::core

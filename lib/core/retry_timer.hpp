@@ -21,6 +21,12 @@ class RetryTimer {
   void on_notice(const Context& context, Node node);
   void on_failure(const Context& context, const Round& round);
 
+  /// For a watcher, which has no refusal to go by.
+  void poll_at(Instant time, Duration round_trip) {
+    poll_at_ = time;
+    round_trip_ = round_trip;
+  }
+
   Instant due(const Context& context) const;
   bool allows_attempt(Instant now) const { return allowed_at_ <= now; }
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/assert.hpp"
+#include "core/context.hpp"
 #include "core/explain.hpp"
+#include "core/holding.hpp"
 
 namespace redlock::core {
 namespace {
@@ -37,10 +38,15 @@ LogLevel level_of(const NodeStatus& status) {
   return status.reason.empty() ? LogLevel::info : LogLevel::warning;
 }
 
+std::string label_of(const Holding& lease) {
+  const std::string& context = lease.terms.context;
+  return quoted(lease.bid.names.front()) + (context.empty() ? "" : " (context " + quoted(context) + ")");
+}
+
 }  // namespace
 
-void Telemetry::on_acquire_ended(std::string_view name, Duration waited, const std::optional<Error>& error,
-                                 bool contended) {
+void Telemetry::on_acquire_ended(const Holding& attempt, Duration waited, const std::optional<Error>& error,
+                                 bool contended, std::string_view previous_token) {
   REDLOCK_ASSERT(stats_.waiting > 0);
   --stats_.waiting;
   stats_.contended += contended ? 1U : 0U;
@@ -51,46 +57,65 @@ void Telemetry::on_acquire_ended(std::string_view name, Duration waited, const s
     ++stats_.acquired;
     ++stats_.held;
   }
-  emit(error ? Event::Kind::acquire_failed : Event::Kind::acquired, name, waited, error);
+  if (error) {
+    emit(Event::Kind::acquire_failed, attempt, context_.now, waited, error);
+  } else if (Event* const event = emit(Event::Kind::acquired, attempt, context_.now, waited)) {
+    event->previous_token = previous_token;
+  }
 }
 
-void Telemetry::on_renewal_failed(std::string_view name, Duration held, const Error& error) {
+void Telemetry::on_renewal_failed(const Holding& lease, const Error& error) {
   ++stats_.renewal_failures;
-  emit(Event::Kind::renewal_failed, name, held, error);
-  log(LogLevel::warning, fmt::format("a renewal of {} failed: {}", quoted(name), error.message()));
+  emit(Event::Kind::renewal_failed, lease, context_.now, context_.now - lease.granted_at, error);
+  log(LogLevel::warning, fmt::format("a renewal of {} failed: {}", label_of(lease), error.message()));
 }
 
-void Telemetry::on_lost(std::string_view name, Duration held, LossReason reason) {
+void Telemetry::on_lost(const Holding& lease, LossReason reason) {
   REDLOCK_ASSERT(stats_.held > 0);
   --stats_.held;
   ++stats_.losses[reason];
-  emit(Event::Kind::lost, name, held, {}, reason);
-  log(LogLevel::error, fmt::format("the lease on {} was lost: {}", quoted(name), explain(reason)));
+  // A process that was paused notices late, and its lease has ended all the same.
+  const Instant at = std::min(context_.now, lease.lost_at());
+  if (Event* const event = emit(Event::Kind::lost, lease, at, context_.now - lease.granted_at)) {
+    event->loss = reason;
+  }
+  log(LogLevel::error, fmt::format("the lease on {} was lost: {}", label_of(lease), explain(reason)));
 }
 
-void Telemetry::on_released(std::string_view name, Duration held, bool in_time, const std::optional<Error>& error) {
+void Telemetry::on_released(const Holding& lease, Instant at, bool in_time, const std::optional<Error>& error) {
   REDLOCK_ASSERT(!in_time || stats_.held > 0);
   stats_.held -= in_time ? 1U : 0U;
-  observe(stats_.hold_time, held);
-  emit(Event::Kind::released, name, held, error);
+  observe(stats_.hold_time, at - lease.granted_at);
+  emit(Event::Kind::released, lease, at, at - lease.granted_at, error);
   if (!error) {
     ++stats_.released;
     return;
   }
   ++stats_.release_failures[error->code()];
   if (in_time) {
-    log(LogLevel::warning, fmt::format("the release of {} failed: {}", quoted(name), error->message()));
+    log(LogLevel::warning, fmt::format("the release of {} failed: {}", label_of(lease), error->message()));
+  }
+}
+
+void Telemetry::on_detached(const Holding& handle, std::string_view previous_token) {
+  if (Event* const event = emit(Event::Kind::detached, handle, context_.now, {})) {
+    event->previous_token = previous_token;
   }
 }
 
 void Telemetry::on_node_changed(const NodeStatus& status) {
-  emit(Event::Kind::node_changed, status.node, {});
+  if (Event* const event = emit(Event::Kind::node_changed, context_.now)) {
+    event->name = status.node;
+  }
   log(level_of(status), fmt::format("node {} is {}{}{}", status.node, to_string(status.state),
                                     status.reason.empty() ? "" : ": ", status.reason));
 }
 
 void Telemetry::on_disagreement(std::string_view hosts, const std::string& reason) {
-  emit(Event::Kind::disagreement, hosts, {}, Error(Errc::misconfigured, reason + "."));
+  if (Event* const event =
+          emit(Event::Kind::disagreement, context_.now, {}, Error(Errc::misconfigured, reason + "."))) {
+    event->name = hosts;
+  }
   log(LogLevel::error, reason);
 }
 
@@ -100,20 +125,41 @@ void Telemetry::count_disagreements(std::size_t count) {
   }
 }
 
-void Telemetry::emit(Event::Kind kind, std::string_view name, Duration duration, const std::optional<Error>& error,
-                     std::optional<LossReason> loss) {
-  if (config_.wants_events) {
-    turn_.events.push_back({.kind = kind,
-                            .name = std::string(name),
-                            .duration = std::chrono::duration_cast<std::chrono::microseconds>(duration),
-                            .error = error,
-                            .loss = loss});
+Event* Telemetry::emit(Event::Kind kind, Instant at, Duration duration, const std::optional<Error>& error) {
+  using std::chrono::duration_cast;
+  using Clock = std::chrono::system_clock;
+  if (!context_.config.wants_events) {
+    return nullptr;
   }
+  return &context_.turn.events.emplace_back(
+      Event{.kind = kind,
+            .duration = duration_cast<std::chrono::microseconds>(duration),
+            .error = error,
+            .time = Clock::time_point(duration_cast<Clock::duration>(context_.wall.read(at)))});
+}
+
+Event* Telemetry::emit(Event::Kind kind, const Holding& lease, Instant at, Duration duration,
+                       const std::optional<Error>& error) {
+  Event* const event = emit(kind, at, duration, error);
+  if (event == nullptr) {
+    return nullptr;
+  }
+  const Bid& bid = lease.bid;
+  event->names.assign(bid.names.begin(), bid.names.end());
+  event->name = event->names.empty() ? "" : event->names.front();
+  event->lock_kind = bid.kind;
+  event->context = lease.terms.context;
+  if (kind != Event::Kind::acquire_failed) {
+    event->token = bid.token;
+    event->fence = lease.fence;
+    event->permits = bid.places;
+  }
+  return event;
 }
 
 void Telemetry::log(LogLevel level, std::string text) {
-  if (config_.wants_log) {
-    turn_.log.push_back({.level = level, .text = std::move(text)});
+  if (context_.config.wants_log) {
+    context_.turn.log.push_back({.level = level, .text = std::move(text)});
   }
 }
 

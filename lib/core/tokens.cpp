@@ -17,15 +17,19 @@ std::string Tokens::token(NodeTime now) {
   return fmt::to_string(text);
 }
 
-std::string Tokens::ticket(NodeTime arrival, Kind kind, std::uint64_t waiter) const {
+std::string Tokens::ticket(NodeTime arrival, Kind kind, std::uint64_t waiter, std::size_t count) const {
   fmt::memory_buffer text;
   fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016}:{}:{}:{}"), arrival, kind == Kind::shared ? 'r' : 'w',
                  client_, waiter);
+  if (count > 1) {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("*{}"), count);
+  }
   return fmt::to_string(text);
 }
 
 std::optional<std::uint64_t> Tokens::waiter_of(std::string_view ticket) {
-  return number_in<std::uint64_t>(ticket.substr(ticket.rfind(':') + 1));
+  ticket.remove_prefix(ticket.rfind(':') + 1);
+  return number_in<std::uint64_t>(take_field(ticket, '*'));
 }
 
 std::string Tokens::wake_channel() const { return config_.side_prefix() + "wake:" + client_; }

@@ -22,8 +22,9 @@ class Tokens {
   /// "<128 random bits, in hex>:<host>:<pid>:<milliseconds since 1970>".
   std::string token(NodeTime now);
 
-  /// "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<waiter>". The scripts read it by position.
-  std::string ticket(NodeTime arrival, Kind kind, std::uint64_t waiter) const;
+  /// "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<waiter>", and "*<count>" if it is for several names or
+  /// permits. The scripts read it by position.
+  std::string ticket(NodeTime arrival, Kind kind, std::uint64_t waiter, std::size_t count = 1) const;
   static std::optional<std::uint64_t> waiter_of(std::string_view ticket);
 
   /// Where the nodes publish this client's tickets when it is their turn.

@@ -5,24 +5,22 @@
 
 namespace redlock::core {
 
-std::pair<Line*, std::uint64_t> Waiters::join(Acquisition& caller, const Bid& bid) {
-  // Readers and writers of one name share a line, and a semaphore of that name has another. The lengths keep any two
-  // lists of names apart.
-  key_ = bid.kind == Kind::permit ? "p" : "k";
+Line& Waiters::join(Acquisition& caller, const Bid& bid) {
+  // Readers and writers of one name share a line. A semaphore of that name has one for each count, since a caller that
+  // wants fewer may have to pass. The lengths keep any two lists of names apart.
+  key_ = bid.kind == Kind::permit ? "p" + std::to_string(bid.places.size()) + ":" : "k";
   for (const std::string& name : bid.names) {
     key_.append(std::to_string(name.size())).append(":").append(name);
   }
   auto& [key, line] = *lines_.try_emplace(key_).first;
   line.key = key;
   line.callers.push_back(caller);
-  by_number_[++last_number_] = &caller;
-  return {&line, last_number_};
+  return line;
 }
 
-Acquisition* Waiters::leave(Acquisition& caller, Line& line, std::uint64_t number) {
+Acquisition* Waiters::leave(Acquisition& caller, Line& line) {
   const bool was_first = &line.callers.front() == &caller;
   caller.Listed<InLine>::unlink();
-  by_number_.erase(number);
   if (line.callers.empty()) {
     key_ = line.key;
     lines_.erase(key_);
@@ -31,7 +29,12 @@ Acquisition* Waiters::leave(Acquisition& caller, Line& line, std::uint64_t numbe
   return was_first ? &line.callers.front() : nullptr;
 }
 
-Acquisition* Waiters::find(std::uint64_t number) const {
+std::uint64_t Waiters::listen(Machine& machine) {
+  by_number_[++last_number_] = &machine;
+  return last_number_;
+}
+
+Machine* Waiters::find(std::uint64_t number) const {
   const auto found = by_number_.find(number);
   return found == by_number_.end() ? nullptr : found->second;
 }

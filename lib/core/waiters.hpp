@@ -8,10 +8,12 @@
 
 #include "core/list.hpp"
 #include "core/messages.hpp"
+#include "core/stall.hpp"
 
 namespace redlock::core {
 
 class Acquisition;
+class Machine;
 struct InLine;
 
 /// The callers of one client that wait for the same lock, oldest first. Only the first talks to the nodes.
@@ -19,24 +21,28 @@ struct Line {
   List<Acquisition, InLine> callers;
   std::string_view key;
   bool was_taken = false;  ///< Whether the latest attempt of one of them found the lock taken, or took it.
+  Stall stall;
 };
 
-/// The acquires of one client that may wait: by what they wait for, and by the number in their ticket.
+/// The calls of one client that wait: acquires by what they wait for, and all by the number in their ticket.
 class Waiters {
  public:
   explicit Waiters(std::pmr::memory_resource& memory) : lines_(&memory), by_number_(&memory) {}
 
-  /// Puts the caller at the end of its line, and gives it a number.
-  std::pair<Line*, std::uint64_t> join(Acquisition& caller, const Bid& bid);
+  /// Puts the caller at the end of its line.
+  Line& join(Acquisition& caller, const Bid& bid);
 
   /// Returns the caller that has become the first in the line by this, if any.
-  Acquisition* leave(Acquisition& caller, Line& line, std::uint64_t number);
+  Acquisition* leave(Acquisition& caller, Line& line);
 
-  Acquisition* find(std::uint64_t number) const;
+  /// Gives the machine a number, by which notices reach it.
+  std::uint64_t listen(Machine& machine);
+  void stop_listening(std::uint64_t number) { by_number_.erase(number); }
+  Machine* find(std::uint64_t number) const;
 
  private:
   std::pmr::unordered_map<std::pmr::string, Line> lines_;
-  std::pmr::unordered_map<std::uint64_t, Acquisition*> by_number_;
+  std::pmr::unordered_map<std::uint64_t, Machine*> by_number_;
   std::pmr::string key_;  ///< Kept between calls for its memory.
   std::uint64_t last_number_ = 0;
 };

@@ -150,6 +150,8 @@ bool Term::valid() const noexcept { return !state_->end.stop_requested() && stat
 
 std::stop_token Term::ended() const noexcept { return state_->end.get_token(); }
 
+std::stop_token Term::lost() const noexcept { return state_->lease.lost(); }
+
 // Each holds a share of the state, since a stop callback may destroy the term.
 
 Result<void> Term::resign() {
@@ -213,7 +215,7 @@ void Election::async_run(Callback<Term> on_elected, Callback<Result<void>> callb
 
 // Even a wait with no end fails if the process pauses between the grant and its delivery.
 bool Election::should_retry(const Result<Lease>& lease) const {
-  return !lease && lease.error().code() == Errc::unavailable && options_.wait == forever;
+  return !lease && lease.error().code() == Errc::unavailable && options_.wait == forever && !options_.outage_wait;
 }
 
 Result<Term> Election::begin_term(Result<Lease> lease) const {

@@ -97,7 +97,7 @@ Result<void> BasicMutex::enter(Mode mode, Millis wait) {
     Result<Lease> won = mode == Mode::shared ? client_.acquire_shared(name_, options) : client_.acquire(name_, options);
     const Millis left = time_left(deadline, runtime.now());
     if (!won) {
-      if (won.error().code() != Errc::unavailable || left == 0ms) {
+      if (won.error().code() != Errc::unavailable || left == 0ms || options.outage_wait) {
         return tl::unexpected(won.error());
       }
       continue;

@@ -25,15 +25,18 @@ std::optional<core::Entry> decode_entry(std::string_view row) {
   const std::int64_t left = core::take_number(row, ' ');
   const std::int64_t permit = core::take_number(row, ' ');
   const auto name_size = static_cast<std::size_t>(core::take_number(row, ' '));
-  if (type == std::string_view::npos || left < 0 || permit < 0 || name_size > row.size()) {
+  const auto payload_size = static_cast<std::size_t>(core::take_number(row, ' '));
+  if (type == std::string_view::npos || left < 0 || permit < 0 || name_size > row.size() ||
+      payload_size > row.size() - name_size) {
     return std::nullopt;
   }
   return core::Entry{.name = std::string(row.substr(0, name_size)),
                      .type = static_cast<core::Entry::Type>(type % types),
                      .permit = static_cast<int>(permit),
-                     .text = std::string(row.substr(name_size)),
+                     .text = std::string(row.substr(name_size + payload_size)),
                      .time_left = core::Millis(left),
-                     .record_only = type >= types};
+                     .record_only = type >= types,
+                     .payload = std::string(row.substr(name_size, payload_size))};
 }
 
 // Somebody's odd data can spoil a row. That must not cost the connection, nor hide the other names of a listing.
@@ -46,7 +49,7 @@ Reply decode_page(Op op, const Value& value) {
       page.entries.push_back(std::move(*entry));
     }
   }
-  if (!cursor || (op == Op::inspect && page.entries.size() + 1 < rows.size())) {
+  if (!cursor || (op != Op::scan && page.entries.size() + 1 < rows.size())) {
     return reply_of(fault_of(Trouble::not_redis, "a script"));
   }
   return reply_with(std::move(page));
@@ -61,17 +64,13 @@ Reply reply_to_probe(const std::vector<Value>& values, std::string_view key_pref
 
 // For a command that is answered by one value.
 std::optional<Reply> decode_single(Op op, const Value& value, std::string_view key_prefix) {
-  if (op == Op::read_token && (!value.is_error() || value.text.starts_with("WRONGTYPE"))) {
-    return value.type == Type::bulk ? Reply{.verdict = Verdict::yes, .text = value.text}
-                                    : Reply{.verdict = Verdict::no};
-  }
   if (value.is_error()) {
     return decode_error(value.text, key_prefix);
   }
   if (op == Op::read_expiry) {
     return Reply{.verdict = value.integer == -1 ? Verdict::data : Verdict::no};
   }
-  if (op == Op::inspect || op == Op::scan) {
+  if (op == Op::inspect || op == Op::scan || op == Op::watch) {
     return decode_page(op, value);
   }
   if (op == Op::read_clock) {

@@ -34,15 +34,16 @@ std::optional<Reply> decode_claim(const Value& value) {
   return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
                .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
                .text = fields.size() > 2 ? fields[2].text : "",
-               .report = decode_records(fields, 3, 100)};
+               .report = decode_records(fields, 4, 100),
+               .reservation = fields.size() > 3 ? std::clamp<std::int64_t>(fields[3].integer, 0, 1LL << 53) : 0};
 }
 
 // The script gives one letter per key. A command's verdict is the worst of its keys'.
 bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Reply>& replies) {
   for (const core::Command& command : batch.commands) {
-    const std::size_t keys = command.bid->names.size();
+    const std::size_t keys = command.bid->key_count();
     const std::string_view own = letters.substr(0, keys);
-    if (own.size() < keys || own.find_first_not_of(batch.op == Op::renew ? "ynr" : "yn") != std::string_view::npos) {
+    if (own.size() < keys || own.find_first_not_of(batch.op == Op::release ? "yn" : "ynr") != std::string_view::npos) {
       return false;
     }
     letters.remove_prefix(keys);

@@ -15,6 +15,8 @@ using core::Op;
 
 std::string_view flag(bool value) { return value ? "1" : "0"; }
 
+std::string_view letter_of(Kind kind) { return kind == Kind::shared ? "r" : "w"; }
+
 /// Each script says at its top what its keys and arguments are.
 class Encoder {
  public:
@@ -32,6 +34,9 @@ class Encoder {
         break;
       case Op::renew:
         encode_renewals();
+        break;
+      case Op::swap:
+        encode_swaps();
         break;
       case Op::release:
         encode_releases();
@@ -58,10 +63,15 @@ class Encoder {
         out_.end({"TIME"});
         break;
       case Op::read_expiry:
-      case Op::read_token:
-        out_.add({batch_.op == Op::read_token ? "GET" : "PTTL"});
+        out_.add({"PTTL"});
         add_keys(*first.bid);
         out_.end();
+        break;
+      case Op::watch:
+        out_.add({"EVALSHA", watch_script.sha1, "0"});
+        add_common_words();
+        out_.end({config_.key_prefix, first.bid->names.front(), "0", first.bid->ticket,
+                  flag(first.bid->kind == Kind::permit)});
         break;
       case Op::inspect:
       case Op::scan:
@@ -70,7 +80,7 @@ class Encoder {
         out_.end({config_.key_prefix, first.bid->names.front(), std::to_string(first.cursor)});
         break;
       case Op::shorten:
-        out_.add({"EVAL", shorten_script.source, "1"});
+        out_.add({"EVAL", shorten_script.source, std::to_string(first.bid->key_count())});
         add_keys(*first.bid);
         add_common_words();
         out_.end({first.bid->token, std::to_string(first.ttl.count())});
@@ -114,7 +124,9 @@ class Encoder {
 
   void add_keys(const Bid& bid) {
     if (bid.kind == Kind::permit) {
-      add_pool("", bid, std::to_string(bid.permit));
+      for (const int place : bid.places) {
+        add_pool("", bid, std::to_string(place));
+      }
       return;
     }
     for (const std::string& name : bid.names) {
@@ -125,7 +137,7 @@ class Encoder {
   void begin_script(const Script& script) {
     std::int64_t keys = 0;
     for (const Command& command : commands_) {
-      keys += std::ssize(command.bid->names);
+      keys += static_cast<std::int64_t>(command.bid->key_count());
     }
     out_.add({"EVALSHA", script.sha1});
     out_.add_number(keys);
@@ -167,9 +179,10 @@ class Encoder {
       const Bid& bid = *command.bid;
       out_.add({bid.token, std::to_string(command.ttl.count())});
       command.fence == 0 ? out_.add({""}) : out_.add_number(command.fence);
-      out_.add({bid.ticket});
+      out_.add({bid.ticket, bid.payload});
+      out_.add_number(command.passes);
       if (bid.kind == Kind::permit) {
-        add_pool("p" + std::to_string(bid.permits) + ":", bid, "");
+        add_pool(fmt::format("p{}:{}:{}:", bid.places.size(), bid.permits, flag(command.has_successor)), bid, "");
       } else {
         out_.add({bid.kind == Kind::shared ? "r" : std::to_string(bid.names.size())});
       }
@@ -183,9 +196,10 @@ class Encoder {
   void encode_renewals() {
     begin_script(renew_script);
     for (const Command& command : commands_) {
-      for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
-        out_.add(
-            {command.bid->token, std::to_string(command.ttl.count()), command.bid->kind == Kind::shared ? "r" : "w"});
+      const Bid& bid = *command.bid;
+      for (std::size_t key = 0; key < bid.key_count(); ++key) {
+        out_.add({bid.token, std::to_string(command.ttl.count()), letter_of(bid.kind),
+                  key == 0 ? std::string_view(bid.payload) : ""});
         if (uses_records_) {
           out_.add({std::to_string(command.promise.version)});
           add_record(command);
@@ -195,22 +209,38 @@ class Encoder {
     out_.end();
   }
 
+  void encode_swaps() {
+    begin_script(swap_script);
+    for (const Command& command : commands_) {
+      const Bid& bid = *command.bid;
+      const auto& from = std::get<core::Swap>(*command.arguments);
+      out_.add({std::to_string(bid.key_count()), from.token, letter_of(from.kind), bid.token, letter_of(bid.kind),
+                std::to_string(command.ttl.count()), bid.payload, flag(from.may_restore)});
+      if (uses_records_) {
+        add_record(command);
+      }
+    }
+    out_.end();
+  }
+
   void encode_releases() {
     begin_script(release_script);
     for (const Command& command : commands_) {
-      for (std::size_t key = 0; key < command.bid->names.size(); ++key) {
+      for (std::size_t key = 0; key < command.bid->key_count(); ++key) {
         out_.add({command.bid->token});
       }
     }
     std::size_t index = 0;
     for (const Command& command : commands_) {
       const Bid& bid = *command.bid;
-      for (std::size_t key = 0; key < bid.names.size(); ++key) {
+      for (std::size_t key = 0; key < bid.key_count(); ++key) {
         ++index;
-        if (!bid.ticket.empty() || bid.kind == Kind::permit) {
+        const bool is_permit = bid.kind == Kind::permit;
+        const bool has_payload = key == 0 && !bid.payload.empty();
+        if (is_permit ? key == 0 : has_payload || !bid.ticket.empty()) {
           out_.add({std::to_string(index), bid.ticket});
-          bid.kind == Kind::permit ? add_pool("", bid, "") : out_.add({""});
-          out_.add({flag(command.keep_waiting)});
+          is_permit ? add_pool("", bid, "") : out_.add({""});
+          out_.add({flag(command.keep_waiting), flag(has_payload)});
         }
       }
     }

@@ -13,14 +13,16 @@ struct Script {
 
 extern const Script claim_script;
 extern const Script renew_script;
+extern const Script swap_script;
 extern const Script release_script;
+extern const Script watch_script;
 extern const Script check_script;
 extern const Script sweep_script;
 extern const Script revise_script;
 
 /// The handshake loads these. The others are for operators' calls, which are rare and send them whole.
-inline constexpr std::array lock_scripts{&claim_script, &renew_script, &release_script,
-                                         &check_script, &sweep_script, &revise_script};
+inline constexpr std::array lock_scripts{&claim_script, &renew_script, &swap_script,  &release_script,
+                                         &watch_script, &check_script, &sweep_script, &revise_script};
 
 extern const Script inspect_script;
 extern const Script scan_script;

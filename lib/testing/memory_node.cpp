@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "testing/memory_records.hpp"
+#include "testing/memory_script.hpp"
 #include "testing/side_keys.hpp"
 
 namespace redlock::testing {
@@ -27,26 +28,20 @@ std::set<std::string> keys_in_use(const Keyspace& data, const std::string& start
 
 MemoryNode::Result MemoryNode::execute(const core::Batch& batch, core::NodeTime now) {
   data(now);
-  const bool calls_script =
-      batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep || batch.op == Op::revise);
+  const bool calls_script = batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep ||
+                                                    batch.op == Op::revise || batch.op == Op::watch);
   if (calls_script && !has_scripts) {
     return {.replies = std::vector<Reply>(batch.commands.size(), {.verdict = Verdict::unloaded})};
   }
   if (!core::is_lock_op(batch.op)) {
     return {.replies = {answer(batch, now)}};
   }
-  Result result = run_locks(batch);
+  Result result = MemoryScript(*this, batch).run();
   const std::uint64_t stamp = batch.rules.reads_stamp && core::is_vote(batch.op) ? stamp_id() : 0;
   for (Reply& reply : result.replies) {
     reply.stamp = stamp;
   }
   return result;
-}
-
-std::string MemoryNode::pool_of(const core::Bid& bid) { return side_key("permit:", bid.names.front() + ":"); }
-
-core::Names MemoryNode::keys_of(const core::Bid& bid) {
-  return bid.kind == core::Kind::permit ? core::Names(pool_of(bid) + std::to_string(bid.permit)) : bid.names;
 }
 
 Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
@@ -73,37 +68,75 @@ Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
       return reply_with(inspect(batch));
     case Op::scan:
       return reply_with(scan(batch));
+    case Op::watch:
+      return reply_with(watch(batch));
     default:
-      break;
+      return shorten(batch);
   }
-  const std::string key = keys_of(*command.bid).front();
-  const auto record = command.op == Op::shorten ? records.find(key, command.bid->token) : std::nullopt;
-  if (record) {
-    records.drop(*record);
-  }
-  const std::string* const value = data_.get(key);
-  if (value == nullptr || (command.op == Op::shorten && *value != command.bid->token)) {
-    return {.verdict = record ? Verdict::yes : Verdict::no};
-  }
-  if (command.op == Op::shorten && data_.pttl(key) > command.ttl.count()) {
-    data_.pexpire(key, command.ttl.count());
-  }
-  return {.verdict = Verdict::yes, .text = command.op == Op::read_token ? *value : ""};
 }
 
-core::Page MemoryNode::inspect(const core::Batch& batch) {
+Reply MemoryNode::shorten(const core::Batch& batch) {
+  const core::Command& command = batch.commands.front();
+  MemoryRecords records(data_, batch);
+  Verdict verdict = Verdict::no;
+  for (const std::string& key : keys_of(*command.bid)) {
+    if (const auto record = records.find(key, command.bid->token)) {
+      records.drop(*record);
+      verdict = Verdict::yes;
+    }
+    if (const std::string* const value = data_.get(key); value != nullptr && *value == command.bid->token) {
+      if (data_.pttl(key) > command.ttl.count()) {
+        data_.pexpire(key, command.ttl.count());
+      }
+      verdict = Verdict::yes;
+    }
+  }
+  return {.verdict = verdict};
+}
+
+core::Page MemoryNode::holders(const core::Batch& batch, std::size_t reader_limit) {
   const core::Bid& bid = *batch.commands.front().bid;
   core::Page page;
   const std::string pool = pool_of(bid);
-  report_key(bid.names.front(), {}, 10'000, page);
-  report_lone_records(batch, bid.names.front(), {}, 10'000, page);
+  report_key(bid.names.front(), {}, reader_limit, page);
+  report_lone_records(batch, bid.names.front(), {}, reader_limit, page);
   for (const std::string& key : keys_in_use(data_, pool)) {
     if (const std::optional<int> permit = core::number_in<int>(std::string_view(key).substr(pool.size()))) {
       report_key(key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
       report_lone_records(batch, key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
     }
   }
-  for (const std::string& key : {bid.names.front(), pool}) {
+  return page;
+}
+
+core::Page MemoryNode::watch(const core::Batch& batch) {
+  const core::Bid& bid = *batch.commands.front().bid;
+  const bool all_kinds = bid.kind == core::Kind::permit;
+  if (!bid.ticket.empty()) {
+    MemoryScript script(*this, batch);
+    script.add_watcher(bid.names.front(), bid.ticket);
+    if (all_kinds) {
+      script.add_watcher(pool_of(bid), bid.ticket);
+    }
+  }
+  if (all_kinds) {
+    return holders(batch, 100);
+  }
+  core::Page page;
+  const std::int64_t left = data_.pttl(bid.names.front());
+  if (const std::string* const value = data_.get(bid.names.front()); value != nullptr && *value != readers_marker) {
+    const std::string token = value->substr(0, 512);
+    page.entries.push_back({.text = token,
+                            .time_left = core::Millis(left < 0 ? MemoryScript::watch_life : left),
+                            .payload = payload_of(token)});
+  }
+  return page;
+}
+
+core::Page MemoryNode::inspect(const core::Batch& batch) {
+  const core::Bid& bid = *batch.commands.front().bid;
+  core::Page page = holders(batch, 10'000);
+  for (const std::string& key : {bid.names.front(), pool_of(bid)}) {
     for (const auto& [arrival, ticket] : data_.members(side_key("queue:", key))) {
       if (data_.exists(side_key("ticket:", ticket))) {
         page.entries.push_back({.type = Entry::Type::ticket, .text = ticket});
@@ -151,6 +184,11 @@ void MemoryNode::report_lone_records(const core::Batch& batch, const std::string
   }
 }
 
+std::string MemoryNode::payload_of(const std::string& token) {
+  const std::string* const payload = data_.get(MemoryScript::payload_of(token));
+  return payload ? *payload : "";
+}
+
 // This follows entries.lua.
 void MemoryNode::report_key(const std::string& key, Entry entry, std::size_t reader_limit, core::Page& page) {
   const std::int64_t left = data_.pttl(key);
@@ -161,12 +199,14 @@ void MemoryNode::report_key(const std::string& key, Entry entry, std::size_t rea
     const std::set<Keyspace::Member>& readers = data_.members(side_key("readers:", key));
     for (std::size_t remaining = readers.size(); const auto& [expiry, token] : readers) {
       if (remaining-- <= reader_limit && expiry >= data_.time()) {
-        page.entries.push_back({entry.name, Entry::Type::reader, 0, token, core::Millis(expiry - data_.time())});
+        page.entries.push_back(
+            {entry.name, Entry::Type::reader, 0, token, core::Millis(expiry - data_.time()), false, payload_of(token)});
       }
     }
   } else if (left >= 0) {
     entry.text = value == nullptr ? "" : value->substr(0, 512);
     entry.time_left = core::Millis(left);
+    entry.payload = payload_of(entry.text);
     page.entries.push_back(std::move(entry));
   }
 }

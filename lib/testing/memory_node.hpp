@@ -51,18 +51,18 @@ class MemoryNode {
   }
 
  private:
-  class Script;
+  friend class MemoryScript;
 
-  static std::string pool_of(const core::Bid& bid);
-  static core::Names keys_of(const core::Bid& bid);
-
-  Result run_locks(const core::Batch& batch);
   core::Reply answer(const core::Batch& batch, core::NodeTime now);
   core::Health check_health(const core::Check& check, core::NodeTime now);
   core::Stamp keep_stamp(const core::Check& check);
   std::uint64_t stamp_id();
+  core::Reply shorten(const core::Batch& batch);
+  core::Page holders(const core::Batch& batch, std::size_t reader_limit);
+  core::Page watch(const core::Batch& batch);
   core::Page inspect(const core::Batch& batch);
   core::Page scan(const core::Batch& batch);
+  std::string payload_of(const std::string& token);
   void report_key(const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
   void report_lone_records(const core::Batch& batch, const std::string& key, core::Entry entry,
                            std::size_t reader_limit, core::Page& page);

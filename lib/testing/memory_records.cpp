@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <iterator>
 
 #include "core/text.hpp"
@@ -110,6 +111,25 @@ void MemoryRecords::write(const std::string& key, const core::Command& command, 
   const bool reading = command.bid->kind == core::Kind::shared;
   put(key, reading, text_of(command), old);
   data_.zadd(index_key, command.promise.deadline, index_entry(key, command.bid->token, reading));
+}
+
+void MemoryRecords::swap(const std::string& key, const std::string& old_token, const core::Command& command) {
+  const std::string& token = command.bid->token;
+  const std::optional<Stored> old = find(key, old_token);
+  if (old) {
+    drop(*old);
+  }
+  if (find(key, token)) {
+    return;
+  }
+  core::Promise promise{command.promise.version, command.promise.span, batch_.stored_deadline(command)};
+  if (old && old_token == token) {
+    const auto [earlier, later] = std::minmax(old->promise.deadline, promise.deadline);
+    promise = {old->promise.version + 1, std::max(old->promise.span, promise.span), earlier > 0 ? later : 0};
+  }
+  const bool reading = command.bid->kind == core::Kind::shared;
+  put(key, reading, format_record(token, promise), {});
+  data_.zadd(index_key, command.promise.deadline, index_entry(key, token, reading));
 }
 
 void MemoryRecords::index_if_new(const std::string& key, const core::Command& command) {

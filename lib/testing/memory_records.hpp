@@ -9,8 +9,8 @@
 
 namespace redlock::testing {
 
-/// The records on a memory node, for one script call. It follows records.lua, sweep.lua and revise.lua, and the reasons
-/// are given there.
+/// The records on a memory node, for one script call. It follows records.lua, sweep.lua, revise.lua and swap.lua, and
+/// the reasons are given there.
 class MemoryRecords {
  public:
   struct Stored : core::Record {
@@ -28,6 +28,9 @@ class MemoryRecords {
 
   /// Writes and indexes the record of a claim or a renewal. `old` is the same lease's, if it has one.
   void write(const std::string& key, const core::Command& command, const std::optional<Stored>& old = {});
+
+  /// Replaces the record of `old_token` by that of a swap.
+  void swap(const std::string& key, const std::string& old_token, const core::Command& command);
 
   /// The commands around a plain SET. The second returns whether it wrote the record.
   void index_if_new(const std::string& key, const core::Command& command);

@@ -2,8 +2,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/config.hpp"
+#include "core/messages.hpp"
 
 namespace redlock::testing {
 
@@ -15,6 +17,20 @@ inline std::string side_key(std::string_view kind, std::string_view name = {}) {
   key.reserve(core::side_namespace.size() + kind.size() + name.size());
   key.append(core::side_namespace).append(kind).append(name);
   return key;
+}
+
+inline std::string pool_of(const core::Bid& bid) { return side_key("permit:", bid.names.front() + ":"); }
+
+inline std::vector<std::string> keys_of(const core::Bid& bid) {
+  if (bid.kind != core::Kind::permit) {
+    return {bid.names.begin(), bid.names.end()};
+  }
+  std::vector<std::string> keys;
+  keys.reserve(bid.places.size());
+  for (const int place : bid.places) {
+    keys.push_back(pool_of(bid) + std::to_string(place));
+  }
+  return keys;
 }
 
 }  // namespace redlock::testing

@@ -8,15 +8,16 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A way to take a lock, and a way to keep it from being taken.
-struct LockKind {
+struct Way {
   std::string name;
   std::function<void(const Client&, const LockOptions&, Callback<Result<Lease>>)> take;
   std::function<Result<Lease>(const Client&)> obstruct;
+  std::size_t names = 1;
 
-  friend std::ostream& operator<<(std::ostream& out, const LockKind& kind) { return out << kind.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Way& way) { return out << way.name; }
 };
 
-std::vector<LockKind> lock_kinds() {
+std::vector<Way> ways() {
   using Done = Callback<Result<Lease>>;
   const auto write = [](const Client& client) { return client.acquire("book"); };
   return {
@@ -34,7 +35,12 @@ std::vector<LockKind> lock_kinds() {
        [](const Client& client, const LockOptions& options, Done done) {
          client.async_acquire_all({"ledger", "book", "audit"}, options, std::move(done));
        },
-       write},
+       write, 3},
+      {"several_permits",
+       [](const Client& client, const LockOptions& options, Done done) {
+         client.async_acquire_permits("book", 3, 3, options, std::move(done));
+       },
+       [](const Client& client) { return client.acquire_permit("book", 3); }},
       {"permit",
        [](const Client& client, const LockOptions& options, Done done) {
          client.async_acquire_permit("book", 1, options, std::move(done));
@@ -43,7 +49,7 @@ std::vector<LockKind> lock_kinds() {
   };
 }
 
-class EveryKind : public Family, public ::testing::WithParamInterface<LockKind> {
+class EveryKind : public Family, public ::testing::WithParamInterface<Way> {
  protected:
   Outcome<Lease> take(const LockOptions& options) {
     Outcome<Lease> outcome;
@@ -63,7 +69,8 @@ class EveryKind : public Family, public ::testing::WithParamInterface<LockKind> 
   }
 
   [[nodiscard]] bool in_every_queue() {
-    return eventually([&] { return waiter_keys() == 2 * nodes.size(); });
+    // Each node has the ticket, and a queue for each name.
+    return eventually([&] { return waiter_keys() == (1 + GetParam().names) * nodes.size(); });
   }
 
   /// Keys that were left to expire would go in three seconds too, so this asks the nodes how they went.
@@ -76,7 +83,7 @@ class EveryKind : public Family, public ::testing::WithParamInterface<LockKind> 
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, EveryKind, ::testing::ValuesIn(lock_kinds()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, EveryKind, ::testing::ValuesIn(ways()), ::testing::PrintToStringParamName());
 
 TEST_P(EveryKind, IsBusyThenWaitsThenLeavesNothing) {
   auto obstacle = obstruct();

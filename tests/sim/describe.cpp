@@ -8,9 +8,9 @@ namespace redlock::sim {
 namespace {
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set",          "claim", "renew",   "release",     "load scripts",
-                         "check health", "sweep", "revise",  "read expiry", "read token",
-                         "inspect",      "scan",  "shorten", "read clock",  "probe"};
+constexpr std::array ops{"set",          "claim",   "renew",      "swap",        "release", "load scripts",
+                         "check health", "sweep",   "revise",     "read expiry", "watch",   "inspect",
+                         "scan",         "shorten", "read clock", "probe"};
 constexpr std::array verdicts{"yes",     "restored", "no",       "queued",    "low fence", "recorded",
                               "foreign", "data",     "unloaded", "read only", "denied",    "failed"};
 
@@ -45,7 +45,14 @@ std::string describe(const core::Command& command) {
   std::string text = fmt::format("{} {} {}, token {:.6}", name_of(ops, command.op), name_of(kinds, bid.kind),
                                  fmt::join(bid.names, "+"), bid.token);
   if (bid.kind == core::Kind::permit) {
-    text += fmt::format(", place {}", bid.permit);
+    text += fmt::format(", places {}", fmt::join(bid.places, "+"));
+  }
+  if (const auto* const from =
+          std::get_if<core::Swap>(command.op == core::Op::swap ? command.arguments.get() : nullptr)) {
+    text += fmt::format(", from {:.6}{}", from->token, from->may_restore ? " or vacant" : "");
+  }
+  if (command.passes != 0) {
+    text += fmt::format(", passes {}", command.passes);
   }
   if (command.ttl.count() > 0) {
     text += fmt::format(", ttl {} ms", command.ttl.count());
@@ -68,9 +75,10 @@ std::string describe(const core::Reply& reply) {
     records += fmt::format(" [{} {:.6} version {}, {} ms, until {}{}]", key, token, promise.version,
                            promise.span.count(), promise.deadline, has_key ? "" : ", no key");
   }
-  return fmt::format("{}{}{}{}", name_of(verdicts, reply.verdict),
+  return fmt::format("{}{}{}{}{}", name_of(verdicts, reply.verdict),
                      reply.number < 0 ? "" : fmt::format(" ({})", reply.number),
-                     reply.text.empty() ? "" : " " + reply.text, records);
+                     reply.text.empty() ? "" : " " + reply.text,
+                     reply.reservation == 0 ? "" : fmt::format(", reserved for {}", reply.reservation), records);
 }
 
 }  // namespace redlock::sim

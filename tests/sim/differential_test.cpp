@@ -34,25 +34,40 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
     const std::string token = std::to_string(random.bits());
     Bid bid{.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit}), .token = token};
     bid.names = {draw_key()};
+    bid.payload = random.percent(30) ? std::string("pay\0 \n\xff", 7) + token : "";
     bid.may_have_records = random.percent(90);
     if (bid.kind == Kind::permit) {
       bid.permits = 3;
       bid.names = {"p"};
-      bid.permit = random.pick({0, 1, 2});
+      bid.places = random.pick<std::vector<int>>({{0}, {1}, {2}, {0, 1}, {1, 2}});
     } else if (bid.kind == Kind::exclusive && random.percent(30)) {
       bid.names = {"a", random.pick({"b", "c"})};
     }
     if (random.percent(75)) {
       const core::NodeTime arrival = twins.now() - random.pick({0, 1, 200'000});
       bid.ticket = fmt::format("{}:{}:{}:{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token);
+      bid.ticket += bid.key_count() > 1 ? "*2" : "";
     }
     return std::make_shared<Bid>(bid);
   }
 
+  // The new token mostly takes the old one's place among the bids.
+  void draw_swap(core::Command& command, std::shared_ptr<const Bid>& from) {
+    command.arguments = std::make_shared<core::Arguments>(core::Swap{from->token, from->kind, random.percent(50)});
+    if (random.percent(70)) {
+      Bid to = *from;
+      to.token = std::to_string(random.bits());
+      to.ticket.clear();
+      to.kind = to.kind == Kind::exclusive && to.names.size() == 1 && random.percent(40) ? Kind::shared : to.kind;
+      command.bid = std::make_shared<Bid>(to);
+      from = random.percent(80) ? command.bid : from;
+    }
+  }
+
   // A few bids come up again and again, so that commands meet the keys and tickets of earlier ones.
   Batch draw_batch() {
-    Batch batch{.op = random.pick({Op::set, Op::set, Op::claim, Op::claim, Op::claim, Op::claim, Op::renew, Op::release,
-                                   Op::release})};
+    Batch batch{.op = random.pick({Op::set, Op::set, Op::claim, Op::claim, Op::claim, Op::claim, Op::renew, Op::swap,
+                                   Op::swap, Op::release, Op::release})};
     batch.listening = random.percent(75);
     batch.rules = draw_rules();
     for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
@@ -67,6 +82,11 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
         command.bid = std::make_shared<Bid>(
             Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
       }
+      if (batch.op == Op::swap) {
+        draw_swap(command, bid);
+      }
+      command.passes = random.percent(20) ? twins.now() - random.pick({0, 100'000}) : 0;
+      command.has_successor = random.percent(30);
       command.keep_waiting = !bid->ticket.empty() && random.percent(40);
       if (bid->kind == Kind::exclusive && random.percent(50)) {
         command.fence = twins.now() + random.pick({-5'000'000, 0, 1});
@@ -132,40 +152,46 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
   std::set<std::pair<Op, Verdict>> outcomes;
   std::size_t notices = 0;
   std::size_t swept = 0;
-  for (int step = 0; step < 600; ++step) {
+  std::size_t reservations = 0;
+  for (int step = 0; step < 1200; ++step) {
     meddle();
     swept += random.percent(20) ? tidy() : 0;
+    if (random.percent(20)) {
+      const Bid watcher{.kind = random.pick({Kind::exclusive, Kind::permit}),
+                        .names = {random.pick({"a", "b", "p"})},
+                        .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : ""};
+      twins.compare_entries(Op::watch, watcher, draw_rules());
+    }
     const Batch batch = draw_batch();
     const auto result = twins.execute(batch);
     twins.compare_data();
     for (const core::Reply& reply : result.replies) {
       outcomes.emplace(batch.op, reply.verdict);
+      reservations += reply.reservation != 0 ? 1U : 0U;
     }
     notices += result.notices.size();
   }
-  // Four for a set, six for a claim, three for a renewal and two for a release.
-  EXPECT_EQ(outcomes.size(), 15U) << ::testing::PrintToString(outcomes);
+  // Four for a set, six for a claim, three for a renewal, three for a swap and two for a release.
+  EXPECT_EQ(outcomes.size(), 18U) << ::testing::PrintToString(outcomes);
+  EXPECT_GT(reservations, 0U);
   EXPECT_GT(swept, 0U);
   EXPECT_GT(notices, 0U);
 }
 
 TEST_P(Differential, TheMemoryNodeAnswersOperatorsAsRedisDoes) {
-  std::set<std::pair<Op, Verdict>> outcomes;
+  std::set<Verdict> outcomes;
   std::set<std::string> reports;
   for (int step = 0; step < 200; ++step) {
     meddle();
     const Batch locks = draw_batch();
     twins.execute(locks);
-    reports.insert(twins.compare_entries(Op::inspect, random.pick({"a", "b", "p"}), draw_rules()));
-    reports.insert(twins.compare_entries(Op::scan, random.pick({"", "", "a", "p"}), draw_rules()));
-    const Op op = random.pick({Op::read_token, Op::shorten});
-    const Batch batch{.op = op, .commands = {{.op = op, .bid = locks.commands.front().bid, .ttl = draw_span()}}};
-    if (batch.commands.front().bid->names.size() == 1) {
-      outcomes.emplace(op, twins.execute(batch).replies.at(0).verdict);
-      twins.compare_data();
-    }
+    reports.insert(twins.compare_entries(Op::inspect, {.names = {random.pick({"a", "b", "p"})}}, draw_rules()));
+    reports.insert(twins.compare_entries(Op::scan, {.names = {random.pick({"", "", "a", "p"})}}, draw_rules()));
+    const core::Command shorten{.op = Op::shorten, .bid = locks.commands.front().bid, .ttl = draw_span()};
+    outcomes.insert(twins.execute({.op = Op::shorten, .commands = {shorten}}).replies.at(0).verdict);
+    twins.compare_data();
   }
-  EXPECT_EQ(outcomes.size(), 4U);
+  EXPECT_EQ(outcomes.size(), 2U);
   EXPECT_GT(reports.size(), 50U);
 }
 

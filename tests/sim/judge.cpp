@@ -174,7 +174,7 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
 
 void Judge::on_reply(core::Node node, const core::Command& command, const core::Reply& reply) {
   count(tally.replies, reply.verdict);
-  tally.queries += command.op >= Op::read_token ? 1U : 0U;
+  tally.queries += command.op >= Op::watch ? 1U : 0U;
   // A plain SET that is refused can still leave a record.
   const bool refused = reply.verdict >= Verdict::no && !core::is_error(reply.verdict);
   if (refused && command.op == Op::claim) {

@@ -22,7 +22,7 @@ struct Violation {
 /// What the runs came across, so that a test can tell that its checks had something to check.
 struct Tally {
   std::array<std::uint64_t, 3> grants{};    ///< By `Kind`.
-  std::array<std::uint64_t, 4> batches{};   ///< Those of several commands, by `Op`.
+  std::array<std::uint64_t, 5> batches{};   ///< Those of several commands, by `Op`.
   std::array<std::uint64_t, 10> replies{};  ///< By `Verdict`.
   std::map<Errc, std::uint64_t> failures{};
   std::uint64_t renewals = 0;

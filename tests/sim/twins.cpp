@@ -54,8 +54,8 @@ std::string all_entries(Batch batch, Execute execute) {
   do {
     const auto page = std::get<core::Page>(*execute(batch).at(0).report);
     for (const core::Entry& entry : page.entries) {
-      lines.push_back(fmt::format("{} {} {} {} {} {}", entry.name, static_cast<int>(entry.type), entry.permit,
-                                  entry.text, entry.time_left.count(), entry.record_only));
+      lines.push_back(fmt::format("{} {} {} {} {} {} {}", entry.name, static_cast<int>(entry.type), entry.permit,
+                                  entry.text, entry.time_left.count(), entry.record_only, entry.payload));
     }
     batch.commands.front().cursor = page.cursor;
   } while (batch.commands.front().cursor != 0);
@@ -171,10 +171,8 @@ MemoryNode::Result Twins::execute(const Batch& batch) {
   return result;
 }
 
-std::string Twins::compare_entries(core::Op op, const std::string& name, const core::Rules& rules) {
-  const Batch batch{.op = op,
-                    .commands = {{.op = op, .bid = std::make_shared<core::Bid>(core::Bid{.names = {name}})}},
-                    .rules = rules};
+std::string Twins::compare_entries(core::Op op, const core::Bid& bid, const core::Rules& rules) {
+  const Batch batch{.op = op, .commands = {{.op = op, .bid = std::make_shared<core::Bid>(bid)}}, .rules = rules};
   std::string real = all_entries(batch, [this](const Batch& each) { return execute_on_server(each); });
   compare(describe(batch.commands.front()), real,
           all_entries(batch, [this](const Batch& each) { return memory_.execute(each, now_).replies; }));

@@ -24,8 +24,8 @@ class Twins {
   testing::MemoryNode::Result execute(const core::Batch& batch);
   void compare_data();
 
-  /// Compares all that `inspect` or `scan` reports, and returns it.
-  std::string compare_entries(core::Op op, const std::string& name, const core::Rules& rules);
+  /// Compares all that `inspect`, `scan` or `watch` reports, and returns it.
+  std::string compare_entries(core::Op op, const core::Bid& bid, const core::Rules& rules);
 
   void subscribe(const std::string& channel, bool wanted);
   void allow_publish(bool allowed);

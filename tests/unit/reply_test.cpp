@@ -218,7 +218,7 @@ TEST(Decode, AVoteWaitsForTheStampAndCarriesIt) {
 TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
   const std::string rows = bulk("0 token 2 3000 99 a key") + bulk("0 token 2 -1 99 key") +
                            bulk("0 token 2 9999999999999999 0 key") + bulk("");
-  const Replies replies = decoded(Op::claim, "*1\r\n*7\r\n:5\r\n:-1\r\n" + bulk("") + rows).value();
+  const Replies replies = decoded(Op::claim, "*1\r\n*8\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + rows).value();
   ASSERT_EQ(replies.at(0).records().size(), 1U);
   EXPECT_EQ(replies[0].records()[0].key, "a key");
   EXPECT_EQ(replies[0].records()[0].promise.span.count(), 3000);

@@ -1,16 +1,24 @@
--- Reads the stored format back, for inspect.lua and scan.lua. It changes nothing.
+-- Reads the stored format back, for inspect.lua, scan.lua and watch.lua. It changes nothing.
 --
 -- ARGV: the three words that records.lua expects; the key prefix; a name, or the start of one; a cursor.
--- Both return the next cursor, and then one row per entry:
--- "<type> <milliseconds left> <permit> <bytes in the name> <name><token or ticket>".
+-- All return the next cursor, and then one row per entry:
+-- "<type> <milliseconds left> <permit> <bytes in the name> <bytes in the payload> <name><payload><token or ticket>".
 -- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data. The first three are
 -- capitals if only the record is left.
 
 local side, prefix, wanted = ARGV[1], ARGV[4], ARGV[5]
+local pool = side .. 'permit:' .. wanted .. ':'
 local rows = {'0'}
 
+-- This keeps a reply well below what a client reads.
+local payload_room = 8000000
+
 local function report(kind, left, permit, name, text)
-  rows[#rows + 1] = string.format('%s %.0f %d %d ', kind, left, permit, #name) .. name .. string.sub(text, 1, 512)
+  text = string.sub(text, 1, 512)
+  local payload = payload_room > 0 and string.find(kind, '[wrp]') and redis.pcall('GET', payload_of(text))
+  payload = type(payload) == 'string' and string.sub(payload, 1, 1024) or ''
+  payload_room = payload_room - #payload
+  rows[#rows + 1] = string.format('%s %.0f %d %d %d ', kind, left, permit, #name, #payload) .. name .. payload .. text
 end
 
 local function report_readers(key, name, limit)
@@ -46,6 +54,24 @@ local function report_lone_records(key, name, permit, reader_limit)
         left = math.min(left, record.deadline - WALL_TIME)
       end
       report(record.reading and 'R' or permit and 'P' or 'W', left, permit or 0, name, record.token)
+    end
+  end
+end
+
+local function report_lock_and_permits(reader_limit)
+  report_key(prefix .. wanted, '', nil, reader_limit)
+  report_lone_records(prefix .. wanted, '', nil, reader_limit)
+  local keys = {}
+  for i = 1, 1000 do
+    keys[i], keys[1000 + i] = pool .. (i - 1), RECORD .. pool .. (i - 1)
+  end
+  local values = redis.call('MGET', unpack(keys))
+  for i = 1, 1000 do
+    if values[i] then
+      report_key(keys[i], '', i - 1, 1)
+    end
+    if values[1000 + i] then
+      report_lone_records(keys[i], '', i - 1, 1)
     end
   end
 end

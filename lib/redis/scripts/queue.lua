@@ -1,8 +1,8 @@
 -- The queue of waiters. It only orders callers: safety never rests on it.
 --
--- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>". The queue is a sorted set of tickets
--- by arrival. Each ticket also has a key of its own, whose expiry is its life and whose value says whether its
--- client listens for notices.
+-- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>", and "*<count>" follows if it is for several
+-- names or permits. The queue is a sorted set of tickets by arrival. Each ticket also has a key of its own, whose
+-- expiry is its life and whose value says whether its client listens for notices.
 
 local TICKET_LIFE = '3000'
 local LIFE_AFTER_NOTICE = 100
@@ -22,6 +22,10 @@ end
 
 local function is_reader(ticket)
   return string.sub(ticket, 18, 18) == 'r'
+end
+
+local function count_of(ticket)
+  return tonumber(string.match(ticket, '%*(%d+)$') or 1)
 end
 
 local function enqueue(queue, ticket)
@@ -73,7 +77,7 @@ local function blocker(queue, mine, reading, places)
       return nil
     end
     if not (reading and is_reader(ticket)) then
-      places = places - 1
+      places = places - count_of(ticket)
       if places <= 0 then
         return ticket
       end
@@ -89,8 +93,7 @@ local function wake(queue, only_readers)
     if not ticket or (only_readers and not is_reader(ticket)) then
       return
     end
-    -- The ACL may deny PUBLISH. The waiter then finds out by polling.
-    local heard = redis.pcall('PUBLISH', ARGV[1] .. 'wake:' .. string.sub(ticket, 20, 35), ticket)
+    local heard = notify(ticket)
     if listens and heard == 0 then
       dequeue(queue, ticket)
     else
@@ -109,4 +112,22 @@ local function wake_if_open(queue, key)
   if not value or value == MARKER then
     wake(queue, value == MARKER)
   end
+end
+
+-- A ticket for several names or permits reserves the open ones while it waits for the rest. Returns its arrival, or 0
+-- for any other ticket.
+local function reservation_of(ticket)
+  return count_of(ticket) > 1 and tonumber(arrival_of(ticket)) or 0
+end
+
+-- As `blocker`, for a claim that has found something open, and that may pass the reservations up to `bid.passes`.
+local function blocker_of_open(queue, bid, places, is_vacant)
+  local ahead = blocker(queue, bid.ticket, bid.reading, places)
+  if ahead and is_vacant and count_of(ahead) == 1 then
+    -- The key expired, or another library released it, so nobody has told the head. It may also be dead.
+    wake(queue, false)
+    ahead = blocker(queue, bid.ticket, bid.reading, places)
+  end
+  local reservation = ahead and reservation_of(ahead) or 0
+  return (reservation == 0 or reservation > bid.passes) and ahead or nil
 end

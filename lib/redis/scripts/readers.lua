@@ -16,10 +16,10 @@ local function has_reader(key, token)
   return (tonumber(redis.call('ZMSCORE', readers_of(key), token)[1]) or -1) >= node_time()
 end
 
--- Returns the time in milliseconds.
-local function drop_expired_readers(readers)
+-- For a sorted set whose scores are deadlines. Returns the time in milliseconds.
+local function drop_expired(set)
   local now = node_time()
-  redis.call('ZREMRANGEBYSCORE', readers, '-inf', string.format('(%.0f', now))
+  redis.call('ZREMRANGEBYSCORE', set, '-inf', string.format('(%.0f', now))
   return now
 end
 
@@ -40,7 +40,7 @@ local function add_reader(key, token, ttl)
   if redis.call('SET', key, MARKER, 'NX', 'PX', ttl) then
     redis.call('DEL', readers)
   end
-  local deadline = drop_expired_readers(readers) + ttl
+  local deadline = drop_expired(readers) + ttl
   local added = redis.call('ZADD', readers, 'GT', string.format('%.0f', deadline), token)
   expire_with_last_reader(key, readers)
   return added == 0
@@ -49,7 +49,7 @@ end
 -- The key must hold the marker. Returns whether the token was a reader.
 local function remove_reader(key, token)
   local readers = readers_of(key)
-  drop_expired_readers(readers)
+  drop_expired(readers)
   if redis.call('ZREM', readers, token) == 0 then
     return false
   end

@@ -1,15 +1,14 @@
--- Compare-deletes a batch of keys and their records, then wakes whoever is next for each.
+-- Compare-deletes a batch of keys with their records and payloads, then wakes whoever is next or watches.
 --
 -- KEYS: the keys.
 -- ARGV: the three words that records.lua expects, of which the second is '1' if the client listens; one token per key;
---       then, for each key whose caller has a ticket or a pool: the key's index, the ticket, the pool, and '1' if the
---       caller keeps waiting.
+--       then, for each key whose caller has a ticket, a pool or a payload: the key's index, the ticket, the pool, '1'
+--       if the caller keeps waiting, and '1' if it has a payload. Of a lease's permits, only the first has these.
 -- Returns one letter per key: y if it held the token, or else n.
 
 local count = #KEYS
-local wanted, queues, queue_prefix = {unpack(KEYS)}, {}, queue_of('')
+local wanted, places = {unpack(KEYS)}, {unpack(KEYS)}
 for i = 1, count do
-  queues[i] = queue_prefix .. KEYS[i]
   wanted[count + i] = WALL_TIME and RECORD .. KEYS[i]
 end
 
@@ -43,28 +42,36 @@ if #unlisted > 0 then
 end
 
 local tickets, staying = {}, {}
-for at = count + 4, #ARGV, 4 do
+for at = count + 4, #ARGV, 5 do
   local i = tonumber(ARGV[at])
   tickets[i], staying[i] = ARGV[at + 1], ARGV[at + 3] == '1'
   if ARGV[at + 2] ~= '' then
-    queues[i] = queue_of(ARGV[at + 2])
+    places[i] = ARGV[at + 2]
+  end
+  if ARGV[at + 4] == '1' then
+    redis.call('DEL', payload_of(ARGV[i + 3]))
   end
   -- A grant took the ticket out of the queue, so giving the key back puts it in again.
   if staying[i] and letters[i] == 'y' then
-    enqueue(queues[i], tickets[i])
+    enqueue(queue_of(places[i]), tickets[i])
   end
 end
 
-if redis.call('EXISTS', unpack(queues)) > 0 then
+local lists, queue_prefix, watchers_prefix = {}, queue_of(''), watchers_of('')
+for i = 1, count do
+  lists[i], lists[count + i] = queue_prefix .. places[i], watchers_prefix .. places[i]
+end
+if redis.call('EXISTS', unpack(lists)) > 0 then
   for i = 1, count do
-    local ticket = tickets[i] or ''
+    local queue, ticket = lists[i], tickets[i] or ''
     if not staying[i] then
-      dequeue(queues[i], ticket)
-      wake_if_open(queues[i], KEYS[i])
-    elseif letters[i] == 'y' and blocker(queues[i], ticket, is_reader(ticket), 1) then
+      dequeue(queue, ticket)
+      wake_if_open(queue, KEYS[i])
+    elseif letters[i] == 'y' and blocker(queue, ticket, is_reader(ticket), 1) then
       -- Only for an older ticket, or waiters would wake each other for ever behind a holder of a bare quorum.
-      wake_if_open(queues[i], KEYS[i])
+      wake_if_open(queue, KEYS[i])
     end
+    tell_watchers(places[i])
   end
 end
 return table.concat(letters)

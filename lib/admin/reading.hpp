@@ -1,0 +1,28 @@
+#pragma once
+
+// Who holds a name, by the voting nodes alone.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "admin/query.hpp"
+#include "redlock/election.hpp"
+#include "redlock/inspect.hpp"
+
+namespace redlock::admin {
+
+enum class Scope { leader, all_holders };
+
+core::Command question_about_holders(std::string name, Scope scope, std::string ticket = {});
+
+struct Reading {
+  Reading(std::string name, const std::vector<Answer>& answers, std::size_t quorum);
+
+  LockReport report;  ///< With only the holders that a quorum names.
+  bool is_final;      ///< The nodes that have not answered could add none to them.
+};
+
+std::optional<Leader> leader_in(const LockReport& report);
+
+}  // namespace redlock::admin

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <tuple>
+#include <utility>
+
+#include "api/access.hpp"
+#include "api/stoppable.hpp"
+#include "core/explain.hpp"
+#include "core/holding.hpp"
+#include "redlock/lease.hpp"
+
+namespace redlock::detail {
+
+/// An acquisition or a hand-over whose result is a `Lease`.
+template <class Base>
+class LeaseCall final : public Stoppable<core::CallFor<Lease, Base>> {
+ public:
+  template <class... Args>
+  explicit LeaseCall(const std::shared_ptr<Runtime>& runtime, Args&&... args)
+      : LeaseCall::Stoppable(*runtime, std::forward<Args>(args)...), owner_(runtime) {}
+
+  /// A lease that nobody wants is released, which takes a thread that may hold a share of the runtime.
+  bool needs_delivery() const override { return !this->error || this->callback; }
+
+  void drop() override {
+    std::ignore = this->take_result();
+    this->callback = {};
+  }
+
+ private:
+  Result<Lease> take_value() override {
+    std::shared_ptr<core::Holding> holding = this->take_lease();
+    std::shared_ptr<Runtime> owner = owner_.lock();
+    if (!owner || !holding->state.claim()) {
+      return tl::unexpected(core::client_closed());
+    }
+    Lease lease = Access::make_lease(std::move(owner), std::move(holding));
+    // The clock is read again here, since the result may have waited for an executor or for this thread.
+    if (!lease.valid()) {
+      return tl::unexpected(core::granted_too_late());
+    }
+    return lease;
+  }
+
+  std::weak_ptr<Runtime> owner_;
+};
+
+}  // namespace redlock::detail

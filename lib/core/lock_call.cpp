@@ -1,0 +1,98 @@
+#include "core/lock_call.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/context.hpp"
+#include "core/explain.hpp"
+#include "core/holding.hpp"
+
+namespace redlock::core {
+
+LockCall::LockCall(Request request)
+    : attempt_(std::make_shared<Holding>(Bid{.kind = request.kind,
+                                             .names = std::move(request.names),
+                                             .permits = request.permits,
+                                             .payload = std::move(request.payload)},
+                                         std::move(request.terms))),
+      wait_(request.wait),
+      outage_wait_(request.outage_wait) {}
+
+void LockCall::begin() {
+  arrival_ = context_->now;
+  wait_until_ = after(arrival_, wait_);
+  deadline_ = after(wait_until_, context_->config.node_timeout);
+  if (outage_wait_) {
+    context_->outage.add(*this, *outage_wait_);
+  }
+}
+
+// A call that has its error already has only been asking why.
+void LockCall::fail_in_outage() {
+  finish(error ? std::nullopt : std::optional(outage_lasted(*context_, outage_wait_.value_or(Millis::zero()))));
+}
+
+bool LockCall::can_ask_nodes() {
+  Context& context = *context_;
+  const Instant gathered_at = std::min(context.gathering_until, arrival_ + (context.config.node_timeout / 2));
+  if (context.now < gathered_at && !context.roster.connecting().empty()) {
+    context.scheduler.watch_nodes(*this);
+    context.scheduler.wake_at(*this, gathered_at);
+    return false;
+  }
+  if ((context.now >= deadline_ && !waited_for_room_) || !context.is_quorum(context.voters())) {
+    wait_for_nodes_or_fail(false);
+    return false;
+  }
+  return true;
+}
+
+void LockCall::wait_for_nodes_or_fail(bool lacks_only_time) {
+  Context& context = *context_;
+  const NodeSet sound = context.all_nodes() - context.roster.misconfigured();
+  // A node that is connecting or behind may answer at any moment. One that is down or guarded is waited for only
+  // if the caller asked to wait.
+  const bool may_answer = context.is_quorum(context.trusted() | context.roster.connecting());
+  const Instant until = may_answer ? deadline_ : wait_until_;
+  if (context.is_quorum(sound) && context.now < until) {
+    context.scheduler.watch_nodes(*this);
+    context.scheduler.wake_at(*this, until);
+  } else {
+    finish(lacks_only_time ? no_cluster_time(context) : no_quorum(context, nullptr));
+  }
+}
+
+void LockCall::draw_token() {
+  Context& context = *context_;
+  if (!attempt_->bid.token.empty()) {
+    attempt_ = std::make_shared<Holding>(attempt_->bid, attempt_->terms);
+  }
+  attempt_->bid.token = context.tokens.token(context.clock.roughly(context.roster.fit(), context.now));
+  attempt_->bid.may_have_records = context.config.expiry != Expiry::classic;
+}
+
+void LockCall::send_attempt(Command command, NodeSet to) {
+  command.bid = Holding::bid_of(attempt_);
+  command.ttl = attempt_->terms.ttl;
+  command.promise = attempt_->promise(*context_, command.ttl);
+  start_round(std::move(command), to);
+  touched_ = touched_ | to;
+}
+
+Instant LockCall::useless_at() const {
+  return round_->start + context_->config.validity(attempt_->terms.ttl) - attempt_->terms.stop_margin;
+}
+
+void LockCall::clean_up_attempts(Context& context) {
+  clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, context.to_release(touched_));
+}
+
+void LockCall::report_acquire(Context& context, bool contended, std::string_view previous_token) {
+  if (arrival_ == never) {
+    arrival_ = context.now;
+    context.telemetry.on_acquire_began();
+  }
+  context.telemetry.on_acquire_ended(*attempt_, context.now - arrival_, error, contended, previous_token);
+}
+
+}  // namespace redlock::core

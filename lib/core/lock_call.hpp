@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/call.hpp"
+#include "core/outage.hpp"
+
+namespace redlock::core {
+
+class Holding;
+
+/// A call that needs a quorum's votes for a bid within its `wait`: an acquire, or a hand-over.
+class LockCall : public Call, public Listed<FailsInOutage> {
+ public:
+  /// Once the call has ended without an error, this is the lease. Whoever takes it must `claim` its state.
+  std::shared_ptr<Holding> take_lease() { return std::move(attempt_); }
+
+  void begin() override;
+
+  Instant arrival() const { return arrival_; }
+  void fail_in_outage();
+
+ protected:
+  explicit LockCall(Request request);
+
+  void on_finished(Context& /*context*/) override { Listed<FailsInOutage>::unlink(); }
+
+  bool waits() const { return wait_ > Millis::zero(); }
+
+  /// Whether a quorum can be asked now. If not, the call advances when that may have changed, or has failed.
+  bool can_ask_nodes();
+  void wait_for_nodes_or_fail(bool lacks_only_time);
+
+  /// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a
+  /// `Holding` of its own too, since that clean-up still needs the old one.
+  void draw_token();
+
+  /// Adds the attempt's bid, ttl and promise to the command, and starts its round.
+  void send_attempt(Command command, NodeSet to);
+
+  /// From then on, a lease that the round won would be lost at once.
+  Instant useless_at() const;
+
+  /// Sends the release of the latest attempt to every node that may have something of this call.
+  void clean_up_attempts(Context& context);
+
+  /// Counts the call as an acquire that has ended.
+  void report_acquire(Context& context, bool contended, std::string_view previous_token = {});
+
+  Instant arrival_ = never;  ///< It stays so if the call fails before it begins.
+  Instant wait_until_;
+  Instant deadline_;  ///< Handshakes and instant retries all end by this.
+
+  std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
+  NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
+
+ private:
+  Millis wait_;
+  std::optional<Millis> outage_wait_;
+};
+
+}  // namespace redlock::core

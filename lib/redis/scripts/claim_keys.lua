@@ -1,0 +1,91 @@
+-- The claim of a writer or a reader.
+
+-- Of the refusals for several keys, the one that says most is given.
+local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
+
+-- If the key is taken or a record stands in for it, returns the refusal, 'h' and the records. If an older ticket has
+-- first call on it, returns the refusal and 'q'.
+local function obstacle(key, bid)
+  local value = redis.pcall('GET', key)
+  local taken = value and not (bid.reading and value == MARKER)
+  local looks = WALL_TIME and (WATCHES_HOLDERS or not taken)
+  local records = looks and live_records(key, bid.reading, MAX_REPORTED, true) or {}
+  if taken then
+    local left, ahead = redis.call('PTTL', key), blocker(queue_of(key), bid.ticket, bid.reading, 1)
+    return {left == -1 and DATA or ahead and QUEUED or NO, left, '', 0}, 'h', records
+  end
+  if #records > 0 then
+    return {RECORDED, -1, '', 0}, 'h', records
+  end
+  local ahead = blocker_of_open(queue_of(key), bid, 1, not value)
+  return ahead and behind(ahead), ahead and 'q' or '-', records
+end
+
+-- The claim must wait for the last of its obstacles. A reservation is reported only if nothing else is in the way.
+local function join(refusal, other)
+  if not refusal then
+    return other
+  end
+  local verdict = WEIGHT[other[1]] > WEIGHT[refusal[1]] and other[1] or refusal[1]
+  local reservation = math.min(refusal[4], other[4]) > 0 and math.max(refusal[4], other[4]) or 0
+  return {verdict, verdict == DATA and -1 or math.max(refusal[2], other[2]), '', reservation}
+end
+
+local function refusal_of(bid)
+  local refusal, letters, records = nil, {}, {}
+  for i = bid.first, bid.last do
+    local its, letter, found = obstacle(KEYS[i], bid)
+    refusal, letters[#letters + 1] = its and join(refusal, its) or refusal, letter
+    for at = 1, math.min(#found, MAX_REPORTED - #records) do
+      records[#records + 1] = found[at]
+    end
+  end
+  if refusal and #letters > 1 then
+    refusal[3] = table.concat(letters)
+  end
+  return refusal and report_records(refusal, records)
+end
+
+local function is_in_use(bid)
+  for i = bid.first, bid.last do
+    local key = KEYS[i]
+    if redis.call('EXISTS', key, queue_of(key), watchers_of(key), WALL_TIME and RECORD .. key or key) > 0 then
+      return true
+    end
+  end
+  return false
+end
+
+local function claim_keys(bid)
+  local in_use = is_in_use(bid)
+  local refusal = in_use and refusal_of(bid)
+  if refusal and bid.ticket ~= '' then
+    -- All queues have one order, so the oldest ticket is first in each of its own, and no two wait for each other.
+    for i = bid.first, bid.last do
+      enqueue(queue_of(KEYS[i]), bid.ticket)
+    end
+  end
+  if refusal then
+    return refusal
+  end
+  if bid.fence ~= '' then
+    local floor = 0
+    for i = bid.first, bid.last do
+      floor = math.max(floor, floor_of(KEYS[i]))
+    end
+    if tonumber(bid.fence) <= floor then
+      return {LOW_FENCE, floor}
+    end
+  end
+  grant(bid)
+  for i = bid.first, bid.last do
+    if bid.fence ~= '' then
+      raise_floor(KEYS[i], bid.fence)
+    end
+    if in_use then
+      dequeue(queue_of(KEYS[i]), bid.ticket)
+      tell_watchers(KEYS[i])
+    end
+  end
+  return YES
+end

@@ -1,0 +1,83 @@
+-- Gives the keys of one token to another, all or none, so that they are never vacant in between. If both tokens are
+-- the same, that renews a lease which no process holds.
+--
+-- KEYS: the keys of every swap.
+-- ARGV: the three words that records.lua expects; then for each swap its number of keys, the old token and its kind,
+--       the new token and its kind, the ttl, the payload, and '1' if it may take a vacant key. A kind is 'r' for a
+--       reader or 'w'. Where records count, these are followed by the record's text and its place in the index.
+-- Returns one letter per key: y if all held the old token, r if some were vacant, and n if nothing was changed.
+
+local function letter_of(key, swap)
+  local value = redis.pcall('GET', key)
+  if value and value ~= (swap.was_reading and MARKER or swap.old) then
+    return 'n'
+  end
+  -- The same token cannot start a record afresh, since a watcher of the last one would drop it early.
+  if WALL_TIME and not record_of(key, swap.old) and
+      (swap.old == swap.new or #live_records(key, swap.was_reading, 1, true) > 0) then
+    return 'n'
+  end
+  if value and (not swap.was_reading or has_reader(key, swap.old)) then
+    return 'y'
+  end
+  return swap.may_restore and 'r' or 'n'
+end
+
+-- Any process may renew a detached lease, so the node counts the versions, and keeps what earlier ones promised.
+local function next_version(old, text)
+  local new = parse_record(old.key, text, old.reading)
+  local deadline = math.min(old.deadline, new.deadline) > 0 and math.max(old.deadline, new.deadline) or 0
+  return string.format('%s %.0f %.0f %.0f', old.token, old.version + 1, math.max(old.span, new.span), deadline)
+end
+
+local function swap_record(key, swap)
+  local old = record_of(key, swap.old)
+  if old then
+    drop_record(old)
+  end
+  -- A reader's swap that was held up on an old connection can come after its own renewal.
+  if not record_of(key, swap.new) then
+    write_record(key, swap.reading, swap.old == swap.new and next_version(old, swap.record) or swap.record)
+    redis.call('ZADD', INDEX, swap.due, index_entry(key, swap.new, swap.reading))
+  end
+end
+
+local function swap_key(key, swap)
+  local changes = swap.old ~= swap.new
+  if changes and not swap.was_reading then
+    redis.call('DEL', key)
+  elseif changes and redis.call('EXISTS', key) == 1 then
+    remove_reader(key, swap.old)
+  end
+  keep_key(key, redis.call('EXISTS', key) == 0, swap.new, swap.ttl, swap.reading)
+  if WALL_TIME then
+    swap_record(key, swap)
+  end
+end
+
+local function run(first, last, swap)
+  local worst = 'y'
+  for i = first, last do
+    local letter = letter_of(KEYS[i], swap)
+    if letter == 'n' then
+      return letter
+    end
+    worst = letter == 'r' and letter or worst
+  end
+  for i = first, last do
+    swap_key(KEYS[i], swap)
+  end
+  keep_payload(swap.new, swap.payload, swap.ttl)
+  return worst
+end
+
+allow_writes_when_full()
+local letters, first = {}, 1
+for at = 4, #ARGV, WALL_TIME and 10 or 8 do
+  local count, old, old_kind, new, kind, ttl, payload, restores, record, due = unpack(ARGV, at, at + 9)
+  local swap = {old = old, was_reading = old_kind == 'r', new = new, reading = kind == 'r', ttl = ttl,
+                payload = payload, may_restore = restores == '1', record = record, due = due}
+  letters[#letters + 1] = string.rep(run(first, first + count - 1, swap), count)
+  first = first + count
+end
+return table.concat(letters)
