@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/scripts/lib/first_release.cmake)
 
 find_package(benchmark REQUIRED)
+find_package(fmt REQUIRED)
 
 add_library(bench_adapter STATIC adapters/adapter.cpp adapters/socket.cpp)
 redlock_strict(bench_adapter)
@@ -10,6 +11,10 @@ file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(redlock_bench ${sources})
 redlock_strict(redlock_bench)
 target_link_libraries(redlock_bench PRIVATE bench_adapter benchmark::benchmark redlock_support redlock::redlock)
+
+add_executable(bench_transfers transfers.cpp)
+redlock_strict(bench_transfers)
+target_link_libraries(bench_transfers PRIVATE fmt::fmt redlock_support redlock::redlock)
 
 set(adapters ${CMAKE_CURRENT_BINARY_DIR}/adapters)
 

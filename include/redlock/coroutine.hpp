@@ -83,56 +83,68 @@ class [[nodiscard]] Awaitable {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-inline Awaitable<Lease> co_acquire(const Client& client, std::string_view name, const LockOptions& options = {}) {
+namespace detail {
+
+/// A default argument of `{}` would be a temporary, which g++ 12 cannot keep inside a `co_await` expression.
+inline const LockOptions& default_options() {
+  static const LockOptions options;
+  return options;
+}
+
+}  // namespace detail
+
+inline Awaitable<Lease> co_acquire(const Client& client, std::string_view name,
+                                   const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, name = std::string(name), options](Callback<Result<Lease>> done) {
     client.async_acquire(name, options, std::move(done));
   });
 }
 
 inline Awaitable<Lease> co_acquire_all(const Client& client, const std::vector<std::string>& names,
-                                       const LockOptions& options = {}) {
+                                       const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, names, options](Callback<Result<Lease>> done) {
     client.async_acquire_all(names, options, std::move(done));
   });
 }
 
 inline Awaitable<Lease> co_acquire_shared(const Client& client, std::string_view name,
-                                          const LockOptions& options = {}) {
+                                          const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, name = std::string(name), options](Callback<Result<Lease>> done) {
     client.async_acquire_shared(name, options, std::move(done));
   });
 }
 
 inline Awaitable<Lease> co_acquire_permit(const Client& client, std::string_view name, int permits,
-                                          const LockOptions& options = {}) {
+                                          const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, name = std::string(name), permits, options](Callback<Result<Lease>> done) {
     client.async_acquire_permit(name, permits, options, std::move(done));
   });
 }
 
 inline Awaitable<Lease> co_acquire_permits(const Client& client, std::string_view name, int count, int permits,
-                                           const LockOptions& options = {}) {
+                                           const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, name = std::string(name), count, permits, options](Callback<Result<Lease>> done) {
     client.async_acquire_permits(name, count, permits, options, std::move(done));
   });
 }
 
-inline Awaitable<Lease> co_adopt(const Client& client, std::string_view handle, const LockOptions& options = {}) {
+inline Awaitable<Lease> co_adopt(const Client& client, std::string_view handle,
+                                 const LockOptions& options = detail::default_options()) {
   return Awaitable<Lease>([client, handle = std::string(handle), options](Callback<Result<Lease>> done) {
     client.async_adopt(handle, options, std::move(done));
   });
 }
 
 inline Awaitable<std::chrono::milliseconds> co_renew(const Client& client, std::string_view handle,
-                                                     const LockOptions& options = {}) {
+                                                     const LockOptions& options = detail::default_options()) {
   return Awaitable<std::chrono::milliseconds>(
       [client, handle = std::string(handle), options](Callback<Result<std::chrono::milliseconds>> done) {
         client.async_renew(handle, options, std::move(done));
       });
 }
 
-// g++ 12 destroys the members of braced options twice inside a `co_await` expression, which frees the state of their
-// stop token while it is in use. So there it is an error to pass a temporary.
+// g++ 12 destroys the members of braced options twice inside a `co_await` expression, which corrupts memory. So there
+// it is an error to pass a temporary.
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
 void co_acquire(const Client&, std::string_view, LockOptions&&) = delete;                     // Name the options first.
 void co_acquire_all(const Client&, const std::vector<std::string>&, LockOptions&&) = delete;  // Name the options first.

@@ -49,6 +49,20 @@ Task record(Awaitable<Lease> call, Log& log) {
   log.push_back(outcome_of(lease));
 }
 
+Task hand_over(const Client& giver, const Client& taker, Log& log) {
+  Result<Lease> lease = co_await co_acquire(giver, "book");
+  const Result<std::string> handle = co_await co_detach(lease.value());
+  log.push_back(outcome_of(co_await co_renew(taker, handle.value())));
+  Result<Lease> adopted = co_await co_adopt(taker, handle.value());
+  log.push_back(outcome_of(co_await co_adopt(giver, handle.value())));
+  log.push_back(outcome_of(co_await co_downgrade(adopted.value())));
+}
+
+Task record_end(Awaitable<void> call, Log& log) {
+  const Result<void> result = co_await call;
+  log.push_back(outcome_of(result));
+}
+
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
 template <class Given>
 constexpr bool accepted = requires(const Client& client) { co_acquire(client, "book", std::declval<Given>()); };
@@ -85,7 +99,36 @@ TEST_F(Coroutines, EveryKindCanBeAwaited) {
   }
   record(co_acquire_permit(client, "book", 2), log);
   nodes.advance(0ms);
-  EXPECT_EQ(log, Log({"busy", "busy", "ok", "ok", "ok"}));
+  record(co_acquire_permits(client, "book", 2, 2), log);
+  nodes.advance(0ms);
+  EXPECT_EQ(log, Log({"busy", "busy", "ok", "ok", "ok", "ok"}));
+}
+
+TEST_F(Coroutines, AHandOverCanBeAwaited) {
+  const Client giver = nodes.open({.executor = executor.executor()});
+  const Client taker = nodes.open({.executor = executor.executor()});
+  hand_over(giver, taker, log);
+  do {
+    nodes.advance(0ms);
+  } while (executor.run() > 0);
+  EXPECT_EQ(log, Log({"ok", "lost", "ok"}));
+  EXPECT_FALSE(nodes.is_held("book"));
+}
+
+TEST_F(Coroutines, AWatchResumesWhenItIsStopped) {
+  const Client client = nodes.open();
+  const std::stop_source stop;
+  const Election election(client, "book", {.stop = stop.get_token()});
+  record_end(
+      co_watch(election, [&](const std::optional<Leader>& leader) { log.emplace_back(leader ? "led" : "none"); }), log);
+  nodes.advance(0ms);
+  record_end(co_watch_lock(client, "pool", stop.get_token(),
+                           [&](const LockReport& report) { log.emplace_back(to_string(report.state)); }),
+             log);
+  nodes.advance(1min);
+  stop.request_stop();
+  nodes.advance(0ms);
+  EXPECT_EQ(log, Log({"none", "free", "ok", "ok"}));
 }
 
 TEST_F(Coroutines, CancellationResumesOnce) {

@@ -96,6 +96,42 @@ TEST_F(Version2, AStoredRecordEndsAtItsDeadlineOrAfterItsSpan) {
   EXPECT_TRUE(failed_with(client.acquire("order"), Errc::busy)) << "zero is no deadline";
 }
 
+TEST_F(Version2, AStoredPayloadIsShownAndAStoredHandleIsAdopted) {
+  const char* const handle =
+      "redlock1-32363a302036303030303020313739383233333730333132343538322035373a303466383034643431653565623"
+      "13833613531316431313066663830386631653a7765622d333a373131343a31373938323333373033313234323a6869353a6"
+      "f726465721a324026d276725d";
+  redis({"SET", "app:order", owner, "PX", "600000"});
+  redis({"SET", "app:__redlock__:record:app:order", owner + " 1 600000 0"});
+  redis({"SET", "app:__redlock__:payload:" + owner, "hi", "PX", "600000"});
+  const Client client = open_ready(options);
+  EXPECT_EQ(inspect(client, "order").value().holders.at(0).payload, "hi");
+  Lease lease = client.adopt(handle).value();
+  EXPECT_EQ(lease.fence(), 1798233703124582);
+  EXPECT_GT(lease.remaining(), 5min);
+  EXPECT_EQ(redis({"GET", "app:__redlock__:payload:" + lease.token()}).text, "hi");
+  EXPECT_TRUE(lease.detach().value().starts_with(std::string(handle, 60)));
+}
+
+TEST_F(Version2, AStoredTicketForSeveralPermitsKeepsThatMany) {
+  const std::string stored = "1000000000000000:w:9c1f0b7e5a3d2c48:17*2";
+  redis({"ZADD", "app:__redlock__:queue:app:__redlock__:permit:pool:", "1000000000000000", stored});
+  redis({"SET", "app:__redlock__:ticket:" + stored, "0", "PX", "600000"});
+  const Client client = open_ready(options);
+  const auto spare = client.acquire_permit("pool", 3);
+  EXPECT_TRUE(succeeded(spare));
+  EXPECT_TRUE(failed_with(client.acquire_permit("pool", 3), Errc::busy));
+}
+
+TEST_F(Version2, AStoredWatcherIsToldOfAGrant) {
+  const std::string stored = "0000000000000000:w:9c1f0b7e5a3d2c48:17";
+  redis({"ZADD", "app:__redlock__:watchers:app:order", "4000000000000", stored});
+  RedisClient follower = nodes[0].connect();
+  follower.command({"SUBSCRIBE", "app:__redlock__:wake:9c1f0b7e5a3d2c48"});
+  EXPECT_TRUE(succeeded(open_ready(options).acquire("order", {.fenced = true})));
+  EXPECT_EQ(follower.read().elements.at(2).text, stored);
+}
+
 TEST_F(Version2, AStoredIndexIsSwept) {
   write_records(" 7 600000 1000");
   const Client client = open_ready(options);

@@ -92,12 +92,12 @@ TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
   on_all({"CONFIG", "RESETSTAT"});
   const Client client = open_ready(options);
   const Client rival = open_ready(options);
-  const LockOptions patient{.wait = 60s};
+  const LockOptions patient{.wait = 60s, .payload = "here", .outage_wait = 60s};
 
   const std::vector<std::function<Result<Lease>(const Client&)>> kinds{
       [&](const Client& who) { return who.acquire("one", {.wait = 60s, .fenced = true}); },
       [&](const Client& who) { return who.acquire_all({"a", "b"}, patient); },
-      [&](const Client& who) { return who.acquire_permit("pool", 1, patient); },
+      [&](const Client& who) { return who.acquire_permits("pool", 2, 2, patient); },
       [&](const Client& who) {
         return &who == &client ? who.acquire_shared("rw", patient) : who.acquire("rw", patient);
       }};
@@ -120,6 +120,12 @@ TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
   const Election election(client, "leader");
   const auto term = election.campaign();
   EXPECT_EQ(election.leader().value().value().token, term.value().token());
+  std::stop_source stop;
+  EXPECT_TRUE(succeeded(
+      Election(rival, "leader", {.stop = stop.get_token()}).watch([&](const auto&) { stop.request_stop(); })));
+  const std::string handle = client.acquire("handed", patient).value().detach().value();
+  EXPECT_TRUE(succeeded(rival.renew(handle)));
+  EXPECT_TRUE(succeeded(rival.adopt(handle).value().downgrade()));
   expect_exact_fit(rules[0]);
 }
 

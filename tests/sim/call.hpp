@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/acquisition.hpp"
+#include "core/handover.hpp"
 #include "core/holding.hpp"
 #include "sim/timeline.hpp"
 
@@ -14,7 +15,7 @@ namespace redlock::sim {
 /// What became of one call, and of the lease if it won one.
 struct Call {
   std::size_t id = 0;
-  std::optional<core::Request> request{};  ///< Set for an acquire.
+  std::optional<core::Request> request{};  ///< Set for an acquire and a hand-over.
   std::function<void(Call&)> on_end{};
   std::shared_ptr<core::Call> machine{};  ///< Set once it has been submitted.
 
@@ -29,6 +30,12 @@ struct Call {
   std::optional<Time> lost{};
   std::optional<LossReason> loss{};
   bool released = false;
+
+  // For a hand-over. A detach has no `lease`, and counts as one that is `released` once someone tries to adopt it.
+  std::optional<core::Handover::Goal> goal{};
+  Call* source = nullptr;
+  std::optional<core::Handle> handle{};
+  int adoptions = 0;
 
   bool granted() const { return lease != nullptr; }
   bool held() const { return granted() && !lost && !released; }

@@ -1,6 +1,7 @@
 #include "sim/client.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/closing.hpp"
@@ -13,6 +14,8 @@
 
 namespace redlock::sim {
 namespace {
+
+using Goal = core::Handover::Goal;
 
 core::Config config_for(const World& world, const Traits& traits) {
   core::Config config = world.setup.config;
@@ -84,6 +87,34 @@ Call& Client::release(Call& lease) {
   });
 }
 
+Call& Client::hand_over(Goal goal, Call& source, std::function<void(Call&)> on_end) {
+  // As with an operator's call of several steps, the second round of a detach begins late if the client pauses.
+  Call& made =
+      submit(goal == Goal::detach ? forever : engine_.config().node_timeout, [this, goal, &source](Call& call) {
+        constexpr std::array verbs{"detaches", "downgrades", "adopts", "renews"};
+        world_.timeline.note("{}#{} {} #{}", name_, call.id, verbs.at(static_cast<std::size_t>(goal)), source.id);
+        call.goal = goal;
+        call.source = &source;
+        core::Request& request = call.request.emplace(source.request.value());
+        request.kind = goal == Goal::downgrade ? core::Kind::shared : request.kind;
+        request.wait = 0ms;
+        source.released = source.released || goal != Goal::renew;
+        return source.handle ? std::make_shared<core::Handover>(goal, *source.handle, request)
+                             : std::make_shared<core::Handover>(goal, source.lease, now());
+      });
+  made.on_end = std::move(on_end);
+  return made;
+}
+
+Call& Client::watch(std::shared_ptr<admin::Watcher> watcher, std::function<void(Call&)> on_end) {
+  Call& made = submit(forever, [this, watcher = std::move(watcher)](Call& call) {
+    world_.timeline.note("{}#{} watches {}", name_, call.id, watcher->name);
+    return std::make_shared<admin::NextChange>(watcher);
+  });
+  made.on_end = std::move(on_end);
+  return made;
+}
+
 Call& Client::wait_ready(Millis timeout) {
   return submit(timeout, [this, timeout](Call& call) {
     world_.timeline.note("{}#{} waits for the nodes", name_, call.id);
@@ -109,9 +140,7 @@ Call& Client::query(std::shared_ptr<core::Call> query, int steps) {
 }
 
 void Client::cancel(const Call& call) {
-  submit(0ms, [&call](Call&) {
-    return core::function_call([&call](core::Context&) { static_cast<core::Acquisition&>(*call.machine).cancel(); });
-  });
+  submit(0ms, [&call](Call&) { return core::function_call([&call](core::Context&) { call.machine->cancel(); }); });
 }
 
 void Client::pause(Duration span) {
@@ -207,7 +236,7 @@ void Client::follow_leases(const core::Turn& turn) {
 void Client::end(Call& call) {
   call.error = call.machine->error;
   if (call.request && !call.error) {
-    grant(call);
+    call.goal == Goal::detach || call.goal == Goal::renew ? keep_detached(call) : grant(call);
   }
   world_.judge.on_ending(*this, call);
   call.ended = world_.now();
@@ -220,7 +249,7 @@ void Client::end(Call& call) {
 }
 
 void Client::grant(Call& call) {
-  std::shared_ptr<core::Holding> lease = static_cast<core::Acquisition&>(*call.machine).take_lease();
+  std::shared_ptr<core::Holding> lease = static_cast<core::LockCall&>(*call.machine).take_lease();
   if (!lease->state.claim()) {
     call.error = core::client_closed();
     return;
@@ -230,6 +259,16 @@ void Client::grant(Call& call) {
   world_.timeline.note("{}#{} is GRANTED until {:.3f} ms, fence {}", name_, call.id, in_millis(call.valid_until),
                        call.lease->fence.value_or(0));
   world_.judge.on_granted(*this, call);
+}
+
+void Client::keep_detached(Call& call) {
+  const auto& machine = static_cast<core::Handover&>(*call.machine);
+  Call& detach = call.goal == Goal::detach ? call : *call.source;
+  const Time valid_until = traits_.clock.when((now() + machine.validity()).time_since_epoch());
+  world_.timeline.note("{}#{} keeps a DETACHED lease until {:.3f} ms", name_, call.id, in_millis(valid_until));
+  detach.handle = machine.handle();
+  call.valid_until = valid_until;
+  world_.judge.on_detached(*this, call);
 }
 
 void Client::carry_out(const core::Turn& turn) {

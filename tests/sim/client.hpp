@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "admin/next_change.hpp"
 #include "core/engine.hpp"
 #include "sim/call.hpp"
 #include "sim/link.hpp"
@@ -34,6 +35,10 @@ class Client {
   Call& acquire(core::Request request, std::function<void(Call&)> on_end = {});
   Call& extend(const Call& lease, Millis ttl);
   Call& release(Call& lease);
+  /// `source` is a lease of this client to detach or downgrade, or any client's detach to adopt or renew.
+  Call& hand_over(core::Handover::Goal goal, Call& source, std::function<void(Call&)> on_end = {});
+  /// Ends at the next change that the watcher has not been told of.
+  Call& watch(std::shared_ptr<admin::Watcher> watcher, std::function<void(Call&)> on_end = {});
   Call& wait_ready(Millis timeout);
   Call& close();
   /// An operator's call. Only one of a single step has a deadline.
@@ -67,6 +72,7 @@ class Client {
   void follow_leases(const core::Turn& turn);
   void end(Call& call);
   void grant(Call& call);
+  void keep_detached(Call& call);
   void carry_out(const core::Turn& turn);
   void set_timer();
   void set_validity(Call& call) const;

@@ -21,10 +21,14 @@ class Conditions {
   /// A flush, a swap or a promotion.
   void on_wipe(core::Node node);
 
+  /// A node has come back with what it had some time ago.
+  void on_old_data() { has_old_data_ = true; }
+
   /// Whether leases of this client are promised to exclude those of others that have the same promise.
   bool promise_exclusion(const Client& client) const;
   bool promise_exclusion_to_all() const;
   bool promise_fences() const;
+  bool promise_hand_overs() const { return !has_old_data_ && promise_exclusion_to_all(); }
 
   bool node_clock_stepped() const { return node_clock_stepped_; }
   bool node_clock_stepped_forward() const { return node_clock_stepped_forward_; }
@@ -43,6 +47,7 @@ class Conditions {
   bool client_clock_wrong_ = false;
   bool data_lost_ = false;
   bool wiped_ = false;
+  bool has_old_data_ = false;
 };
 
 }  // namespace redlock::sim

@@ -31,7 +31,8 @@ std::string describe(core::NodeSet nodes) {
 
 std::string describe(const core::Request& request) {
   const bool endless = request.wait == core::Millis::max();
-  return fmt::format("{} {}{}, ttl {} ms, wait {}{}", name_of(kinds, request.kind), fmt::join(request.names, "+"),
+  return fmt::format("{}{} {}{}, ttl {} ms, wait {}{}", name_of(kinds, request.kind),
+                     request.count > 1 ? fmt::format(" x{}", request.count) : "", fmt::join(request.names, "+"),
                      request.fenced ? ", fenced" : "", request.terms.ttl.count(),
                      endless ? "for ever" : fmt::format("{} ms", request.wait.count()),
                      request.terms.auto_renew ? "" : ", not renewed");

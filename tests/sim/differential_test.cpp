@@ -88,8 +88,8 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       command.passes = random.percent(20) ? twins.now() - random.pick({0, 100'000}) : 0;
       command.has_successor = random.percent(30);
       command.keep_waiting = !bid->ticket.empty() && random.percent(40);
-      if (bid->kind == Kind::exclusive && random.percent(50)) {
-        command.fence = twins.now() + random.pick({-5'000'000, 0, 1});
+      if (bid->kind == Kind::exclusive && random.percent(70)) {
+        command.fence = twins.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
       }
       batch.commands.push_back(command);
     }
@@ -137,6 +137,10 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
         if (random.percent(20)) {
           twins.set(std::string(Twins::side_prefix) + "record:" + key, "unreadable", 100);
         }
+        break;
+      case 10:
+        // Everything lapses, so that claims find their way open.
+        twins.pass(Millis(20'000));
         break;
       default:
         twins.pass(random.percent(25) ? draw_span() : Millis(0));

@@ -1,6 +1,7 @@
 #include "sim/judge.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "sim/describe.hpp"
@@ -13,6 +14,7 @@ using core::Kind;
 using core::Op;
 using core::Request;
 using core::Verdict;
+using Goal = core::Handover::Goal;
 
 template <class Counts, class Enum>
 void count(Counts& counts, Enum value) {
@@ -25,6 +27,14 @@ std::string label(const Client& client, const Call& call) { return fmt::format("
 bool compete(const Request& a, const Request& b) {
   return (a.kind == Kind::permit) == (b.kind == Kind::permit) && (a.kind != Kind::shared || b.kind != Kind::shared);
 }
+
+bool share_a_key(const core::Bid& a, const core::Bid& b) {
+  return std::ranges::find_first_of(a.names, b.names) != a.names.end() &&
+         (a.places.empty() || std::ranges::find_first_of(a.places, b.places) != a.places.end());
+}
+
+// A renewal of a handle lasts only until someone tries to adopt it.
+bool is_released(const Call& lease) { return lease.goal == Goal::renew ? lease.source->released : lease.released; }
 
 }  // namespace
 
@@ -47,11 +57,24 @@ void Judge::on_granted(const Client& client, const Call& lease) {
     tally.grants_after_wipes += conditions.wiped() ? 1U : 0U;
     tally.grants_to_first_release += client.traits().first_release ? 1U : 0U;
   }
-  if (lease.lease->fence && conditions.promise_fences()) {
+  if (lease.goal) {
+    check_hand_over(client, lease);
+  } else if (lease.lease->fence && conditions.promise_fences()) {
     check_fence(client, lease);
   }
+  grants_.push_back({&client, &lease});
   if (Attempt* const attempt = find_attempt(lease.lease->bid)) {
     attempt->lease = &lease;
+  }
+}
+
+void Judge::on_detached(const Client& client, const Call& call) {
+  count(tally.hand_overs, call.goal.value());
+  if (world_.conditions.promise_exclusion(client) && !is_released(call)) {
+    check_exclusion(client, call);
+  }
+  if (Attempt* const attempt = call.handle ? find_attempt(call.handle->bid) : nullptr) {
+    attempt->client = nullptr;
   }
 }
 
@@ -60,14 +83,40 @@ void Judge::check_exclusion(const Client& client, const Call& lease) {
   for (const std::string& name : lease.request->names) {
     std::vector<Lease>& others = leases_[name];
     std::erase_if(others,
-                  [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
-    int room = std::max(lease.request->permits, 1);
+                  [&](const Lease& old) { return is_released(*old.call) || old.call->valid_until <= world_.now(); });
+    int room = std::max(lease.request->permits, 1) - lease.request->count;
+    std::set<const Call*> counted{lease.goal == Goal::renew ? lease.source : &lease};
     for (const auto& [owner, other] : others) {
-      if (compete(*lease.request, *other->request) && world_.conditions.promise_exclusion(*owner) && --room == 0) {
+      if (compete(*lease.request, *other->request) && world_.conditions.promise_exclusion(*owner) &&
+          counted.insert(other->goal == Goal::renew ? other->source : other).second) {
+        room -= other->request->count;
+      }
+      if (room < 0) {
         fail("exclusion", fmt::format("{} was granted while {} is valid", label(client, lease), label(*owner, *other)));
       }
     }
     others.push_back({&client, &lease});
+  }
+}
+
+// It looks back to the grant of the lease that was handed over.
+void Judge::check_hand_over(const Client& client, const Call& call) {
+  count(tally.hand_overs, call.goal.value());
+  const Call& first = call.goal == Goal::adopt ? *call.source->source : *call.source;
+  if (call.goal == Goal::adopt && call.lease->fence != first.lease->fence) {
+    fail("hand-over", label(client, call) + " has another fence");
+  }
+  if (!world_.conditions.promise_hand_overs()) {
+    return;
+  }
+  if (++call.source->adoptions > 1) {
+    fail("hand-over", label(client, call) + " is the second to adopt its handle");
+  }
+  for (auto later = grants_.rbegin(); later->call != &first; ++later) {
+    const auto& [owner, other] = *later;
+    if (compete(*call.request, *other->request) && share_a_key(call.lease->bid, other->lease->bid)) {
+      fail("hand-over", fmt::format("{} came before {}", label(*owner, *other), label(client, call)));
+    }
   }
 }
 
@@ -106,7 +155,9 @@ void Judge::on_lost(const Client& client, const Call& lease) {
 void Judge::on_ending(const Client& client, const Call& call) {
   if (call.error) {
     ++tally.failures[call.error->code()];
-    if (only_load_ && call.error->code() != Errc::overloaded && call.error->code() != Errc::busy) {
+    tally.refused_adoptions += call.goal == Goal::adopt && call.failed_with(Errc::lost) ? 1U : 0U;
+    // A handle from the storm may have lapsed.
+    if (only_load_ && !call.goal && call.error->code() != Errc::overloaded && call.error->code() != Errc::busy) {
       fail("load", label(client, call) + " failed: " + call.error->message());
     }
   }
@@ -164,6 +215,9 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
     count(tally.batches, batch.op);
   }
   for (const core::Command& command : batch.commands) {
+    if (batch.op == Op::swap && std::get<core::Swap>(*command.arguments).token == command.bid->token) {
+      continue;
+    }
     if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed = batch.op == Op::release ? attempt->owed - batch.to : attempt->owed | batch.to;
     } else if (batch.op != Op::release) {

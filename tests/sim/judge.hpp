@@ -29,6 +29,9 @@ struct Tally {
   std::uint64_t losses = 0;
   std::uint64_t queries = 0;  ///< Operators' commands that were answered.
   std::uint64_t bursts = 0;
+  std::array<std::uint64_t, 4> hand_overs{};  ///< Those that succeeded, by `Handover::Goal`.
+  std::uint64_t refused_adoptions = 0;
+  std::uint64_t changes_told = 0;
   std::uint64_t fences_after_clock_steps = 0;
   std::uint64_t fences_after_data_loss = 0;
 
@@ -54,6 +57,7 @@ class Judge {
   void expect_only_load(bool expected = true) { only_load_ = expected; }
 
   void on_granted(const Client& client, const Call& lease);
+  void on_detached(const Client& client, const Call& call);
   void on_renewing(const Client& client, const Call& lease);
   void on_lost(const Client& client, const Call& lease);
   void on_ending(const Client& client, const Call& call);
@@ -79,7 +83,7 @@ class Judge {
 
   /// A token that has not been cleaned up everywhere.
   struct Attempt {
-    const Client* client;
+    const Client* client;  ///< Null for a handle's token, which is meant to stay.
     Time began;
     core::NodeSet owed;
     const Call* lease = nullptr;
@@ -87,13 +91,15 @@ class Judge {
 
   Attempt* find_attempt(const core::Bid& bid);
   void check_exclusion(const Client& client, const Call& lease);
+  void check_hand_over(const Client& client, const Call& call);
   void check_fence(const Client& client, const Call& lease);
   void check_clean_ups(const Client& client);
 
   World& world_;
   std::optional<Violation> violation_;
   std::map<std::string, std::vector<Lease>> leases_;  ///< By name.
-  std::map<std::string, Attempt> attempts_;           ///< By token.
+  std::vector<Lease> grants_;
+  std::map<std::string, Attempt> attempts_;  ///< By token.
   std::map<std::string, std::vector<Fence>> fences_;
   bool only_load_ = false;
 };

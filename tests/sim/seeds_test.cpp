@@ -35,6 +35,9 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::overloaded, Errc::closed}) {
     EXPECT_GT(tally.failures[code], 0U) << to_string(code);
   }
+  EXPECT_GT(std::ranges::min(tally.hand_overs), 0U) << "a kind of hand-over never succeeded";
+  EXPECT_GT(tally.refused_adoptions, 0U);
+  EXPECT_GT(tally.changes_told, 0U);
   EXPECT_GT(tally.losses, 0U);
   EXPECT_GT(tally.queries, 0U);
   EXPECT_GT(tally.bursts, 0U);

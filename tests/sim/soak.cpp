@@ -34,9 +34,11 @@ int soak(std::uint64_t count, std::uint64_t first) {
     if (done % 20'000 == 0 || done == count) {
       std::cout
           << fmt::format(
-                 "Seeds {} to {}: no violation in {} grants, {} renewals, {} losses and {} bursts; {:.1f} s of CPU.\n",
+                 "Seeds {} to {}: no violation in {} grants, {} renewals, {} losses, {} hand-overs and {} bursts; "
+                 "{:.1f} s of CPU.\n",
                  first, seed, std::reduce(tally.grants.begin(), tally.grants.end()), tally.renewals, tally.losses,
-                 tally.bursts, static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
+                 std::reduce(tally.hand_overs.begin(), tally.hand_overs.end()), tally.bursts,
+                 static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
           << std::flush;
     }
   }

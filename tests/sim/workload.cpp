@@ -9,6 +9,7 @@ namespace {
 
 using core::Kind;
 using core::Request;
+using Goal = core::Handover::Goal;
 
 // Far above what polls, guards and the keys of dead holders can add up to.
 constexpr Duration patience = 30s;
@@ -27,13 +28,15 @@ Request draw_request(Random& random, const core::Terms& terms) {
   request.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit});
   if (request.kind == Kind::permit) {
     request.names = {"p"};
-    request.permits = 2;
+    request.permits = 3;
+    request.count = random.pick({1, 1, 2});
   } else if (request.kind == Kind::exclusive) {
     request.fenced = random.percent(50);
     if (random.percent(20)) {
       request.names = {"a", "b"};
     }
   }
+  request.payload = random.percent(20) ? "payload" : "";
   return request;
 }
 
@@ -43,6 +46,55 @@ std::function<void(Call&)> release_after(World& world, Client& client, Duration 
       world.timeline.in(hold, [&client, &lease] { client.release(lease); });
     }
   };
+}
+
+std::function<void(Call&)> end_after(World& world, Client& client, Duration hold);
+
+// Several clients get the handle, some in time and some too late.
+void pass_handle_on(World& world, Call& detach, Duration hold) {
+  Random& random = world.random;
+  const Duration ttl = detach.request.value().terms.ttl;
+  for (int left = detach.handle ? random.pick({1, 2, 3}) : 0; left > 0; --left) {
+    world.timeline.in(random.up_to(ttl * random.pick({0, 0, 1, 4}) / 2), [&world, &detach, hold] {
+      if (Client& client = pick_client(world); !client.traits().first_release) {
+        client.hand_over(world.random.percent(30) ? Goal::renew : Goal::adopt, detach, end_after(world, client, hold));
+      }
+    });
+  }
+}
+
+// Most leases are released, and the others are handed over.
+std::function<void(Call&)> end_after(World& world, Client& client, Duration hold) {
+  if (client.traits().first_release || world.random.percent(75)) {
+    return release_after(world, client, hold);
+  }
+  return [&world, &client, hold](Call& lease) {
+    if (!lease.granted()) {
+      return;
+    }
+    world.timeline.in(hold, [&world, &client, &lease, hold] {
+      if (lease.lease->bid.kind == Kind::exclusive && world.random.percent(40)) {
+        client.hand_over(Goal::downgrade, lease, end_after(world, client, hold));
+      } else {
+        client.hand_over(Goal::detach, lease, [&world, hold](Call& detach) { pass_handle_on(world, detach, hold); });
+      }
+    });
+  };
+}
+
+void keep_watching(World& world, Client& client, const std::shared_ptr<admin::Watcher>& watcher, Time until) {
+  const Call& call = client.watch(watcher, [&world, &client, watcher, until](const Call& change) {
+    if (change.succeeded() && world.now() < until) {
+      ++world.judge.tally.changes_told;
+      keep_watching(world, client, watcher, until);
+    }
+  });
+  world.timeline.at(until, [&client, &call] { client.cancel(call); });
+}
+
+std::shared_ptr<admin::Watcher> draw_watcher(Random& random) {
+  return std::make_shared<admin::Watcher>(admin::Watcher{
+      .name = random.pick({"a", "p"}), .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders})});
 }
 
 // Releasing by token is safe only for a holder that has stopped.
@@ -67,7 +119,10 @@ void make_calls(World& world, const Climate& climate) {
   for (int left = random.pick({1, 1, 1, 2, 3}); left > 0; --left) {
     Request request = draw_request(random, terms);
     request.wait = wait;
-    Call& call = client.acquire(std::move(request), release_after(world, client, hold));
+    if (random.percent(15)) {
+      request.outage_wait = climate.unit * random.pick({0, 1, 4}) / 8;
+    }
+    Call& call = client.acquire(std::move(request), end_after(world, client, hold));
     if (random.percent(10)) {
       world.timeline.in(random.up_to(wait + world.setup.latency), [&client, &call] { client.cancel(call); });
     }
@@ -86,6 +141,9 @@ void make_calls(World& world, const Climate& climate) {
   }
   if (random.percent(3)) {
     client.wait_ready(wait);
+  }
+  if (random.percent(5)) {
+    keep_watching(world, client, draw_watcher(random), world.now() + climate.unit);
   }
 }
 
@@ -134,24 +192,26 @@ void check_progress(World& world, const Climate& climate) {
   keep_coming(world, pick_client(world), {.kind = rival, .names = {"a"}, .wait = forever, .terms = terms}, wanted);
 
   std::vector<const Call*> waiters;
-  std::vector<const Call*> in_order;
   for (int left = 2; left > 0; --left) {
     Request request = draw_request(random, terms);
     request.wait = forever;
-    const bool is_promised_a_turn = request.kind != Kind::permit && request.names.size() == 1;
+    if (request.kind == Kind::permit || request.names.size() > 1) {
+      const Request other{.kind = request.kind,
+                          .names = {request.kind == Kind::permit ? "p" : "b"},
+                          .permits = request.permits,
+                          .wait = forever,
+                          .terms = terms};
+      keep_coming(world, pick_client(world), other, wanted);
+    }
     Client& client = pick_client(world);
     waiters.push_back(&client.acquire(std::move(request), release_after(world, client, climate.unit / 20)));
-    if (is_promised_a_turn) {
-      in_order.push_back(waiters.back());
-    }
   }
-  if (!comes_true(world, climate.unit / 8, [&] { return std::ranges::all_of(in_order, &Call::granted); })) {
+  if (!comes_true(world, climate.unit / 8, [&] { return std::ranges::all_of(waiters, &Call::granted); })) {
     world.judge.fail("progress", "a waiter starves");
   }
   world.timeline.note("the contention stops");
   *wanted = false;
-  if (!comes_true(world, climate.unit / 8,
-                  [&] { return std::ranges::all_of(waiters, &Call::granted) && !has_open_calls(world); })) {
+  if (!comes_true(world, climate.unit / 8, [&] { return !has_open_calls(world); })) {
     world.judge.fail("progress", "a call is not served although nobody else wants the lock");
   }
 }

@@ -33,6 +33,9 @@ void World::stop(core::Node node, bool silently) {
 
 void World::start(core::Node node, Disk disk) {
   conditions.on_restart(node, disk != Disk::durable);
+  if (disk == Disk::stale) {
+    conditions.on_old_data();
+  }
   server(node).start(disk);
 }
 
@@ -44,6 +47,7 @@ void World::flush(core::Node node, bool by_swap) {
 void World::promote_replica(core::Node node) {
   stop(node);
   conditions.on_wipe(node);
+  conditions.on_old_data();
   server(node).start_as_promoted_replica();
 }
 
