@@ -16,9 +16,17 @@ target_link_libraries(redlock_cli PRIVATE redlock::redlock CLI11::CLI11 fmt::fmt
 target_compile_definitions(redlock_cli PRIVATE REDLOCK_VERSION="${PROJECT_VERSION}")
 if(NOT CMAKE_UNITY_BUILD)
   # These run once, and optimising their templates would take longer than compiling all the rest.
-  set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(arguments.cpp flags.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 configure_file(redlock.1.in redlock.1 @ONLY)
 install(TARGETS redlock_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/redlock.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+# Below /usr, Debian's zsh searches another folder than everyone else's.
+set(zsh_folder site-functions)
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
+  set(zsh_folder vendor-completions)
+endif()
+install(FILES completions/redlock.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME redlock)
+install(FILES completions/_redlock DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_folder})

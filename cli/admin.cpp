@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "handles.hpp"
 #include "json.hpp"
 #include "readiness.hpp"
 #include "redlock/inspect.hpp"
 #include "text.hpp"
 #include "variables.hpp"
 #include "verdict.hpp"
+#include "watch.hpp"
 
 namespace redlock::cli {
 namespace {
@@ -43,8 +45,14 @@ int show(const Result<Report>& report, bool json) {
 }
 
 int release(const Client& client, const Arguments& arguments) {
-  const Result<void> released = release_token(client, arguments.name, arguments.token);
-  return released ? print("Released " + escaped(arguments.name) + ".\n") : fail(released.error());
+  const Result<std::string> name =
+      arguments.handle
+          ? release_handle(client, read_handle(*arguments.handle))
+          : release_token(client, arguments.name, arguments.token.value()).map([&] { return arguments.name; });
+  if (!name) {
+    return fail(name.error());
+  }
+  return print(arguments.json ? release_json(*name) : "Released " + escaped(*name) + ".\n");
 }
 
 int doctor(const Client& client, const Arguments& arguments) {
@@ -85,6 +93,10 @@ int perform_admin_action(const Arguments& arguments) {
       return show(inspect(*client, arguments.name), arguments.json);
     case Action::list:
       return show(list_locks(*client, arguments.name), arguments.json);
+    case Action::watch:
+      return watch(*client, arguments);
+    case Action::renew:
+      return renew_handle(*client, arguments);
     default:
       return release(*client, arguments);
   }

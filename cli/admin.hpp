@@ -4,7 +4,7 @@
 
 namespace redlock::cli {
 
-/// Performs `inspect`, `list`, `doctor` or `release`. Returns the exit status.
+/// Performs any action but `run` and `acquire`, which wait for a lock. Returns the exit status.
 int perform_admin_action(const Arguments& arguments);
 
 }  // namespace redlock::cli

@@ -12,27 +12,38 @@ namespace redlock::cli {
 
 using Millis = std::chrono::milliseconds;
 
-enum class Action { run, inspect, list, doctor, release };
+enum class Action { run, acquire, renew, release, inspect, watch, list, doctor };
+
+/// How `run` and `acquire` take their lock.
+struct LockArguments {
+  Millis wait = forever;
+  std::optional<Millis> outage_wait{};
+  int busy_status = status::busy;
+  bool quiet = false;
+  std::optional<Millis> ttl{};  ///< For `renew` too.
+  std::string payload{};
+  bool shared = false;
+  std::optional<int> permits{};
+  int count = 1;
+};
 
 struct RunArguments {
   std::vector<std::string> command{};
-  Millis wait = forever;
-  int busy_status = status::busy;
-  std::optional<Millis> ttl{};
   std::optional<Millis> kill_after{};
   std::optional<Millis> hold_at_least{};
-  bool shared = false;
-  std::optional<int> permits{};
+  std::optional<Millis> max_hold{};
 };
 
 struct Arguments {
   Action action{};
   Options options{};
   std::string name{};  ///< For `list`, the prefix.
-  std::string token{};
+  std::optional<std::string> token{};
+  std::optional<std::string> handle{};  ///< "-" stands for standard input.
   bool json = false;
   std::optional<Millis> wait_ready{};
   std::optional<Millis> wait_all{};
+  LockArguments lock{};
   RunArguments run{};
 };
 

@@ -1,5 +1,7 @@
 #include "json.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <nlohmann/json.hpp>
 
@@ -23,6 +25,14 @@ Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json or_null(std::optional<std::chrono::microseconds> span) { return span ? Json(span->count()) : Json(); }
 
+std::string hex_of(std::string_view bytes) {
+  std::string hex;
+  for (const char byte : bytes) {
+    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  return hex;
+}
+
 Json holder_json(const Holder& holder) {
   Json owner;
   if (holder.owner) {
@@ -34,7 +44,9 @@ Json holder_json(const Holder& holder) {
           {"owner", owner},
           {"time_left_ms", holder.time_left.count()},
           {"nodes", holder.nodes},
-          {"record_only", holder.record_only}};
+          {"record_only", holder.record_only},
+          {"payload", or_null(holder.payload)},
+          {"payload_hex", or_null(hex_of(holder.payload))}};
 }
 
 Json waiter_json(const Waiter& waiter) { return {{"shared", waiter.shared}, {"since", time_text(waiter.since)}}; }
@@ -73,7 +85,9 @@ Json node_json(const NodeDiagnosis& node) {
 }
 
 // The output is ASCII, so that it is safe on a terminal too. A byte that is not UTF-8 becomes U+FFFD.
-std::string dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace) + "\n";
+}
 
 }  // namespace
 
@@ -97,5 +111,20 @@ std::string to_json(const Diagnosis& diagnosis) {
                {"checked", diagnosis.checked},
                {"unchecked", diagnosis.unchecked}});
 }
+
+std::string change_json(const LockReport& report, std::chrono::system_clock::time_point time) {
+  constexpr int on_one_line = -1;
+  Json json{{"time", time_text(time)}};
+  json.update(lock_json(report));
+  return dump(json, on_one_line);
+}
+
+std::string handle_json(const std::string& name, const std::string& handle, std::optional<std::int64_t> fence) {
+  return dump({{"name", name}, {"handle", handle}, {"fence", fence ? Json(*fence) : Json()}});
+}
+
+std::string renewal_json(std::chrono::milliseconds validity) { return dump({{"time_left_ms", validity.count()}}); }
+
+std::string release_json(const std::string& name) { return dump({{"name", name}, {"released", true}}); }
 
 }  // namespace redlock::cli

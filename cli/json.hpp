@@ -2,6 +2,9 @@
 
 // Reports for programs. The keys are an interface: add to them, and change none.
 
+#include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,5 +15,12 @@ namespace redlock::cli {
 std::string to_json(const LockReport& report);
 std::string to_json(const std::vector<LockReport>& reports);
 std::string to_json(const Diagnosis& diagnosis);
+
+/// One line of `watch`.
+std::string change_json(const LockReport& report, std::chrono::system_clock::time_point time);
+
+std::string handle_json(const std::string& name, const std::string& handle, std::optional<std::int64_t> fence);
+std::string renewal_json(std::chrono::milliseconds validity);
+std::string release_json(const std::string& name);
 
 }  // namespace redlock::cli

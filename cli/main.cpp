@@ -5,6 +5,7 @@
 
 #include "admin.hpp"
 #include "arguments.hpp"
+#include "handles.hpp"
 #include "run.hpp"
 #include "variables.hpp"
 
@@ -17,6 +18,18 @@ void occupy_closed_streams() {
     fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
   } while (fd >= 0 && fd <= STDERR_FILENO);
   close(fd);
+}
+
+int perform(const redlock::cli::Arguments& arguments) {
+  using namespace redlock::cli;
+  switch (arguments.action) {
+    case Action::run:
+      return run(arguments);
+    case Action::acquire:
+      return acquire_handle(arguments);
+    default:
+      return perform_admin_action(arguments);
+  }
 }
 
 }  // namespace
@@ -35,7 +48,7 @@ int main(int argc, char** argv) {
     if (!arguments) {
       return arguments.error();
     }
-    return arguments->action == Action::run ? run(*arguments) : perform_admin_action(*arguments);
+    return perform(*arguments);
   } catch (const std::exception& error) {
     say(error.what());
     return status::system_error;

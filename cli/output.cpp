@@ -32,10 +32,11 @@ int fail(const Error& error) {
   }
 }
 
-int print(std::string_view text, int exit_status) {
-  if (write(stdout, text)) {
-    return exit_status;
-  }
+int print(std::string_view text, int exit_status) { return try_print(text) ? exit_status : fail_to_print(); }
+
+bool try_print(std::string_view text) { return write(stdout, text); }
+
+int fail_to_print() {
   say("cannot write to standard output: " + std::generic_category().message(errno));
   return status::output_error;
 }

@@ -31,6 +31,10 @@ int fail(const Error& error);
 /// Writes to standard output. Returns `exit_status`, unless the write fails.
 int print(std::string_view text, int exit_status = 0);
 
+/// The two halves of `print`. After a failed write, `errno` has the cause, which `fail_to_print` says.
+bool try_print(std::string_view text);
+int fail_to_print();
+
 /// Returns the result of a system call, or throws `std::system_error` if it is negative.
 int checked(int result, const char* call);
 

@@ -37,15 +37,17 @@ std::optional<NodeStatus> first_without_vote(const Client& client) {
   return node == stats.nodes.end() ? std::nullopt : std::optional(*node);
 }
 
+}  // namespace
+
+std::size_t quorum_of(const Stats& stats) { return (stats.nodes.size() / 2) + 1; }
+
 std::size_t count_in(const Stats& stats, NodeState state) {
   return static_cast<std::size_t>(std::ranges::count(stats.nodes, state, &NodeStatus::state));
 }
 
-}  // namespace
-
 bool quorum_is_connecting(const Client& client) {
   const Stats stats = client.stats();
-  const std::size_t quorum = (stats.nodes.size() / 2) + 1;
+  const std::size_t quorum = quorum_of(stats);
   const std::size_t voting = count_in(stats, NodeState::voting);
   return voting < quorum && voting + count_in(stats, NodeState::connecting) >= quorum;
 }

@@ -3,6 +3,7 @@
 // What the command waits for before it acts.
 
 #include <chrono>
+#include <cstddef>
 
 #include "redlock/client.hpp"
 
@@ -10,6 +11,9 @@ namespace redlock::cli {
 
 /// How often to look at a client's nodes while waiting for them.
 inline constexpr std::chrono::milliseconds look_interval{2};
+
+std::size_t quorum_of(const Stats& stats);
+std::size_t count_in(const Stats& stats, NodeState state);
 
 /// Whether the nodes that are still in their first handshake decide if there is a quorum. With distant nodes that takes
 /// longer than `node_timeout`. The client gives a silent node up, so this never stays true.

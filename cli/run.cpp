@@ -4,14 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <future>
 #include <stop_token>
-#include <utility>
 
-#include "readiness.hpp"
+#include "hold_limit.hpp"
 #include "redlock/client.hpp"
 #include "redlock/inspect.hpp"
 #include "supervisor.hpp"
+#include "take.hpp"
 #include "text.hpp"
 
 namespace redlock::cli {
@@ -20,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 Result<Timing> plan_timing(const Arguments& arguments) {
-  const Millis ttl = arguments.run.ttl.value_or(std::min<Millis>(30s, arguments.options.max_ttl));
+  const Millis ttl = arguments.lock.ttl.value_or(std::min<Millis>(30s, arguments.options.max_ttl));
   const Millis kill_after = arguments.run.kill_after.value_or(ttl / 20);
   const Millis stop_margin = std::max(ttl / 10, kill_after + (ttl / 20));
   // The margin must leave at least a tenth of the TTL, or there would be no time to renew the lease.
@@ -36,25 +35,26 @@ Result<Timing> plan_timing(const Arguments& arguments) {
 class Run {
  public:
   Run(const Arguments& arguments, const Timing& timing, const Signals& signals, const Deadman& deadman,
-      const Terminal& terminal, const Client& client)
+      const Terminal& terminal, const HoldLimit& limit, const Client& client)
       : arguments_(arguments),
         timing_(timing),
         signals_(signals),
         deadman_(deadman),
         terminal_(terminal),
-        client_(client) {}
+        limit_(limit),
+        client_(client),
+        idler_(signals) {}
 
   int perform() {
-    Result<Lease> lease = acquire();
-    if (interrupted_by_) {
-      return status::killed_by(*interrupted_by_);
-    }
+    tl::expected<Lease, int> lease =
+        take_lock(client_, arguments_, idler_,
+                  {.ttl = timing_.ttl, .max_hold = arguments_.run.max_hold, .stop_margin = timing_.stop_margin});
     if (!lease) {
-      return refuse(lease.error());
+      return lease.error();
     }
     const Clock::time_point granted = Clock::now();
     const Supervisor::Ending ending =
-        Supervisor(arguments_.run.command, *lease, timing_, signals_, deadman_, terminal_).watch();
+        Supervisor(arguments_.run.command, *lease, timing_, limit_, signals_, deadman_, terminal_).watch();
     if (ending.lost) {
       return status::lost;
     }
@@ -67,78 +67,6 @@ class Run {
   }
 
  private:
-  // Waits for a signal, a wake-up or `until`. No command is running, so a signal suspends or interrupts redlock itself.
-  void idle(Clock::time_point until) {
-    const std::optional<int> signal = signals_.wait_until(until);
-    if (signal == SIGTSTP) {
-      Signals::raise_unblocked(SIGTSTP);
-    } else if (signal && signal != SIGWINCH) {
-      interrupted_by_ = signal;
-    }
-  }
-
-  std::future<Result<Lease>> start_acquire(std::stop_token stop) const {
-    const RunArguments& run = arguments_.run;
-    const LockOptions options{.ttl = timing_.ttl,
-                              .wait = run.wait,
-                              .fenced = !run.shared && !run.permits,
-                              .stop_margin = timing_.stop_margin,
-                              .stop = std::move(stop)};
-    std::promise<Result<Lease>> promise;
-    std::future<Result<Lease>> future = promise.get_future();
-    Callback<Result<Lease>> done = [promise = std::move(promise)](Result<Lease> lease) mutable {
-      promise.set_value(std::move(lease));
-      Signals::wake();
-    };
-    if (run.permits) {
-      client_.async_acquire_permit(arguments_.name, *run.permits, options, std::move(done));
-    } else if (run.shared) {
-      client_.async_acquire_shared(arguments_.name, options, std::move(done));
-    } else {
-      client_.async_acquire(arguments_.name, options, std::move(done));
-    }
-    return future;
-  }
-
-  Result<Lease> acquire() {
-    // Even a single try needs connections.
-    while (arguments_.run.wait == 0ms && !interrupted_by_ && quorum_is_connecting(client_)) {
-      idle(Clock::now() + look_interval);
-    }
-    std::stop_source cancel;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
-    std::future<Result<Lease>> lease = start_acquire(cancel.get_token());
-    const Clock::time_point explain_at = Clock::now() + 1s;
-    bool explained = isatty(STDERR_FILENO) == 0;
-    while (!interrupted_by_ && lease.wait_for(0s) != std::future_status::ready) {
-      if (!explained && Clock::now() >= explain_at) {
-        explained = true;
-        explain_wait();
-      }
-      idle(explained ? Clock::now() + 1h : explain_at);
-    }
-    cancel.request_stop();
-    return lease.get();
-  }
-
-  void explain_wait() const {
-    async_inspect(client_, arguments_.name, [](const Result<LockReport>& report) {
-      if (report) {
-        say(fmt::format("waiting for {}, which is {}", escaped(report->name), summary_text(*report)));
-      }
-    });
-  }
-
-  int refuse(const Error& error) const {
-    if (error.code() != Errc::busy) {
-      return fail(error);
-    }
-    // `-E 0` says that a busy lock is routine, so nothing is printed: cron would mail any output.
-    if (arguments_.run.busy_status != 0) {
-      say(error.message());
-    }
-    return arguments_.run.busy_status;
-  }
-
   // Returns whether the lock was held to the end.
   static bool release(Lease& lease) {
     const Result<void> released = lease.release();
@@ -158,12 +86,12 @@ class Run {
   template <class Rest>
   void keep(Lease& lease, Rest rest) {
     const Millis max_ttl = arguments_.options.max_ttl;
-    if (rest() > max_ttl && isatty(STDERR_FILENO) == 1) {
+    if (rest() > max_ttl && !arguments_.lock.quiet && isatty(STDERR_FILENO) == 1) {
       say(fmt::format("staying for {} to keep the lock", duration_text(rest() - max_ttl)));
     }
     const std::stop_callback on_lost(lease.lost(), Signals::wake);
-    while (rest() > max_ttl && lease.valid() && !interrupted_by_) {
-      idle(Clock::now() + std::min<Millis>(rest() - max_ttl, 1h));
+    while (rest() > max_ttl && lease.valid() && !idler_.interrupted_by()) {
+      idler_.idle(Clock::now() + std::min<Millis>(rest() - max_ttl, 1h));
     }
     const auto fitting_rest = [&] { return std::clamp<Millis>(rest(), 0ms, max_ttl); };
     const Millis last_ttl = fitting_rest();
@@ -184,8 +112,9 @@ class Run {
   const Signals& signals_;
   const Deadman& deadman_;
   const Terminal& terminal_;
+  const HoldLimit& limit_;
   const Client& client_;
-  std::optional<int> interrupted_by_;
+  Idler idler_;
 };
 
 }  // namespace
@@ -195,8 +124,9 @@ int run(const Arguments& arguments) {
   const Terminal terminal;
   const Result<int> exit_status = plan_timing(arguments).and_then([&](const Timing& timing) {
     const Deadman deadman;
-    return Client::open(arguments.options).map([&](const Client& client) {
-      return Run(arguments, timing, signals, deadman, terminal, client).perform();
+    const HoldLimit limit(arguments.run.max_hold);
+    return Client::open(limit.attach_to(arguments.options)).map([&](const Client& client) {
+      return Run(arguments, timing, signals, deadman, terminal, limit, client).perform();
     });
   });
   if (!exit_status) {

@@ -46,4 +46,13 @@ void Signals::raise_unblocked(int signal, bool with_group) {
 
 void Signals::restore() const { pthread_sigmask(SIG_SETMASK, &original_, nullptr); }
 
+void Idler::idle(Clock::time_point until) {
+  const std::optional<int> signal = signals_.wait_until(until);
+  if (signal == SIGTSTP) {
+    Signals::raise_unblocked(SIGTSTP);
+  } else if (signal && signal != SIGWINCH) {
+    interrupted_by_ = signal;
+  }
+}
+
 }  // namespace redlock::cli

@@ -7,7 +7,8 @@
 
 namespace redlock::cli {
 
-/// Blocks the signals that `run` acts on, so that one loop takes them in turn. Create it before any thread.
+/// Blocks the signals that `run` and `acquire` act on, so that one loop takes them in turn. Create it before any
+/// thread.
 class Signals {
  public:
   Signals();
@@ -29,6 +30,21 @@ class Signals {
  private:
   sigset_t awaited_{};
   sigset_t original_{};
+};
+
+/// Waits while no command is running, so a signal suspends or interrupts redlock itself.
+class Idler {
+ public:
+  explicit Idler(const Signals& signals) : signals_(signals) {}
+
+  /// Returns after a signal or a wake-up, or at `until`.
+  void idle(Clock::time_point until);
+
+  std::optional<int> interrupted_by() const { return interrupted_by_; }
+
+ private:
+  const Signals& signals_;
+  std::optional<int> interrupted_by_;
 };
 
 }  // namespace redlock::cli

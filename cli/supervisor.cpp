@@ -32,9 +32,10 @@ std::vector<std::string> environment_for(const Lease& lease) {
 }  // namespace
 
 Supervisor::Supervisor(const std::vector<std::string>& command, const Lease& lease, const Timing& timing,
-                       const Signals& signals, const Deadman& deadman, const Terminal& terminal)
+                       const HoldLimit& limit, const Signals& signals, const Deadman& deadman, const Terminal& terminal)
     : lease_(lease),
       timing_(timing),
+      limit_(limit),
       signals_(signals),
       deadman_(deadman),
       terminal_(terminal),
@@ -99,14 +100,15 @@ void Supervisor::follow_lease() {
   }
 }
 
-// The command is signalled before the message is printed, since a write to standard error can block.
+// The command is signalled before the message is printed, since finding the cause and writing it can block.
 void Supervisor::on_loss() {
   const Clock::time_point now = Clock::now();
   kill_at_ = std::min(kill_at_, now + timing_.kill_after);
   deadman_.arm(job_.group(), kill_at_);
   job_.signal(now < kill_at_ ? SIGTERM : SIGKILL);
   job_.signal(SIGCONT);
-  say(fmt::format("the lock {} is lost, so {} is being stopped.", escaped(lease_.name()), escaped(program_)));
+  say(fmt::format("the lock {} {}, so {} is being stopped.", escaped(lease_.name()), limit_.describe_loss(),
+                  escaped(program_)));
 }
 
 void Supervisor::on_stop(int signal) {

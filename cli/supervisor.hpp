@@ -6,6 +6,7 @@
 
 #include "arguments.hpp"
 #include "deadman.hpp"
+#include "hold_limit.hpp"
 #include "job.hpp"
 #include "redlock/lease.hpp"
 #include "signals.hpp"
@@ -30,8 +31,8 @@ class Supervisor {
     bool lost;
   };
 
-  Supervisor(const std::vector<std::string>& command, const Lease& lease, const Timing& timing, const Signals& signals,
-             const Deadman& deadman, const Terminal& terminal);
+  Supervisor(const std::vector<std::string>& command, const Lease& lease, const Timing& timing, const HoldLimit& limit,
+             const Signals& signals, const Deadman& deadman, const Terminal& terminal);
 
   /// Returns once every process of the command's group has ended.
   Ending watch();
@@ -46,6 +47,7 @@ class Supervisor {
 
   const Lease& lease_;
   const Timing timing_;
+  const HoldLimit& limit_;
   const Signals& signals_;
   const Deadman& deadman_;
   const Terminal& terminal_;

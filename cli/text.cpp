@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <set>
+#include <utility>
 
 #include "verdict.hpp"
 
@@ -51,15 +53,38 @@ std::string record_text(const Holder& holder) {
   return holder.record_only == 0 ? "" : fmt::format(" (only its record on {})", counted(holder.record_only, "node"));
 }
 
+std::string holder_text(const Holder& holder) {
+  return owner_text(holder) + (holder.owner ? " since " + since_text(holder) : "") +
+         (holder.payload.empty() ? "" : " (payload " + escaped(holder.payload) + ")");
+}
+
 std::string held_text(const LockReport& report) {
   const Holder& first = report.holders.front();
-  const auto others =
-      std::ranges::count_if(report.holders, [&](const Holder& holder) { return holder.nodes >= report.quorum; }) - 1;
-  return fmt::format("held{} by {}{}{}, with {} left unless it is renewed{}",
+  // A holder of several permits has an entry for each.
+  std::set<std::string_view> others;
+  for (const Holder& holder : report.holders) {
+    if (holder.nodes >= report.quorum && holder.token != first.token) {
+      others.insert(holder.token);
+    }
+  }
+  return fmt::format("held{} by {}{}, with {} left unless it is renewed{}",
                      first.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(first.kind)),
-                     owner_text(first), first.owner ? " since " + since_text(first) : "",
-                     others == 0 ? "" : fmt::format(" and {} more", others), duration_text(first.time_left),
-                     record_text(first));
+                     holder_text(first), others.empty() ? "" : fmt::format(" and {} more", others.size()),
+                     duration_text(first.time_left), record_text(first));
+}
+
+// The last cell of each row is a payload. That column is left out if no holder has one.
+std::string table_of_holders(std::vector<Row> rows) {
+  const bool has_payloads =
+      std::any_of(rows.begin() + 1, rows.end(), [](const Row& row) { return !row.back().empty(); });
+  for (Row& row : rows) {
+    if (has_payloads) {
+      row.back() = row.back().empty() ? "-" : escaped(row.back());
+    } else {
+      row.pop_back();
+    }
+  }
+  return table(rows);
 }
 
 std::string view_text(const NodeView& node) {
@@ -157,16 +182,26 @@ std::string summary_text(const LockReport& report) {
   }
 }
 
+std::string change_text(const LockReport& report, std::chrono::system_clock::time_point time) {
+  std::vector<std::string> holders;
+  holders.reserve(report.holders.size());
+  for (const Holder& holder : report.holders) {
+    holders.push_back(holder_text(holder) + (holder.kind == Holder::Kind::exclusive ? "" : ", " + kind_text(holder)));
+  }
+  return fmt::format("{} {} is {}.\n", time_text(time), escaped(report.name),
+                     holders.empty() ? summary_text(report) : fmt::format("held by {}", fmt::join(holders, "; ")));
+}
+
 std::string to_text(const LockReport& report) {
   std::string text = fmt::format("{} is {}.\n", escaped(report.name), summary_text(report));
   if (!report.holders.empty()) {
-    std::vector<Row> rows{{"HOLDER", "KIND", "SINCE", "LEFT", "NODES", "TOKEN"}};
+    std::vector<Row> rows{{"HOLDER", "KIND", "SINCE", "LEFT", "NODES", "TOKEN", "PAYLOAD"}};
     for (const Holder& holder : report.holders) {
       rows.push_back({owner_text(holder) + record_text(holder), kind_text(holder), since_text(holder),
                       duration_text(holder.time_left), fmt::format("{}/{}", holder.nodes, report.nodes.size()),
-                      escaped(holder.token)});
+                      escaped(holder.token), holder.payload});
     }
-    text += "\n" + table(rows);
+    text += "\n" + table_of_holders(rows);
   }
   if (!report.waiters.empty()) {
     std::vector<Row> rows{{"WAITER", "KIND", "SINCE"}};
@@ -183,16 +218,16 @@ std::string to_text(const LockReport& report) {
 }
 
 std::string to_text(const std::vector<LockReport>& reports) {
-  std::vector<Row> rows{{"NAME", "STATE", "KIND", "SINCE", "LEFT", "NODES", "HOLDER"}};
+  std::vector<Row> rows{{"NAME", "STATE", "KIND", "SINCE", "LEFT", "NODES", "HOLDER", "PAYLOAD"}};
   for (const LockReport& report : reports) {
     for (const Holder& holder : report.holders) {
       const bool left_over = report.state == LockState::held && holder.nodes < report.quorum;
       rows.push_back({escaped(report.name), to_string(left_over ? LockState::partial : report.state), kind_text(holder),
                       since_text(holder), duration_text(holder.time_left), std::to_string(holder.nodes),
-                      owner_text(holder) + record_text(holder)});
+                      owner_text(holder) + record_text(holder), holder.payload});
     }
   }
-  return reports.empty() ? "" : table(rows);
+  return reports.empty() ? "" : table_of_holders(std::move(rows));
 }
 
 std::string to_text(const Diagnosis& diagnosis) {

@@ -25,6 +25,9 @@ const char* name_of(Finding::Severity severity);
 /// One phrase, such as "held by web-1 (pid 7) since ...".
 std::string summary_text(const LockReport& report);
 
+/// One line of `watch`, which names every holder.
+std::string change_text(const LockReport& report, std::chrono::system_clock::time_point time);
+
 std::string to_text(const LockReport& report);
 std::string to_text(const std::vector<LockReport>& reports);
 std::string to_text(const Diagnosis& diagnosis);

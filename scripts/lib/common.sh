@@ -56,7 +56,7 @@ build() {
 # What the tests run, beside Redis.
 require_test_packages() {
   require_build_packages
-  require_packages faketime libfaketime openssl postgresql prometheus procps python3 python3-yaml util-linux wrk
+  require_packages faketime libfaketime openssl postgresql prometheus procps python3 python3-yaml util-linux wrk zsh
 }
 
 # shellcheck disable=SC2034 # The scripts that source this file use them.

@@ -14,15 +14,6 @@ using nlohmann::json;
 
 class Admin : public Command {
  protected:
-  json report(Words words) const {
-    words.emplace_back("--json");
-    return json::parse(redlock(std::move(words)).output);
-  }
-
-  bool is_on_all(const std::string& key) const {
-    return eventually([&] { return nodes.count_key(key) == nodes.size(); });
-  }
-
   const Client client = nodes.open();
 };
 
@@ -89,8 +80,7 @@ TEST_F(Admin, NothingFromANodeActsOnATerminal) {
   for (const Words& words : {Words{"list"}, {"list", "--json"}, {"inspect", "--", "-" + nasty}}) {
     const Finished shown = redlock(words);
     EXPECT_TRUE(exited(shown, 0, "held"));
-    EXPECT_TRUE(std::ranges::all_of(shown.output, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }))
-        << shown.output;
+    EXPECT_TRUE(is_printable(shown.output)) << shown.output;
   }
 }
 
@@ -130,6 +120,12 @@ TEST_F(Admin, ReleaseNeedsTheTokenAndWakesTheWaiter) {
   EXPECT_TRUE(exited(redlock({"release", "job", "--token", " dead\r\n"}), 0, "Released job"));
   EXPECT_EQ(waiter->wait(), 0);
   EXPECT_TRUE(contains(nodes[0].command({"INFO", "commandstats"}).text, "cmdstat_publish"));
+}
+
+TEST_F(Admin, ReleaseReportsInJson) {
+  on_all({"SET", "job", "dead", "EX", "900"});
+  EXPECT_EQ(report({"release", "job", "--token", "dead"}), (json{{"name", "job"}, {"released", true}}));
+  EXPECT_FALSE(is_held());
 }
 
 TEST_F(Admin, ReleaseFreesOneReaderOrOnePermit) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -22,6 +25,13 @@ inline ::testing::AssertionResult exited(const Finished& finished, int status, s
          << "status " << finished.status << ":\n"
          << finished.output;
 }
+
+inline bool is_printable(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
+}
+
+/// How the command names a holder in the test's own process.
+inline std::string this_pid() { return "(pid " + std::to_string(getpid()) + ")"; }
 
 /// The letter that ps shows, or 'X' if the process has ended.
 inline char state_of(pid_t pid) {
@@ -55,6 +65,22 @@ class Command : public ::testing::Test {
         flags, Process::Setup{.environment = environment(), .output_file = dir.path() + "/output"});
   }
 
+  /// A line of bash, in which `$R` is the command. A failure anywhere in a pipe counts.
+  Finished shell(const std::string& script) const {
+    return run({"env", "R=" REDLOCK_COMMAND, "bash", "-o", "pipefail", "-c", script}, environment());
+  }
+
+  nlohmann::json report(Words words) const {
+    words.emplace_back("--json");
+    return nlohmann::json::parse(redlock(std::move(words)).output);
+  }
+
+  /// Waits for what `start` has started to print the words.
+  ::testing::AssertionResult prints(const std::string& words) const {
+    const bool printed = eventually([&] { return contains(dir.read("output"), words); });
+    return ::testing::AssertionResult(printed) << dir.read("output");
+  }
+
   /// Waits for a script to write a pid there.
   pid_t pid_in(const std::string& file) const {
     EXPECT_TRUE(eventually([&] { return dir.read(file).ends_with('\n'); })) << dir.read("output");
@@ -62,6 +88,10 @@ class Command : public ::testing::Test {
   }
 
   bool is_held() const { return nodes.count_key("job") >= 2; }
+
+  bool is_on_all(const std::string& key) const {
+    return eventually([&] { return nodes.count_key(key) == nodes.size(); });
+  }
 
   bool has_waiter() {
     return eventually([&] { return nodes.count_key("__redlock__:queue:job") > 0; });

@@ -140,7 +140,7 @@ TEST_F(OnATerminal, ALongWaitNamesTheHolder) {
   const auto lease = nodes.open().acquire("job");
   type("$R run job -- true\n");
   EXPECT_TRUE(shows("waiting for job, which is held by"));
-  EXPECT_TRUE(shows("(pid " + std::to_string(getpid()) + ")"));
+  EXPECT_TRUE(shows(this_pid()));
   type("\x03");
   EXPECT_TRUE(shows("ready130>"));
 }

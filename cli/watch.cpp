@@ -1,0 +1,47 @@
+#include "watch.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <stop_token>
+#include <thread>
+
+#include "json.hpp"
+#include "redlock/inspect.hpp"
+#include "text.hpp"
+
+namespace redlock::cli {
+namespace {
+
+// Without this, `redlock watch | head -1` would go on until the next change made a write fail.
+void stop_when_unread(std::stop_source stop) {
+  constexpr int timeout_ms = 200;
+  pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  while (!stop.stop_requested() && poll(&output, 1, timeout_ms) <= 0) {
+  }
+  stop.request_stop();
+}
+
+}  // namespace
+
+int watch(const Client& client, const Arguments& arguments) {
+  // A reader that has seen enough is no failure, which matters under `set -o pipefail`.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
+  const std::jthread lookout(stop_when_unread, stop);
+  int exit_status = 0;
+  const Result<void> watched = watch_lock(client, arguments.name, stop.get_token(), [&](const LockReport& report) {
+    const auto now = std::chrono::system_clock::now();
+    const std::string line = arguments.json ? change_json(report, now) : change_text(report, now);
+    if (!stop.stop_requested() && !try_print(line)) {
+      exit_status = errno == EPIPE ? 0 : fail_to_print();
+      stop.request_stop();
+    }
+  });
+  stop.request_stop();
+  return watched ? exit_status : fail(watched.error());
+}
+
+}  // namespace redlock::cli
