@@ -34,10 +34,18 @@ TEST_F(Obstacle, BusyNamesTheHolderThoughANodeIsFrozen) {
   EXPECT_TRUE(exited(try_once(), 75, this_pid()));
 }
 
+TEST_F(Obstacle, BusyIsReportedThoughNoHolderIsClear) {
+  nodes[0].command({"SET", "job", "one", "EX", "900"});
+  nodes[1].command({"SET", "job", "another", "EX", "900"});
+  nodes[2].freeze();
+  EXPECT_TRUE(exited(try_once(), 75, "or wait longer.\n"));
+}
+
 TEST_F(Obstacle, BusyNeedsNoRightToInspect) {
   const auto lease = client.acquire("job");
   on_all({"ACL", "SETUSER", "default", "-eval", "-scan"});
-  EXPECT_TRUE(exited(try_once(), 75, "is busy"));
+  EXPECT_TRUE(exited(try_once(), 75, this_pid()));
+  EXPECT_TRUE(nodes[0].command({"ACL", "LOG"}).elements.empty());
 }
 
 TEST_F(Obstacle, ASemaphoreIsNotBlamedForALock) {
@@ -54,13 +62,11 @@ TEST_F(Obstacle, AWaitNamesEachHolderOnce) {
   EXPECT_TRUE(prints("(payload first)"));
   // A wait of its own gives the waiter time to repeat itself.
   EXPECT_TRUE(exited(redlock({"run", "-w", "2s", "job", "--", "true"}), 75));
+  EXPECT_EQ(std::ranges::count(dir.read("output"), '\n'), 1) << dir.read("output");
   auto second = client.adopt(first->detach().value(), {.payload = "second"});
   ASSERT_TRUE(prints("(payload second)"));
   ASSERT_TRUE(succeeded(second->release()));
   EXPECT_EQ(waiter->wait(), 0);
-  const std::string output = dir.read("output");
-  // The detached lease may have been seen too, but under another token.
-  EXPECT_LE(std::ranges::count(output, '\n'), 3) << output;
 }
 
 TEST_F(Obstacle, AWaitTellsAnOutageFromAHolder) {

@@ -35,7 +35,8 @@ TEST_F(WatchCommand, NamesEveryHolderUntilASignal) {
 
 TEST_F(WatchCommand, PrintsOneLineOfJsonForEachChange) {
   auto lease = client.acquire("job", {.payload = "10.0.0.1:80"});
-  const Watched watcher = watch({"--json"});
+  // In an outage, a free lock is believed to be free for one more node timeout.
+  const Watched watcher = watch({"--json", "--node-timeout", "3s"});
   ASSERT_TRUE(watcher.says("\n"));
   ASSERT_TRUE(succeeded(lease->release()));
   ASSERT_TRUE(watcher.says("\"free\""));
