@@ -29,7 +29,7 @@ bool needs_name(const Arguments& arguments) {
   return arguments.action != Action::list && arguments.action != Action::doctor && !arguments.handle;
 }
 
-// These two return what is wrong, if anything.
+// These return what is wrong, if anything.
 
 std::optional<std::string> complete_run(Arguments& arguments) {
   const RunArguments& run = arguments.run;
@@ -58,6 +58,37 @@ std::optional<std::string> check_release(const Arguments& arguments) {
   return std::nullopt;
 }
 
+// The library's own remedy is for a lease that renews itself.
+std::optional<std::string> check_handle_ttl(const Arguments& arguments) {
+  const Millis ttl = arguments.lock.ttl.value_or(Millis::zero());
+  if (ttl > arguments.options.max_ttl) {
+    return "--ttl is above the max_ttl of " + duration_text(arguments.options.max_ttl) +
+           ". Lower it and call `redlock renew` in time, or raise --max-ttl for every client of these nodes.";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> complete_action(Arguments& arguments) {
+  switch (arguments.action) {
+    case Action::run:
+      return complete_run(arguments);
+    case Action::release:
+      return check_release(arguments);
+    default:
+      return check_handle_ttl(arguments);
+  }
+}
+
+// CLI11 would take the next word for the value of a flag that ends with "=", as one does after an empty variable.
+void give_empty_values(std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--payload=" || *word == "--key-prefix=") {
+      word->pop_back();
+      word = words.emplace(word + 1);
+    }
+  }
+}
+
 // `rest` is what followed "--": the command to run, or else a name that may start with a dash.
 tl::expected<Arguments, int> complete(Arguments arguments, std::vector<std::string> rest) {
   const Action action = arguments.action;
@@ -70,10 +101,7 @@ tl::expected<Arguments, int> complete(Arguments arguments, std::vector<std::stri
   } else if (!rest.empty()) {
     return mistake(describe_stray(""));
   }
-  if (const auto wrong = action == Action::run ? complete_run(arguments) : std::nullopt) {
-    return mistake(*wrong);
-  }
-  if (const auto wrong = action == Action::release ? check_release(arguments) : std::nullopt) {
+  if (const std::optional<std::string> wrong = complete_action(arguments)) {
     return mistake(*wrong);
   }
   // A pasted token often comes with a space or a line end, so those are removed.
@@ -104,6 +132,7 @@ tl::expected<Arguments, int> parse_arguments(std::vector<std::string> words) {
   const auto dashes = std::ranges::find(words, "--");
   std::vector<std::string> rest(dashes == words.end() ? dashes : dashes + 1, words.end());
   words.erase(dashes, words.end());
+  give_empty_values(words);
   std::ranges::reverse(words);
   try {
     app.parse(words);

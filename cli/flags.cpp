@@ -45,6 +45,10 @@ Exit status: 0 safe; 69 no quorum, or with --wait-all a node that does not vote;
 template <class Setting>
 CLI::Option* add_duration(CLI::App& app, const std::string& flag, Setting& setting, const std::string& help) {
   const auto read = [flag, &setting](const std::string& text) {
+    // The library's message repeats the text. If a flag's value was left out, that may be the handle which follows.
+    if (constexpr std::size_t longest = 64; text.size() > longest) {
+      throw CLI::ValidationError(flag, "its value is too long for a duration. Write one such as 30s.");
+    }
     const Result<Millis> duration = parse_duration(text);
     if (!duration) {
       throw CLI::ValidationError(flag, duration.error().message());

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -17,10 +18,21 @@ constexpr Millis note_interval = 1s;
 constexpr Millis first_report_interval = 50ms;
 constexpr Millis patience_when_busy = 2s;
 
-std::string absence_text(const NodeStatus& node) {
-  return fmt::format("{} is {}{}: {}", node.node, to_string(node.state),
-                     node.state == NodeState::guarded ? " for another " + duration_text(node.guard_left) : "",
-                     node.reason);
+// Nodes with the same trouble share one entry.
+std::string absences_text(const Stats& stats) {
+  std::map<std::string, std::vector<std::string>> nodes_by_trouble;
+  for (const NodeStatus& node : stats.nodes) {
+    if (node.state != NodeState::voting) {
+      const std::string left = node.state == NodeState::guarded ? " for another " + duration_text(node.guard_left) : "";
+      nodes_by_trouble[fmt::format("{}{}: {}", to_string(node.state), left, node.reason)].push_back(node.node);
+    }
+  }
+  std::string text;
+  for (const auto& [trouble, nodes] : nodes_by_trouble) {
+    text += fmt::format("{}{} {} {}", text.empty() ? "" : "; ", fmt::join(nodes, ", "),
+                        nodes.size() == 1 ? "is" : "are", trouble);
+  }
+  return text;
 }
 
 }  // namespace
@@ -79,18 +91,16 @@ Millis WaitNotes::look() {
 }
 
 void WaitNotes::note_outage(const Stats& stats) {
-  std::vector<std::string> absences;
   std::string reason;
   for (const NodeStatus& node : stats.nodes) {
     if (node.state != NodeState::voting) {
-      absences.push_back(absence_text(node));
       // A silent node goes back and forth between the other states, which is no news.
       reason += node.node + (node.state == NodeState::guarded ? " guarded " : " absent ");
     }
   }
-  note(reason, fmt::format("waiting for a quorum: {} of {} nodes can vote, and it takes {} ({}).",
-                           stats.nodes.size() - absences.size(), stats.nodes.size(), quorum_of(stats),
-                           fmt::join(absences, "; ")));
+  note(reason,
+       fmt::format("waiting for a quorum: {} of {} nodes can vote, and it takes {} ({}).",
+                   count_in(stats, NodeState::voting), stats.nodes.size(), quorum_of(stats), absences_text(stats)));
 }
 
 void WaitNotes::note_rivals(const LockReport& report) {

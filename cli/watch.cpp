@@ -15,13 +15,11 @@
 namespace redlock::cli {
 namespace {
 
-// Without this, `redlock watch | head -1` would go on until the next change made a write fail.
-void stop_when_unread(std::stop_source stop) {
+// Returns false if the reader of the output is still there a moment from now.
+bool reader_has_gone() {
   constexpr int timeout_ms = 200;
   pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
-  while (!stop.stop_requested() && poll(&output, 1, timeout_ms) <= 0) {
-  }
-  stop.request_stop();
+  return poll(&output, 1, timeout_ms) > 0;
 }
 
 }  // namespace
@@ -30,7 +28,12 @@ int watch(const Client& client, const Arguments& arguments) {
   // A reader that has seen enough is no failure, which matters under `set -o pipefail`.
   std::signal(SIGPIPE, SIG_IGN);
   std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
-  const std::jthread lookout(stop_when_unread, stop);
+  // Without this, `redlock watch | head -1` would go on until the next change made a write fail.
+  const std::jthread lookout([&stop](const std::stop_token& ended) {
+    while (!ended.stop_requested() && !reader_has_gone()) {
+    }
+    stop.request_stop();
+  });
   int exit_status = 0;
   const Result<void> watched = watch_lock(client, arguments.name, stop.get_token(), [&](const LockReport& report) {
     const auto now = std::chrono::system_clock::now();
@@ -40,7 +43,6 @@ int watch(const Client& client, const Arguments& arguments) {
       stop.request_stop();
     }
   });
-  stop.request_stop();
   return watched ? exit_status : fail(watched.error());
 }
 

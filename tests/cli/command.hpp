@@ -67,7 +67,7 @@ class Command : public ::testing::Test {
 
   /// A line of bash, in which `$R` is the command. A failure anywhere in a pipe counts.
   Finished shell(const std::string& script) const {
-    return run({"env", "R=" REDLOCK_COMMAND, "bash", "-o", "pipefail", "-c", script}, environment());
+    return run({"bash", "-o", "pipefail", "-c", "R=$0; " + script, REDLOCK_COMMAND}, environment());
   }
 
   nlohmann::json report(Words words) const {

@@ -81,7 +81,10 @@ TEST_F(Handles, ADamagedOneChangesNothing) {
   for (const std::string& damaged : {handle.substr(0, handle.size() - 1), handle.substr(1), altered, std::string()}) {
     expect_refused(damaged, 64);
   }
-  EXPECT_TRUE(exited(redlock({"renew", "--ttl", "2m", handle}), 64, "above the max_ttl"));
+  EXPECT_TRUE(exited(redlock({"renew", "--ttl", "2m", handle}), 64, "call `redlock renew` in time"));
+  const Finished no_ttl = redlock({"renew", "--ttl", handle});
+  EXPECT_TRUE(exited(no_ttl, 64, "too long for a duration"));
+  EXPECT_FALSE(contains(no_ttl.output, handle.substr(0, 20)));
   EXPECT_EQ(holder()["token"], before["token"]);
   EXPECT_LE(holder()["time_left_ms"], before["time_left_ms"]);
 }

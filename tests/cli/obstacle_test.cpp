@@ -76,14 +76,14 @@ TEST_F(Obstacle, AWaitTellsAnOutageFromAHolder) {
   nodes[0].kill();
   nodes[1].kill();
   EXPECT_TRUE(prints("waiting for a quorum: 1 of 3 nodes can vote, and it takes 2"));
-  EXPECT_TRUE(prints(nodes[0].address() + " is down: "));
-  EXPECT_TRUE(prints(nodes[1].address() + " is down: "));
+  EXPECT_TRUE(prints(nodes[0].address()) && prints(nodes[1].address()) && prints(" down: "));
+  EXPECT_FALSE(contains(dir.read("output"), nodes[2].address()));
 }
 
 TEST_F(Obstacle, AWaitNamesGuardedNodes) {
   const Watched waiter({"env", "REDLOCK_RESTART_GUARD=1", REDLOCK_COMMAND, "acquire", "--max-ttl", "1h", "job"},
                        environment());
-  EXPECT_TRUE(waiter.says(nodes[2].address() + " is guarded for another ")) << waiter.output();
+  EXPECT_TRUE(waiter.says(" guarded for another ") && waiter.says(nodes[2].address())) << waiter.output();
 }
 
 TEST_F(Obstacle, AWaitBehindNoHolderIsExplainedToo) {

@@ -24,6 +24,12 @@ TEST_F(Payload, TakesNoRoomIfThereIsNone) {
   EXPECT_TRUE(report({"inspect", "job"})["holders"].at(0).at("payload").is_null());
 }
 
+TEST_F(Payload, MayComeFromAnEmptyVariable) {
+  for (const std::string flag : {"--payload=", "--payload ''", "--key-prefix="}) {
+    EXPECT_TRUE(exited(shell("$R run " + flag + " job -- $R list --json"), 0, R"("payload": null)")) << flag;
+  }
+}
+
 TEST_F(Payload, OfAnyBytesStaysTextAndLosesNothing) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string payload = "\xc2\x9b\xe2\x80\xae\xe2\x80\xac";
