@@ -85,8 +85,9 @@ REDLOCK_API void async_inspect(const Client& client, std::string_view name, Call
 /// Calls `on_change` on this thread with the lock and the semaphore of this name as they are, and again whenever their
 /// holders change, until `stop` fires. The reports have up to 100 readers, and no `waiters`. Their `holders` are only
 /// those that a quorum names, and their `state` is never `partial`. It is `unknown` if the nodes cannot tell, and the
-/// last holders' time has run out. A holder that comes and goes between two readings is missed. Succeeds when `stop`
-/// fires, and otherwise fails only with `invalid_argument` or `closed`.
+/// last holders' time has run out, or a second or so has passed if there were none. A holder that comes and goes
+/// between two readings is missed. Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or
+/// `closed`.
 [[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, std::stop_token stop,
                                                   Callback<LockReport> on_change);
 REDLOCK_API void async_watch_lock(const Client& client, std::string_view name, std::stop_token stop,

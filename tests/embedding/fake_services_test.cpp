@@ -23,6 +23,14 @@ class FakeServices : public ::testing::Test {
   std::stop_source stop;
 };
 
+TEST_F(FakeServices, AHandleCarriesALeaseToAnotherClient) {
+  const std::string handle = client.acquire("order:7", {.fenced = true}).value().detach().value();
+  // The handle travels in a message, a file or a variable.
+  const Result<Lease> lease = other.adopt(handle);
+  ASSERT_TRUE(succeeded(lease));
+  EXPECT_TRUE(lease->fence());
+}
+
 TEST_F(FakeServices, AHandleLastsOneTtlFromItsLastRenewal) {
   const std::string handle = client.acquire("job", {.ttl = 10s}).value().detach().value();
   nodes.advance(9s);
