@@ -1,35 +1,66 @@
-// Start several of these: one leads at a time, until SIGINT or SIGTERM. Set REDLOCK_NODES first.
+// Start several of these, until SIGINT or SIGTERM. One leads at a time, and publishes the address that it serves on.
+// The others send each new leader an order. Set REDLOCK_NODES first.
 
-#include <condition_variable>
 #include <csignal>
 #include <iostream>
-#include <mutex>
 #include <redlock/redlock.hpp>
 #include <thread>
+
+#include "desk.hpp"
 
 using namespace std::chrono_literals;
 
 namespace {
 
-void match_orders_until(const std::stop_token& ended) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait(lock, ended, [] { return false; });
+constexpr const char* name = "leader:matching";
+
+/// One write for each line, since two threads speak.
+void say(const std::string& line) { std::cout << line + '\n' << std::flush; }
+
+/// Anyone who can reach the nodes can set a payload, so it is neither used nor shown before it is checked.
+void send_order_to(const redlock::Leader& leader) {
+  const auto desk = matching::parse_address(leader.payload);
+  if (!desk) {
+    say("the leader has published no usable address");
+  } else if (const auto fence = matching::place_order(*desk, "buy 100 ACME")) {
+    say("order taken at " + leader.payload + " with fence " + std::to_string(*fence));
+  } else {
+    say("no answer at " + leader.payload);
+  }
+}
+
+void follow(const std::stop_token& stop, const redlock::Client& client, const std::string& own_address) {
+  const auto watched =
+      redlock::Election(client, name, {.stop = stop}).watch([&](std::optional<redlock::Leader> leader) {
+        if (!leader) {
+          say("no leader");
+        } else if (leader->payload != own_address) {
+          send_order_to(*leader);
+        }
+      });
+  if (!watched) {
+    std::cerr << watched.error().message() << '\n';
+  }
 }
 
 redlock::Result<void> stand_for_election(const redlock::Client& client, const std::stop_token& shutdown) {
-  const redlock::Election election(client, "leader:matching", {.ttl = 5s, .stop = shutdown});
-  return election.run([](redlock::Term& term) {
-    std::cout << "leading with fence " << term.fence() << '\n';
-    match_orders_until(term.ended());
-    std::cout << "stepped down\n";
+  matching::Door door;
+  const std::jthread follower(follow, client, door.address());
+
+  const redlock::Election election(client, name, {.ttl = 5s, .stop = shutdown, .payload = door.address()});
+  return election.run([&](redlock::Term& term) {
+    say("leading at " + door.address() + " with fence " + std::to_string(term.fence()));
+    matching::Desk desk(door, term.fence());
+    desk.serve_until(term.ended());
+    say("taking no more calls");
+    desk.drain_until(term.lost());  // After a requested stop the lock is still held. After a loss this returns at once.
+    say(term.lost().stop_requested() ? "deposed" : "stepped down");
   });
 }
 
 }  // namespace
 
-int main() {
-  std::cout << std::unitbuf;
+int main() try {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
@@ -51,4 +82,7 @@ int main() {
     std::cerr << result.error().message() << '\n';
   }
   return result ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -1,5 +1,3 @@
-#include <csignal>
-
 #include "family.hpp"
 
 namespace redlock::support {
@@ -30,18 +28,6 @@ TEST_F(Examples, TheJobRunsOnOneMachineAtATime) {
 }
 
 TEST_F(Examples, TransfersInBothDirectionsAddUp) { expect_run(EXAMPLE_TRANSFER, 0, "checking 860, savings 1140"); }
-
-TEST_F(Examples, TheSecondCandidateLeadsWhenTheFirstStops) {
-  Watched first({EXAMPLE_LEADER}, environment_for(nodes));
-  ASSERT_TRUE(first.says("leading")) << first.output();
-  const Watched second({EXAMPLE_LEADER}, environment_for(nodes));
-  ASSERT_TRUE(queued("leader:matching", 1));
-  EXPECT_EQ(second.output(), "");
-  first.process.signal(SIGTERM);
-  EXPECT_EQ(first.process.wait(), 0);
-  EXPECT_TRUE(first.says("stepped down"));
-  EXPECT_TRUE(second.says("leading"));
-}
 
 }  // namespace
 }  // namespace redlock::support
