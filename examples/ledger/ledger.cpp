@@ -13,7 +13,7 @@ Ledger::Ledger() : connection_(PQconnectdb(""), PQfinish) {
 }
 
 std::optional<Balances> Ledger::fence_and_read(const Transfer& transfer, std::int64_t fence) {
-  const auto payer = fence_and_read(transfer.payer, fence);
+  const auto payer = transfer.payer ? fence_and_read(*transfer.payer, fence) : 0;
   const auto payee = fence_and_read(transfer.payee, fence);
   if (!payer || !payee) {
     return std::nullopt;
@@ -43,11 +43,12 @@ Outcome Ledger::write(const Transfer& transfer, const Balances& balances, std::i
   return outcome == "duplicate" ? Outcome::duplicate : Outcome::stale;
 }
 
-std::optional<std::string> Ledger::query(const char* statement, const std::vector<std::string>& parameters) {
+std::optional<std::string> Ledger::query(const char* statement,
+                                         const std::vector<std::optional<std::string>>& parameters) {
   std::vector<const char*> values;
   values.reserve(parameters.size());
-  for (const std::string& parameter : parameters) {
-    values.push_back(parameter.c_str());
+  for (const auto& parameter : parameters) {
+    values.push_back(parameter ? parameter->c_str() : nullptr);
   }
   const std::unique_ptr<PGresult, void (*)(PGresult*)> result(
       PQexecParams(connection_.get(), statement, static_cast<int>(values.size()), nullptr, values.data(), nullptr,

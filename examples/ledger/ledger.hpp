@@ -12,7 +12,7 @@ namespace ledger {
 
 struct Transfer {
   std::string order_id;
-  std::string payer;
+  std::optional<std::string> payer;  ///< None for a deposit, whose money comes from outside.
   std::string payee;
   std::int64_t amount = 0;
 };
@@ -36,7 +36,7 @@ class Ledger {
   /// Connects to where libpq's variables point: PGHOST, PGUSER, PGDATABASE and the rest.
   Ledger();
 
-  /// Records the fence on both accounts, which shuts out every earlier holder, and only then reads them.
+  /// Records the fence on its accounts, which shuts out every earlier holder, and only then reads them.
   /// Empty if a larger fence is recorded already.
   std::optional<Balances> fence_and_read(const Transfer& transfer, std::int64_t fence);
 
@@ -46,8 +46,8 @@ class Ledger {
  private:
   std::optional<std::int64_t> fence_and_read(const std::string& account, std::int64_t fence);
 
-  /// The first value of the first row, if there is a row.
-  std::optional<std::string> query(const char* statement, const std::vector<std::string>& parameters);
+  /// The first value of the first row, if there is a row. An empty parameter is NULL.
+  std::optional<std::string> query(const char* statement, const std::vector<std::optional<std::string>>& parameters);
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };

@@ -1,8 +1,9 @@
-// Moves money between two accounts in PostgreSQL. The database checks the lease's fence, so a holder that pauses past
-// its lease cannot overwrite its successor's work.
+// Moves money between two accounts in PostgreSQL, or pays it into one. The database checks the lease's fence, so a
+// holder that pauses past its lease cannot overwrite its successor's work.
 //
 //   psql -f schema.sql -c "INSERT INTO accounts VALUES ('alice', 100), ('bob', 0)"
 //   REDLOCK_NODES=... ledger order-1 alice bob 30
+//   REDLOCK_NODES=... ledger order-2 --deposit bob 5
 
 #include <charconv>
 #include <iostream>
@@ -13,12 +14,15 @@
 
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 using ledger::Outcome;
 
 Outcome pay(const redlock::Client& client, ledger::Ledger& accounts, const ledger::Transfer& transfer) {
-  const auto lease =
-      client.acquire_all({"account:" + transfer.payer, "account:" + transfer.payee}, {.wait = 90s, .fenced = true});
+  // Both calls wait in the same queues, so deposits to a busy account cannot keep a transfer out.
+  const redlock::LockOptions options{.wait = 90s, .fenced = true};
+  const std::string payee = "account:" + transfer.payee;
+  const auto lease = transfer.payer ? client.acquire_all({"account:" + *transfer.payer, payee}, options)
+                                    : client.acquire(payee, options);
   if (!lease) {
     throw std::runtime_error(lease.error().message());
   }
@@ -45,9 +49,10 @@ std::int64_t parse_amount(std::string_view text) {
 
 int main(int argc, char** argv) try {
   if (argc != 5) {
-    throw std::runtime_error("usage: ledger ORDER_ID PAYER PAYEE AMOUNT");
+    throw std::runtime_error("usage: ledger ORDER_ID {PAYER | --deposit} PAYEE AMOUNT");
   }
-  const ledger::Transfer transfer{argv[1], argv[2], argv[3], parse_amount(argv[4])};
+  const auto payer = argv[2] == "--deposit"sv ? std::nullopt : std::optional<std::string>(argv[2]);
+  const ledger::Transfer transfer{argv[1], payer, argv[3], parse_amount(argv[4])};
   const auto client = redlock::Options::from_env().and_then(redlock::Client::open);
   if (!client) {
     throw std::runtime_error(client.error().message());

@@ -6,7 +6,7 @@ CREATE TABLE accounts (
 
 CREATE TABLE transfers (
   order_id text PRIMARY KEY,  -- Unique, so a retry cannot pay twice.
-  payer    text NOT NULL REFERENCES accounts,
+  payer    text REFERENCES accounts,  -- NULL for a deposit, whose money comes from outside.
   payee    text NOT NULL REFERENCES accounts CHECK (payee <> payer),
   amount   bigint NOT NULL CHECK (amount > 0)
 );

@@ -44,6 +44,10 @@ class LedgerExample : public ::testing::Test {
     return support::run({LEDGER_PROGRAM, order, "alice", payee, amount}, environment_);
   }
 
+  support::Finished deposit(const std::string& order, const std::string& payee, const std::string& amount) const {
+    return support::run({LEDGER_PROGRAM, order, "--deposit", payee, amount}, environment_);
+  }
+
   bool a_session_waits_for(const std::string& event) const {
     return sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = '" + event + "'") != "0\n";
   }
@@ -98,6 +102,19 @@ TEST_F(LedgerExample, PaysAnOrderOnceAndChangesNothingOtherwise) {
 
   EXPECT_EQ(balances(), "alice|70\nbob|30\n");
   EXPECT_EQ(sql("SELECT order_id FROM transfers"), order + "\n");
+}
+
+TEST_F(LedgerExample, ADepositIsFencedAndPaidOnce) {
+  EXPECT_EQ(deposit("order-1", "bob", "5").output, "paid\n");
+  EXPECT_EQ(deposit("order-1", "bob", "5").output, "already paid\n");
+  EXPECT_EQ(sql("SELECT name FROM accounts WHERE fence > 0"), "bob\n");
+
+  EXPECT_EQ(deposit("order-2", "carol", "1").output, "there is no account named carol\n");
+  EXPECT_EQ(support::run({LEDGER_PROGRAM, "order-2", "", "bob", "1"}, environment_).status, 1);
+  sql("UPDATE accounts SET fence = 2 ^ 53 WHERE name = 'bob'");
+  EXPECT_EQ(deposit("order-2", "bob", "1").status, 75);
+
+  EXPECT_EQ(balances(), "alice|100\nbob|5\n");
 }
 
 }  // namespace
