@@ -100,6 +100,12 @@ class Updates(unittest.TestCase):
         self.assertFalse(judge(books=Books({"a": -35, "b": 35}, transfers)).lost_updates)
         self.assertEqual(len(judge(books=Books({"a": -30, "b": 30}, transfers)).lost_updates), 2)
 
+    def test_only_deposits_add_to_the_total(self):
+        orders = {"1": (None, "a", 50), "2": ("a", "b", 30)}
+        self.assertFalse(judge(books=Books({"a": 20, "b": 30}, orders)).lost_updates)
+        for balance in (19, 20, 21):
+            self.assertEqual(judge(books=Books({"a": balance, "b": 30}, orders)).conserves_money, balance == 20)
+
     def test_the_ledger_must_agree_with_what_it_told_the_worker(self):
         for outcome, is_stored in itertools.product(("written", "stale", ""), (True, False)):
             order = lease(1, 2, outcome=outcome)
@@ -122,6 +128,11 @@ class Verdicts(unittest.TestCase):
         self.assert_complaint("not told", *self.clean, lease(1.6, until=1.7))
         self.assert_complaint("did not rise", *self.clean, lease(50, 51, fence=1))
         self.assert_complaint("not in the ledger", *self.clean, lease(50, 51, outcome="written"))
+
+    def test_a_wrong_total_fails_unless_it_is_expected(self):
+        for balance, is_expected in itertools.product((0, 1), (False, True)):
+            found = complaints(judge(*self.clean, books=Books({"a": balance}, {})), [], False, is_expected)
+            self.assertEqual(bool(found), bool(balance) != is_expected)
 
     def test_a_run_that_did_too_little_fails(self):
         self.assert_complaint("only 19 grants", *self.clean[1:])

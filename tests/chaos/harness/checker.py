@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -21,7 +21,22 @@ class Books:
     """The ledger at the end. Every account opened at zero."""
 
     balances: dict[str, int]
-    transfers: dict[str, tuple[str, str, int]]  # The payer, the payee and the amount, by order id.
+    transfers: dict[str, tuple[str | None, str, int]]  # The payer, the payee and the amount, by order id.
+
+    @property
+    def deposits(self) -> list[int]:
+        """A deposit has no payer."""
+        return [amount for payer, _, amount in self.transfers.values() if payer is None]
+
+    @property
+    def conserves_money(self) -> bool:
+        return sum(self.balances.values()) == sum(self.deposits)
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.transfers) - len(self.deposits):,} transfers and {len(self.deposits):,} deposits; "
+            f"{sum(self.deposits):,} was paid in, and the balances add up to {sum(self.balances.values()):,}"
+        )
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,7 @@ class Findings:
     untold: list[Pair]  # The first was running, and still relied on its lease, when the second was granted.
     inversions: list[Pair]
     lost_updates: list[str]
+    conserves_money: bool
     stale_writes: int
     longest_outage: float
     p99: float
@@ -42,20 +58,27 @@ def check(history: History, books: Books, start: float, end: float) -> Findings:
     # One that ran out on its way to a paused holder was never valid, and its place in the order is unknown.
     valid = [lease for lease in leases if lease.end > lease.granted]
     moments = [start, *(lease.granted for lease in valid if start < lease.granted < end), end]
-    waits = sorted(lease.granted - lease.asked for lease in leases if lease.kind in TRANSFER_KINDS)
     return Findings(
         grants=Counter(lease.kind for lease in leases),
         overlaps=_conflicts(valid, lambda lease: lease.end),
         untold=_conflicts(valid, lambda lease: _relied_on_until(lease, history.faults)),
         inversions=_inversions(valid),
         lost_updates=list(_lost_updates(leases, books)),
+        conserves_money=books.conserves_money,
         stale_writes=sum(lease.outcome == "stale" for lease in leases),
         longest_outage=max(later - earlier for earlier, later in pairwise(moments)),
-        p99=waits[math.ceil(len(waits) * 0.99) - 1] if waits else 0.0,
+        p99=p99_wait(lease for lease in leases if lease.kind in TRANSFER_KINDS),
     )
 
 
-def complaints(findings: Findings, kinds: Sequence[str], expect_overlap: bool) -> list[str]:
+def p99_wait(leases: Iterable[Lease]) -> float:
+    waits = sorted(lease.granted - lease.asked for lease in leases)
+    return waits[math.ceil(len(waits) * 0.99) - 1] if waits else 0.0
+
+
+def complaints(
+    findings: Findings, kinds: Sequence[str], expect_overlap: bool, expect_wrong_total: bool = False
+) -> list[str]:
     """Empty if the run gave its expected result. It must have granted each of `kinds`."""
     found = [f"no {kind} lease was granted" for kind in kinds if not findings.grants[kind]]
     if findings.grants.total() < MIN_GRANTS:
@@ -66,6 +89,10 @@ def complaints(findings: Findings, kinds: Sequence[str], expect_overlap: bool) -
         found += _describe("two holders", findings.overlaps)
         found += _describe("a running holder was not told before its successor was granted", findings.untold)
         found += _describe("a fence did not rise", findings.inversions)
+    if expect_wrong_total:
+        return found + (["a wrong total was expected, and the money was conserved"] if findings.conserves_money else [])
+    if not findings.conserves_money:
+        found.append("the balances do not add up to the deposits")
     return found + findings.lost_updates[:5]
 
 
@@ -127,7 +154,7 @@ def _lost_updates(leases: Sequence[Lease], books: Books) -> Iterator[str]:
             yield f"order {lease.id} was confirmed, and is not in the ledger"
         if lease.outcome == "stale" and lease.id in books.transfers:
             yield f"order {lease.id} was refused, and is in the ledger"
-    due: Counter[str] = Counter()
+    due: Counter[str | None] = Counter()
     for payer, payee, amount in books.transfers.values():
         due[payer] -= amount
         due[payee] += amount

@@ -37,6 +37,10 @@ def now() -> float:
     return time.monotonic()
 
 
+def name_of(scenario: Callable[..., None]) -> str:
+    return scenario.__name__.replace("_", "-")
+
+
 def expect(condition: object, complaint: str) -> None:
     if not condition:
         raise Failure(complaint)

@@ -1,7 +1,7 @@
-"""Setups outside the lock's guarantees, which must show two holders. They prove that the checker can see them."""
+"""Setups outside the guarantees, which must show two holders or a wrong total. They prove that the checker sees it."""
 
-from . import lost_keys
-from .common import NODES, expect
+from . import lost_keys, rush
+from .common import NODES, WORKERS, expect
 from .contest import Contest
 from .history import Lease
 from .scenarios import restart_empty
@@ -65,6 +65,18 @@ def unguarded_promotion(stage: Stage) -> None:
     expect_two_holders(stage, lost_keys.promote_replica(stage))
 
 
+def unfenced_ledger(stage: Stage) -> None:
+    """As pause-holder on hot accounts, with no fence shown to the ledger. The late write makes or destroys money."""
+    with stage.all_ordered("unfenced"), stage.all_ordered("rush"):
+        stage.start_all()
+        rush.wait_for_progress(stage)
+        with stage.parked(stage.pick_worker()) as lease, stage.frozen([lease.worker]):
+            stage.wait_for_successor(lease)
+            rush.wait_for_progress(stage, [worker for worker in WORKERS if worker != lease.worker])
+    expect(lease.outcome == "written", "the ledger refused a write that had no fence")
+    stage.wait_for_enough_grants()
+
+
 def expect_two_holders(stage: Stage, contest: Contest) -> None:
     """An overlap on another lock would satisfy the checker, and say nothing of the schedule."""
     expect(contest.had_two_holders, f"{contest.rival} was refused, so this fault does not test the lock")
@@ -109,4 +121,5 @@ CONTROLS = [
     unguarded_promotion,
     classic_one_clock,
     classic_all_clocks,
+    unfenced_ledger,
 ]

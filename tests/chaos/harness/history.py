@@ -46,6 +46,7 @@ class Refusal:
     code: str
     asked: float
     at: float
+    kind: str = ""
 
 
 @dataclass
@@ -65,6 +66,7 @@ class History:
     faults: list[Span] = field(default_factory=list)  # Those of the harness, and the stalls that workers noticed.
     views: dict[tuple[str, str], list[Span]] = field(default_factory=lambda: defaultdict(list))  # By worker and node.
     refusals: list[Refusal] = field(default_factory=list)
+    calm: list[tuple[float, float]] = field(default_factory=list)  # From when until when a rush had no fault.
     started: dict[str, float] = field(default_factory=dict)  # When the latest process of each worker began.
     parked: dict[str, Lease] = field(default_factory=dict)  # The latest of each worker.
     _by_id: dict[str, Lease] = field(default_factory=dict)
@@ -94,7 +96,8 @@ class History:
         at = record["at"] / 1e6
         match record["event"]:
             case "refused":
-                self.refusals.append(Refusal(worker, record["name"], record["code"], record["asked"] / 1e6, at))
+                asked = record["asked"] / 1e6
+                self.refusals.append(Refusal(worker, record["name"], record["code"], asked, at, record["kind"]))
             case "started":
                 self.started[worker] = at
             case "stalled":

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .checker import Findings, check, complaints
-from .common import GUEST, WORKERS, Failure, now
-from .controls import CONTROLS
+from .common import GUEST, WORKERS, Failure, name_of, now
+from .controls import CONTROLS, unfenced_ledger
 from .guest import guest
 from .history import KINDS, History, Span
 from .links import ALL_LINKS
@@ -22,7 +22,15 @@ class Scenario:
 
     @property
     def name(self) -> str:
-        return self.play.__name__.replace("_", "-")
+        return name_of(self.play)
+
+    @property
+    def expects_wrong_total(self) -> bool:
+        return self.play is unfenced_ledger
+
+    @property
+    def expects_overlap(self) -> bool:
+        return self.is_control and not self.expects_wrong_total
 
     @property
     def summary(self) -> str:
@@ -54,7 +62,9 @@ class Result:
     def verdict(self) -> str:
         if self.problems:
             return "FAILED"
-        return "ok: two holders" if self.scenario.is_control else "ok"
+        if self.scenario.expects_wrong_total:
+            return "ok: wrong total"
+        return "ok: two holders" if self.scenario.expects_overlap else "ok"
 
 
 def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None]) -> Result:
@@ -78,8 +88,11 @@ def run(scenario: Scenario, rig: Rig, plan: Plan, progress: Callable[[str], None
     _stop(stage)
     if scenario.is_control:
         start = min((lease.granted for lease in stage.history.leases), default=start)
-    findings = check(stage.history, rig.ledger.books(), start, end)
-    problems += complaints(findings, () if scenario.is_control else KINDS, scenario.is_control)
+    books = rig.ledger.books()
+    progress(f"  ledger: {books}")
+    findings = check(stage.history, books, start, end)
+    kinds = () if scenario.is_control else KINDS
+    problems += complaints(findings, kinds, scenario.expects_overlap, scenario.expects_wrong_total)
     return Result(scenario, stage.history, start, end, findings, problems)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from . import lost_keys
+from . import lost_keys, rush
 from .burst import run_burst
-from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
+from .common import CLIENTS, GUEST, NODES, WORKERS, expect, name_of, now
 from .contest import Contest
 from .history import Lease
 from .stage import Stage
@@ -177,6 +177,7 @@ def burst(stage: Stage) -> None:
 def mixed(stage: Stage) -> None:
     """All the single faults but clock steps, in a seeded order. Holders are struck while nodes are in trouble too."""
     fault = stage.random.choice(SINGLE_FAULTS)
+    stage.say(f"  fault: {name_of(fault)}")
     if fault not in (pause_holder, kill_holder):
         fault(stage)
         return
@@ -187,6 +188,16 @@ def mixed(stage: Stage) -> None:
     # A new process knows only the node's uptime, and may rightly find its guard over.
     restarted = {span.subject for span in stage.history.faults if span.state == "down" and span.start > since}
     stage.wait_for_state([dead], ["guarded"], since, seen_by=[each for each in WORKERS if each not in restarted])
+
+
+def hot_accounts(stage: Stage) -> None:
+    """As mixed, while transfers and deposits compete for three accounts without a rest. Both kinds are served."""
+    with stage.all_ordered("rush"):
+        rush.run_calmly(stage)
+        mixed(stage)
+        rush.wait_for_progress(stage)
+    for line in rush.summary(stage.history):
+        stage.say(f"  {line}")
 
 
 def restart_empty(stage: Stage, nodes: Sequence[str], guard: bool = True) -> None:
@@ -226,4 +237,4 @@ SINGLE_FAULTS: list[Callable[[Stage], None]] = [
 ]
 # These stay out of `mixed`, since fences need not rise once nodes whose clocks have disagreed lose their data.
 CLOCK_FAULTS = [one_clock, all_clocks]
-SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, burst]
+SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, hot_accounts, burst]

@@ -17,7 +17,7 @@ from .nodes import Nodes
 
 T = TypeVar("T")
 
-ORDERS = ("park", "ask", "hold", "sleep")  # worker/main.cpp explains them.
+ORDERS = ("park", "ask", "hold", "sleep", "rush", "unfenced")  # worker/main.cpp explains them.
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,13 @@ class Stage:
         file.touch()
         yield
         file.unlink()
+
+    @contextlib.contextmanager
+    def all_ordered(self, order: str) -> Iterator[None]:
+        with contextlib.ExitStack() as orders:
+            for worker in WORKERS:
+                orders.enter_context(self.ordered(worker, order))
+            yield
 
     def park(self, worker: str) -> None:
         """Makes the worker stop between the read and the write of its next transfer."""

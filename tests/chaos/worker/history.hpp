@@ -20,7 +20,7 @@ std::chrono::microseconds now();
 void record(std::string_view event, std::string_view fields, std::chrono::microseconds at = now());
 
 struct Request {
-  std::string_view kind;  ///< "exclusive", "multiple", "shared", "permit" or "leader".
+  std::string_view kind;  ///< "exclusive", "multiple", "shared", "permit", "leader", "hot-transfer" or "deposit".
   std::vector<std::string> names;
   int permits = 1;
   std::chrono::microseconds asked = now();

@@ -4,10 +4,12 @@
 //
 // Files in its folder give it orders, for as long as they are there:
 //
-//   park    It stops in a transfer, between the read and the write.
-//   ask     It tries again and again for the vault, a lock that nobody takes unasked.
-//   hold    The same, and it stops in that transfer.
-//   sleep   If it has just started, it does not open its client yet.
+//   park      It stops in a transfer, between the read and the write.
+//   ask       It tries again and again for the vault, a lock that nobody takes unasked.
+//   hold      The same, and it stops in that transfer.
+//   sleep     If it has just started, it does not open its client yet.
+//   rush      It also makes transfers and deposits without a rest, so that every account is hot.
+//   unfenced  It shows the ledger a fence of zero, which shuts nobody out.
 
 #include <fmt/core.h>
 
@@ -44,13 +46,8 @@ class Workload {
     for (;; rest(100)) {
       const std::string payer = customer();
       const std::string payee = customer();
-      const bool alone = payer == payee;
-      const Request request = alone ? Request{"exclusive", {payer}} : Request{"multiple", {payer, payee}};
-      const auto lease =
-          alone ? client_.acquire(payer, options(true)) : client_.acquire_all(request.names, options(true));
-      if (granted(lease, request)) {
-        transfer_under(*lease, request, accounts, "park");
-      }
+      const Request request = payer == payee ? Request{"exclusive", {payer}} : Request{"multiple", {payer, payee}};
+      lock_and_pay(request, options(true), accounts, "park");
     }
   }
 
@@ -59,13 +56,23 @@ class Workload {
     ledger::Ledger accounts;
     for (;; std::this_thread::sleep_for(20ms)) {
       if (is_ordered("ask") || is_ordered("hold")) {
-        const Request request{"exclusive", {"vault"}};
-        const auto lease = client_.acquire("vault", {.ttl = ttl_, .fenced = true, .stop_margin = ttl_ / 4});
-        if (granted(lease, request)) {
-          transfer_under(*lease, request, accounts, "hold");
-        }
+        lock_and_pay({"exclusive", {"vault"}}, options(0ms, true), accounts, "hold");
       }
     }
+  }
+
+  [[noreturn]] void rush_transfers() {
+    rush([this] {
+      Request request{"hot-transfer", {customer(), customer()}};
+      while (request.names.back() == request.names.front()) {
+        request.names.back() = customer();
+      }
+      return request;
+    });
+  }
+
+  [[noreturn]] void rush_deposits() {
+    rush([this] { return Request{"deposit", {customer()}}; });
   }
 
   [[noreturn]] void read() {
@@ -92,14 +99,36 @@ class Workload {
   }
 
  private:
-  void transfer_under(const redlock::Lease& lease, const Request& request, ledger::Ledger& accounts,
-                      const char* stop_order) {
-    LeaseRecord held(lease, request);
+  [[noreturn]] void rush(const std::function<Request()>& next_request) {
+    ledger::Ledger accounts;
+    for (;; std::this_thread::sleep_for(20ms)) {
+      while (is_ordered("rush") && lock_and_pay(next_request(), options(2s, true), accounts, nullptr)) {
+      }
+    }
+  }
+
+  /// False if the lock was refused.
+  bool lock_and_pay(const Request& request, const redlock::LockOptions& options, ledger::Ledger& accounts,
+                    const char* stop_order) {
     const auto& names = request.names;
-    const ledger::Transfer order{held.id(), names.front() + "/current",
-                                 names.back() + (names.size() == 1 ? "/savings" : "/current"), 1 + below(1000)};
-    const bool written = pay(accounts, order, lease.fence().value_or(0), held, stop_order);
-    held.note(written ? "written" : "stale");
+    const auto lease =
+        names.size() == 1 ? client_.acquire(names.front(), options) : client_.acquire_all(names, options);
+    if (!granted(lease, request)) {
+      return false;
+    }
+    LeaseRecord held(*lease, request);
+    const std::int64_t fence = is_ordered("unfenced") ? 0 : lease->fence().value();
+    held.note(pay(accounts, order_for(request, held.id()), fence, held, stop_order) ? "written" : "stale");
+    return true;
+  }
+
+  ledger::Transfer order_for(const Request& request, const std::string& id) {
+    const auto& names = request.names;
+    const int amount = 1 + below(1000);
+    if (request.kind == "deposit") {
+      return {id, std::nullopt, names.front() + "/current", amount};
+    }
+    return {id, names.front() + "/current", names.back() + (names.size() == 1 ? "/savings" : "/current"), amount};
   }
 
   /// It never looks at the lease, as if it had paused right after a check: the fence alone protects the ledger.
@@ -110,7 +139,7 @@ class Workload {
       return false;
     }
     std::this_thread::sleep_for(5ms);
-    if (is_ordered(stop_order)) {
+    if (stop_order != nullptr && is_ordered(stop_order)) {
       held.note("parked");
       held.hold_while([&] { return is_ordered(stop_order); });
     }
@@ -120,8 +149,9 @@ class Workload {
   template <class Held>
   static bool granted(const redlock::Result<Held>& lease, const Request& request) {
     if (!lease) {
-      record("refused", fmt::format(R"("code":"{}","name":"{}","asked":{})", to_string(lease.error().code()),
-                                    request.names.front(), request.asked.count()));
+      record("refused",
+             fmt::format(R"("code":"{}","kind":"{}","name":"{}","asked":{})", to_string(lease.error().code()),
+                         request.kind, request.names.front(), request.asked.count()));
     }
     return lease.has_value();
   }
@@ -133,10 +163,12 @@ class Workload {
     }
   }
 
-  /// Half of the calls queue, and half try once.
-  redlock::LockOptions options(bool fenced) {
-    return {.ttl = ttl_, .wait = 500ms * below(2), .fenced = fenced, .stop_margin = ttl_ / 4};
+  redlock::LockOptions options(milliseconds wait, bool fenced) const {
+    return {.ttl = ttl_, .wait = wait, .fenced = fenced, .stop_margin = ttl_ / 4};
   }
+
+  /// Half of the calls queue, and half try once.
+  redlock::LockOptions options(bool fenced) { return options(500ms * below(2), fenced); }
 
   int below(int limit) { return std::uniform_int_distribution(0, limit - 1)(random_); }
   std::string customer() { return fmt::format("customer{}", 1 + below(customers)); }
@@ -186,6 +218,9 @@ class Workload {
     start(&Workload::use_permits);
     start(&Workload::lead);
     start(&Workload::contest);
+    start(&Workload::rush_transfers);
+    start(&Workload::rush_deposits);
+    start(&Workload::rush_deposits);
   }
   watch(client);
 }
