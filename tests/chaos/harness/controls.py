@@ -1,9 +1,9 @@
 """Setups outside the guarantees, which must show two holders or a wrong total. They prove that the checker sees it."""
 
 from . import lost_keys, rush
-from .common import NODES, WORKERS, expect
+from .common import NODES, WORKERS, expect, now
 from .contest import Contest
-from .history import Lease
+from .history import Lease, Span
 from .scenarios import restart_empty
 from .stage import Stage
 
@@ -67,12 +67,15 @@ def unguarded_promotion(stage: Stage) -> None:
 
 def unfenced_ledger(stage: Stage) -> None:
     """As pause-holder on hot accounts, with no fence shown to the ledger. The late write makes or destroys money."""
-    with stage.all_ordered("unfenced"), stage.all_ordered("rush"):
+    holder, *others = stage.random.sample(WORKERS, len(WORKERS))
+    with stage.all_ordered("unfenced"), stage.all_ordered("rush", others):
         stage.start_all()
-        rush.wait_for_progress(stage)
-        with stage.parked(stage.pick_worker()) as lease, stage.frozen([lease.worker]):
+        with stage.parked(holder) as lease, stage.frozen([holder]):
             stage.wait_for_successor(lease)
-            rush.wait_for_progress(stage, [worker for worker in WORKERS if worker != lease.worker])
+            rush.wait_for_progress(stage, others, writes=3)
+            # One that had read before the late write would overwrite it in turn, which can leave the total right.
+            stage.history.faults += [Span(worker, "down", now()) for worker in others]
+            stage.backend.kill(*others)
     expect(lease.outcome == "written", "the ledger refused a write that had no fence")
     stage.wait_for_enough_grants()
 

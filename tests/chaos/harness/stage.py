@@ -121,9 +121,9 @@ class Stage:
         file.unlink()
 
     @contextlib.contextmanager
-    def all_ordered(self, order: str) -> Iterator[None]:
+    def all_ordered(self, order: str, workers: Sequence[str] = WORKERS) -> Iterator[None]:
         with contextlib.ExitStack() as orders:
-            for worker in WORKERS:
+            for worker in workers:
                 orders.enter_context(self.ordered(worker, order))
             yield
 
