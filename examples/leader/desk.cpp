@@ -85,6 +85,7 @@ std::optional<std::int64_t> place_order(const tcp::endpoint& desk, std::string_v
   stream.expires_after(10s);
   stream.connect(desk);
   std::int64_t fence = 0;
+  // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.VirtualCall): the finding is in the destructor of Boost's stream.
   return stream << order << '\n' << std::flush && stream >> fence ? std::optional(fence) : std::nullopt;
 }
 
