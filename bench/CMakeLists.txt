@@ -47,7 +47,7 @@ endif()
 
 # Of the library, the floor takes only the text of the release script.
 redlock_adapter(floor adapters/floor.cpp)
-redlock_embed_script(bench_floor release readers records keep notices queue release)
+redlock_embed_script(bench_floor release readers records keep notices tickets queue release)
 add_dependencies(redlock_bench bench_floor bench_mutex bench_ours bench_ours_counted)
 
 add_subdirectory(peers)

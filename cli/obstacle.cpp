@@ -45,7 +45,8 @@ Rivals::Rivals(const Client& client, const Arguments& arguments) {
     mailbox->report = std::move(report);
     mailbox->filled.notify_one();
   };
-  async_watch_lock(client, arguments.name, stop_.get_token(), std::move(on_change), [](const Result<void>& /*end*/) {});
+  async_watch_lock(client, arguments.name, arguments.lock.permits.value_or(0), stop_.get_token(), std::move(on_change),
+                   [](const Result<void>& /*end*/) {});
 }
 
 Rivals::~Rivals() { stop_.request_stop(); }

@@ -34,15 +34,17 @@ int watch(const Client& client, const Arguments& arguments) {
     }
     stop.request_stop();
   });
+  constexpr int all_permits = 1000;
   int exit_status = 0;
-  const Result<void> watched = watch_lock(client, arguments.name, stop.get_token(), [&](const LockReport& report) {
-    const auto now = std::chrono::system_clock::now();
-    const std::string line = arguments.json ? change_json(report, now) : change_text(report, now);
-    if (!stop.stop_requested() && !try_print(line)) {
-      exit_status = errno == EPIPE ? 0 : fail_to_print();
-      stop.request_stop();
-    }
-  });
+  const Result<void> watched =
+      watch_lock(client, arguments.name, all_permits, stop.get_token(), [&](const LockReport& report) {
+        const auto now = std::chrono::system_clock::now();
+        const std::string line = arguments.json ? change_json(report, now) : change_text(report, now);
+        if (!stop.stop_requested() && !try_print(line)) {
+          exit_status = errno == EPIPE ? 0 : fail_to_print();
+          stop.request_stop();
+        }
+      });
   return watched ? exit_status : fail(watched.error());
 }
 

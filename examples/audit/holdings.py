@@ -13,6 +13,7 @@ from typing import Any
 
 FIELDS: dict[str, tuple[type, ...]] = {
     "time_us": (int,),
+    "duration_us": (int,),
     "event": (str,),
     "host": (str,),
     "pid": (int,),
@@ -39,6 +40,7 @@ class BadTrail(Exception):
 @dataclass(frozen=True)
 class Event:
     time: datetime
+    lasts_until: datetime  # For a handle, the end of its validity.
     what: str
     holder: str
     kind: str
@@ -73,8 +75,10 @@ def parse(record: Any) -> Event:
             raise ValueError(f"{name!r} is missing, or has the wrong type")
     if record["event"] not in STARTS + ENDS + OTHERS:
         raise ValueError(f"{record['event']!r} is no known event")
+    time = datetime(1970, 1, 1) + timedelta(microseconds=record["time_us"])
     return Event(
-        time=datetime(1970, 1, 1) + timedelta(microseconds=record["time_us"]),
+        time=time,
+        lasts_until=time + timedelta(microseconds=record["duration_us"]),
         what=record["event"],
         holder="detached" if record["event"] == "detached" else f"{record['host']}:{record['pid']}",
         kind=" ".join(map(str, [record["kind"], *record["permits"]])),
@@ -112,14 +116,19 @@ def rebuild(events: Iterable[Event]) -> list[Holding]:
         if event.what in OTHERS:
             continue
         holding = holdings.setdefault(event.token, Holding(event))
-        if event.what in STARTS:
+        if event.what in STARTS and holding.start is None:
             holding.first, holding.start = event, event.time
-        elif holding.end is None:
+        if event.what == "detached":
+            # Each renewal of the handle is such an event too.
+            holding.end = max(holding.end or event.time, event.lasts_until)
+            holding.outcome = "not adopted: valid until then"
+        elif event.what in ENDS and holding.end is None:
             holding.end, holding.outcome = event.time, event.what + (f" ({event.cause})" if event.cause else "")
 
     for successor in holdings.values():
         if holding_before := holdings.get(successor.first.previous_token):
-            holding_before.end = holding_before.end or successor.start
+            if holding_before.first.what == "detached" or holding_before.end is None:
+                holding_before.end = successor.start
             holding_before.outcome = f"handed over to {short(successor.first.token)}"
     return list(holdings.values())
 
@@ -131,10 +140,9 @@ def short(token: str) -> str:
 def row(holding: Holding) -> list[str]:
     first = holding.first
     times = [time.isoformat(timespec="microseconds") + "Z" if time else "?" for time in (holding.start, holding.end)]
-    no_end = "no end: never adopted" if first.what == "detached" else "no end: crashed, or still held"
     fence = "-" if first.fence is None else str(first.fence)
     lease = [first.holder, short(first.token), first.kind, fence, first.names, first.context]
-    return [printable(cell) for cell in (*times, *lease, holding.outcome or no_end)]
+    return [printable(cell) for cell in (*times, *lease, holding.outcome or "no end: crashed, or still held")]
 
 
 def printable(text: str) -> str:

@@ -41,6 +41,7 @@ std::string line_of(const redlock::Event& event) {
   }
   const Json line{
       {"time_us", std::chrono::duration_cast<std::chrono::microseconds>(event.time.time_since_epoch()).count()},
+      {"duration_us", event.duration.count()},
       {"event", event_names.at(static_cast<std::size_t>(event.kind))},
       {"host", host_name()},
       {"pid", getpid()},

@@ -72,13 +72,14 @@ class REDLOCK_API Client {
   /// had the lock in between, and of several adopters at most one succeeds. The lease keeps its `ttl` and `payload`
   /// unless the options set them. `wait` is only for a quorum of nodes.
   ///
-  /// Fails with `invalid_argument` for a damaged handle, and with `lost` for one that has expired or been adopted. Any
-  /// other failure may have used the handle up and freed the lock, which another try shows.
+  /// Fails with `invalid_argument` for a damaged handle, and with `lost` for one that has expired or been adopted.
+  /// After any other failure, try again. From this call on, only a later `renew` shows that the detached lease still
+  /// holds.
   [[nodiscard]] Result<Lease> adopt(std::string_view handle, const LockOptions& options = {}) const;
   void async_adopt(std::string_view handle, const LockOptions& options, Callback<Result<Lease>> callback) const;
 
   /// Makes a detached lease last at least its `ttl`, or that of the options, from now. The handle stays good. Gives the
-  /// validity that this has won. Fails as `adopt` does, but never frees the lock.
+  /// validity that this has won. Fails as `adopt` does.
   [[nodiscard]] Result<std::chrono::milliseconds> renew(std::string_view handle, const LockOptions& options = {}) const;
   void async_renew(std::string_view handle, const LockOptions& options,
                    Callback<Result<std::chrono::milliseconds>> callback) const;

@@ -163,12 +163,12 @@ inline Awaitable<void> co_watch(const Election& election, Callback<std::optional
   });
 }
 
-inline Awaitable<void> co_watch_lock(const Client& client, std::string_view name, const std::stop_token& stop,
-                                     Callback<LockReport> on_change) {
-  return Awaitable<void>(
-      [client, name = std::string(name), stop, on_change = std::move(on_change)](Callback<Result<void>> done) mutable {
-        async_watch_lock(client, name, stop, std::move(on_change), std::move(done));
-      });
+inline Awaitable<void> co_watch_lock(const Client& client, std::string_view name, int permits,
+                                     const std::stop_token& stop, Callback<LockReport> on_change) {
+  return Awaitable<void>([client, name = std::string(name), permits, stop,
+                          on_change = std::move(on_change)](Callback<Result<void>> done) mutable {
+    async_watch_lock(client, name, permits, stop, std::move(on_change), std::move(done));
+  });
 }
 
 // `lease` must live until the coroutine resumes.

@@ -30,7 +30,7 @@ REDLOCK_API const char* to_string(LossReason reason) noexcept;
 /// bytes, so escape them before you show them.
 ///
 /// A hand-over is `released` for the old token. `detached` or, after a downgrade, `acquired` follows for the new one.
-/// An adoption is `acquired`.
+/// An adoption is `acquired`, and the renewal of a handle is `detached` again, with no `previous_token`.
 struct Event {
   enum class Kind { acquired, acquire_failed, released, renewal_failed, lost, node_changed, disagreement, detached };
 
@@ -38,9 +38,10 @@ struct Event {
   /// The lock's name, as given. For `node_changed`, the node's address. For `disagreement`, the hosts of the clients
   /// whose settings differ from this one's.
   std::string name{};
-  std::chrono::microseconds duration{};  ///< For an acquire, the wait. For a lease, the time since its grant.
-  std::optional<Error> error{};          ///< Why an acquire, a renewal or a release failed, or what differs.
-  std::optional<LossReason> loss{};      ///< Set for `lost`.
+  /// For an acquire, the wait. For a lease, the time since its grant. For `detached`, the validity that is left.
+  std::chrono::microseconds duration{};
+  std::optional<Error> error{};      ///< Why an acquire, a renewal or a release failed, or what differs.
+  std::optional<LossReason> loss{};  ///< Set for `lost`.
 
   /// By this machine's wall clock. For `released`, when the holder let go, which is before the keys were deleted.
   std::chrono::system_clock::time_point time{};

@@ -82,15 +82,15 @@ struct LockReport {
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
 
-/// Calls `on_change` on this thread with the lock and the semaphore of this name as they are, and again whenever their
-/// holders change, until `stop` fires. The reports have up to 100 readers, and no `waiters`. Their `holders` are only
-/// those that a quorum names, and their `state` is never `partial`. It is `unknown` if the nodes cannot tell, and the
-/// last holders' time has run out, or a second or so has passed if there were none. A holder that comes and goes
-/// between two readings is missed. Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or
-/// `closed`.
-[[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, std::stop_token stop,
-                                                  Callback<LockReport> on_change);
-REDLOCK_API void async_watch_lock(const Client& client, std::string_view name, std::stop_token stop,
+/// Calls `on_change` on this thread with the holders of the lock of this name, and of the first `permits` places of its
+/// semaphore, and again whenever they change, until `stop` fires. Give from 0 to 1,000: each place costs the nodes
+/// time. The reports have up to 100 readers, and no `waiters`. Their `holders` are only those that a quorum names, and
+/// their `state` is never `partial`. It is `unknown` if the nodes cannot tell, and the last holders' time has run out,
+/// or a second or so has passed if there were none. A holder that comes and goes between two readings is missed.
+/// Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or `closed`.
+[[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, int permits,
+                                                  std::stop_token stop, Callback<LockReport> on_change);
+REDLOCK_API void async_watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
                                   Callback<LockReport> on_change, Callback<Result<void>> callback);
 
 /// Every name that starts with `prefix` and has a record or a key that expires, in byte order. It walks the nodes with

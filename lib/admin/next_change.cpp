@@ -53,14 +53,15 @@ bool NextChange::may_begin_step() {
     context_->scheduler.wake_at(*this, due);
     return false;
   }
-  watcher_->timer.on_attempt(*context_);
+  // A node takes about 2 microseconds to read a permit, so one watcher of a hot name gets under 1% of its time.
+  watcher_->timer.on_attempt(*context_, std::max(RetryTimer::least_gap, Millis(watcher_->permits / 4)));
   step_began_ = context_->now;
   std::ranges::fill(answers_, Answer{});
   return true;
 }
 
 std::optional<core::Command> NextChange::question_for(core::Node /*node*/) {
-  return question_about_holders(watcher_->name, watcher_->scope,
+  return question_about_holders(watcher_->name, watcher_->scope, watcher_->permits,
                                 context_->tokens.ticket(0, core::Kind::exclusive, number_));
 }
 

@@ -13,6 +13,7 @@ namespace redlock::admin {
 struct Watcher {
   std::string name{};
   Scope scope{};
+  int permits = 0;  ///< How many to read, for `all_holders`.
   std::optional<LockReport> told{};
   core::Instant believed_until = core::never;  ///< While the nodes cannot tell, what was told stands until then.
   core::RetryTimer timer{};

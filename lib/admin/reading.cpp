@@ -7,12 +7,13 @@
 
 namespace redlock::admin {
 
-core::Command question_about_holders(std::string name, Scope scope, std::string ticket) {
+core::Command question_about_holders(std::string name, Scope scope, int permits, std::string ticket) {
   return {.op = core::Op::watch,
           .bid = std::make_shared<core::Bid>(
               core::Bid{.kind = scope == Scope::leader ? core::Kind::exclusive : core::Kind::permit,
                         .names = core::Names(std::move(name)),
-                        .ticket = std::move(ticket)})};
+                        .ticket = std::move(ticket),
+                        .permits = permits})};
 }
 
 Reading::Reading(std::string name, const std::vector<Answer>& answers, std::size_t quorum) {

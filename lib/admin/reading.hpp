@@ -14,7 +14,7 @@ namespace redlock::admin {
 
 enum class Scope { leader, all_holders };
 
-core::Command question_about_holders(std::string name, Scope scope, std::string ticket = {});
+core::Command question_about_holders(std::string name, Scope scope, int permits = 0, std::string ticket = {});
 
 struct Reading {
   Reading(std::string name, const std::vector<Answer>& answers, std::size_t quorum);

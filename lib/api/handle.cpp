@@ -1,10 +1,10 @@
 #include "api/handle.hpp"
 
 #include <fmt/format.h>
-#include <openssl/crypto.h>
 #include <openssl/sha.h>
 
 #include <array>
+#include <charconv>
 #include <optional>
 #include <span>
 #include <utility>
@@ -29,14 +29,18 @@ std::string checksum_of(std::string_view body) {
   return {digest.begin(), digest.begin() + checksum_bytes};
 }
 
-std::optional<std::string> checked_body(const std::string& digits) {
+std::optional<std::string> checked_body(std::string_view digits) {
   std::string bytes(digits.size() / 2, '\0');
-  std::size_t size = 0;
-  OPENSSL_hexstr2buf_ex(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), &size, digits.c_str(), '\0');
-  if (size < checksum_bytes || 2 * size != digits.size()) {
+  if (bytes.size() < checksum_bytes || digits.size() % 2 != 0) {
     return std::nullopt;
   }
-  std::string body = bytes.substr(0, size - checksum_bytes);
+  for (const char* pair = digits.data(); char& byte : bytes) {
+    if (std::from_chars(pair, pair + 2, reinterpret_cast<unsigned char&>(byte), 16).ptr != pair + 2) {
+      return std::nullopt;
+    }
+    pair += 2;
+  }
+  std::string body = bytes.substr(0, bytes.size() - checksum_bytes);
   return bytes.ends_with(checksum_of(body)) ? std::optional(std::move(body)) : std::nullopt;
 }
 
@@ -102,7 +106,7 @@ Result<core::Handle> read_handle(std::string_view text) {
                     "starts with {}.",
                     handle_start)));
   }
-  const auto body = checked_body(std::string(text.substr(handle_start.size())));
+  const auto body = checked_body(text.substr(handle_start.size()));
   const auto fields = body ? fields_of(*body) : std::nullopt;
   std::optional<core::Handle> handle = fields ? handle_in(*fields) : std::nullopt;
   if (!handle) {

@@ -32,10 +32,20 @@ class RenewCall final : public detail::Stoppable<core::CallFor<Millis, Handover>
  public:
   template <class... Args>
   explicit RenewCall(const std::shared_ptr<Runtime>& runtime, Args&&... args)
-      : Stoppable(*runtime, std::forward<Args>(args)...) {}
+      : Stoppable(*runtime, std::forward<Args>(args)...), clock_(runtime) {}
 
  private:
-  Result<Millis> take_value() override { return std::chrono::floor<Millis>(validity()); }
+  // The clock is read again here, as for a lease.
+  Result<Millis> take_value() override {
+    const std::shared_ptr<const Runtime> clock = clock_.lock();
+    if (!clock) {
+      return tl::unexpected(core::client_closed());
+    }
+    const Millis left = std::chrono::floor<Millis>(valid_until() - clock->now());
+    return left > Millis::zero() ? Result<Millis>(left) : tl::unexpected(core::granted_too_late());
+  }
+
+  std::weak_ptr<const Runtime> clock_;
 };
 
 /// A call that ends with its error, and leaves the lease alone.

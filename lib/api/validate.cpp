@@ -174,6 +174,11 @@ Result<void> check_timeout(Millis timeout) {
   return timeout < 0ms ? invalid("timeout is negative. Make it zero or more, or redlock::forever.") : Result<void>();
 }
 
+Result<void> check_watch(std::string_view name, int permits) {
+  return permits < 0 || permits > max_permits ? invalid("permits is {}. Make it from 0 to {}.", permits, max_permits)
+                                              : check_name(name);
+}
+
 Result<void> check_token_release(std::string_view name, std::string_view token, Millis delay) {
   if (token.empty()) {
     return invalid("the token is empty. Give the one that inspect shows.");

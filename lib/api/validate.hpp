@@ -21,6 +21,7 @@ Result<void> complete_request(core::Request& request, const LockOptions& options
 Result<void> check_name(std::string_view name);
 Result<void> check_ttl(core::Millis ttl, const core::Config& config);
 Result<void> check_timeout(core::Millis timeout);
+Result<void> check_watch(std::string_view name, int permits);
 Result<void> check_token_release(std::string_view name, std::string_view token, core::Millis delay);
 
 /// Gives the call the error of a failed check. It is still submitted, so that it ends in the same way as any other.

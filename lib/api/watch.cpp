@@ -15,10 +15,9 @@ using admin::Scope;
 /// An async one is owned by its pending call, and keeps the client open.
 class Watching : public std::enable_shared_from_this<Watching> {
  public:
-  Watching(const Client& client, std::string_view name, Scope scope, std::stop_token stop,
-           Callback<LockReport> on_change)
+  Watching(const Client& client, admin::Watcher watcher, std::stop_token stop, Callback<LockReport> on_change)
       : client_(client),
-        watcher_(std::make_shared<admin::Watcher>(admin::Watcher{.name = std::string(name), .scope = scope})),
+        watcher_(std::make_shared<admin::Watcher>(std::move(watcher))),
         stop_(std::move(stop)),
         on_change_(std::move(on_change)) {}
 
@@ -41,7 +40,7 @@ class Watching : public std::enable_shared_from_this<Watching> {
   detail::Runtime& runtime() const { return detail::Access::runtime_of(client_); }
 
   std::shared_ptr<admin::NextChange> next_change() const {
-    return detail::fail_unless(detail::check_name(watcher_->name),
+    return detail::fail_unless(detail::check_watch(watcher_->name, watcher_->permits),
                                std::make_shared<detail::Stoppable<admin::NextChange>>(runtime(), stop_, watcher_));
   }
 
@@ -94,23 +93,29 @@ Callback<LockReport> telling_the_leader(Callback<std::optional<Leader>> on_chang
 
 }  // namespace
 
-Result<void> watch_lock(const Client& client, std::string_view name, std::stop_token stop,
+Result<void> watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
                         Callback<LockReport> on_change) {
-  return Watching(client, name, Scope::all_holders, std::move(stop), std::move(on_change)).run();
+  return Watching(client, admin::Watcher{std::string(name), Scope::all_holders, permits}, std::move(stop),
+                  std::move(on_change))
+      .run();
 }
 
-void async_watch_lock(const Client& client, std::string_view name, std::stop_token stop, Callback<LockReport> on_change,
-                      Callback<Result<void>> callback) {
-  std::make_shared<Watching>(client, name, Scope::all_holders, std::move(stop), std::move(on_change))
+void async_watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
+                      Callback<LockReport> on_change, Callback<Result<void>> callback) {
+  std::make_shared<Watching>(client, admin::Watcher{std::string(name), Scope::all_holders, permits}, std::move(stop),
+                             std::move(on_change))
       ->start(std::move(callback));
 }
 
 Result<void> Election::watch(Callback<std::optional<Leader>> on_change) const {
-  return Watching(client_, name_, Scope::leader, options_.stop, telling_the_leader(std::move(on_change))).run();
+  return Watching(client_, admin::Watcher{name_, Scope::leader}, options_.stop,
+                  telling_the_leader(std::move(on_change)))
+      .run();
 }
 
 void Election::async_watch(Callback<std::optional<Leader>> on_change, Callback<Result<void>> callback) const {
-  std::make_shared<Watching>(client_, name_, Scope::leader, options_.stop, telling_the_leader(std::move(on_change)))
+  std::make_shared<Watching>(client_, admin::Watcher{name_, Scope::leader}, options_.stop,
+                             telling_the_leader(std::move(on_change)))
       ->start(std::move(callback));
 }
 

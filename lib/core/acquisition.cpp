@@ -60,12 +60,8 @@ Instant Acquisition::next_attempt_at() const {
   if (&line_->callers.front() != this) {
     return wait_until_;
   }
-  return std::min(
-      {retry_timer_.due(*context_), wait_until_, passed_ == line_->stall.reservation() ? never : passes_at()});
-}
-
-Instant Acquisition::passes_at() const {
-  return line_ != nullptr && ticket_time_ != 0 ? line_->stall.passable_at(*context_, arrival_, ticket_time_) : never;
+  const Stalls::Pass pass = context_->stalls.pass_for(attempt_->bid, arrival_);
+  return std::min({retry_timer_.due(*context_), wait_until_, pass.reservation == passed_ ? never : pass.from});
 }
 
 void Acquisition::try_to_attempt() {
@@ -85,7 +81,8 @@ void Acquisition::attempt(NodeTime fence) {
   const Bid& bid = attempt_->bid;
   const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !fenced_ &&
                      !waits() && !needs_script_;
-  passed_ = context_->now >= passes_at() ? line_->stall.reservation() : 0;
+  const Stalls::Pass pass = plain ? Stalls::Pass{} : context_->stalls.pass_for(bid, arrival_);
+  passed_ = context_->now >= pass.from ? pass.reservation : 0;
   send_attempt({.op = plain ? Op::set : Op::claim,
                 .fence = fence,
                 .passes = passed_,
@@ -102,8 +99,8 @@ void Acquisition::make_bid() {
   draw_token();
   Bid& bid = attempt_->bid;
   if (waits() && bid.ticket.empty()) {
-    ticket_time_ = context.clock.roughly(context.roster.fit(), arrival_);
-    bid.ticket = context.tokens.ticket(ticket_time_, bid.kind, waiter_number_, bid.key_count());
+    const NodeTime arrival = context.clock.roughly(context.roster.fit(), arrival_);
+    bid.ticket = context.tokens.ticket(arrival, bid.kind, waiter_number_, bid.key_count());
   }
   if (bid.kind == Kind::permit) {
     permits_.fill(bid, context.entropy);
@@ -117,6 +114,10 @@ void Acquisition::count_votes() {
   if (context.is_quorum(yes) && context.now < useless_at()) {
     attempt_->fence = fenced_ ? std::optional(round_->command.fence) : std::nullopt;
     Holding::grant(attempt_, context, round_->start, touched_);
+    context.outage.on_quorum();
+    if (passed_ != 0) {
+      context.stalls.on_passed(attempt_->bid);
+    }
     finish();
     return;
   }
@@ -138,9 +139,7 @@ void Acquisition::count_votes() {
 }
 
 void Acquisition::note_obstacles() {
-  if (line_) {
-    line_->stall.on_refusal(*round_, context_->now);
-  }
+  context_->stalls.on_refusal(*round_, arrival_);
   seen_records_.on_refusal(*context_, *round_);
   if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
       !std::exchange(was_blocked_by_record_, true)) {
@@ -176,6 +175,7 @@ void Acquisition::retry_or_fail() {
   const bool too_late = context.is_quorum(round_->said(Verdict::yes));
   const bool voted = context.is_quorum(round_->voted()) && !too_late;
   if (voted) {
+    context.outage.on_quorum();
     note_obstacles();
   }
   retry_at_once_ = context.now < deadline_ && prepare_instant_retry(voted) && retry_timer_.allows_attempt(context.now);
@@ -199,6 +199,7 @@ void Acquisition::retry_or_fail() {
         finish(std::move(failure));
         return;
       }
+      context.outage.on_no_quorum(std::move(failure));
     }
     permits_ = {};
     retry_timer_.on_failure(context, *round_);

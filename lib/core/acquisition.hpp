@@ -25,7 +25,6 @@ class Acquisition : public LockCall, public Listed<InLine> {
 
  private:
   Instant next_attempt_at() const;
-  Instant passes_at() const;
   void try_to_attempt();
   void attempt(NodeTime fence);
   void make_bid();
@@ -47,7 +46,6 @@ class Acquisition : public LockCall, public Listed<InLine> {
 
   Line* line_ = nullptr;  ///< Set if the caller waits.
   std::uint64_t waiter_number_ = 0;
-  NodeTime ticket_time_ = 0;
   NodeTime passed_ = 0;  ///< The reservation that the latest attempt was allowed to pass.
   RetryTimer retry_timer_;
   SeenRecords seen_records_;

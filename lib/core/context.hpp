@@ -14,6 +14,7 @@
 #include "core/outbox.hpp"
 #include "core/roster.hpp"
 #include "core/scheduler.hpp"
+#include "core/stalls.hpp"
 #include "core/sweeper.hpp"
 #include "core/telemetry.hpp"
 #include "core/tokens.hpp"
@@ -53,6 +54,7 @@ class Context {
   Watch watch{*this};
   Sweeper sweeper{*this};
   Outage outage{*this};
+  Stalls stalls{*this};
   Waiters waiters{memory_};
   std::deque<Link> links;
   Scheduler scheduler{*this, memory_};

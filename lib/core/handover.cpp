@@ -11,6 +11,10 @@
 namespace redlock::core {
 namespace {
 
+// The nodes count the versions of a handle's record on from wherever they were. An adopter's renewals must be above
+// that.
+constexpr std::uint64_t first_version_of_adopted = std::uint64_t{1} << 40;
+
 // A downgrade does not start `max_hold` afresh.
 Request successor_of(const Holding& lease, Kind kind, Instant now) {
   Request request{.kind = kind, .names = lease.bid.names, .terms = lease.terms, .payload = lease.bid.payload};
@@ -39,6 +43,7 @@ Handover::Handover(Goal goal, const Handle& handle, Request request)
     : LockCall(std::move(request)), goal_(goal), source_(std::make_shared<Holding>(handle.bid, Terms{})) {
   source_->fence = handle.fence;
   attempt_->bid.places = handle.bid.places;
+  attempt_->count_versions_from(first_version_of_adopted);
 }
 
 Handle Handover::handle() const { return {attempt_->bid, attempt_->fence, attempt_->terms.ttl}; }
@@ -49,11 +54,7 @@ void Handover::begin() {
     context_->telemetry.on_acquire_began();
   }
   if (has_holder_) {
-    const bool in_time = timing_ == LeaseState::Release::in_time;
-    const bool was_held = source_->end(in_time);
-    source_lasts_until_ = was_held ? source_->lost_at() : Instant::min();
-    context_->telemetry.on_released(*source_, let_go_at_, in_time,
-                                    was_held ? std::nullopt : std::optional(lease_lost()));
+    source_lasts_until_ = source_->end(is_in_time()) ? source_->lost_at() : Instant::min();
   }
 }
 
@@ -92,6 +93,10 @@ void Handover::count_votes() {
     waits_for_others = waits_for_others || (goal_ == Goal::detach && !interim_ && !round_->pending().empty());
     const Instant halfway = round_->start + ((std::min(until, source_lasts_until_) - round_->start) / 2);
     until = std::min(halfway, wait_for_others_until());
+  } else if (kept.is_denied && goal_ == Goal::adopt && !round_->pending().empty()) {
+    // Only keys that are known to be this call's can be cleared away for the winner.
+    waits_for_others = true;
+    until = std::min(until, wait_for_others_until());
   }
   if (waits_for_others && context.now < until) {
     context.scheduler.wake_at(*this, std::min(until, source_lasts_until_));
@@ -100,7 +105,7 @@ void Handover::count_votes() {
   } else if (kept.is_enough) {
     finish(granted_too_late());
   } else if (context.is_quorum(round_->voted())) {
-    finish(lost());
+    finish(kept.is_denied || has_holder_ ? lost() : renewal_outvoted(context, *round_));
   } else {
     finish(was_cut_short() ? no_room_in_time() : no_quorum(context, round_.get()));
   }
@@ -122,32 +127,62 @@ void Handover::on_swapped() {
     }
     return;
   }
-  validity_ = round_->start + context.config.validity(attempt_->terms.ttl) - context.now;
+  valid_until_ = round_->start + context.config.validity(attempt_->terms.ttl);
   if (makes_lease()) {
     Holding::grant(attempt_, context, round_->start, touched_);
   }
   finish();
 }
 
-// The old token's release clears the nodes that the swap missed, and wakes the readers and the watchers.
-void Handover::on_finished(Context& context) {
-  LockCall::on_finished(context);
-  if (goal_ == Goal::renew || (has_holder_ && arrival_ == never)) {
+// A swap that has not been answered may yet run after a renewal of the handle, so a release behind it could free a lock
+// that someone counts on. The keys go back to the handle instead, unless they are known to be of no more use to it.
+void Handover::undo_adoption(Context& context) {
+  const NodeSet spent = error && error->code() == Errc::lost ? round_->said(Verdict::yes) : NodeSet{};
+  clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, spent & context.roster.connected());
+  // The shortest ttl leaves the handle with the time that it had.
+  const Millis ttl(1);
+  context.send({.op = Op::swap,
+                .bid = Holding::bid_of(source_),
+                .ttl = ttl,
+                .promise = source_->promise(context, ttl),
+                .arguments = std::make_shared<Arguments>(Swap{attempt_->bid.token, attempt_->bid.kind})},
+               (touched_ - spent - round_->refused()) & context.roster.connected());
+}
+
+// An old token's release clears the nodes that the swap missed, and wakes the readers and the watchers.
+void Handover::clear_up(Context& context) {
+  if (error && !has_holder_) {
+    if (round_) {
+      undo_adoption(context);
+    }
     return;
   }
-  for (const std::shared_ptr<Holding>& old : {has_holder_ || !error ? source_ : nullptr, interim_}) {
+  for (const std::shared_ptr<Holding>& old : {source_, interim_}) {
     if (old) {
       clean_up(context, {.op = Op::release, .bid = Holding::bid_of(old)},
                context.to_release(old->touched() | touched_));
     }
   }
-  if (error && !touched_.empty()) {
+  if (error && round_) {
     clean_up_attempts(context);
+  }
+}
+
+void Handover::on_finished(Context& context) {
+  LockCall::on_finished(context);
+  if (timing_ == LeaseState::Release::repeated && has_holder_) {
+    return;
+  }
+  if (goal_ != Goal::renew) {
+    clear_up(context);
+  }
+  if (has_holder_) {
+    context.telemetry.on_released(*source_, let_go_at_, is_in_time(), error);
   }
   if (makes_lease()) {
     report_acquire(context, false, source_->bid.token);
   } else if (!error) {
-    context.telemetry.on_detached(*attempt_, source_->bid.token);
+    context.telemetry.on_detached(*attempt_, valid_until_ - context.now, has_holder_ ? source_->bid.token : "");
   }
 }
 

@@ -34,6 +34,8 @@ class Holding final : public Machine {
   /// What the record must say for a round that starts now. It covers every earlier round, answered or not.
   Promise promise(const Context& context, Millis ttl);
 
+  void count_versions_from(std::uint64_t version) { version_ = version; }
+
   /// Turns the attempt into a lease. `start` is that of the round that won it.
   static void grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched);
 

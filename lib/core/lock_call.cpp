@@ -28,9 +28,7 @@ void LockCall::begin() {
 }
 
 // A call that has its error already has only been asking why.
-void LockCall::fail_in_outage() {
-  finish(error ? std::nullopt : std::optional(outage_lasted(*context_, outage_wait_.value_or(Millis::zero()))));
-}
+void LockCall::fail_in_outage(Error failure) { finish(error ? std::nullopt : std::optional(std::move(failure))); }
 
 bool LockCall::can_ask_nodes() {
   Context& context = *context_;

@@ -19,7 +19,7 @@ class LockCall : public Call, public Listed<FailsInOutage> {
   void begin() override;
 
   Instant arrival() const { return arrival_; }
-  void fail_in_outage();
+  void fail_in_outage(Error failure);
 
  protected:
   explicit LockCall(Request request);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "core/context.hpp"
+#include "core/explain.hpp"
 #include "core/lock_call.hpp"
 
 namespace redlock::core {
@@ -41,14 +43,26 @@ void Outage::plan_ping(Millis outage_wait) {
   ping_at_ = std::min(ping_at_, context_.now + std::clamp(allowance(outage_wait) / 4, Millis(10), Millis(1000)));
 }
 
-Instant Outage::limit_of(Millis outage_wait, const Calls& calls) const {
-  return calls.empty() ? never : after(std::max(began(), calls.front().arrival()), allowance(outage_wait));
+void Outage::on_no_quorum(Error failure) {
+  errors_ = {errors_ ? errors_->first : context_.now, context_.now, std::move(failure)};
+}
+
+// When the oldest of the calls fails.
+Instant Outage::limit_of(Millis outage_wait, const Calls& calls, Instant silent_since) const {
+  if (calls.empty()) {
+    return never;
+  }
+  const Instant arrival = calls.front().arrival();
+  const Instant by_silence = after(std::max(silent_since, arrival), allowance(outage_wait));
+  const Instant by_errors = errors_ ? after(std::max(errors_->first, arrival), outage_wait) : never;
+  return errors_ && by_errors <= errors_->last ? std::min(by_silence, by_errors) : by_silence;
 }
 
 Instant Outage::next_due() const {
+  const Instant since = by_wait_.empty() ? never : began();
   Instant next = never;
   for (const auto& [outage_wait, calls] : by_wait_) {
-    next = calls.empty() ? next : std::min({next, ping_at_, limit_of(outage_wait, calls)});
+    next = calls.empty() ? next : std::min({next, ping_at_, limit_of(outage_wait, calls, since)});
   }
   return next;
 }
@@ -66,8 +80,9 @@ void Outage::act() {
   }
   for (auto& [outage_wait, calls] : by_wait_) {
     plan_ping(outage_wait);
-    while (limit_of(outage_wait, calls) <= context_.now) {
-      calls.pop_front().fail_in_outage();
+    while (limit_of(outage_wait, calls, began_) <= context_.now) {
+      const bool nodes_answer = errors_ && errors_->last == context_.now;
+      calls.pop_front().fail_in_outage(nodes_answer ? errors_->latest : outage_lasted(context_, outage_wait));
     }
   }
 }

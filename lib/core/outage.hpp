@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "core/list.hpp"
 #include "core/time.hpp"
+#include "redlock/error.hpp"
 
 namespace redlock::core {
 
@@ -22,14 +24,27 @@ class Outage {
   /// The call leaves by `unlink`. Calls must be added in order of arrival.
   void add(LockCall& call, Millis outage_wait);
 
+  // Nodes that answer every attempt with an error are no quorum either. Only further attempts show when that ends, so
+  // a waiter that has met none tries again by the next ping.
+  void on_quorum() { errors_.reset(); }
+  void on_no_quorum(Error failure);
+  Instant next_ping() const { return ping_at_; }
+
   Instant next_due() const;
   void act();
 
  private:
   using Calls = List<LockCall, FailsInOutage>;
 
+  /// A run of attempts that have met no quorum.
+  struct Errors {
+    Instant first;
+    Instant last;
+    Error latest;
+  };
+
   Instant began() const;
-  Instant limit_of(Millis outage_wait, const Calls& calls) const;
+  Instant limit_of(Millis outage_wait, const Calls& calls, Instant silent_since) const;
   Millis allowance(Millis outage_wait) const;
   void plan_ping(Millis outage_wait);
 
@@ -37,6 +52,7 @@ class Outage {
   std::map<Millis, Calls> by_wait_;
   Instant began_ = never;  ///< As of the last `act`.
   Instant ping_at_ = never;
+  std::optional<Errors> errors_;
 };
 
 }  // namespace redlock::core

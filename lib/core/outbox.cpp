@@ -25,7 +25,7 @@ std::size_t work_of(const Command& command) {
     case Op::swap:
       return with_records(*bid, 6 * bid->key_count());
     case Op::watch:
-      return bid->kind == Kind::permit ? 1000 : 8;
+      return 8 + static_cast<std::size_t>(bid->permits);
     case Op::revise:
       return 3 * std::get<std::vector<Record>>(*command.arguments).size();
     case Op::inspect:

@@ -7,9 +7,9 @@
 
 namespace redlock::core {
 
-void RetryTimer::on_attempt(const Context& context) {
+void RetryTimer::on_attempt(const Context& context, Millis gap) {
   notices_ = {};
-  allowed_at_ = std::max(allowed_at_, context.now - ((longest_run - 1) * least_gap)) + least_gap;
+  allowed_at_ = std::max(allowed_at_, context.now - ((longest_run - 1) * least_gap)) + gap;
 }
 
 void RetryTimer::on_notice(const Context& context, Node node) {
@@ -27,6 +27,9 @@ void RetryTimer::on_failure(const Context& context, const Round& round) {
   poll_at_ = context.now + context.jittered(will_be_told ? longest_poll : back_off_);
   if (!will_be_told) {
     back_off_ = std::min<Duration>(2 * back_off_, longest_poll);
+  }
+  if (!context.is_quorum(round.voted())) {
+    poll_at_ = std::min(poll_at_, context.outage.next_ping());
   }
   if (const auto vacant_in = time_until_vacant(round, context.config.quorum())) {
     poll_at_ = std::min(poll_at_, after(context.now, *vacant_in));

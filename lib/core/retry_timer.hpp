@@ -17,7 +17,8 @@ class RetryTimer {
   static constexpr int longest_run = 64;
   static constexpr Millis least_gap{10};
 
-  void on_attempt(const Context& context);
+  /// A longer `gap` makes the run shorter in proportion.
+  void on_attempt(const Context& context, Millis gap = least_gap);
   void on_notice(const Context& context, Node node);
   void on_failure(const Context& context, const Round& round);
 

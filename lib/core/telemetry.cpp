@@ -97,8 +97,8 @@ void Telemetry::on_released(const Holding& lease, Instant at, bool in_time, cons
   }
 }
 
-void Telemetry::on_detached(const Holding& handle, std::string_view previous_token) {
-  if (Event* const event = emit(Event::Kind::detached, handle, context_.now, {})) {
+void Telemetry::on_detached(const Holding& handle, Duration validity, std::string_view previous_token) {
+  if (Event* const event = emit(Event::Kind::detached, handle, context_.now, validity)) {
     event->previous_token = previous_token;
   }
 }

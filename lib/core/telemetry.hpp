@@ -24,7 +24,7 @@ class Telemetry {
   void on_renewal_failed(const Holding& lease, const Error& error);
   void on_lost(const Holding& lease, LossReason reason);
   void on_released(const Holding& lease, Instant at, bool in_time, const std::optional<Error>& error);
-  void on_detached(const Holding& handle, std::string_view previous_token);
+  void on_detached(const Holding& handle, Duration validity, std::string_view previous_token);
   void on_node_changed(const NodeStatus& status);
   void on_disagreement(std::string_view hosts, const std::string& reason);
   void count_disagreements(std::size_t count);

@@ -5,13 +5,17 @@
 
 namespace redlock::core {
 
-Line& Waiters::join(Acquisition& caller, const Bid& bid) {
-  // Readers and writers of one name share a line. A semaphore of that name has one for each count, since a caller that
-  // wants fewer may have to pass. The lengths keep any two lists of names apart.
-  key_ = bid.kind == Kind::permit ? "p" + std::to_string(bid.places.size()) + ":" : "k";
+// Readers and writers of one name share a line. A semaphore of that name has one for each count, since a caller that
+// wants fewer may have to pass. The lengths keep any two lists of names apart.
+void write_line_key(const Bid& bid, std::pmr::string& key) {
+  key = bid.kind == Kind::permit ? "p" + std::to_string(bid.places.size()) + ":" : "k";
   for (const std::string& name : bid.names) {
-    key_.append(std::to_string(name.size())).append(":").append(name);
+    key.append(std::to_string(name.size())).append(":").append(name);
   }
+}
+
+Line& Waiters::join(Acquisition& caller, const Bid& bid) {
+  write_line_key(bid, key_);
   auto& [key, line] = *lines_.try_emplace(key_).first;
   line.key = key;
   line.callers.push_back(caller);

@@ -8,7 +8,6 @@
 
 #include "core/list.hpp"
 #include "core/messages.hpp"
-#include "core/stall.hpp"
 
 namespace redlock::core {
 
@@ -21,8 +20,10 @@ struct Line {
   List<Acquisition, InLine> callers;
   std::string_view key;
   bool was_taken = false;  ///< Whether the latest attempt of one of them found the lock taken, or took it.
-  Stall stall;
 };
+
+/// Sets `key` to what all the bids of one line have in common.
+void write_line_key(const Bid& bid, std::pmr::string& key);
 
 /// The calls of one client that wait: acquires by what they wait for, and all by the number in their ticket.
 class Waiters {

@@ -71,7 +71,7 @@ class Encoder {
         out_.add({"EVALSHA", watch_script.sha1, "0"});
         add_common_words();
         out_.end({config_.key_prefix, first.bid->names.front(), "0", first.bid->ticket,
-                  flag(first.bid->kind == Kind::permit)});
+                  first.bid->kind == Kind::permit ? std::to_string(first.bid->permits) : ""});
         break;
       case Op::inspect:
       case Op::scan:

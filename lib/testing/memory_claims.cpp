@@ -78,7 +78,7 @@ MemoryScript::Obstacle MemoryScript::obstacle(const std::string& key, const Comm
   if (!records.empty()) {
     return {Reply{.verdict = Verdict::recorded}, 'h', records};
   }
-  const std::string ahead = blocker_of_open(queue_of(key), command, 1, vacant);
+  const std::string ahead = blocker_of_open(queue_of(key), command, 1, vacant ? 1 : 0);
   return ahead.empty() ? Obstacle{} : Obstacle{behind(ahead), 'q'};
 }
 
@@ -153,7 +153,7 @@ Reply MemoryScript::claim_permits(const Command& command) {
   const std::ptrdiff_t vacant = std::ranges::count(vacancies, '1');
   const std::ptrdiff_t spare = vacant - std::ssize(bid.places);
   const std::string queue = queue_of(pool);
-  const std::string ahead = blocker_of_open(queue, command, spare + 1, vacant > 0);
+  const std::string ahead = blocker_of_open(queue, command, spare + 1, vacant);
   bool are_vacant = true;
   std::int64_t left = -1;
   for (const int place : bid.places) {
@@ -163,7 +163,8 @@ Reply MemoryScript::claim_permits(const Command& command) {
   if (are_vacant && ahead.empty()) {
     grant(command);
     tell_watchers(pool);
-    if (dequeue(queue, bid.ticket) && spare > 0 && !command.has_successor) {
+    dequeue(queue, bid.ticket);
+    if (spare > 0 && !command.has_successor) {
       wake(queue, false);
     }
     return {.verdict = Verdict::yes, .text = vacancies};

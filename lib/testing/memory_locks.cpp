@@ -166,7 +166,7 @@ Verdict MemoryScript::verdict_on_swap(const std::string& key, const Command& com
     return Verdict::no;
   }
   if (uses_records_ && !records_.find(key, from.token) &&
-      (from.token == command.bid->token || !records_.live(key, was_reading, 1, true).empty())) {
+      (!from.may_restore || !records_.live(key, was_reading, 1, true).empty())) {
     return Verdict::no;
   }
   if (data_.exists(key) &&
@@ -178,15 +178,21 @@ Verdict MemoryScript::verdict_on_swap(const std::string& key, const Command& com
 
 void MemoryScript::swap_key(const std::string& key, const Command& command) {
   const auto& from = std::get<core::Swap>(*command.arguments);
-  const bool changes = from.token != command.bid->token;
-  if (changes && from.kind != Kind::shared) {
+  const bool was_reading = from.kind == Kind::shared;
+  Command lasting = command;
+  if (!from.may_restore) {
+    const std::int64_t left =
+        was_reading ? data_.zscore(side_key("readers:", key), from.token).value_or(0) - data_.time() : data_.pttl(key);
+    lasting.ttl = std::max(command.ttl, core::Millis(left));
+  }
+  if (!was_reading) {
     data_.del(key);
-  } else if (changes && data_.exists(key)) {
+  } else if (data_.exists(key)) {
     remove_reader(key, from.token);
   }
-  keep_key(key, command);
+  keep_key(key, lasting);
   if (uses_records_) {
-    records_.swap(key, from.token, command);
+    records_.swap(key, command);
   }
 }
 

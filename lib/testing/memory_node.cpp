@@ -94,14 +94,15 @@ Reply MemoryNode::shorten(const core::Batch& batch) {
   return {.verdict = verdict};
 }
 
-core::Page MemoryNode::holders(const core::Batch& batch, std::size_t reader_limit) {
+core::Page MemoryNode::holders(const core::Batch& batch, std::size_t reader_limit, int permits) {
   const core::Bid& bid = *batch.commands.front().bid;
   core::Page page;
   const std::string pool = pool_of(bid);
   report_key(bid.names.front(), {}, reader_limit, page);
   report_lone_records(batch, bid.names.front(), {}, reader_limit, page);
   for (const std::string& key : keys_in_use(data_, pool)) {
-    if (const std::optional<int> permit = core::number_in<int>(std::string_view(key).substr(pool.size()))) {
+    if (const std::optional<int> permit = core::number_in<int>(std::string_view(key).substr(pool.size()));
+        permit && *permit < permits) {
       report_key(key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
       report_lone_records(batch, key, {.type = Entry::Type::permit, .permit = *permit}, 1, page);
     }
@@ -115,12 +116,12 @@ core::Page MemoryNode::watch(const core::Batch& batch) {
   if (!bid.ticket.empty()) {
     MemoryScript script(*this, batch);
     script.add_watcher(bid.names.front(), bid.ticket);
-    if (all_kinds) {
+    if (all_kinds && bid.permits > 0) {
       script.add_watcher(pool_of(bid), bid.ticket);
     }
   }
   if (all_kinds) {
-    return holders(batch, 100);
+    return holders(batch, 100, bid.permits);
   }
   core::Page page;
   const std::int64_t left = data_.pttl(bid.names.front());
@@ -135,10 +136,10 @@ core::Page MemoryNode::watch(const core::Batch& batch) {
 
 core::Page MemoryNode::inspect(const core::Batch& batch) {
   const core::Bid& bid = *batch.commands.front().bid;
-  core::Page page = holders(batch, 10'000);
+  core::Page page = holders(batch, 10'000, 1000);
   for (const std::string& key : {bid.names.front(), pool_of(bid)}) {
     for (const auto& [arrival, ticket] : data_.members(side_key("queue:", key))) {
-      if (data_.exists(side_key("ticket:", ticket))) {
+      if (data_.exists(MemoryScript::life_of(ticket))) {
         page.entries.push_back({.type = Entry::Type::ticket, .text = ticket});
       }
     }

@@ -58,7 +58,7 @@ class MemoryNode {
   core::Stamp keep_stamp(const core::Check& check);
   std::uint64_t stamp_id();
   core::Reply shorten(const core::Batch& batch);
-  core::Page holders(const core::Batch& batch, std::size_t reader_limit);
+  core::Page holders(const core::Batch& batch, std::size_t reader_limit, int permits);
   core::Page watch(const core::Batch& batch);
   core::Page inspect(const core::Batch& batch);
   core::Page scan(const core::Batch& batch);

@@ -1,4 +1,4 @@
-// notices.lua and queue.lua, on a memory node.
+// notices.lua, tickets.lua and queue.lua, on a memory node.
 
 #include <algorithm>
 #include <iterator>
@@ -56,7 +56,9 @@ void MemoryScript::tell_watchers(const std::string& key) {
 }
 
 std::string MemoryScript::queue_of(std::string_view key) { return side_key("queue:", key); }
-std::string MemoryScript::life_of(std::string_view ticket) { return side_key("ticket:", ticket); }
+std::string MemoryScript::life_of(std::string_view ticket) {
+  return side_key(count_of(ticket) > 1 ? "ticket:*" : "ticket:", ticket);
+}
 
 void MemoryScript::enqueue(const std::string& queue, const std::string& ticket) {
   data_.zadd(queue, arrival_of(ticket), ticket);
@@ -135,11 +137,11 @@ void MemoryScript::wake_if_open(const std::string& queue, const std::string& key
 }
 
 std::string MemoryScript::blocker_of_open(const std::string& queue, const Command& command, std::ptrdiff_t places,
-                                          bool is_vacant) {
+                                          std::ptrdiff_t vacant) {
   const core::Bid& bid = *command.bid;
   const bool reading = bid.kind == core::Kind::shared;
   std::string ahead = blocker(queue, bid.ticket, reading, places);
-  if (!ahead.empty() && is_vacant && count_of(ahead) == 1) {
+  if (!ahead.empty() && count_of(ahead) <= vacant) {
     wake(queue, false);
     ahead = blocker(queue, bid.ticket, reading, places);
   }

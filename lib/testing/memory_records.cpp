@@ -113,9 +113,10 @@ void MemoryRecords::write(const std::string& key, const core::Command& command, 
   data_.zadd(index_key, command.promise.deadline, index_entry(key, command.bid->token, reading));
 }
 
-void MemoryRecords::swap(const std::string& key, const std::string& old_token, const core::Command& command) {
+void MemoryRecords::swap(const std::string& key, const core::Command& command) {
+  const auto& from = std::get<core::Swap>(*command.arguments);
   const std::string& token = command.bid->token;
-  const std::optional<Stored> old = find(key, old_token);
+  const std::optional<Stored> old = find(key, from.token);
   if (old) {
     drop(*old);
   }
@@ -123,7 +124,7 @@ void MemoryRecords::swap(const std::string& key, const std::string& old_token, c
     return;
   }
   core::Promise promise{command.promise.version, command.promise.span, batch_.stored_deadline(command)};
-  if (old && old_token == token) {
+  if (old && !from.may_restore) {
     const auto [earlier, later] = std::minmax(old->promise.deadline, promise.deadline);
     promise = {old->promise.version + 1, std::max(old->promise.span, promise.span), earlier > 0 ? later : 0};
   }

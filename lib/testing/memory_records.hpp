@@ -29,8 +29,8 @@ class MemoryRecords {
   /// Writes and indexes the record of a claim or a renewal. `old` is the same lease's, if it has one.
   void write(const std::string& key, const core::Command& command, const std::optional<Stored>& old = {});
 
-  /// Replaces the record of `old_token` by that of a swap.
-  void swap(const std::string& key, const std::string& old_token, const core::Command& command);
+  /// Replaces the record of a swap's old token by that of its new one.
+  void swap(const std::string& key, const core::Command& command);
 
   /// The commands around a plain SET. The second returns whether it wrote the record.
   void index_if_new(const std::string& key, const core::Command& command);

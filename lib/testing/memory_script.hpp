@@ -20,6 +20,7 @@ class MemoryScript {
   MemoryNode::Result run() &&;
   void add_watcher(const std::string& key, const std::string& ticket);
 
+  static std::string life_of(std::string_view ticket);
   static std::string payload_of(std::string_view token);
 
  private:
@@ -68,7 +69,6 @@ class MemoryScript {
 
   // memory_queue.cpp
   static std::string queue_of(std::string_view key);
-  static std::string life_of(std::string_view ticket);
   bool notify(const std::string& ticket);
   void tell_watchers(const std::string& key);
   void enqueue(const std::string& queue, const std::string& ticket);
@@ -78,7 +78,8 @@ class MemoryScript {
   std::string blocker(const std::string& queue, const std::string& mine, bool reading, std::ptrdiff_t places);
   void wake(const std::string& queue, bool only_readers);
   void wake_if_open(const std::string& queue, const std::string& key);
-  std::string blocker_of_open(const std::string& queue, const Command& command, std::ptrdiff_t places, bool is_vacant);
+  std::string blocker_of_open(const std::string& queue, const Command& command, std::ptrdiff_t places,
+                              std::ptrdiff_t vacant);
   Reply behind(const std::string& ticket);
 
   // memory_claims.cpp

@@ -9,7 +9,7 @@ from table import TableTest
 def line(second, event, token, **fields):
     record = {"time_us": second * 10**6, "event": event, "host": "web", "pid": 7, "kind": "exclusive", "names": ["a"]}
     record |= {"permits": [], "token": token, "previous_token": "", "fence": 5, "context": "", "loss": None}
-    return json.dumps({**record, "error": None, **fields}) + "\n"
+    return json.dumps({**record, "error": None, "duration_us": 0, **fields}) + "\n"
 
 
 ACQUIRED, RELEASED = line(1, "acquired", "t1"), line(2, "released", "t1")
@@ -70,7 +70,11 @@ class ScriptTest(TableTest):
         taker = self.trail(line(0, "acquired", "t3", previous_token="t2"), "taker")
         ends = {row.token: row.end for row in self.rows(taker, giver)}
         self.assertEqual((ends["t1"], ends["t2"]), ("handed over to t2", "handed over to t3"))
-        self.assertEqual(self.rows(giver)[1].end, "no end: never adopted")
+
+    def test_a_handle_that_nobody_adopts_lasts_as_long_as_its_best_renewal(self):
+        renewals = [line(second, "detached", "t2", duration_us=left * 10**6) for second, left in ((2, 9), (5, 30), (6, 1))]
+        [row] = self.rows(self.trail("".join(renewals)))
+        self.assertEqual((row.start[17:19], row.until[17:19], row.end), ("02", "35", "not adopted: valid until then"))
 
 
 if __name__ == "__main__":

@@ -148,7 +148,6 @@ class Waking : public Fleet {
 
 TEST_P(Waking, AWriter) { expect_to_wake("plain", "waiting"); }
 TEST_P(Waking, AFencedWriter) { expect_to_wake("fenced", "fenced"); }
-TEST_P(Waking, AWaiterForSeveralNames) { expect_to_wake("waiting", "several"); }
 TEST_P(Waking, AWriterAfterSeveralNames) { expect_to_wake("several", "waiting"); }
 TEST_P(Waking, AReaderAfterAWriter) { expect_to_wake("plain", "shared"); }
 TEST_P(Waking, AWriterAfterAReader) { expect_to_wake("shared", "waiting"); }
@@ -157,6 +156,18 @@ TEST_P(Waking, AMutex) { expect_to_wake("mutex", "mutex"); }
 TEST_P(Waking, ACandidate) { expect_to_wake("election", "election"); }
 
 INSTANTIATE_TEST_SUITE_P(Mixed, Waking, ::testing::ValuesIn(pairings), ::testing::PrintToStringParamName());
+
+TEST_P(Fleet, AHolderGetsTheOtherNameOfAWaitingTransferWhichThenGetsBoth) {
+  Caller outer = one.try_for("plain", "order");
+  ASSERT_TRUE(outer.granted());
+  const Caller transfer = other.wait_for("several", "order");
+  ASSERT_TRUE(eventually([&] { return nodes.count_key(prefix + "__redlock__:queue:" + prefix + "order") > 0; }));
+  Caller inner = one.wait_for("waiting", "also:order");
+  ASSERT_TRUE(inner.granted());
+  EXPECT_EQ(inner.release(), "");
+  EXPECT_EQ(outer.release(), "");
+  EXPECT_TRUE(transfer.granted());
+}
 
 TEST_P(Fleet, AWaitingWriterKeepsNewReadersOut) {
   const Caller reader = other.try_for("shared", "order");

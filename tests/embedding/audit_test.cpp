@@ -90,5 +90,22 @@ TEST_F(Audit, EachTokenOfAHandOverNamesTheOneBefore) {
   EXPECT_EQ(std::tuple(stats.acquired, stats.released, stats.held, stats.waiting), std::tuple(3, 2, 1, 0));
 }
 
+TEST_F(Audit, AHandleSaysHowLongItHoldsAndAFailedDetachSaysWhy) {
+  const std::string handle = client.acquire("order", {.ttl = 10s}).value().detach().value();
+  ASSERT_TRUE(succeeded(client.renew(handle, {.ttl = 20s})));
+  const std::vector<Event> trail = take({Kind::acquired, Kind::released, Kind::detached, Kind::detached});
+  EXPECT_EQ(trail.at(2).duration, 9898ms);
+  EXPECT_EQ(trail.at(3).duration, 19'798ms);
+  EXPECT_EQ(trail.at(3).token, trail.at(2).token);
+
+  Lease lease = client.acquire("other").value();
+  for (std::size_t node = 0; node < 3; ++node) {
+    nodes.take_down(node);
+  }
+  EXPECT_TRUE(failed_with(lease.detach(), Errc::unavailable));
+  EXPECT_EQ(take({Kind::acquired, Kind::released}).at(1).error.value().code(), Errc::unavailable);
+  EXPECT_EQ(client.stats().release_failures[Errc::unavailable], 1);
+}
+
 }  // namespace
 }  // namespace redlock::support

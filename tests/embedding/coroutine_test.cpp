@@ -122,7 +122,7 @@ TEST_F(Coroutines, AWatchResumesWhenItIsStopped) {
   record_end(
       co_watch(election, [&](const std::optional<Leader>& leader) { log.emplace_back(leader ? "led" : "none"); }), log);
   nodes.advance(0ms);
-  record_end(co_watch_lock(client, "pool", stop.get_token(),
+  record_end(co_watch_lock(client, "pool", 2, stop.get_token(),
                            [&](const LockReport& report) { log.emplace_back(to_string(report.state)); }),
              log);
   nodes.advance(1min);

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "manual_executor.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/redlock.hpp"
 #include "redlock/testing.hpp"
@@ -39,6 +40,22 @@ TEST_F(FakeServices, AHandleLastsOneTtlFromItsLastRenewal) {
   EXPECT_TRUE(nodes.is_held("job"));
   nodes.advance(1ms);
   EXPECT_TRUE(failed_with(other.adopt(handle), Errc::lost));
+}
+
+TEST_F(FakeServices, ARenewalThatWaitsForTheExecutorGivesWhatIsLeftThen) {
+  const std::string handle = client.acquire("job", {.ttl = 10s}).value().detach().value();
+  ManualExecutor executor;
+  const Client slow = nodes.open({.executor = executor.executor()});
+  Outcome<std::chrono::milliseconds> late;
+  slow.async_renew(handle, {}, late.callback());
+  nodes.advance(9s);
+  executor.run();
+  EXPECT_EQ(late.get().value(), 898ms);
+  Outcome<std::chrono::milliseconds> too_late;
+  slow.async_renew(handle, {}, too_late.callback());
+  nodes.advance(10s);
+  executor.run();
+  EXPECT_TRUE(failed_with(too_late.get(), Errc::unavailable));
 }
 
 TEST_F(FakeServices, ALostOrMovedFromLeaseIsNotHandedOver) {
@@ -102,7 +119,8 @@ TEST_F(FakeServices, AFollowerHearsWithNoTimePassingAndOutlivesAThrow) {
 
 TEST_F(FakeServices, ABlockingWatchEndsFromItsOwnCallback) {
   nodes.hold("job", 5s);
-  EXPECT_TRUE(succeeded(watch_lock(client, "job", stop.get_token(), [&](const LockReport& report) {
+  EXPECT_TRUE(failed_with(watch_lock(client, "job", 1001, stop.get_token(), {}), Errc::invalid_argument, "permits"));
+  EXPECT_TRUE(succeeded(watch_lock(client, "job", 0, stop.get_token(), [&](const LockReport& report) {
     log.emplace_back(to_string(report.state));
     if (report.holders.empty()) {
       stop.request_stop();

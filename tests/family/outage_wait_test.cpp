@@ -38,6 +38,17 @@ TEST_P(OutageWait, EndsACampaignAndAMutexsLock) {
   EXPECT_THROW(mutex.lock(), std::system_error);
 }
 
+using ErrorsOnly = Family;
+
+TEST_F(ErrorsOnly, AreAnOutageForEveryWaiterInALine) {
+  on_every_node({"CONFIG", "SET", "min-replicas-to-write", "1"});
+  Outcome<Lease> patient;
+  client.async_acquire("job", {.wait = forever}, patient.callback());
+  EXPECT_TRUE(failed_with(client.acquire("job", {.wait = forever, .outage_wait = 1s}), Errc::unavailable, "replica"));
+  on_every_node({"CONFIG", "SET", "min-replicas-to-write", "0"});
+  EXPECT_TRUE(succeeded(patient.get()));
+}
+
 INSTANTIATE_TEST_SUITE_P(DeadThenFrozen, OutageWait, ::testing::Bool());
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST_F(Version2, AStoredPayloadIsShownAndAStoredHandleIsAdopted) {
 TEST_F(Version2, AStoredTicketForSeveralPermitsKeepsThatMany) {
   const std::string stored = "1000000000000000:w:9c1f0b7e5a3d2c48:17*2";
   redis({"ZADD", "app:__redlock__:queue:app:__redlock__:permit:pool:", "1000000000000000", stored});
-  redis({"SET", "app:__redlock__:ticket:" + stored, "0", "PX", "600000"});
+  redis({"SET", "app:__redlock__:ticket:*" + stored, "0", "PX", "600000"});
   const Client client = open_ready(options);
   const auto spare = client.acquire_permit("pool", 3);
   EXPECT_TRUE(succeeded(spare));

@@ -31,11 +31,14 @@ struct Call {
   std::optional<LossReason> loss{};
   bool released = false;
 
-  // For a hand-over. A detach has no `lease`, and counts as one that is `released` once someone tries to adopt it.
+  // For a hand-over. A detach or a renewal of its handle has no `lease`, and counts as one that is `released` once an
+  // adoption is under way.
   std::optional<core::Handover::Goal> goal{};
   Call* source = nullptr;
   std::optional<core::Handle> handle{};
-  int adoptions = 0;
+  std::vector<Call*> handle_renewals{};
+  int adoptions = 0;  ///< For a detach: those that have been granted.
+  int adopters = 0;   ///< For a detach: the adoptions that have begun and have not failed.
 
   bool granted() const { return lease != nullptr; }
   bool held() const { return granted() && !lost && !released; }

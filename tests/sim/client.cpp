@@ -98,7 +98,14 @@ Call& Client::hand_over(Goal goal, Call& source, std::function<void(Call&)> on_e
         core::Request& request = call.request.emplace(source.request.value());
         request.kind = goal == Goal::downgrade ? core::Kind::shared : request.kind;
         request.wait = 0ms;
-        source.released = source.released || goal != Goal::renew;
+        if (goal == Goal::renew) {
+          call.released = source.adopters > 0;
+          source.handle_renewals.push_back(&call);
+        } else {
+          source.released = true;
+          ++source.adopters;
+          std::ranges::for_each(source.handle_renewals, [](Call* renewal) { renewal->released = true; });
+        }
         return source.handle ? std::make_shared<core::Handover>(goal, *source.handle, request)
                              : std::make_shared<core::Handover>(goal, source.lease, now());
       });
@@ -238,6 +245,9 @@ void Client::end(Call& call) {
   if (call.request && !call.error) {
     call.goal == Goal::detach || call.goal == Goal::renew ? keep_detached(call) : grant(call);
   }
+  if (call.goal == Goal::adopt && call.machine->error) {
+    --call.source->adopters;
+  }
   world_.judge.on_ending(*this, call);
   call.ended = world_.now();
   if (call.error) {
@@ -264,7 +274,7 @@ void Client::grant(Call& call) {
 void Client::keep_detached(Call& call) {
   const auto& machine = static_cast<core::Handover&>(*call.machine);
   Call& detach = call.goal == Goal::detach ? call : *call.source;
-  const Time valid_until = traits_.clock.when((now() + machine.validity()).time_since_epoch());
+  const Time valid_until = traits_.clock.when(machine.valid_until().time_since_epoch());
   world_.timeline.note("{}#{} keeps a DETACHED lease until {:.3f} ms", name_, call.id, in_millis(valid_until));
   detach.handle = machine.handle();
   call.valid_until = valid_until;

@@ -163,7 +163,8 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
     if (random.percent(20)) {
       const Bid watcher{.kind = random.pick({Kind::exclusive, Kind::permit}),
                         .names = {random.pick({"a", "b", "p"})},
-                        .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : ""};
+                        .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : "",
+                        .permits = random.pick({0, 2, 1000})};
       twins.compare_entries(Op::watch, watcher, draw_rules());
     }
     const Batch batch = draw_batch();

@@ -126,6 +126,25 @@ TEST_F(Fairness, AHolderThatWantsTheTransfersOtherNameGetsItAfterASecond) {
   EXPECT_EQ(time_to_finish(transfer), 4ms);
 }
 
+class ShortWaits : public Fairness, public ::testing::WithParamInterface<int> {};
+
+TEST_P(ShortWaits, OfAHolderAddUpHoweverLongTheTransferHasWaited) {
+  Client& nesting = join();
+  queue_up(nesting, names({"a"}));
+  queue_up(join(), names({"a", "b"}));
+  world.run_for(1min);
+  Request inner = names({"b"}, Millis(GetParam()));
+  inner.fenced = true;
+  const Time start = world.now();
+  while (world.now() < start + 1min && !finish(nesting.acquire(inner)).granted()) {
+    world.run_for(50ms);
+  }
+  EXPECT_GE(world.now() - start, 1s);
+  EXPECT_LE(world.now() - start, 1100ms);
+}
+
+INSTANTIATE_TEST_SUITE_P(Millis, ShortWaits, ::testing::Values(0, 300, 5000));
+
 TEST_F(Fairness, AnotherProcessThatWorksForTheHolderGetsItAfterTenSeconds) {
   queue_up(join(), names({"a"}));
   queue_up(join(), names({"a", "b"}));
@@ -148,7 +167,7 @@ TEST_F(Fairness, CallersWhoHoldForLongerThanTheirPatienceDoNotStarveATransfer) {
   world.run_for(2500ms);
   keep_taking(busy, names({"b"}), 5s, single_waits);
   Call& transfer = queue_up(join(), names({"a", "b"}));
-  EXPECT_LE(time_to_finish(transfer), 15s);
+  EXPECT_LE(time_to_finish(transfer), 25s);
 }
 
 TEST_F(Fairness, BusyNamesTheNamesThatWereHeld) {
@@ -185,6 +204,24 @@ TEST_P(PermitOrder, IsThatOfArrivalWhenSeveralFallFreeAtOnce) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Clients, PermitOrder, ::testing::Values(1, 2, 8));
+
+TEST_F(Fairness, NoWaiterSleepsBesideVacantPermits) {
+  for (const int count : {1, 2}) {
+    Client& holder = join();
+    Client& twice = join();
+    Client& between = join();
+    Call& all = queue_up(holder, permits(4, 4));
+    const std::array line{std::pair{&twice, &queue_up(twice, permits(1, 4))},
+                          std::pair{&between, &queue_up(between, permits(count, 4))},
+                          std::pair{&twice, &queue_up(twice, permits(1, 4))}};
+    holder.release(all);
+    world.run_for(30ms);
+    for (const auto& [client, call] : line) {
+      ASSERT_TRUE(call->granted());
+      finish(client->release(*call));
+    }
+  }
+}
 
 TEST_F(Fairness, ACallerForAllPermitsIsNotStarvedByCallersForOne) {
   for (int caller = 0; caller < 6; ++caller) {

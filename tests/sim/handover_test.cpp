@@ -105,6 +105,45 @@ TEST_F(HandOver, RenewalsByHandleKeepAWatcherOfItsRecordOut) {
   EXPECT_FALSE(waiter.ended);
 }
 
+TEST_F(HandOver, AnAdoptionThatTimesOutLeavesTheHandleAsItWasHoweverLateItArrives) {
+  Call& detach = detached();
+  Client& cut_off = join();
+  for (core::Node node = 0; node < world.size(); ++node) {
+    cut_off.link(node).stall(1s);
+  }
+  detach.request.value().terms = {.ttl = 600ms, .stop_margin = 0ms};
+  EXPECT_TRUE(finish(cut_off.hand_over(Goal::adopt, detach)).failed_with(Errc::unavailable));
+  detach.request.value().terms = {.ttl = 10s, .stop_margin = 0ms};
+  EXPECT_TRUE(finish(join().hand_over(Goal::renew, detach)).succeeded());
+  const Call& waiter = join().acquire(lock(3s, forever));
+  world.run_for(9s);
+  EXPECT_FALSE(waiter.ended);
+  EXPECT_TRUE(finish(cut_off.hand_over(Goal::adopt, detach)).granted());
+}
+
+TEST_F(HandOver, AHandleThatOnlyALostNodeCouldVouchForIsNotCalledLost) {
+  occupy({3, 4}, 1s);
+  Call& detach = detached();
+  Client& client = join();
+  world.stop(0);
+  EXPECT_TRUE(finish(client.hand_over(Goal::renew, detach)).failed_with(Errc::unavailable));
+  EXPECT_TRUE(finish(client.hand_over(Goal::adopt, detach)).failed_with(Errc::unavailable));
+  world.run_for(10ms);
+  EXPECT_EQ(*world.server(1).data().get("a"), detach.handle.value().bid.token);
+}
+
+TEST_F(HandOver, AnAdoptersRenewalsRewriteARecordThatWasOftenRenewedByHandle) {
+  Call& detach = detached();
+  Client& client = join();
+  for (int renewals = 0; renewals < 50; ++renewals) {
+    finish(client.hand_over(Goal::renew, detach));
+  }
+  finish(client.hand_over(Goal::adopt, detach));
+  world.run_for(10s);
+  step_all_node_clocks();
+  EXPECT_TRUE(finish(join().acquire(lock())).failed_with(Errc::busy));
+}
+
 TEST_F(HandOver, ADowngradeLetsEarlierReadersInAtOnceAndNoWriter) {
   Client& holder = join();
   Call& writing = finish(holder.acquire(fenced_lock()));
@@ -143,7 +182,10 @@ TEST_P(HandOverRules, AnAdoptionTakesNoVacantKey) {
   // The nodes would say that they had the token.
   tamper_if_removed([](core::Batch& batch, testing::Keyspace& data) {
     if (batch.op == Op::swap) {
-      data.set_nx("a", std::get<core::Swap>(*batch.commands.front().arguments).token, 1000);
+      const std::string& token = std::get<core::Swap>(*batch.commands.front().arguments).token;
+      if (data.set_nx("a", token, 1000)) {
+        data.set("__redlock__:record:a", token + " 1 1000 0");
+      }
     }
   });
   Client& client = join();

@@ -33,9 +33,6 @@ bool share_a_key(const core::Bid& a, const core::Bid& b) {
          (a.places.empty() || std::ranges::find_first_of(a.places, b.places) != a.places.end());
 }
 
-// A renewal of a handle lasts only until someone tries to adopt it.
-bool is_released(const Call& lease) { return lease.goal == Goal::renew ? lease.source->released : lease.released; }
-
 }  // namespace
 
 void Judge::fail(std::string rule, std::string detail) {
@@ -70,7 +67,7 @@ void Judge::on_granted(const Client& client, const Call& lease) {
 
 void Judge::on_detached(const Client& client, const Call& call) {
   count(tally.hand_overs, call.goal.value());
-  if (world_.conditions.promise_exclusion(client) && !is_released(call)) {
+  if (world_.conditions.promise_exclusion(client) && !call.released) {
     check_exclusion(client, call);
   }
   if (Attempt* const attempt = call.handle ? find_attempt(call.handle->bid) : nullptr) {
@@ -83,7 +80,7 @@ void Judge::check_exclusion(const Client& client, const Call& lease) {
   for (const std::string& name : lease.request->names) {
     std::vector<Lease>& others = leases_[name];
     std::erase_if(others,
-                  [&](const Lease& old) { return is_released(*old.call) || old.call->valid_until <= world_.now(); });
+                  [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
     int room = std::max(lease.request->permits, 1) - lease.request->count;
     std::set<const Call*> counted{lease.goal == Goal::renew ? lease.source : &lease};
     for (const auto& [owner, other] : others) {
@@ -215,7 +212,12 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
     count(tally.batches, batch.op);
   }
   for (const core::Command& command : batch.commands) {
-    if (batch.op == Op::swap && std::get<core::Swap>(*command.arguments).token == command.bid->token) {
+    const auto* const from = batch.op == Op::swap ? &std::get<core::Swap>(*command.arguments) : nullptr;
+    if (const Attempt* const handle = from ? find_attempt(*command.bid) : nullptr; handle && !handle->client) {
+      // The keys go to a handle's token: it is renewed, or an adopter gives them back.
+      if (Attempt* const adopter = find_attempt({.token = from->token})) {
+        adopter->owed = adopter->owed - batch.to;
+      }
       continue;
     }
     if (Attempt* const attempt = find_attempt(*command.bid)) {
@@ -231,7 +233,7 @@ void Judge::on_reply(core::Node node, const core::Command& command, const core::
   tally.queries += command.op >= Op::watch ? 1U : 0U;
   // A plain SET that is refused can still leave a record.
   const bool refused = reply.verdict >= Verdict::no && !core::is_error(reply.verdict);
-  if (refused && command.op == Op::claim) {
+  if (refused && (command.op == Op::claim || command.op == Op::swap)) {
     if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed.remove(node);
     }

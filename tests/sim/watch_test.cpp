@@ -8,7 +8,8 @@ using admin::Scope;
 class Watching : public Story {
  protected:
   void start(Scope scope, const Traits& traits = {}) {
-    watcher = std::make_shared<admin::Watcher>(admin::Watcher{.name = "a", .scope = scope});
+    watcher = std::make_shared<admin::Watcher>(
+        admin::Watcher{.name = "a", .scope = scope, .permits = scope == Scope::leader ? 0 : 2});
     follower = &join(traits);
     finish(next_change());
   }

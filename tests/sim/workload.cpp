@@ -93,8 +93,10 @@ void keep_watching(World& world, Client& client, const std::shared_ptr<admin::Wa
 }
 
 std::shared_ptr<admin::Watcher> draw_watcher(Random& random) {
-  return std::make_shared<admin::Watcher>(admin::Watcher{
-      .name = random.pick({"a", "p"}), .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders})});
+  return std::make_shared<admin::Watcher>(
+      admin::Watcher{.name = random.pick({"a", "p"}),
+                     .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders}),
+                     .permits = 3});
 }
 
 // Releasing by token is safe only for a holder that has stopped.

@@ -17,7 +17,7 @@ local function obstacle(key, bid)
   if #records > 0 then
     return {RECORDED, -1, '', 0}, 'h', records
   end
-  local ahead = blocker_of_open(queue_of(key), bid, 1, not value)
+  local ahead = blocker_of_open(queue_of(key), bid, 1, value and 0 or 1)
   return ahead and behind(ahead), ahead and 'q' or '-', records
 end
 

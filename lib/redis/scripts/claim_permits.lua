@@ -31,7 +31,7 @@ end
 local function claim_permits(bid, permits, pool, has_successor)
   local vacancies, vacant, records, recorded_only = survey_permits(permits, pool)
   local queue, spare = queue_of(pool), vacant - (bid.last - bid.first + 1)
-  local ahead = blocker_of_open(queue, bid, spare + 1, vacant > 0)
+  local ahead = blocker_of_open(queue, bid, spare + 1, vacant)
   local are_vacant, left = true, -1
   for i = bid.first, bid.last do
     -- MGET takes a key of another type for vacant, and PTTL does not.
@@ -42,8 +42,9 @@ local function claim_permits(bid, permits, pool, has_successor)
   if are_vacant and not ahead then
     grant(bid)
     tell_watchers(pool)
-    -- The next caller of the same client may be older than any ticket. If it is not, its claim wakes the head.
-    if dequeue(queue, bid.ticket) and spare > 0 and not has_successor then
+    dequeue(queue, bid.ticket)
+    -- The next caller of the same client may be older than any ticket. Its claim wakes the head in turn.
+    if spare > 0 and not has_successor then
       wake(queue, false)
     end
     return {YES, -1, table.concat(vacancies)}

@@ -58,19 +58,20 @@ local function report_lone_records(key, name, permit, reader_limit)
   end
 end
 
-local function report_lock_and_permits(reader_limit)
+local function report_lock_and_permits(reader_limit, permits)
   report_key(prefix .. wanted, '', nil, reader_limit)
   report_lone_records(prefix .. wanted, '', nil, reader_limit)
   local keys = {}
-  for i = 1, 1000 do
-    keys[i], keys[1000 + i] = pool .. (i - 1), RECORD .. pool .. (i - 1)
+  for i = 1, permits do
+    keys[i] = pool .. (i - 1)
+    keys[permits + i] = RECORD .. keys[i]
   end
-  local values = redis.call('MGET', unpack(keys))
-  for i = 1, 1000 do
+  local values = permits > 0 and redis.call('MGET', unpack(keys))
+  for i = 1, permits do
     if values[i] then
       report_key(keys[i], '', i - 1, 1)
     end
-    if values[1000 + i] then
+    if values[permits + i] then
       report_lone_records(keys[i], '', i - 1, 1)
     end
   end

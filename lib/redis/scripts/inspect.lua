@@ -1,9 +1,9 @@
 -- Reports the lock, the permits and the live tickets of one name.
 
-report_lock_and_permits(10000)
+report_lock_and_permits(10000, 1000)
 for _, key in ipairs({prefix .. wanted, pool}) do
-  for _, ticket in ipairs(redis.call('ZRANGE', side .. 'queue:' .. key, 0, 9999)) do
-    if redis.call('EXISTS', side .. 'ticket:' .. ticket) == 1 then
+  for _, ticket in ipairs(redis.call('ZRANGE', queue_of(key), 0, 9999)) do
+    if redis.call('EXISTS', life_of(ticket)) == 1 then
       report('q', 0, 0, '', ticket)
     end
   end

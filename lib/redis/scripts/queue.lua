@@ -1,32 +1,10 @@
 -- The queue of waiters. It only orders callers: safety never rests on it.
 --
--- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>", and "*<count>" follows if it is for several
--- names or permits. The queue is a sorted set of tickets by arrival. Each ticket also has a key of its own, whose
--- expiry is its life and whose value says whether its client listens for notices.
+-- The queue is a sorted set of tickets by arrival.
 
 local TICKET_LIFE = '3000'
 local LIFE_AFTER_NOTICE = 100
 local LIFE_UNTIL_POLL = 1100
-
-local function queue_of(key)
-  return ARGV[1] .. 'queue:' .. key
-end
-
-local function life_of(ticket)
-  return ARGV[1] .. 'ticket:' .. ticket
-end
-
-local function arrival_of(ticket)
-  return string.sub(ticket, 1, 16)
-end
-
-local function is_reader(ticket)
-  return string.sub(ticket, 18, 18) == 'r'
-end
-
-local function count_of(ticket)
-  return tonumber(string.match(ticket, '%*(%d+)$') or 1)
-end
 
 local function enqueue(queue, ticket)
   redis.call('ZADD', queue, arrival_of(ticket), ticket)
@@ -120,10 +98,11 @@ local function reservation_of(ticket)
   return count_of(ticket) > 1 and tonumber(arrival_of(ticket)) or 0
 end
 
--- As `blocker`, for a claim that has found something open, and that may pass the reservations up to `bid.passes`.
-local function blocker_of_open(queue, bid, places, is_vacant)
+-- As `blocker`, for a claim that has found something open, and so many keys vacant. It may pass the reservations up to
+-- `bid.passes`.
+local function blocker_of_open(queue, bid, places, vacant)
   local ahead = blocker(queue, bid.ticket, bid.reading, places)
-  if ahead and is_vacant and count_of(ahead) == 1 then
+  if ahead and count_of(ahead) <= vacant then
     -- The key expired, or another library released it, so nobody has told the head. It may also be dead.
     wake(queue, false)
     ahead = blocker(queue, bid.ticket, bid.reading, places)

@@ -1,6 +1,9 @@
 -- Gives the keys of one token to another, all or none, so that they are never vacant in between. If both tokens are
 -- the same, that renews a lease which no process holds.
 --
+-- A swap that may take a vacant key comes from the holder, who has stopped. Any other may have been held up while the
+-- handle was renewed, so it keeps all that the old token was promised.
+--
 -- KEYS: the keys of every swap.
 -- ARGV: the three words that records.lua expects; then for each swap its number of keys, the old token and its kind,
 --       the new token and its kind, the ttl, the payload, and '1' if it may take a vacant key. A kind is 'r' for a
@@ -12,9 +15,9 @@ local function letter_of(key, swap)
   if value and value ~= (swap.was_reading and MARKER or swap.old) then
     return 'n'
   end
-  -- The same token cannot start a record afresh, since a watcher of the last one would drop it early.
+  -- A handle's record cannot start afresh, since a watcher of the last one would drop it early.
   if WALL_TIME and not record_of(key, swap.old) and
-      (swap.old == swap.new or #live_records(key, swap.was_reading, 1, true) > 0) then
+      (not swap.may_restore or #live_records(key, swap.was_reading, 1, true) > 0) then
     return 'n'
   end
   if value and (not swap.was_reading or has_reader(key, swap.old)) then
@@ -23,11 +26,11 @@ local function letter_of(key, swap)
   return swap.may_restore and 'r' or 'n'
 end
 
--- Any process may renew a detached lease, so the node counts the versions, and keeps what earlier ones promised.
+-- Any process may use a handle, so the node counts the versions of its record.
 local function next_version(old, text)
   local new = parse_record(old.key, text, old.reading)
   local deadline = math.min(old.deadline, new.deadline) > 0 and math.max(old.deadline, new.deadline) or 0
-  return string.format('%s %.0f %.0f %.0f', old.token, old.version + 1, math.max(old.span, new.span), deadline)
+  return string.format('%s %.0f %.0f %.0f', new.token, old.version + 1, math.max(old.span, new.span), deadline)
 end
 
 local function swap_record(key, swap)
@@ -37,19 +40,26 @@ local function swap_record(key, swap)
   end
   -- A reader's swap that was held up on an old connection can come after its own renewal.
   if not record_of(key, swap.new) then
-    write_record(key, swap.reading, swap.old == swap.new and next_version(old, swap.record) or swap.record)
+    write_record(key, swap.reading, swap.may_restore and swap.record or next_version(old, swap.record))
     redis.call('ZADD', INDEX, swap.due, index_entry(key, swap.new, swap.reading))
   end
 end
 
+local function time_left(key, swap)
+  if swap.was_reading then
+    return redis.call('ZMSCORE', readers_of(key), swap.old)[1] - node_time()
+  end
+  return redis.call('PTTL', key)
+end
+
 local function swap_key(key, swap)
-  local changes = swap.old ~= swap.new
-  if changes and not swap.was_reading then
+  local ttl = swap.may_restore and swap.ttl or string.format('%.0f', math.max(swap.ttl, time_left(key, swap)))
+  if not swap.was_reading then
     redis.call('DEL', key)
-  elseif changes and redis.call('EXISTS', key) == 1 then
+  elseif redis.call('EXISTS', key) == 1 then
     remove_reader(key, swap.old)
   end
-  keep_key(key, redis.call('EXISTS', key) == 0, swap.new, swap.ttl, swap.reading)
+  keep_key(key, true, swap.new, ttl, swap.reading)
   if WALL_TIME then
     swap_record(key, swap)
   end

@@ -1,13 +1,17 @@
 -- Reports the holders of one name, and has a watcher told of the next change.
 --
--- ARGV: as entries.lua expects; the watcher's ticket, or nothing; '1' for all kinds of holder, or '0' for a writer's key.
+-- ARGV: as entries.lua expects; the watcher's ticket, or nothing; how many permits to read beside all the holders of
+--       the lock, or nothing for a writer's key alone.
 
-local ticket, all_kinds = ARGV[7], ARGV[8] == '1'
-for _, key in ipairs(ticket == '' and {} or {prefix .. wanted, all_kinds and pool or nil}) do
-  add_watcher(key, ticket)
+local ticket, permits = ARGV[7], tonumber(ARGV[8])
+if ticket ~= '' then
+  add_watcher(prefix .. wanted, ticket)
 end
-if all_kinds then
-  report_lock_and_permits(100)
+if permits then
+  if ticket ~= '' and permits > 0 then
+    add_watcher(pool, ticket)
+  end
+  report_lock_and_permits(100, permits)
   return rows
 end
 -- Whoever has the key leads, even through a library that sets no expiry.

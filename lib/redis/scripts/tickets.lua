@@ -1,0 +1,24 @@
+-- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>", and "*<count>" follows if it is for several
+-- names or permits. Each also has a key of its own, whose expiry is its life and whose value says whether its client
+-- listens for notices.
+
+local function queue_of(key)
+  return ARGV[1] .. 'queue:' .. key
+end
+
+local function arrival_of(ticket)
+  return string.sub(ticket, 1, 16)
+end
+
+local function is_reader(ticket)
+  return string.sub(ticket, 18, 18) == 'r'
+end
+
+local function count_of(ticket)
+  return tonumber(string.match(ticket, '%*(%d+)$') or 1)
+end
+
+-- The first release could never pass a ticket for several. It does not find this key, and so takes that ticket for dead.
+local function life_of(ticket)
+  return ARGV[1] .. (count_of(ticket) > 1 and 'ticket:*' or 'ticket:') .. ticket
+end
