@@ -52,6 +52,7 @@ void measure(const redlock::support::Nodes& nodes, bool with_transfers, std::chr
   const Names all{"a", "b", "c"};
   const Clock::time_point until = Clock::now() + length;
   std::vector<std::future<Waits>> callers;
+  callers.reserve(2 * all.size());
   for (std::size_t caller = 0; caller < 2 * all.size(); ++caller) {
     callers.push_back(
         std::async(std::launch::async, keep_taking, nodes.open(), Names{all[caller % all.size()]}, until));

@@ -10,12 +10,6 @@
 
 namespace redlock::core {
 
-Acquisition::Acquisition(Request request)
-    // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves numbers as they are.
-    : LockCall(std::move(request)), fenced_(request.fenced) {
-  attempt_->bid.places.resize(request.kind == Kind::permit ? static_cast<std::size_t>(request.count) : 0);
-}
-
 void Acquisition::begin() {
   LockCall::begin();
   context_->telemetry.on_acquire_began();

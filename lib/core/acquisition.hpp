@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "core/lock_call.hpp"
 #include "core/permit_choice.hpp"
@@ -13,7 +14,7 @@ namespace redlock::core {
 /// An acquire of any kind: attempts, one after another, until a quorum grants one or the time is up.
 class Acquisition : public LockCall, public Listed<InLine> {
  public:
-  explicit Acquisition(Request request);
+  explicit Acquisition(Request request) : LockCall(std::move(request)) {}
 
   void begin() override;
   void advance() override;
@@ -38,7 +39,6 @@ class Acquisition : public LockCall, public Listed<InLine> {
   void give_back();
   void give_up_for_lack_of_room() override;
 
-  bool fenced_;
   bool retry_at_once_ = false;
   bool contended_ = false;
   bool needs_script_ = false;  ///< A plain SET has met a record, which only the script can judge.

@@ -10,11 +10,14 @@
 namespace redlock::core {
 
 LockCall::LockCall(Request request)
-    : attempt_(std::make_shared<Holding>(Bid{.kind = request.kind,
-                                             .names = std::move(request.names),
-                                             .permits = request.permits,
-                                             .payload = std::move(request.payload)},
-                                         std::move(request.terms))),
+    : attempt_(std::make_shared<Holding>(
+          Bid{.kind = request.kind,
+              .names = std::move(request.names),
+              .places = std::vector<int>(request.kind == Kind::permit ? static_cast<std::size_t>(request.count) : 0),
+              .permits = request.permits,
+              .payload = std::move(request.payload)},
+          std::move(request.terms))),
+      fenced_(request.fenced),
       wait_(request.wait),
       outage_wait_(request.outage_wait) {}
 

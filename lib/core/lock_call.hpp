@@ -54,6 +54,7 @@ class LockCall : public Call, public Listed<FailsInOutage> {
 
   std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
+  bool fenced_;
 
  private:
   Millis wait_;

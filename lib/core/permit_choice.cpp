@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -48,12 +49,14 @@ bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy&
   for (const int permit : failed_) {
     vacant_on(permit) = {};
   }
-  std::vector<int> candidates = from_any(bid.permits, entropy);
-  std::ranges::stable_sort(candidates, std::greater{}, votes_for);
+  std::multimap<std::size_t, int, std::greater<>> by_votes;
+  for (const int permit : from_any(bid.permits, entropy)) {
+    by_votes.emplace(votes_for(permit), permit);
+  }
   // A node grants all or none, so the permits must be vacant on the same nodes.
   NodeSet common = round.voted();
   next_.clear();
-  for (const int permit : candidates) {
+  for (const auto& [votes, permit] : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
     if (next_.size() < bid.places.size() && !with_it.empty() && (with_it | round.pending()).size() >= quorum) {
       common = with_it;

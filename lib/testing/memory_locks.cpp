@@ -36,7 +36,7 @@ Reply MemoryScript::answer(const Command& command) {
     case Op::renew:
       return renew(command);
     case Op::swap:
-      return swap(command);
+      return swap_token(command);
     default:
       return release(command);
   }
@@ -192,11 +192,11 @@ void MemoryScript::swap_key(const std::string& key, const Command& command) {
   }
   keep_key(key, lasting);
   if (uses_records_) {
-    records_.swap(key, command);
+    records_.replace(key, command);
   }
 }
 
-Reply MemoryScript::swap(const Command& command) {
+Reply MemoryScript::swap_token(const Command& command) {
   const std::vector<std::string> keys = keys_of(*command.bid);
   Verdict worst = Verdict::yes;
   for (const std::string& key : keys) {

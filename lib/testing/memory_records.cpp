@@ -113,7 +113,7 @@ void MemoryRecords::write(const std::string& key, const core::Command& command, 
   data_.zadd(index_key, command.promise.deadline, index_entry(key, command.bid->token, reading));
 }
 
-void MemoryRecords::swap(const std::string& key, const core::Command& command) {
+void MemoryRecords::replace(const std::string& key, const core::Command& command) {
   const auto& from = std::get<core::Swap>(*command.arguments);
   const std::string& token = command.bid->token;
   const std::optional<Stored> old = find(key, from.token);

@@ -30,7 +30,7 @@ class MemoryRecords {
   void write(const std::string& key, const core::Command& command, const std::optional<Stored>& old = {});
 
   /// Replaces the record of a swap's old token by that of its new one.
-  void swap(const std::string& key, const core::Command& command);
+  void replace(const std::string& key, const core::Command& command);
 
   /// The commands around a plain SET. The second returns whether it wrote the record.
   void index_if_new(const std::string& key, const core::Command& command);

@@ -63,7 +63,7 @@ class MemoryScript {
   Reply renew(const Command& command);
   Verdict verdict_on_swap(const std::string& key, const Command& command);
   void swap_key(const std::string& key, const Command& command);
-  Reply swap(const Command& command);
+  Reply swap_token(const Command& command);
   Reply release(const Command& command);
   void pass_on();
 

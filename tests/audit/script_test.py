@@ -72,7 +72,8 @@ class ScriptTest(TableTest):
         self.assertEqual((ends["t1"], ends["t2"]), ("handed over to t2", "handed over to t3"))
 
     def test_a_handle_that_nobody_adopts_lasts_as_long_as_its_best_renewal(self):
-        renewals = [line(second, "detached", "t2", duration_us=left * 10**6) for second, left in ((2, 9), (5, 30), (6, 1))]
+        validities = {2: 9, 5: 30, 6: 1}
+        renewals = [line(second, "detached", "t2", duration_us=left * 10**6) for second, left in validities.items()]
         [row] = self.rows(self.trail("".join(renewals)))
         self.assertEqual((row.start[17:19], row.until[17:19], row.end), ("02", "35", "not adopted: valid until then"))
 

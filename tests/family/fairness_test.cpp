@@ -33,6 +33,7 @@ TEST_F(Fairness, TransfersAreServedAmidSteadyTrafficAndNoNameHasTwoHolders) {
     --holders.at(name);
   };
   std::vector<std::jthread> traffic;
+  traffic.reserve(6);
   for (std::size_t caller = 0; caller < 6; ++caller) {
     traffic.emplace_back([&, caller](const std::stop_token& stop) {
       const LockOptions options{.wait = forever, .stop = stop};

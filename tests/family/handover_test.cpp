@@ -85,8 +85,8 @@ TEST_F(HandOver, ADamagedHandleIsRefusedAndChangesNothing) {
     ASSERT_TRUE(failed_with(other.adopt(altered), Errc::invalid_argument, cause)) << at;
     ASSERT_TRUE(failed_with(other.renew(handle.substr(0, at)), Errc::invalid_argument, cause)) << at;
   }
-  for (const std::string& bad : {handle + "00", handle + "z", handle + std::string(1, '\0'), handle + " " + handle,
-                                 token, "redlock1-" + std::string(9 << 20, '0')}) {
+  for (const std::string& bad : {handle + "00", handle + "z", handle + std::string(1, '\0'), handle + handle, token,
+                                 "redlock1-" + std::string(9 << 20, '0')}) {
     EXPECT_TRUE(failed_with(other.adopt(bad), Errc::invalid_argument));
   }
   EXPECT_TRUE(failed_with(other.adopt(handle, {.ttl = 2h}), Errc::invalid_argument, "max_ttl"));

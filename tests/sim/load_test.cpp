@@ -12,7 +12,7 @@ namespace {
 
 class Load : public ::testing::Test {
  protected:
-  static constexpr core::Terms terms{.ttl = 1s, .stop_margin = 100ms};
+  const core::Terms terms{.ttl = 1s, .stop_margin = 100ms};
 
   void SetUp() override {
     world.set_speed(10us);

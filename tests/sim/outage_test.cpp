@@ -87,8 +87,7 @@ TEST_F(OutageWait, OutlastsShorterOutagesAndAPauseOfTheClient) {
 }
 
 TEST_F(OutageWait, OfZeroWaitsForAnAnswerButNotForANodeThatIsDown) {
-  Call& granted = finish(client.acquire(impatient(0ms)));
-  EXPECT_TRUE(granted.granted());
+  EXPECT_TRUE(finish(client.acquire(impatient(0ms))).granted());
   stop_majority();
   world.run_for(1s);
   EXPECT_LE(time_to_finish(client.acquire(impatient(0ms))), 2ms);
