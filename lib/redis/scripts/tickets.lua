@@ -1,6 +1,6 @@
--- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>", and "*<count>" follows if it is for several
--- names or permits. Each also has a key of its own, whose expiry is its life and whose value says whether its client
--- listens for notices.
+-- A ticket reads "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<call>", and "*<count>" follows if it is for
+-- several names or permits. Each also has a key of its own, whose expiry is its life and whose value says whether its
+-- client listens for notices.
 
 local function queue_of(key)
   return ARGV[1] .. 'queue:' .. key
@@ -18,7 +18,7 @@ local function count_of(ticket)
   return tonumber(string.match(ticket, '%*(%d+)$') or 1)
 end
 
--- The first release could never pass a ticket for several. It does not find this key, and so takes that ticket for dead.
+-- The first release could never pass a ticket for several. It does not find this key, and so takes it for dead.
 local function life_of(ticket)
   return ARGV[1] .. (count_of(ticket) > 1 and 'ticket:*' or 'ticket:') .. ticket
 end
