@@ -192,6 +192,7 @@ TEST_P(PermitOrder, IsThatOfArrivalWhenSeveralFallFreeAtOnce) {
   }
   // The first client has the first callers, of which only one at a time has a ticket.
   std::vector<Call*> line;
+  line.reserve(8);
   for (std::size_t at = 0; at < 8; ++at) {
     line.push_back(&queue_up(*clients[at < 3 ? 0 : at % clients.size()], permits(1, 4)));
   }
