@@ -41,11 +41,11 @@ TEST_P(OutageWait, EndsACampaignAndAMutexsLock) {
 using ErrorsOnly = Family;
 
 TEST_F(ErrorsOnly, AreAnOutageForEveryWaiterInALine) {
-  on_every_node({"CONFIG", "SET", "min-replicas-to-write", "1"});
+  on_every_node({"CONFIG", "SET", "maxmemory", "1"});
   Outcome<Lease> patient;
   client.async_acquire("job", {.wait = forever}, patient.callback());
-  EXPECT_TRUE(failed_with(client.acquire("job", {.wait = forever, .outage_wait = 1s}), Errc::unavailable, "replica"));
-  on_every_node({"CONFIG", "SET", "min-replicas-to-write", "0"});
+  EXPECT_TRUE(failed_with(client.acquire("job", {.wait = forever, .outage_wait = 1s}), Errc::unavailable, "(OOM)"));
+  on_every_node({"CONFIG", "SET", "maxmemory", "0"});
   EXPECT_TRUE(succeeded(patient.get()));
 }
 
