@@ -10,7 +10,7 @@ target_include_directories(bench_adapter PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(redlock_bench ${sources})
 redlock_strict(redlock_bench)
-target_link_libraries(redlock_bench PRIVATE bench_adapter benchmark::benchmark redlock_support redlock::redlock)
+target_link_libraries(redlock_bench PRIVATE bench_adapter benchmark::benchmark redlock_support redlock_objects)
 
 add_executable(bench_transfers transfers.cpp)
 redlock_strict(bench_transfers)

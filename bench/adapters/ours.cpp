@@ -139,20 +139,20 @@ class AsyncCallers {
   std::pmr::deque<Cycle> cycles_{&memory_};
 };
 
-bool is_held(const Result<Lease>& lease) { return lease && lease->valid(); }
-
 // Takes one lease for each caller, and leaves them to the watchdog.
 Cycles hold(const Job& job, const Client& client) {
   constexpr std::size_t at_once = 1000;
   const std::int64_t start = now();
-  std::vector<Result<Lease>> leases;
+  std::vector<Lease> leases;
   leases.reserve(job.callers);
   for (std::size_t first = 0; first < job.callers; first += at_once) {
     const std::size_t end = std::min(first + at_once, job.callers);
     std::latch answered(static_cast<std::ptrdiff_t>(end - first));
     for (std::size_t caller = first; caller < end; ++caller) {
-      client.async_acquire(job.name_of(caller), lock_options(job), [&](Result<Lease> lease) {
-        leases.push_back(std::move(lease));
+      client.async_acquire(job.name_of(caller), {.ttl = held_ttl}, [&](Result<Lease> lease) {
+        if (lease) {
+          leases.push_back(std::move(*lease));
+        }
         answered.count_down();
       });
     }
@@ -161,16 +161,18 @@ Cycles hold(const Job& job, const Client& client) {
   job.announce_start();
   wait_for_sigterm();
 
-  if (const auto held = std::ranges::find_if(leases, is_held); held != leases.end()) {
-    challenge(client, **held);
+  if (const auto held = std::ranges::find_if(leases, &Lease::valid); held != leases.end()) {
+    challenge(client, *held);
   }
   Cycles cycles;
-  for (const Result<Lease>& lease : leases) {
-    cycles.push_back({.caller = static_cast<std::int64_t>(cycles.size()),
+  for (std::size_t caller = 0; caller < job.callers; ++caller) {
+    cycles.push_back({.caller = static_cast<std::int64_t>(caller),
                       .asked = start,
                       .granted = start,
-                      .releasing = is_held(lease) ? now() : 0});
+                      .releasing = caller < leases.size() && leases[caller].valid() ? now() : 0});
   }
+  // The servers are about to go, and releasing a million leases would only make the run longer.
+  client.close();
   return cycles;
 }
 

@@ -38,6 +38,10 @@ std::vector<Workload> catalogue() {
   const Contender zookeeper{"zookeeper", "zookeeper", "", Servers::given};
   const Contender etcd{"etcd", "etcd", "", Servers::given};
   const Contender postgres{"postgres", "postgres", "", Servers::given};
+  std::vector<Contender> kinds;
+  for (const char* const kind : {"classic", "plain", "fenced", "waiting", "shared", "permit"}) {
+    kinds.push_back({kind, "", kind});
+  }
 
   return with_first_release({
       {.name = "single",
@@ -88,14 +92,17 @@ std::vector<Workload> catalogue() {
                       zookeeper,
                       etcd,
                       postgres}},
+      {.name = "local", .callers = 16, .hold = 1ms, .contenders = {ours}},
       {.name = "crowd", .processes = 4, .callers = 160, .hold = 1ms, .contenders = {mutex, ours}},
       {.name = "allocations",
        .callers = 1024,
        .counts_allocations = true,
        .contenders = {{"ours", "ours_counted", "async"}}},
-      {.name = "idle", .callers = 0, .parked = true, .contenders = {parked}},
-      {.name = "held10k", .callers = 10'000, .parked = true, .contenders = {parked}},
-      {.name = "held100k", .callers = 100'000, .parked = true, .contenders = {parked}},
+      {.name = "idle", .activity = Activity::holding, .callers = 0, .contenders = {parked}},
+      {.name = "held100k", .activity = Activity::holding, .nodes = 3, .callers = 100'000, .contenders = {parked}},
+      {.name = "held1m", .activity = Activity::holding, .nodes = 3, .callers = 1'000'000, .contenders = {parked}},
+      {.name = "alone", .activity = Activity::node_cost, .contenders = kinds},
+      {.name = "batched", .activity = Activity::node_cost, .callers = 128, .contenders = kinds},
   });
 }
 

@@ -22,13 +22,20 @@ struct Contender {
 
 enum class Trouble { none, delay, two_dead, two_frozen };
 
+enum class Activity {
+  cycling,
+  holding,    ///< Each caller takes one lease and keeps it.
+  node_cost,  ///< One server gets the commands of all callers as one batch, with no adapter.
+};
+
 struct Workload {
   std::string name;
+  Activity activity = Activity::cycling;
+  std::size_t nodes = 5;
   int processes = 1;
   int callers = 1;                   ///< In all processes together.
   std::chrono::microseconds hold{};  ///< With a hold, all callers want one name.
   Trouble trouble = Trouble::none;
-  bool parked = false;  ///< Each caller takes one lease and keeps it.
   bool counts_allocations = false;
   std::vector<Contender> contenders;
 

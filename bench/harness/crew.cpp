@@ -13,6 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Taking a million leases, or releasing them, takes about a minute.
+constexpr std::chrono::minutes patience{4};
+
 std::string log_of(std::size_t process) { return "log" + std::to_string(process); }
 
 }  // namespace
@@ -35,7 +38,7 @@ Crew::Crew(const Workload& workload, const Contender& contender, const std::stri
   }
   for (std::size_t process = 0; process < processes_.size(); ++process) {
     const auto started = [&] { return fs::exists(output_of(process)); };
-    if (!support::eventually([&] { return started() || !processes_[process].running(); }) || !started()) {
+    if (!support::eventually([&] { return started() || !processes_[process].running(); }, patience) || !started()) {
       fail(process, "failed, or was not under way in time");
     }
   }
@@ -56,7 +59,7 @@ std::vector<Cycle> Crew::finish() {
   }
   std::vector<Cycle> cycles;
   for (std::size_t process = 0; process < processes_.size(); ++process) {
-    if (!support::eventually([&] { return !processes_[process].running(); })) {
+    if (!support::eventually([&] { return !processes_[process].running(); }, patience)) {
       fail(process, "did not stop");
     }
     if (const int status = processes_[process].wait(); status != 0) {

@@ -15,7 +15,7 @@ namespace redlock::bench {
 namespace {
 
 void print_help() {
-  std::cout << "redlock_bench [--seconds=1.5] [--warmup_seconds=0.4] [--hold_seconds=30]\n"
+  std::cout << "redlock_bench [--seconds=1.5] [--warmup_seconds=0.4] [--hold_seconds=60]\n"
                "              [--servers=ADDRESSES] [--pids=PIDS]\n"
                "It uses --servers, or else $REDLOCK_NODES, or else starts five. It also takes the flags of:\n";
   benchmark::PrintDefaultHelp();

@@ -4,8 +4,10 @@
 #include <stdexcept>
 #include <thread>
 
+#include "adapters/adapter.hpp"
 #include "harness/crew.hpp"
 #include "harness/ledger.hpp"
+#include "harness/node_cost.hpp"
 #include "harness/usage.hpp"
 
 namespace redlock::bench {
@@ -50,22 +52,25 @@ Figures common_figures(const Observation& seen, const Ledger& ledger) {
 }
 
 Figures measure_parked(const Workload& workload, const Contender& contender, const Settings& settings) {
-  const Stage stage(contender.servers, workload.trouble, settings.given);
+  const Stage stage(contender.servers, workload, settings.given);
   const Workload no_leases{.name = workload.name, .callers = 0, .contenders = {}};
   const double empty_bytes = usage_of(Crew(no_leases, contender, stage.address_list()).processes()).resident_bytes;
 
   Crew crew(workload, contender, stage.address_list());
   pause(settings.warmup_seconds);
-  const Observation seen = observe(crew, stage, settings.hold_seconds / (workload.callers == 0 ? 3 : 1));
+  const Observation seen = observe(crew, stage, settings.hold_seconds / (workload.callers == 0 ? 6 : 1));
   Figures figures = common_figures(seen, Ledger(crew.finish()));
   if (workload.callers > 0) {
     figures["bytes_per_lease"] = (seen.client_bytes - empty_bytes) / workload.callers;
+    const double renewals = workload.callers * seen.window.seconds() / (held_ttl / 3.0 / std::chrono::seconds(1));
+    figures["client_us_per_renewal"] = 1e6 * seen.client_seconds / renewals;
+    figures["node_us_per_renewal"] = 1e6 * seen.server_seconds / renewals / static_cast<double>(workload.nodes);
   }
   return figures;
 }
 
 Figures measure_cycles(const Workload& workload, const Contender& contender, const Settings& settings) {
-  Stage stage(contender.servers, workload.trouble, settings.given);
+  Stage stage(contender.servers, workload, settings.given);
   Crew crew(workload, contender, stage.address_list());
   pause(settings.warmup_seconds);
   stage.strike();
@@ -113,8 +118,11 @@ Figures measure(const Workload& workload, const Contender& contender, const Sett
   if (contender.servers == Servers::given && settings.given.processes.empty()) {
     throw std::runtime_error(contender.name + " needs servers of its own: run it through scripts/bench");
   }
-  return workload.parked ? measure_parked(workload, contender, settings)
-                         : measure_cycles(workload, contender, settings);
+  if (workload.activity == Activity::node_cost) {
+    return measure_node_cost(workload, contender, settings);
+  }
+  return workload.activity == Activity::holding ? measure_parked(workload, contender, settings)
+                                                : measure_cycles(workload, contender, settings);
 }
 
 }  // namespace redlock::bench

@@ -11,7 +11,7 @@ namespace redlock::bench {
 struct Settings {
   double warmup_seconds = 0.4;
   double seconds = 1.5;
-  double hold_seconds = 30;  ///< For parked leases: one TTL, which is three rounds of renewal.
+  double hold_seconds = 60;  ///< For parked leases: one TTL, which is three rounds of renewal.
   GivenServers given{};
 };
 

@@ -22,15 +22,15 @@ std::string read_until_ok(const Socket& socket) {
 
 }  // namespace
 
-Stage::Stage(Servers servers, Trouble trouble, const GivenServers& given) : trouble_(trouble) {
+Stage::Stage(Servers servers, const Workload& workload, const GivenServers& given) : trouble_(workload.trouble) {
   // Servers that are not ours are never killed or reconfigured.
-  const bool harmless = trouble == Trouble::none || trouble == Trouble::delay;
+  const bool harmless = trouble_ == Trouble::none || trouble_ == Trouble::delay;
   if (servers == Servers::given || (servers == Servers::redis && harmless && !given.addresses.empty())) {
     addresses_ = given.addresses;
     processes_ = given.processes;
   } else if (servers != Servers::none) {
     const support::ServerSetup synced{.arguments = {"--appendonly", "yes", "--appendfsync", "always"}};
-    support::Nodes& nodes = nodes_.emplace(5, servers == Servers::synced_redis ? synced : support::ServerSetup{});
+    support::Nodes& nodes = nodes_.emplace(workload.nodes, servers == Servers::synced_redis ? synced : support::ServerSetup{});
     addresses_ = nodes.addresses();
     for (support::RedisServer& server : nodes) {
       processes_.push_back(server.process().pid());
@@ -39,7 +39,7 @@ Stage::Stage(Servers servers, Trouble trouble, const GivenServers& given) : trou
   for (std::string& address : addresses_) {
     const int port = loopback_port(address);
     address = "127.0.0.1:" + std::to_string(port);
-    if (trouble == Trouble::delay) {
+    if (trouble_ == Trouble::delay) {
       proxies_.emplace_back(port).delay(std::chrono::milliseconds(1));
       address = proxies_.back().address();
     }

@@ -20,10 +20,10 @@ struct GivenServers {
   std::vector<pid_t> processes{};  ///< For their CPU time, if they are known.
 };
 
-/// The servers of one measurement. It starts five Redis servers, unless the given ones will do.
+/// The servers of one measurement. It starts Redis servers, unless the given ones will do.
 class Stage {
  public:
-  Stage(Servers servers, Trouble trouble, const GivenServers& given);
+  Stage(Servers servers, const Workload& workload, const GivenServers& given);
 
   std::string address_list() const;
   const std::vector<pid_t>& processes() const { return processes_; }
