@@ -45,9 +45,10 @@ if(TARGET redlock::prometheus)
   target_compile_definitions(bench_first PRIVATE REDLOCK_BENCH_PROMETHEUS)
 endif()
 
-# Of the library, the floor takes only the text of the release script.
+# Of the library, the floor takes only the text of two scripts.
 redlock_adapter(floor adapters/floor.cpp)
-redlock_embed_script(bench_floor release readers records keep notices tickets queue release)
+redlock_embed_script(bench_floor release)
+redlock_embed_script(bench_floor claim)
 add_dependencies(redlock_bench bench_floor bench_mutex bench_ours bench_ours_counted)
 
 add_subdirectory(peers)

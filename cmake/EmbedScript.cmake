@@ -1,12 +1,18 @@
-# Joins Lua files into one script, and compiles it into `target` as `redlock::redis::<name>_script`.
+function(redlock_read_script name result)
+  set(path "${PROJECT_SOURCE_DIR}/lib/redis/scripts/${name}.lua")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" text)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Compiles a Lua file into `target` as `redlock::redis::<name>_script`. A line "--include part" stands for part.lua.
 function(redlock_embed_script target name)
-  set(source "")
-  foreach(part IN LISTS ARGN)
-    set(path "${PROJECT_SOURCE_DIR}/lib/redis/scripts/${part}.lua")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
-    file(READ "${path}" text)
-    string(APPEND source "${text}")
-  endforeach()
+  redlock_read_script(${name} source)
+  while(source MATCHES "--include ([a-z_]+)\n")
+    set(line "${CMAKE_MATCH_0}")
+    redlock_read_script(${CMAKE_MATCH_1} part)
+    string(REPLACE "${line}" "${part}" source "${source}")
+  endwhile()
   # Every handshake sends the scripts, so their comments and indents are left out. Line numbers stay as they are.
   string(REGEX REPLACE "\n *(--[^\n]*)?" "\n" source "${source}")
   string(SHA1 sha1 "${source}")

@@ -21,18 +21,9 @@ target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:R
 file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp runtime/*.cpp
   testing/*.cpp)
 target_sources(redlock_objects PRIVATE ${sources})
-redlock_embed_script(redlock_objects claim readers records keep notices tickets queue floors grant
-  claim_keys claim_permits claim)
-redlock_embed_script(redlock_objects renew readers records keep renew)
-redlock_embed_script(redlock_objects swap readers records keep swap)
-redlock_embed_script(redlock_objects release readers records keep notices tickets queue release)
-redlock_embed_script(redlock_objects watch readers records keep notices entries watch)
-redlock_embed_script(redlock_objects check stamp notes check)
-redlock_embed_script(redlock_objects sweep readers records sweep)
-redlock_embed_script(redlock_objects revise readers records revise)
-redlock_embed_script(redlock_objects inspect readers records keep tickets entries inspect)
-redlock_embed_script(redlock_objects scan readers records keep entries scan)
-redlock_embed_script(redlock_objects shorten readers records shorten)
+foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten)
+  redlock_embed_script(redlock_objects ${script})
+endforeach()
 redlock_unity_by_folder(redlock_objects)
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)

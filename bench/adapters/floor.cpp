@@ -127,7 +127,7 @@ class Floor {
     if (releasing_.empty()) {
       return;
     }
-    out_ += "*" + std::to_string(6 + (2 * releasing_.size())) + "\r\n";
+    out_ += "*" + std::to_string(7 + (2 * releasing_.size())) + "\r\n";
     out_.append(evalsha_).append(bulk(std::to_string(releasing_.size())));
     for (const Caller* caller : releasing_) {
       out_ += caller->key;
@@ -137,6 +137,7 @@ class Floor {
       out_ += caller->token;
       pending_.push_back(caller);
     }
+    out_ += "$0\r\n\r\n";
     releasing_.clear();
   }
 

@@ -67,7 +67,7 @@ class Leases {
                     .may_have_records = variant_ != "classic"};
       if (variant_ == "permit") {
         bid.kind = core::Kind::permit;
-        bid.places = {0};
+        bid.places = std::vector{0};
         bid.permits = 10;
       }
       bids_.push_back(std::make_shared<core::Bid>(std::move(bid)));

@@ -35,16 +35,18 @@ class TokenRelease final : public QueryFor<void> {
       return std::nullopt;
     }
     has_lone_record_ = has_lone_record_ || entry->record_only;
-    // The release script finds out by itself whether a token is a reader's.
-    core::Bid bid{.kind = entry->type == Entry::Type::permit ? core::Kind::permit : core::Kind::exclusive,
-                  .names = core::Names(name_),
-                  .token = token_,
-                  .payload = entry->payload};
+    std::vector<int> places;
     for (const Entry& each : answers_[node].report<core::Page>()->entries) {
       if (each.type == Entry::Type::permit && each.text == token_) {
-        bid.places.push_back(each.permit);
+        places.push_back(each.permit);
       }
     }
+    // The release script finds out by itself whether a token is a reader's.
+    const core::Bid bid{.kind = entry->type == Entry::Type::permit ? core::Kind::permit : core::Kind::exclusive,
+                        .names = core::Names(name_),
+                        .token = token_,
+                        .places = std::move(places),
+                        .payload = entry->payload};
     return core::Command{.op = delay_.count() > 0 ? core::Op::shorten : core::Op::release,
                          .bid = std::make_shared<core::Bid>(bid),
                          .ttl = delay_};

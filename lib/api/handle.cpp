@@ -73,9 +73,11 @@ std::optional<core::Handle> handle_in(std::vector<std::string> fields) {
                               .payload = fields[2]},
                       .fence = fence > 0 ? std::optional(fence) : std::nullopt,
                       .ttl = ttl};
+  std::vector<int> places;
   while (!numbers.empty()) {
-    handle.bid.places.push_back(static_cast<int>(core::take_number(numbers, ' ')));
+    places.push_back(static_cast<int>(core::take_number(numbers, ' ')));
   }
+  handle.bid.places = std::move(places);
   const bool is_whole = kind >= 0 && kind <= static_cast<int>(LockKind::permit) &&
                         handle.bid.places.empty() == (handle.bid.kind != LockKind::permit);
   return is_whole ? std::optional(std::move(handle)) : std::nullopt;
@@ -86,8 +88,8 @@ std::optional<core::Handle> handle_in(std::vector<std::string> fields) {
 std::string write_handle(const core::Handle& handle) {
   const core::Bid& bid = handle.bid;
   std::vector<std::string> fields{fmt::format("{} {} {} {}", static_cast<int>(bid.kind), handle.ttl.count(),
-                                              handle.fence.value_or(0), fmt::join(bid.places, " ")),
-                                  bid.token, bid.payload};
+                                              handle.fence.value_or(0), fmt::join(*bid.places, " ")),
+                                  bid.token, *bid.payload};
   fields.insert(fields.end(), bid.names.begin(), bid.names.end());
   std::string body;
   for (const std::string& field : fields) {

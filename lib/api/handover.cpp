@@ -76,8 +76,8 @@ std::shared_ptr<Call> call_with_handle(const std::shared_ptr<Runtime>& runtime, 
   const core::Handle handle = read.value_or(core::Handle{});
   const core::Bid& bid = handle.bid;
   options.ttl = options.ttl.value_or(std::min(handle.ttl, runtime->config().max_ttl));
-  options.payload = options.payload.empty() || goal == Goal::renew ? bid.payload : options.payload;
-  const int count = static_cast<int>(bid.places.size());
+  options.payload = options.payload.empty() || goal == Goal::renew ? *bid.payload : options.payload;
+  const int count = static_cast<int>(bid.places->size());
   core::Request request{.kind = bid.kind, .names = bid.names, .permits = count, .count = count};
   Result<void> checked =
       read ? detail::complete_request(request, options, runtime->config()) : tl::unexpected(read.error());

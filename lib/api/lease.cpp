@@ -6,6 +6,7 @@
 #include "api/validate.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
+#include "core/release.hpp"
 #include "core/renewal.hpp"
 #include "runtime/runtime.hpp"
 

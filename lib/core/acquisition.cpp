@@ -6,6 +6,7 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
+#include "core/release.hpp"
 #include "core/refusal.hpp"
 
 namespace redlock::core {

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/machine.hpp"
+#include "core/sender.hpp"
 #include "core/task.hpp"
 #include "core/window.hpp"
 #include "redlock/callback.hpp"
@@ -14,7 +14,7 @@ namespace redlock::core {
 
 /// A machine that someone waits for. The same object goes into the engine, does the work, and comes out with the
 /// result. Running it as a task passes that result to its callback.
-class Call : public Machine, public Task {
+class Call : public Sender, public Task {
  public:
   /// If this is set when the call is submitted, the call ends at once.
   std::optional<Error> error;

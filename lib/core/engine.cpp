@@ -55,10 +55,8 @@ const Batch* Engine::awaited(Node node) const { return context_->outbox.awaited(
 void Engine::on_replies(Node node, std::span<Reply> replies, Instant now) {
   set_time(now);
   const bool was_behind = context_->behind().has(node);
-  for (Link& link = context_->links[node]; Reply & reply : replies) {
-    REDLOCK_ASSERT(awaited(node) != nullptr);
-    link.on_reply(std::move(reply));
-  }
+  REDLOCK_ASSERT(!replies.empty() && awaited(node) != nullptr);
+  context_->links[node].on_replies(replies);
   if (was_behind && !context_->behind().has(node)) {
     context_->review_nodes();
   }
@@ -73,7 +71,7 @@ void Engine::on_notice(Node node, std::string_view ticket, Instant now) {
   set_time(now);
   context_->links[node].subscription.on_heard();
   const std::optional<std::uint64_t> number = Tokens::waiter_of(ticket);
-  if (Machine* const waiter = number ? context_->waiters.find(*number) : nullptr) {
+  if (Sender* const waiter = number ? context_->waiters.find(*number) : nullptr) {
     waiter->on_notice(node);
   }
 }

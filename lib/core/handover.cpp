@@ -7,6 +7,7 @@
 #include "core/explain.hpp"
 #include "core/holding.hpp"
 #include "core/kept.hpp"
+#include "core/release.hpp"
 
 namespace redlock::core {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::uint64_t first_version_of_adopted = std::uint64_t{1} << 40;
 
 // A downgrade does not start `max_hold` afresh.
 Request successor_of(const Holding& lease, Kind kind, Instant now) {
-  Request request{.kind = kind, .names = lease.bid.names, .terms = lease.terms, .payload = lease.bid.payload};
+  Request request{.kind = kind, .names = lease.bid.names, .terms = lease.terms, .payload = *lease.bid.payload};
   if (const Instant end = after(lease.granted_at, lease.terms.max_hold); end != never) {
     request.terms.max_hold = std::max(std::chrono::floor<Millis>(end - now), Millis(1));
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/context.hpp"
+#include "core/release.hpp"
 #include "core/renewal.hpp"
 
 namespace redlock::core {
@@ -29,8 +30,7 @@ std::shared_ptr<Release> Holding::release(const std::shared_ptr<Holding>& lease,
   if (timing == LeaseState::Release::repeated) {
     return nullptr;
   }
-  lease->release_.prepare(now, timing == LeaseState::Release::in_time);
-  return {lease, &lease->release_};
+  return std::make_shared<Release>(lease, now, timing == LeaseState::Release::in_time);
 }
 
 Promise Holding::promise(const Context& context, Millis ttl) {
@@ -122,7 +122,7 @@ bool Holding::on_renewed(Instant start, Millis ttl) {
     }
     return false;
   }
-  back_off_ = {};
+  failed_renewals_ = 0;
   schedule_renewal();
   context_->telemetry.on_renewed();
   context_->scheduler.wake(*this);
@@ -133,8 +133,8 @@ void Holding::on_watchdog_done(bool renewed) {
   renewing_ = false;
   if (!renewed) {
     const Duration ttl = terms.ttl;
-    back_off_ = std::clamp<Duration>(2 * back_off_, ttl / 100, ttl / 10);
-    renew_at_ = context_->now + context_->jittered(back_off_);
+    renew_at_ = context_->now + context_->jittered(std::min(ttl / 100 * (1 << failed_renewals_), ttl / 10));
+    failed_renewals_ = std::min<std::uint8_t>(failed_renewals_ + 1, 4);
   }
   context_->scheduler.wake(*this);
 }

@@ -4,14 +4,21 @@
 #include <optional>
 
 #include "core/lease_state.hpp"
-#include "core/release.hpp"
+#include "core/machine.hpp"
+#include "core/messages.hpp"
 #include "redlock/events.hpp"
 
 namespace redlock::core {
 
+class Release;
+
 /// The one object for an attempt and, if that is granted, for the lease until its release has ended. As a machine it is
-/// the watchdog that starts renewals, and the timer that declares loss.
+/// the watchdog that starts renewals, and the timer that declares loss. A client may have millions, so it is small.
 class Holding final : public Machine {
+  // These come first, where they fit into the end of the base class.
+  bool renewing_ = false;
+  std::uint8_t failed_renewals_ = 0;
+
  public:
   Holding(Bid wanted, Terms kept_on) : bid(std::move(wanted)), terms(std::move(kept_on)) {}
 
@@ -67,15 +74,12 @@ class Holding final : public Machine {
   std::shared_ptr<Holding> share() { return {self(), this}; }
   void schedule_renewal();
 
-  Release release_{*this};
   NodeSet touched_;
   Instant keys_last_until_;
   Instant promised_until_ = Instant::min();
   std::uint64_t version_ = 0;
   Instant renew_at_ = never;
-  Duration back_off_{};
   std::optional<LossReason> loss_;
-  bool renewing_ = false;
 };
 
 }  // namespace redlock::core

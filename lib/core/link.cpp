@@ -82,9 +82,31 @@ void Link::on_opened() {
   check_health();
 }
 
-void Link::on_reply(Reply&& reply) {
-  REDLOCK_ASSERT(state_ == State::shaking_hands || state_ == State::ready);
+void Link::on_replies(std::span<Reply> replies) {
   silence_.on_heard();
+  if (is_agreement(replies)) {
+    context_.outbox.agree(node_, context_.trusted(), context_.config.quorum(),
+                          [this](Sender& owner) { context_.scheduler.wake(owner); });
+    return;
+  }
+  for (Reply& reply : replies) {
+    on_reply(std::move(reply));
+  }
+}
+
+// No round of a batch began before the batch, so a stamp that is vetted for the batch is vetted for all.
+bool Link::is_agreement(std::span<const Reply> replies) const {
+  const Outbox& outbox = context_.outbox;
+  const std::uint64_t stamp = replies.front().stamp;
+  const auto is_plain_yes = [stamp](const Reply& reply) {
+    return reply.verdict == Verdict::yes && !reply.has_details() && reply.stamp == stamp;
+  };
+  return outbox.may_agree(node_, replies.size()) && std::ranges::all_of(replies, is_plain_yes) &&
+         (!is_vote(outbox.awaited(node_)->op) || context_.guard.is_vetted(node_, outbox.waiting_since(node_), stamp));
+}
+
+void Link::on_reply(Reply&& reply) {
+  REDLOCK_ASSERT((state_ == State::shaking_hands || state_ == State::ready) && context_.outbox.awaited(node_));
   Round& round = *context_.outbox.oldest(node_);
   const Op op = round.command.op;
   const Instant asked = round.start;

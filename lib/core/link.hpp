@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/round.hpp"
 #include "core/silence.hpp"
 #include "core/subscription.hpp"
@@ -28,8 +30,8 @@ class Link {
 
   void on_opened();
 
-  /// Answers the node's oldest unanswered command.
-  void on_reply(Reply&& reply);
+  /// Answers the node's oldest unanswered commands.
+  void on_replies(std::span<Reply> replies);
   void on_closed(const Fault& fault);
 
  private:
@@ -39,6 +41,8 @@ class Link {
   static constexpr int max_extra_checks = 4;
   static constexpr Duration shortest_doubt = Millis(1000);
 
+  bool is_agreement(std::span<const Reply> replies) const;
+  void on_reply(Reply&& reply);
   bool close_if_doubtful();
   void order(Order::Action action);
   void load_scripts();

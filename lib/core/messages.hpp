@@ -24,13 +24,13 @@ struct Bid {
   Kind kind = Kind::exclusive;
   Names names{};  ///< All or none are taken. A semaphore has one name.
   std::string token{};
-  std::string ticket{};       ///< The caller's place in the queue. Empty if it does not wait.
-  std::vector<int> places{};  ///< For a semaphore: which of its permits, from 0 to `permits - 1`.
+  Rare<std::string> ticket{};  ///< The caller's place in the queue. Empty if it does not wait.
+  Rare<std::vector<int>> places{};  ///< For a semaphore: which of its permits, from 0 to `permits - 1`.
   int permits = 0;
   bool may_have_records = true;
-  std::string payload{};
+  Rare<std::string> payload{};
 
-  std::size_t key_count() const { return kind == Kind::permit ? places.size() : names.size(); }
+  std::size_t key_count() const { return kind == Kind::permit ? places->size() : names.size(); }
 };
 
 enum class Op {
@@ -170,6 +170,8 @@ struct Reply {
 
   /// If only tickets for several names or permits keep a claim from what is open: the latest of their arrivals.
   NodeTime reservation = 0;
+
+  bool has_details() const { return number >= 0 || !text.empty() || report; }
 
   std::span<const Record> records() const {
     const auto* const records = std::get_if<std::vector<Record>>(report.get());

@@ -44,7 +44,7 @@ Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
   Load load{.work = work_of(command), .bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
   if (command.bid) {
-    load.bytes += command.bid->payload.size();
+    load.bytes += command.bid->payload->size();
     for (const std::string& name : command.bid->names) {
       load.bytes += name.size();
     }
@@ -68,6 +68,8 @@ void Outbox::Load::subtract(const Load& other) {
 void Outbox::SentBatch::clear() {
   batch.commands.clear();
   rounds.clear();
+  agreement.reset();
+  has_dissent = false;
   keys = 0;
   load = {};
 }
@@ -81,6 +83,9 @@ Outbox::Outbox(std::size_t nodes, std::pmr::memory_resource& memory) : last_use_
 
 void Outbox::leave(std::shared_ptr<Round> round) {
   round->owner = nullptr;
+  if (round->agreement) {
+    --round->agreement->rounds;
+  }
   rounds_.give_back(std::move(round));
 }
 
@@ -105,6 +110,11 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
   }
   sent.load.add(load);
   sent.keys += slots_.empty() ? 0 : command.bid->key_count();
+  if (sent.agreement) {
+    REDLOCK_ASSERT(!round->agreement);
+    round->agreement = sent.agreement;
+    ++sent.agreement->rounds;
+  }
   sent.batch.commands.push_back(command);
   sent.rounds.push_back(std::move(round));
 }
@@ -122,6 +132,10 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool li
   sent->batch.listening = listening;
   sent->sent = now;
   sent->serial = ++last_serial_;
+  // What goes to one node is a command that is sent again, or an operator's, whose owner must see each reply.
+  if (is_lock_op(command.op) && to.size() > 1) {
+    sent->agreement = std::make_shared<Agreement>();
+  }
   for (const Node node : to) {
     backlogs_[node].batches.push_back(sent);
     backlogs_[node].since = std::min(backlogs_[node].since, now);
@@ -159,9 +173,19 @@ const std::shared_ptr<Round>& Outbox::oldest(Node node) const {
 
 void Outbox::drop_oldest(Node node) {
   Backlog& backlog = backlogs_[node];
-  if (++backlog.answered < backlog.batches.front()->rounds.size()) {
-    return;
+  backlog.batches.front()->has_dissent = true;
+  if (++backlog.answered == backlog.batches.front()->rounds.size()) {
+    drop_batch(node);
   }
+}
+
+bool Outbox::may_agree(Node node, std::size_t count) const {
+  const Backlog& backlog = backlogs_[node];
+  return backlog.answered == 0 && backlog.batches.front()->agreement && backlog.batches.front()->rounds.size() == count;
+}
+
+void Outbox::drop_batch(Node node) {
+  Backlog& backlog = backlogs_[node];
   std::shared_ptr<SentBatch> answered = std::move(backlog.batches.front());
   backlog.batches.pop_front();
   backlog.answered = 0;

@@ -39,6 +39,28 @@ class Outbox {
   const std::shared_ptr<Round>& oldest(Node node) const;
   void drop_oldest(Node node);
 
+  /// Whether the node owes exactly `count` answers to the awaited batch, and may give them as one with `agree`.
+  bool may_agree(Node node, std::size_t count) const;
+
+  /// Takes a yes to all of the awaited batch. Calls `wake` with each owner, unless the nodes that have answered are
+  /// too few to decide anything. `voters` are the nodes whose answers count.
+  template <class Wake>
+  void agree(Node node, NodeSet voters, std::size_t quorum, Wake wake) {
+    const SentBatch& sent = *backlogs_[node].batches.front();
+    Agreement& agreement = *sent.agreement;
+    agreement.nodes.add(node);
+    const bool is_early =
+        !sent.has_dissent && agreement.nodes.size() < quorum && (voters & sent.batch.to).size() >= quorum;
+    if (!is_early && agreement.rounds > 0) {
+      for (const std::shared_ptr<Round>& round : sent.rounds) {
+        if (round->owner) {
+          wake(*round->owner);
+        }
+      }
+    }
+    drop_batch(node);
+  }
+
   /// Keeps batches that have not been taken from going out on the node's next connection.
   void withhold(Node node);
 
@@ -71,6 +93,8 @@ class Outbox {
   struct SentBatch {
     Batch batch;
     std::vector<std::shared_ptr<Round>> rounds;  ///< One per command.
+    std::shared_ptr<Agreement> agreement;
+    bool has_dissent = false;  ///< Whether a node has answered its commands one by one.
     Instant sent;
     std::uint64_t serial = 0;
     std::size_t keys = 0;
@@ -87,6 +111,7 @@ class Outbox {
   };
 
   SentBatch& batch_for(const Command& command, NodeSet to, bool listening, Instant now);
+  void drop_batch(Node node);
 
   template <class Condition>
   NodeSet nodes_where(Condition condition) const;

@@ -34,9 +34,10 @@ std::vector<NodeSet> vacancies_in(const Round& round) {
 }  // namespace
 
 void PermitChoice::fill(Bid& bid, Entropy& entropy) {
-  const std::vector<int> chosen = next_.empty() ? from_any(bid.permits, entropy) : std::exchange(next_, {});
-  std::copy_n(chosen.begin(), bid.places.size(), bid.places.begin());
-  std::ranges::sort(bid.places);
+  std::vector<int> chosen = next_.empty() ? from_any(bid.permits, entropy) : std::exchange(next_, {});
+  chosen.resize(bid.places->size());
+  std::ranges::sort(chosen);
+  bid.places = std::move(chosen);
 }
 
 bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy& entropy) {
@@ -45,7 +46,7 @@ bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy&
   const auto vacant_on = [&](int permit) -> NodeSet& { return vacancies[static_cast<std::size_t>(permit)]; };
   const auto votes_for = [&](int permit) { return vacant_on(permit).size(); };
 
-  failed_.push_back(std::ranges::min(bid.places, {}, votes_for));
+  failed_.push_back(std::ranges::min(*bid.places, {}, votes_for));
   for (const int permit : failed_) {
     vacant_on(permit) = {};
   }
@@ -58,12 +59,12 @@ bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy&
   next_.clear();
   for (const auto& [votes, permit] : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
-    if (next_.size() < bid.places.size() && !with_it.empty() && (with_it | round.pending()).size() >= quorum) {
+    if (next_.size() < bid.places->size() && !with_it.empty() && (with_it | round.pending()).size() >= quorum) {
       common = with_it;
       next_.push_back(permit);
     }
   }
-  next_.resize(next_.size() == bid.places.size() ? next_.size() : 0);
+  next_.resize(next_.size() == bid.places->size() ? next_.size() : 0);
   return !next_.empty();
 }
 

@@ -11,7 +11,7 @@ namespace redlock::core {
 namespace {
 
 /// A clean-up that waits for room. It has no deadline, since a key that stays would block others for its TTL.
-class LateCleanUp final : public Machine {
+class LateCleanUp final : public Sender {
  public:
   LateCleanUp(Command release, NodeSet to) : release_(std::move(release)), to_(to) {}
 
@@ -48,19 +48,17 @@ void clean_up(Context& context, Command release, NodeSet to) {
 
 void Release::begin() {
   deadline_ = context_->now + context_->config.node_timeout;
-  was_held_ = lease_.end(in_time_);
+  was_held_ = lease_->end(in_time_);
 }
 
 void Release::advance() {
   if (!round_ && enter_window(Lane::leases, deadline_)) {
-    start_round({.op = Op::release, .bid = bid()}, context_->to_release(lease_.touched()));
+    start_round({.op = Op::release, .bid = Holding::bid_of(lease_)}, context_->to_release(lease_->touched()));
   }
   if (round_) {
     count_votes();
   }
 }
-
-std::shared_ptr<const Bid> Release::bid() const { return {self(), &lease_.bid}; }
 
 void Release::count_votes() {
   Context& context = *context_;
@@ -84,10 +82,10 @@ void Release::count_votes() {
 void Release::on_finished(Context& context) {
   if (!round_) {
     // The caller waits no longer, but the keys are still deleted.
-    clean_up(context, {.op = Op::release, .bid = bid()}, context.to_release(lease_.touched()));
+    clean_up(context, {.op = Op::release, .bid = Holding::bid_of(lease_)}, context.to_release(lease_->touched()));
     error = was_held_ ? std::move(error) : lease_lost();
   }
-  context.telemetry.on_released(lease_, at_, in_time_, error);
+  context.telemetry.on_released(*lease_, at_, in_time_, error);
 }
 
 }  // namespace redlock::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "core/call.hpp"
 
@@ -9,16 +10,11 @@ namespace redlock::core {
 class Holding;
 
 /// Runs one round of compare-delete for a lease that has ended. It never retries: keys that it misses expire.
-/// It is part of the lease's `Holding`, and `Holding::release` gives it out.
 class Release final : public VoidCall {
  public:
-  explicit Release(Holding& lease) : lease_(lease) {}
-
   /// The holder ended the lease at this time, before its loss or after it.
-  void prepare(Instant at, bool in_time) {
-    at_ = at;
-    in_time_ = in_time;
-  }
+  Release(std::shared_ptr<Holding> lease, Instant at, bool in_time)
+      : in_time_(in_time), lease_(std::move(lease)), at_(at) {}
 
   void begin() override;
   void advance() override;
@@ -27,13 +23,12 @@ class Release final : public VoidCall {
   void close() override {}
 
  private:
-  std::shared_ptr<const Bid> bid() const;
   void count_votes();
   void on_finished(Context& context) override;
 
-  bool in_time_ = false;
+  bool in_time_;
   bool was_held_ = false;
-  Holding& lease_;
+  std::shared_ptr<Holding> lease_;
   Instant at_;
   Instant deadline_;
 };

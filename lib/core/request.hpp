@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/rare.hpp"
 #include "core/time.hpp"
 #include "redlock/events.hpp"
 
@@ -48,7 +49,7 @@ struct Terms {
   Millis stop_margin{3'000};
   Millis max_hold = Millis::max();
   bool auto_renew = true;
-  std::string context{};  ///< The caller's own, for its events.
+  Rare<std::string> context{};  ///< The caller's own, for its events.
 };
 
 /// An acquire of any kind, or what a hand-over is to become, already checked.

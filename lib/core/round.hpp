@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -9,7 +10,14 @@
 
 namespace redlock::core {
 
-class Machine;
+class Sender;
+
+/// The nodes that have said a plain yes to every command of one batch. Nearly all answers are of that kind, so they are
+/// counted here once, and not in each round.
+struct Agreement {
+  NodeSet nodes;
+  std::size_t rounds = 0;  ///< Those that their owners have not left.
+};
 
 /// One command sent to several nodes at once, and their answers so far.
 class Round {
@@ -23,32 +31,38 @@ class Round {
   Instant quorum_voted_at = never;
 
   /// Who wants the answers, if anyone. A round stays in the nodes' backlogs after its owner has left it.
-  Machine* owner = nullptr;
+  Sender* owner = nullptr;
+
+  /// That of the batch in which the command first left.
+  std::shared_ptr<Agreement> agreement;
 
   /// The replies that carry more than a verdict, from voters and others.
   std::vector<std::pair<Node, Reply>> details;
 
   void record(Node node, Reply&& reply) {
-    REDLOCK_ASSERT(sent.has(node) && !answered_.has(node));
+    REDLOCK_ASSERT(sent.has(node) && !answered().has(node));
     answered_.add(node);
     by_verdict_[static_cast<std::size_t>(reply.verdict)].add(node);
-    if (reply.number >= 0 || !reply.text.empty() || reply.report) {
+    if (reply.has_details()) {
       details.emplace_back(node, std::move(reply));
     }
   }
 
   /// The voters that gave this verdict.
-  NodeSet said(Verdict verdict) const { return by_verdict_[static_cast<std::size_t>(verdict)] & voters; }
+  NodeSet said(Verdict verdict) const {
+    return (by_verdict_[static_cast<std::size_t>(verdict)] | (verdict == Verdict::yes ? agreed() : NodeSet{})) & voters;
+  }
   NodeSet refused() const {
     return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded) |
            said(Verdict::foreign) | said(Verdict::data);
   }
   NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
-  NodeSet pending() const { return voters - answered_; }
+  NodeSet pending() const { return voters - answered(); }
 
   void clear() {
     REDLOCK_ASSERT(owner == nullptr);
     command.bid.reset();
+    agreement.reset();
     details.clear();
     resent = answered_ = {};
     by_verdict_ = {};
@@ -56,6 +70,9 @@ class Round {
   }
 
  private:
+  NodeSet agreed() const { return agreement ? agreement->nodes : NodeSet{}; }
+  NodeSet answered() const { return answered_ | agreed(); }
+
   NodeSet answered_;
   std::array<NodeSet, static_cast<std::size_t>(Verdict::failed) + 1> by_verdict_;
 };

@@ -31,9 +31,8 @@ void Scheduler::start(std::shared_ptr<Machine> machine) {
 void Scheduler::retire(Machine& machine) {
   REDLOCK_ASSERT(machine.is_running());
   wake_at(machine, never);
-  machine.leave_round();
+  machine.on_retired();
   machine.Listed<Running>::unlink();
-  machine.Listed<Waiting>::unlink();
   machine.context_ = nullptr;
   retired_.push_back(std::move(machine.self_));
   --size_;
@@ -65,7 +64,7 @@ void Scheduler::wake_at(Machine& machine, Instant at) {
   }
 }
 
-void Scheduler::watch_nodes(Machine& machine) {
+void Scheduler::watch_nodes(Sender& machine) {
   machine.waits_for_room_ = false;
   watchers_.push_back(machine);
 }

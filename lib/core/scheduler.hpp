@@ -4,7 +4,7 @@
 #include <memory_resource>
 #include <vector>
 
-#include "core/machine.hpp"
+#include "core/sender.hpp"
 
 namespace redlock::core {
 
@@ -40,7 +40,7 @@ class Scheduler {
   Instant next_timer() const { return timers_.empty() ? never : timers_.begin()->first; }
 
   /// Advances the machine once, at the next change in the nodes.
-  void watch_nodes(Machine& machine);
+  void watch_nodes(Sender& machine);
   void wake_watchers();
 
   /// Advances every machine that has been woken or whose time has come.
@@ -52,7 +52,7 @@ class Scheduler {
   std::size_t size_ = 0;
   std::vector<Machine*> due_;
   std::vector<std::shared_ptr<Machine>> retired_;
-  List<Machine, Waiting> watchers_;
+  List<Sender, Waiting> watchers_;
 
   /// There is one entry per distinct time, and not per machine. The rounds of a turn share a deadline, and renewals
   /// start on a grid, so a million leases need only some hundred entries.

@@ -39,7 +39,7 @@ LogLevel level_of(const NodeStatus& status) {
 }
 
 std::string label_of(const Holding& lease) {
-  const std::string& context = lease.terms.context;
+  const std::string& context = *lease.terms.context;
   return quoted(lease.bid.names.front()) + (context.empty() ? "" : " (context " + quoted(context) + ")");
 }
 
@@ -148,11 +148,11 @@ Event* Telemetry::emit(Event::Kind kind, const Holding& lease, Instant at, Durat
   event->names.assign(bid.names.begin(), bid.names.end());
   event->name = event->names.empty() ? "" : event->names.front();
   event->lock_kind = bid.kind;
-  event->context = lease.terms.context;
+  event->context = *lease.terms.context;
   if (kind != Event::Kind::acquire_failed) {
     event->token = bid.token;
     event->fence = lease.fence;
-    event->permits = bid.places;
+    event->permits = *bid.places;
   }
   return event;
 }

@@ -8,7 +8,7 @@ namespace redlock::core {
 // Readers and writers of one name share a line. A semaphore of that name has one for each count, since a caller that
 // wants fewer may have to pass. The lengths keep any two lists of names apart.
 void write_line_key(const Bid& bid, std::pmr::string& key) {
-  key = bid.kind == Kind::permit ? "p" + std::to_string(bid.places.size()) + ":" : "k";
+  key = bid.kind == Kind::permit ? "p" + std::to_string(bid.places->size()) + ":" : "k";
   for (const std::string& name : bid.names) {
     key.append(std::to_string(name.size())).append(":").append(name);
   }
@@ -33,12 +33,12 @@ Acquisition* Waiters::leave(Acquisition& caller, Line& line) {
   return was_first ? &line.callers.front() : nullptr;
 }
 
-std::uint64_t Waiters::listen(Machine& machine) {
+std::uint64_t Waiters::listen(Sender& machine) {
   by_number_[++last_number_] = &machine;
   return last_number_;
 }
 
-Machine* Waiters::find(std::uint64_t number) const {
+Sender* Waiters::find(std::uint64_t number) const {
   const auto found = by_number_.find(number);
   return found == by_number_.end() ? nullptr : found->second;
 }

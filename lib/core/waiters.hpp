@@ -12,7 +12,7 @@
 namespace redlock::core {
 
 class Acquisition;
-class Machine;
+class Sender;
 struct InLine;
 
 /// The callers of one client that wait for the same lock, oldest first. Only the first talks to the nodes.
@@ -37,13 +37,13 @@ class Waiters {
   Acquisition* leave(Acquisition& caller, Line& line);
 
   /// Gives the machine a number, by which notices reach it.
-  std::uint64_t listen(Machine& machine);
+  std::uint64_t listen(Sender& machine);
   void stop_listening(std::uint64_t number) { by_number_.erase(number); }
-  Machine* find(std::uint64_t number) const;
+  Sender* find(std::uint64_t number) const;
 
  private:
   std::pmr::unordered_map<std::pmr::string, Line> lines_;
-  std::pmr::unordered_map<std::uint64_t, Machine*> by_number_;
+  std::pmr::unordered_map<std::uint64_t, Sender*> by_number_;
   std::pmr::string key_;  ///< Kept between calls for its memory.
   std::uint64_t last_number_ = 0;
 };

@@ -6,7 +6,7 @@ namespace redlock::core {
 
 bool Window::is_open(Lane lane) const { return !holds_back(Lane::leases) && !holds_back(lane) && has_room(); }
 
-bool Window::admit_or_queue(Machine& machine, Lane lane) {
+bool Window::admit_or_queue(Sender& machine, Lane lane) {
   if (&machine == admitted_ || is_open(lane)) {
     admitted_ = nullptr;
     return true;
@@ -19,7 +19,7 @@ bool Window::admit_or_queue(Machine& machine, Lane lane) {
 
 void Window::let_in() {
   while ((holds_back(Lane::leases) || holds_back(Lane::others)) && has_room()) {
-    Machine& next =
+    Sender& next =
         lanes_[static_cast<std::size_t>(holds_back(Lane::leases) ? Lane::leases : Lane::others)].pop_front();
     next.waits_for_room_ = false;
     admitted_ = &next;

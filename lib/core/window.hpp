@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/machine.hpp"
+#include "core/sender.hpp"
 
 namespace redlock::core {
 
@@ -24,7 +24,7 @@ class Window {
   bool is_open(Lane lane) const;
 
   /// Whether the machine may send now. If not, it is put in line, and advances when it may.
-  bool admit_or_queue(Machine& machine, Lane lane);
+  bool admit_or_queue(Sender& machine, Lane lane);
 
   /// Advances the machines in line for as long as there is room.
   void let_in();
@@ -38,8 +38,8 @@ class Window {
   bool has_room() const;
 
   Context& context_;
-  std::array<List<Machine, Waiting>, 2> lanes_;
-  Machine* admitted_ = nullptr;
+  std::array<List<Sender, Waiting>, 2> lanes_;
+  Sender* admitted_ = nullptr;
   bool lifted_ = false;
 };
 

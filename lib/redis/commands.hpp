@@ -21,7 +21,7 @@ class Decoder {
   /// The prefix is for the remedies in errors, and must outlive the decoder.
   explicit Decoder(std::string_view key_prefix = {}) : key_prefix_(key_prefix) {}
 
-  /// Adds a reply for each command of `batch` once `value` is the last that it takes. Returns a fault if no Redis
+  /// Fills `replies`, which must be empty, once `value` is the last that `batch` takes. Returns a fault if no Redis
   /// server would have said that.
   std::optional<core::Fault> decode(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
 

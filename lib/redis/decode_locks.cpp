@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <utility>
 
 #include "redis/check.hpp"
@@ -40,6 +39,10 @@ std::optional<Reply> decode_claim(const Value& value) {
 
 // The script gives one letter per key. A command's verdict is the worst of its keys'.
 bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Reply>& replies) {
+  if (letters.size() == batch.commands.size() && letters.find_first_not_of('y') == std::string_view::npos) {
+    replies.resize(letters.size(), {.verdict = Verdict::yes});
+    return true;
+  }
   for (const core::Command& command : batch.commands) {
     const std::size_t keys = command.bid->key_count();
     const std::string_view own = letters.substr(0, keys);
@@ -66,7 +69,7 @@ std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value&
     return fault_of(core::Trouble::not_redis, "a lock command");
   }
   if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
-    std::ranges::move(votes_, std::back_inserter(replies));
+    replies.swap(votes_);
     votes_.clear();
     values_seen_ = 0;
   }

@@ -1,5 +1,10 @@
 #include <fmt/compile.h>
 
+#include <algorithm>
+#include <span>
+#include <tuple>
+#include <utility>
+
 #include "redis/check.hpp"
 #include "redis/commands.hpp"
 #include "redis/probe.hpp"
@@ -15,7 +20,17 @@ using core::Op;
 
 std::string_view flag(bool value) { return value ? "1" : "0"; }
 
+std::string_view digits(const fmt::format_int& number) { return {number.data(), number.size()}; }
+
 std::string_view letter_of(Kind kind) { return kind == Kind::shared ? "r" : "w"; }
+
+std::int64_t count_keys(std::span<const Command> commands) {
+  std::size_t keys = 0;
+  for (const Command& command : commands) {
+    keys += command.bid->key_count();
+  }
+  return static_cast<std::int64_t>(keys);
+}
 
 /// Each script says at its top what its keys and arguments are.
 class Encoder {
@@ -70,7 +85,7 @@ class Encoder {
       case Op::watch:
         out_.add({"EVALSHA", watch_script.sha1, "0"});
         add_common_words();
-        out_.end({config_.key_prefix, first.bid->names.front(), "0", first.bid->ticket,
+        out_.end({config_.key_prefix, first.bid->names.front(), "0", *first.bid->ticket,
                   first.bid->kind == Kind::permit ? std::to_string(first.bid->permits) : ""});
         break;
       case Op::inspect:
@@ -104,17 +119,35 @@ class Encoder {
     uses_records_ ? out_.add_number(batch_.overdue_until()) : out_.add({""});
   }
 
-  void add_record_text(const Command& command) {
-    fmt::memory_buffer numbers;
-    fmt::format_to(fmt::appender(numbers), FMT_COMPILE(" {} {} {}"), command.promise.version,
-                   command.promise.span.count(), batch_.stored_deadline(command));
-    out_.join({command.bid->token, {numbers.data(), numbers.size()}});
+  /// Adds one word: the start of the record, and then the version, the span and the deadline.
+  void add_record_text(std::string_view token, const Command& command) {
+    const core::Promise& promise = command.promise;
+    out_.join({token, " ", digits(fmt::format_int(promise.version)), span_and_deadline(command)});
   }
 
-  /// Adds the record's text, and its place in the index.
-  void add_record(const Command& command) {
-    add_record_text(command);
-    out_.add_number(command.promise.deadline);
+  /// The commands of a batch mostly have the same, so the text is kept.
+  std::string_view span_and_deadline(const Command& command) {
+    const std::pair numbers(command.promise.span.count(), batch_.stored_deadline(command));
+    if (std::exchange(ending_for_, numbers) != numbers) {
+      ending_.clear();
+      fmt::format_to(fmt::appender(ending_), FMT_COMPILE(" {} {}"), numbers.first, numbers.second);
+    }
+    return {ending_.data(), ending_.size()};
+  }
+
+  /// Calls `encode` for each run of commands that are `alike`. A script pays for every word that it is given, so what
+  /// they have in common is sent once.
+  template <class Alike, class Encode>
+  void for_each_run(Alike alike, Encode encode) {
+    for (auto first = commands_.begin(); first != commands_.end();) {
+      const auto end = std::find_if_not(first + 1, commands_.end(), [&](const Command& each) {
+        return std::tie(each.ttl, each.promise.span, each.promise.deadline, each.bid->kind, *each.bid->payload) ==
+                   std::tie(first->ttl, first->promise.span, first->promise.deadline, first->bid->kind,
+                            *first->bid->payload) &&
+               alike(each, *first);
+      });
+      encode(std::span(std::exchange(first, end), end));
+    }
   }
 
   /// Adds one word: the common start of a semaphore's keys, between two other parts.
@@ -124,7 +157,7 @@ class Encoder {
 
   void add_keys(const Bid& bid) {
     if (bid.kind == Kind::permit) {
-      for (const int place : bid.places) {
+      for (const int place : *bid.places) {
         add_pool("", bid, std::to_string(place));
       }
       return;
@@ -135,12 +168,8 @@ class Encoder {
   }
 
   void begin_script(const Script& script) {
-    std::int64_t keys = 0;
-    for (const Command& command : commands_) {
-      keys += static_cast<std::int64_t>(command.bid->key_count());
-    }
     out_.add({"EVALSHA", script.sha1});
-    out_.add_number(keys);
+    out_.add_number(count_keys(commands_));
     for (const Command& command : commands_) {
       add_keys(*command.bid);
     }
@@ -162,12 +191,12 @@ class Encoder {
     for (const Command& command : commands_) {
       out_.add({"SET"});
       add_keys(*command.bid);
-      out_.end({command.bid->token, "NX", "PX", std::to_string(command.ttl.count())});
+      out_.end({command.bid->token, "NX", "PX", digits(fmt::format_int(command.ttl.count()))});
       if (uses_records_) {
         out_.add({"SET"});
         out_.join(
             {config_.key_prefix, core::side_namespace, "record:", config_.key_prefix, command.bid->names.front()});
-        add_record_text(command);
+        add_record_text(command.bid->token, command);
         out_.end({"NX"});
       }
     }
@@ -175,37 +204,49 @@ class Encoder {
 
   void encode_claims() {
     begin_script(claim_script);
-    for (const Command& command : commands_) {
-      const Bid& bid = *command.bid;
-      out_.add({bid.token, std::to_string(command.ttl.count())});
-      command.fence == 0 ? out_.add({""}) : out_.add_number(command.fence);
-      out_.add({bid.ticket, bid.payload});
-      out_.add_number(command.passes);
+    const auto alike = [](const Command& a, const Command& b) {
+      return a.bid->kind != Kind::permit && a.bid->key_count() == b.bid->key_count() && a.fence == b.fence &&
+             a.passes == b.passes && a.promise.version == b.promise.version;
+    };
+    for_each_run(alike, [&](std::span<const Command> run) {
+      const Command& first = run.front();
+      const Bid& bid = *first.bid;
+      out_.add_number(std::ssize(run));
+      out_.add_number(first.ttl.count());
+      first.fence == 0 ? out_.add({""}) : out_.add_number(first.fence);
+      out_.add({*bid.payload});
+      out_.add_number(first.passes);
       if (bid.kind == Kind::permit) {
-        add_pool(fmt::format("p{}:{}:{}:", bid.places.size(), bid.permits, flag(command.has_successor)), bid, "");
+        add_pool(fmt::format("p{}:{}:{}:", bid.places->size(), bid.permits, flag(first.has_successor)), bid, "");
       } else {
         out_.add({bid.kind == Kind::shared ? "r" : std::to_string(bid.names.size())});
       }
-      if (uses_records_) {
-        add_record(command);
+      add_record_text("", first);
+      out_.add_number(first.promise.deadline);
+      for (const Command& command : run) {
+        out_.add({command.bid->token, *command.bid->ticket});
       }
-    }
+    });
     out_.end();
   }
 
   void encode_renewals() {
     begin_script(renew_script);
-    for (const Command& command : commands_) {
-      const Bid& bid = *command.bid;
-      for (std::size_t key = 0; key < bid.key_count(); ++key) {
-        out_.add({bid.token, std::to_string(command.ttl.count()), letter_of(bid.kind),
-                  key == 0 ? std::string_view(bid.payload) : ""});
-        if (uses_records_) {
-          out_.add({std::to_string(command.promise.version)});
-          add_record(command);
+    for_each_run([](const Command&, const Command&) { return true; }, [&](std::span<const Command> run) {
+      const Command& first = run.front();
+      out_.add_number(count_keys(run));
+      out_.add_number(first.ttl.count());
+      out_.add({letter_of(first.bid->kind), *first.bid->payload, span_and_deadline(first)});
+      out_.add_number(first.promise.deadline);
+      for (const Command& command : run) {
+        for (std::size_t key = 0; key < command.bid->key_count(); ++key) {
+          out_.add({command.bid->token});
+          if (uses_records_) {
+            out_.add({digits(fmt::format_int(command.promise.version))});
+          }
         }
       }
-    }
+    });
     out_.end();
   }
 
@@ -215,12 +256,25 @@ class Encoder {
       const Bid& bid = *command.bid;
       const auto& from = std::get<core::Swap>(*command.arguments);
       out_.add({std::to_string(bid.key_count()), from.token, letter_of(from.kind), bid.token, letter_of(bid.kind),
-                std::to_string(command.ttl.count()), bid.payload, flag(from.may_restore)});
+                std::to_string(command.ttl.count()), *bid.payload, flag(from.may_restore)});
       if (uses_records_) {
-        add_record(command);
+        add_record_text(bid.token, command);
+        out_.add_number(command.promise.deadline);
       }
     }
     out_.end();
+  }
+
+  /// Visits each key that has a queue of its own, with its index in Lua. A lease's permits share one.
+  template <class Visit>
+  void for_each_place(Visit visit) const {
+    std::size_t first = 1;
+    for (const Command& command : commands_) {
+      for (std::size_t name = 0; name < command.bid->names.size(); ++name) {
+        visit(first + name, command, name == 0);
+      }
+      first += command.bid->key_count();
+    }
   }
 
   void encode_releases() {
@@ -230,20 +284,21 @@ class Encoder {
         out_.add({command.bid->token});
       }
     }
-    std::size_t index = 0;
-    for (const Command& command : commands_) {
-      const Bid& bid = *command.bid;
-      for (std::size_t key = 0; key < bid.key_count(); ++key) {
-        ++index;
-        const bool is_permit = bid.kind == Kind::permit;
-        const bool has_payload = key == 0 && !bid.payload.empty();
-        if (is_permit ? key == 0 : has_payload || !bid.ticket.empty()) {
-          out_.add({std::to_string(index), bid.ticket});
-          is_permit ? add_pool("", bid, "") : out_.add({""});
-          out_.add({flag(command.keep_waiting), flag(has_payload)});
-        }
+    fmt::memory_buffer tickets;
+    for_each_place([&](std::size_t index, const Command& command, bool /*is_first*/) {
+      if (!command.bid->ticket.empty()) {
+        fmt::format_to(fmt::appender(tickets), FMT_COMPILE("{} {} "), index, *command.bid->ticket);
       }
-    }
+    });
+    out_.add({{tickets.data(), tickets.size()}});
+    for_each_place([&](std::size_t index, const Command& command, bool is_first) {
+      const Bid& bid = *command.bid;
+      const bool has_payload = is_first && !bid.payload.empty();
+      if (bid.kind == Kind::permit || has_payload || command.keep_waiting) {
+        out_.add({std::to_string(index), flag(command.keep_waiting), flag(has_payload)});
+        bid.kind == Kind::permit ? add_pool("", bid, "") : out_.add({""});
+      }
+    });
     out_.end();
   }
 
@@ -261,6 +316,8 @@ class Encoder {
   const core::Config& config_;
   Writer& out_;
   const bool uses_records_;
+  fmt::basic_memory_buffer<char, 48> ending_;
+  std::pair<std::int64_t, std::int64_t> ending_for_{-1, -1};
 };
 
 }  // namespace

@@ -3,47 +3,56 @@
 #include <fmt/format.h>
 #include <hiredis.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstring>
 #include <new>
 #include <utility>
 
 namespace redlock::redis {
 namespace {
 
+constexpr std::size_t longest_header = 23;
+
+char* write_line_end(char* at) { return std::copy_n("\r\n", 2, at); }
+
 // hiredis's formatter calls sprintf for every word, which costs more than parsing the replies.
-void append_header(std::string& bytes, char type, std::size_t size) {
-  const fmt::format_int digits(size);
-  bytes += type;
-  bytes.append(digits.data(), digits.size()).append("\r\n");
+char* write_header(char* at, char type, std::size_t size) {
+  *at = type;
+  return write_line_end(std::to_chars(at + 1, at + longest_header, size).ptr);
 }
 
 }  // namespace
 
-void Writer::join(std::initializer_list<std::string_view> parts) {
-  std::size_t size = 0;
-  for (const std::string_view part : parts) {
-    size += part.size();
+char* Writer::begin_word(std::size_t size) {
+  // The second header is that of the command.
+  if (const std::size_t needed = used_ + size + (2 * longest_header) + 2; needed > buffer_.size()) {
+    buffer_.resize(2 * needed);
   }
-  append_header(words_, '$', size);
-  for (const std::string_view part : parts) {
-    words_ += part;
-  }
-  words_ += "\r\n";
+  char* const text = write_header(&buffer_[used_], '$', size);
+  used_ = static_cast<std::size_t>(write_line_end(text + size) - buffer_.data());
   ++word_count_;
+  return text;
 }
 
-void Writer::add(std::initializer_list<std::string_view> words) {
-  for (const std::string_view word : words) {
-    join({word});
-  }
+void Writer::add_number(std::int64_t number) {
+  const fmt::format_int digits(number);
+  add({{digits.data(), digits.size()}});
 }
-
-void Writer::add_number(std::int64_t number) { join({fmt::format_int(number).c_str()}); }
 
 void Writer::end(std::initializer_list<std::string_view> words) {
   add(words);
-  append_header(bytes_, '*', std::exchange(word_count_, 0));
-  bytes_ += words_;
-  words_.clear();
+  std::array<char, longest_header> header{};
+  const auto size = static_cast<std::size_t>(write_header(header.data(), '*', word_count_) - header.data());
+  const std::size_t words_size = used_ - ended_ - short_header;
+  if (size != short_header) {
+    std::memmove(&buffer_[ended_ + size], &buffer_[ended_ + short_header], words_size);
+  }
+  std::copy_n(header.data(), size, &buffer_[ended_]);
+  ended_ += size + words_size;
+  used_ = ended_ + short_header;
+  word_count_ = 0;
 }
 
 /// What hiredis calls for each part of a reply.

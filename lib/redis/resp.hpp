@@ -17,19 +17,44 @@ namespace redlock::redis {
 class Writer {
  public:
   /// Adds one word, which is all the parts joined.
-  void join(std::initializer_list<std::string_view> parts);
-  void add(std::initializer_list<std::string_view> words);
+  void join(std::initializer_list<std::string_view> parts) {
+    std::size_t size = 0;
+    for (const std::string_view part : parts) {
+      size += part.size();
+    }
+    char* at = begin_word(size);
+    for (const std::string_view part : parts) {
+      at += part.copy(at, part.size());
+    }
+  }
+
+  void add(std::initializer_list<std::string_view> words) {
+    for (const std::string_view word : words) {
+      word.copy(begin_word(word.size()), word.size());
+    }
+  }
+
   void add_number(std::int64_t number);
 
   /// Adds these words, and ends the command.
   void end(std::initializer_list<std::string_view> words = {});
 
-  std::string_view bytes() const { return bytes_; }
-  void clear() { bytes_.clear(); }
+  std::string_view bytes() const { return {buffer_.data(), ended_}; }
+  void clear() {
+    ended_ = 0;
+    used_ = short_header;
+  }
 
  private:
-  std::string bytes_;
-  std::string words_;
+  /// Room for a header with one digit is left before each command, so the words of most never move.
+  static constexpr std::size_t short_header = 4;
+
+  /// Writes all of a word but its text, and returns where that goes.
+  char* begin_word(std::size_t size);
+
+  std::vector<char> buffer_;
+  std::size_t ended_ = 0;  ///< Where the last whole command ends.
+  std::size_t used_ = short_header;
   std::size_t word_count_ = 0;
 };
 

@@ -118,7 +118,7 @@ std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& v
   }
   replies_.clear();
   std::optional<Fault> fault = session.decoder.decode(*batch, value, replies_);
-  if (!fault) {
+  if (!fault && !replies_.empty()) {
     engine_.on_replies(node_, replies_, now);
   }
   return fault;

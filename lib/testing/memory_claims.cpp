@@ -71,7 +71,7 @@ MemoryScript::Obstacle MemoryScript::obstacle(const std::string& key, const Comm
   const Records records = looks ? records_.live(key, reading, max_reported, true) : Records();
   if (taken) {
     const std::int64_t left = data_.pttl(key);
-    const bool is_first = blocker(queue_of(key), command.bid->ticket, reading, 1).empty();
+    const bool is_first = blocker(queue_of(key), *command.bid->ticket, reading, 1).empty();
     const Verdict verdict = is_first ? Verdict::no : Verdict::queued;
     return {Reply{.verdict = left == -1 ? Verdict::data : verdict, .number = left}, 'h', records};
   }
@@ -106,7 +106,7 @@ Reply MemoryScript::claim_keys(const Command& command) {
   const Bid& bid = *command.bid;
   if (std::optional<Reply> refusal = refusal_of(command)) {
     for (const std::string& key : bid.ticket.empty() ? core::Names() : bid.names) {
-      enqueue(queue_of(key), bid.ticket);
+      enqueue(queue_of(key), *bid.ticket);
     }
     return std::move(*refusal);
   }
@@ -124,7 +124,7 @@ Reply MemoryScript::claim_keys(const Command& command) {
     if (command.fence != 0) {
       data_.zadd(side_key("floors"), command.fence, key);
     }
-    dequeue(queue_of(key), bid.ticket);
+    dequeue(queue_of(key), *bid.ticket);
     tell_watchers(key);
   }
   return {.verdict = Verdict::yes};
@@ -151,26 +151,26 @@ Reply MemoryScript::claim_permits(const Command& command) {
   const std::string pool = pool_of(bid);
   const auto [vacancies, records, recorded_only] = survey_permits(pool, bid.permits);
   const std::ptrdiff_t vacant = std::ranges::count(vacancies, '1');
-  const std::ptrdiff_t spare = vacant - std::ssize(bid.places);
+  const std::ptrdiff_t spare = vacant - std::ssize(*bid.places);
   const std::string queue = queue_of(pool);
   const std::string ahead = blocker_of_open(queue, command, spare + 1, vacant);
   bool are_vacant = true;
   std::int64_t left = -1;
-  for (const int place : bid.places) {
+  for (const int place : *bid.places) {
     are_vacant = are_vacant && vacancies.at(static_cast<std::size_t>(place)) == '1';
     left = std::max(left, data_.pttl(pool + std::to_string(place)));
   }
   if (are_vacant && ahead.empty()) {
     grant(command);
     tell_watchers(pool);
-    dequeue(queue, bid.ticket);
+    dequeue(queue, *bid.ticket);
     if (spare > 0 && !command.has_successor) {
       wake(queue, false);
     }
     return {.verdict = Verdict::yes, .text = vacancies};
   }
   if (!bid.ticket.empty()) {
-    enqueue(queue, bid.ticket);
+    enqueue(queue, *bid.ticket);
   }
   Reply refusal{.verdict = Verdict::no, .number = left, .text = vacancies};
   if (!ahead.empty()) {

@@ -103,7 +103,7 @@ std::string MemoryScript::payload_of(std::string_view token) { return side_key("
 void MemoryScript::keep_payload(const Command& command) {
   const Bid& bid = *command.bid;
   if (!bid.payload.empty() && data_.pttl(payload_of(bid.token)) < command.ttl.count()) {
-    data_.set(payload_of(bid.token), bid.payload, command.ttl.count());
+    data_.set(payload_of(bid.token), *bid.payload, command.ttl.count());
   }
 }
 
@@ -127,6 +127,8 @@ Verdict MemoryScript::keep_key(const std::string& key, const Command& command) {
 Verdict MemoryScript::renew(const std::string& key, const Command& command) {
   const Bid& bid = *command.bid;
   const bool reading = bid.kind == Kind::shared;
+  const bool is_usual =
+      renewed_.insert(key).second && !reading && bid.payload.empty() && command.promise.span == command.ttl;
   if (data_.exists(key) && !holds(key, reading ? readers_marker : bid.token)) {
     return Verdict::no;
   }
@@ -139,19 +141,20 @@ Verdict MemoryScript::renew(const std::string& key, const Command& command) {
   }
   if (!own || own->promise.version < command.promise.version) {
     records_.write(key, command, own);
+    if (own && is_usual && data_.exists(key)) {
+      data_.pexpire(key, command.ttl.count());
+    }
   }
   return keep_key(key, command);
 }
 
 Reply MemoryScript::renew(const Command& command) {
   Verdict worst = Verdict::yes;
-  bool is_first = true;
   for (const std::string& key : keys_of(*command.bid)) {
     const Verdict verdict = renew(key, command);
-    if (verdict != Verdict::no && is_first) {
+    if (verdict != Verdict::no) {
       keep_payload(command);
     }
-    is_first = false;
     worst = std::max(worst, verdict);
   }
   return {.verdict = worst};
@@ -243,12 +246,12 @@ void MemoryScript::pass_on() {
   std::erase_if(released_, [](const Released& each) { return !each.has_place; });
   for (const auto& [command, key, place, held, has_place] : released_) {
     if (command->keep_waiting && held && !command->bid->ticket.empty()) {
-      enqueue(queue_of(place), command->bid->ticket);
+      enqueue(queue_of(place), *command->bid->ticket);
     }
   }
   for (const auto& [command, key, place, held, has_place] : released_) {
     const std::string queue = queue_of(place);
-    const std::string& ticket = command->bid->ticket;
+    const std::string& ticket = *command->bid->ticket;
     if (!command->keep_waiting || ticket.empty()) {
       dequeue(queue, ticket);
       wake_if_open(queue, key);

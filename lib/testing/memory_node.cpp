@@ -115,9 +115,9 @@ core::Page MemoryNode::watch(const core::Batch& batch) {
   const bool all_kinds = bid.kind == core::Kind::permit;
   if (!bid.ticket.empty()) {
     MemoryScript script(*this, batch);
-    script.add_watcher(bid.names.front(), bid.ticket);
+    script.add_watcher(bid.names.front(), *bid.ticket);
     if (all_kinds && bid.permits > 0) {
-      script.add_watcher(pool_of(bid), bid.ticket);
+      script.add_watcher(pool_of(bid), *bid.ticket);
     }
   }
   if (all_kinds) {

@@ -44,6 +44,7 @@ void MemoryScript::add_watcher(const std::string& key, const std::string& ticket
   if (data_.members(watchers).size() < max_watchers) {
     data_.zadd(watchers, data_.time() + watch_life, ticket);
     data_.pexpire(watchers, watch_life);
+    data_.set(side_key("watched"), "1", watch_life);
   }
 }
 
@@ -140,10 +141,10 @@ std::string MemoryScript::blocker_of_open(const std::string& queue, const Comman
                                           std::ptrdiff_t vacant) {
   const core::Bid& bid = *command.bid;
   const bool reading = bid.kind == core::Kind::shared;
-  std::string ahead = blocker(queue, bid.ticket, reading, places);
+  std::string ahead = blocker(queue, *bid.ticket, reading, places);
   if (!ahead.empty() && count_of(ahead) <= vacant) {
     wake(queue, false);
-    ahead = blocker(queue, bid.ticket, reading, places);
+    ahead = blocker(queue, *bid.ticket, reading, places);
   }
   return reservation_of(ahead) == 0 || reservation_of(ahead) > command.passes ? ahead : "";
 }

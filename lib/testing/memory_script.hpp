@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -100,6 +101,7 @@ class MemoryScript {
   MemoryRecords records_{data_, batch_};
   MemoryNode::Result result_;
   std::vector<Released> released_;
+  std::set<std::string> renewed_;
 };
 
 }  // namespace redlock::testing

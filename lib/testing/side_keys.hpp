@@ -26,8 +26,8 @@ inline std::vector<std::string> keys_of(const core::Bid& bid) {
     return {bid.names.begin(), bid.names.end()};
   }
   std::vector<std::string> keys;
-  keys.reserve(bid.places.size());
-  for (const int place : bid.places) {
+  keys.reserve(bid.places->size());
+  for (const int place : *bid.places) {
     keys.push_back(pool_of(bid) + std::to_string(place));
   }
   return keys;

@@ -8,6 +8,7 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/readiness.hpp"
+#include "core/release.hpp"
 #include "core/renewal.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"

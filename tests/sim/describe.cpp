@@ -46,7 +46,7 @@ std::string describe(const core::Command& command) {
   std::string text = fmt::format("{} {} {}, token {:.6}", name_of(ops, command.op), name_of(kinds, bid.kind),
                                  fmt::join(bid.names, "+"), bid.token);
   if (bid.kind == core::Kind::permit) {
-    text += fmt::format(", places {}", fmt::join(bid.places, "+"));
+    text += fmt::format(", places {}", fmt::join(*bid.places, "+"));
   }
   if (const auto* const from =
           std::get_if<core::Swap>(command.op == core::Op::swap ? command.arguments.get() : nullptr)) {
@@ -65,7 +65,7 @@ std::string describe(const core::Command& command) {
     text += fmt::format(", fence {}", command.fence);
   }
   if (!bid.ticket.empty()) {
-    text += fmt::format(", ticket {:.18}{}", bid.ticket, command.keep_waiting ? ", still waiting" : "");
+    text += fmt::format(", ticket {:.18}{}", *bid.ticket, command.keep_waiting ? ", still waiting" : "");
   }
   return text;
 }

@@ -45,8 +45,8 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
     }
     if (random.percent(75)) {
       const core::NodeTime arrival = twins.now() - random.pick({0, 1, 200'000});
-      bid.ticket = fmt::format("{}:{}:{}:{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token);
-      bid.ticket += bid.key_count() > 1 ? "*2" : "";
+      bid.ticket = fmt::format("{}:{}:{}:{}{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token,
+                               bid.key_count() > 1 ? "*2" : "");
     }
     return std::make_shared<Bid>(bid);
   }
@@ -57,7 +57,7 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
     if (random.percent(70)) {
       Bid to = *from;
       to.token = std::to_string(random.bits());
-      to.ticket.clear();
+      to.ticket = {};
       to.kind = to.kind == Kind::exclusive && to.names.size() == 1 && random.percent(40) ? Kind::shared : to.kind;
       command.bid = std::make_shared<Bid>(to);
       from = random.percent(80) ? command.bid : from;
@@ -77,7 +77,7 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       }
       core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
       command.promise = {
-          .version = 1 + random.below(3), .span = command.ttl, .deadline = draw_wall_time() + command.ttl.count()};
+          .version = 1 + random.below(3), .span = command.ttl + Millis(random.pick({0, 0, 0, 50})), .deadline = draw_wall_time() + command.ttl.count()};
       if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
         command.bid = std::make_shared<Bid>(
             Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});

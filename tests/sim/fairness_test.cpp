@@ -247,7 +247,7 @@ TEST_F(Fairness, SeveralPermitsAreFoundWhereTheyAreVacantOnTheSameNodes) {
   request.wait = 0ms;
   const Call& lease = finish(join().acquire(request));
   ASSERT_TRUE(lease.granted());
-  EXPECT_EQ(lease.lease->bid.places, (std::vector{0, 3}));
+  EXPECT_EQ(*lease.lease->bid.places, (std::vector{0, 3}));
   EXPECT_TRUE(finish(join().acquire(request)).failed_with(Errc::busy));
 }
 

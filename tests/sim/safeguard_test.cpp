@@ -21,7 +21,7 @@ TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   tamper_if_removed([](core::Batch& batch, testing::Keyspace& /*data*/) {
     for (core::Command& command : batch.commands) {
       auto bid = std::make_shared<core::Bid>(*command.bid);
-      bid->token = bid->ticket.empty() ? bid->token : bid->ticket;
+      bid->token = bid->ticket.empty() ? bid->token : *bid->ticket;
       command.bid = bid;
     }
   });

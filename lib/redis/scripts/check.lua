@@ -5,6 +5,9 @@
 --       host; the note's life.
 -- Returns the stamp, and then the notes that were there before.
 
+--include stamp
+--include notes
+
 -- An ACL that leaves out the side keys must fail here, and not half-way through a release. So must one without GET,
 -- whose refusal the other scripts would take for a key of another type.
 redis.call('GET', ARGV[1] .. 'probe')

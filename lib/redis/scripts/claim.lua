@@ -1,22 +1,98 @@
 -- Tries a batch of claims, in order.
 --
 -- KEYS: the keys of every claim.
--- ARGV: the three words that records.lua expects, of which the second is '1' if the client listens; then for each claim
---       its token, ttl, fence, ticket, payload, the latest reservation that it may pass, and its shape. Where records
---       count, these are followed by the record's text and its place in the index. The fence, the ticket and the
---       payload may be empty. The shape is the number of exclusive keys, 'r' for a reader, or for permits
+-- ARGV: the words of common.lua; then runs of claims on the same terms. A run has its number of claims, the ttl, the
+--       fence, the payload, the latest reservation that it may pass, the shape, the end of each record, and its place
+--       in the index. For each of its claims there follow the token and the ticket. The fence, the payload and the
+--       ticket may be empty. The shape is the number of exclusive keys, 'r' for a reader, or for permits
 --       "p<count>:<permits>:<1 if another caller of the client is next>:<pool>".
 -- Returns for each claim 1 if it is granted, or else {verdict, number, text, reservation, record...}.
 
-local replies, first = {}, 1
-for at = 4, #ARGV, WALL_TIME and 9 or 7 do
-  local token, ttl, fence, ticket, payload, passes, shape, record, due = unpack(ARGV, at, at + 8)
-  local count, permits, successor, pool = string.match(shape, '^p(%d+):(%d+):(%d):(.*)$')
-  local bid = {first = first, last = first + (tonumber(count or shape) or 1) - 1, reading = shape == 'r',
-               token = token, ttl = ttl, fence = fence, ticket = ticket, payload = payload, passes = tonumber(passes),
-               record = record, due = due}
-  replies[#replies + 1] = pool and claim_permits(bid, tonumber(permits), pool, successor == '1') or claim_keys(bid)
-  first = bid.last + 1
+--include common
+--include index
+--include floors
+
+-- For a claim of any kind, whatever is in its way.
+local function define_claim()
+  --include readers
+  --include records
+  --include keep
+  --include notices
+  --include tickets
+  --include queue
+  --include grant
+  --include claim_keys
+
+  local claim_permits
+  local function define_claim_permits()
+    --include claim_permits
+    return claim_permits
+  end
+
+  return function(bid, shape)
+    local count, permits, successor, pool = string.match(shape, '^p(%d+):(%d+):(%d):(.*)$')
+    bid.last, bid.reading = bid.first + (tonumber(count or shape) or 1) - 1, shape == 'r'
+    if not pool then
+      return claim_keys(bid)
+    end
+    claim_permits = claim_permits or define_claim_permits()
+    return claim_permits(bid, tonumber(permits), pool, successor == '1')
+  end
+end
+
+local KEYS, ARGV, count, call = KEYS, ARGV, #KEYS, redis.call
+local sides = {WATCHED}
+for i = 1, count do
+  sides[2 * i], sides[(2 * i) + 1] = QUEUE .. KEYS[i], WALL_TIME and RECORD .. KEYS[i] or WATCHED
+end
+local all_are_unused = count > 1 and call('EXISTS', unpack(sides)) == 0
+
+-- Most claims are for one key that has no record, no watcher and no older ticket. This grants those, and changes
+-- nothing for any other.
+local function take_if_open(i, token, ticket, ttl, fence, ending, due)
+  local key, queue, record = KEYS[i], sides[2 * i], sides[(2 * i) + 1]
+  local head
+  if not all_are_unused then
+    head = call('ZRANGE', queue, '0', '0')[1]
+    if (head and head ~= ticket) or call('EXISTS', WATCHERS .. key, WALL_TIME and record or key) > 0 then
+      return false
+    end
+  end
+  if (fence and fence.number <= floor_of(key)) or not call('SET', key, token, 'NX', 'PX', ttl) then
+    return false
+  end
+  if WALL_TIME then
+    call('SET', record, token .. ending)
+    add_to_index(key, due)
+  end
+  if fence then
+    raise_floor(key, fence)
+  end
+  if head then
+    call('ZREM', queue, ticket)
+    call('DEL', SIDE .. 'ticket:' .. ticket)
+  end
+  return true
+end
+
+local replies, claim, at, first = {}, nil, 4, 1
+while first <= count do
+  local size, ttl, proposal, payload, passes, shape, ending, due = unpack(ARGV, at, at + 7)
+  local fence = proposal ~= '' and {text = proposal, number = tonumber(proposal)}
+  at = at + 8
+  for _ = 1, size do
+    local token, ticket = ARGV[at], ARGV[at + 1]
+    if shape == '1' and payload == '' and take_if_open(first, token, ticket, ttl, fence, ending, due) then
+      replies[#replies + 1], first = 1, first + 1
+    else
+      local bid = {first = first, token = token, ttl = ttl, fence = fence, ticket = ticket, payload = payload,
+                   passes = tonumber(passes), record = token .. ending, due = due}
+      claim = claim or define_claim()
+      replies[#replies + 1] = claim(bid, shape)
+      first, all_are_unused = bid.last + 1, false
+    end
+    at = at + 2
+  end
 end
 save_floors()
 save_index()

@@ -11,13 +11,13 @@ local function obstacle(key, bid)
   local looks = WALL_TIME and (WATCHES_HOLDERS or not taken)
   local records = looks and live_records(key, bid.reading, MAX_REPORTED, true) or {}
   if taken then
-    local left, ahead = redis.call('PTTL', key), blocker(queue_of(key), bid.ticket, bid.reading, 1)
+    local left, ahead = redis.call('PTTL', key), blocker(QUEUE .. key, bid.ticket, bid.reading, 1)
     return {left == -1 and DATA or ahead and QUEUED or NO, left, '', 0}, 'h', records
   end
   if #records > 0 then
     return {RECORDED, -1, '', 0}, 'h', records
   end
-  local ahead = blocker_of_open(queue_of(key), bid, 1, value and 0 or 1)
+  local ahead = blocker_of_open(QUEUE .. key, bid, 1, value and 0 or 1)
   return ahead and behind(ahead), ahead and 'q' or '-', records
 end
 
@@ -49,7 +49,7 @@ end
 local function is_in_use(bid)
   for i = bid.first, bid.last do
     local key = KEYS[i]
-    if redis.call('EXISTS', key, queue_of(key), watchers_of(key), WALL_TIME and RECORD .. key or key) > 0 then
+    if redis.call('EXISTS', key, QUEUE .. key, WATCHERS .. key, WALL_TIME and RECORD .. key or key) > 0 then
       return true
     end
   end
@@ -62,28 +62,28 @@ local function claim_keys(bid)
   if refusal and bid.ticket ~= '' then
     -- All queues have one order, so the oldest ticket is first in each of its own, and no two wait for each other.
     for i = bid.first, bid.last do
-      enqueue(queue_of(KEYS[i]), bid.ticket)
+      enqueue(QUEUE .. KEYS[i], bid.ticket)
     end
   end
   if refusal then
     return refusal
   end
-  if bid.fence ~= '' then
+  if bid.fence then
     local floor = 0
     for i = bid.first, bid.last do
       floor = math.max(floor, floor_of(KEYS[i]))
     end
-    if tonumber(bid.fence) <= floor then
+    if bid.fence.number <= floor then
       return {LOW_FENCE, floor}
     end
   end
   grant(bid)
   for i = bid.first, bid.last do
-    if bid.fence ~= '' then
+    if bid.fence then
       raise_floor(KEYS[i], bid.fence)
     end
     if in_use then
-      dequeue(queue_of(KEYS[i]), bid.ticket)
+      dequeue(QUEUE .. KEYS[i], bid.ticket)
       tell_watchers(KEYS[i])
     end
   end

@@ -30,7 +30,7 @@ end
 
 local function claim_permits(bid, permits, pool, has_successor)
   local vacancies, vacant, records, recorded_only = survey_permits(permits, pool)
-  local queue, spare = queue_of(pool), vacant - (bid.last - bid.first + 1)
+  local queue, spare = QUEUE .. pool, vacant - (bid.last - bid.first + 1)
   local ahead = blocker_of_open(queue, bid, spare + 1, vacant)
   local are_vacant, left = true, -1
   for i = bid.first, bid.last do

@@ -1,13 +1,13 @@
 -- Reads the stored format back, for inspect.lua, scan.lua and watch.lua. It changes nothing.
 --
--- ARGV: the three words that records.lua expects; the key prefix; a name, or the start of one; a cursor.
+-- ARGV: the words of common.lua; the key prefix; a name, or the start of one; a cursor.
 -- All return the next cursor, and then one row per entry:
 -- "<type> <milliseconds left> <permit> <bytes in the name> <bytes in the payload> <name><payload><token or ticket>".
 -- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data. The first three are
 -- capitals if only the record is left.
 
-local side, prefix, wanted = ARGV[1], ARGV[4], ARGV[5]
-local pool = side .. 'permit:' .. wanted .. ':'
+local prefix, wanted = ARGV[4], ARGV[5]
+local pool = SIDE .. 'permit:' .. wanted .. ':'
 local rows = {'0'}
 
 -- This keeps a reply well below what a client reads.

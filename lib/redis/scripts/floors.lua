@@ -1,7 +1,7 @@
 -- Fence floors: one sorted set holds the last fence of each recently fenced key. Its lowest member, the empty name,
 -- is the floor of every key that has been trimmed away or never seen.
 
-local FLOORS = ARGV[1] .. 'floors'
+local FLOORS = SIDE .. 'floors'
 local MAX_FLOORS = 32768
 local TRIM_STEP = 256
 
@@ -21,8 +21,8 @@ local function floor_of(key)
 end
 
 local function raise_floor(key, fence)
-  floors[key] = tonumber(fence)
-  raised[#raised + 1] = fence
+  floors[key] = fence.number
+  raised[#raised + 1] = fence.text
   raised[#raised + 1] = key
 end
 

@@ -2,7 +2,7 @@
 -- promised more.
 
 local function payload_of(token)
-  return ARGV[1] .. 'payload:' .. token
+  return SIDE .. 'payload:' .. token
 end
 
 local function keep_payload(token, payload, ttl)

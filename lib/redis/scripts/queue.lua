@@ -3,13 +3,13 @@
 -- The queue is a sorted set of tickets by arrival.
 
 local TICKET_LIFE = '3000'
-local LIFE_AFTER_NOTICE = 100
-local LIFE_UNTIL_POLL = 1100
+local LIFE_AFTER_NOTICE = '100'
+local LIFE_UNTIL_POLL = '1100'
 
 local function enqueue(queue, ticket)
   redis.call('ZADD', queue, arrival_of(ticket), ticket)
   redis.call('PEXPIRE', queue, TICKET_LIFE)
-  redis.call('SET', life_of(ticket), ARGV[2], 'PX', TICKET_LIFE)
+  redis.call('SET', life_of(ticket), LISTENS, 'PX', TICKET_LIFE)
 end
 
 -- Returns whether the ticket was in the queue.
@@ -24,7 +24,7 @@ end
 -- Returns the life that the ticket has left.
 local function cut_life(ticket, longest)
   local left = redis.call('PTTL', life_of(ticket))
-  if left > longest then
+  if left > tonumber(longest) then
     redis.call('PEXPIRE', life_of(ticket), longest)
   end
   return math.min(left, longest)
@@ -32,8 +32,9 @@ end
 
 -- Returns the live ticket at a rank, and whether its client listens. Drops the expired ones that it meets.
 local function ticket_at(queue, rank)
+  local place = rank == 0 and '0' or rank
   while true do
-    local ticket = redis.call('ZRANGE', queue, rank, rank)[1]
+    local ticket = redis.call('ZRANGE', queue, place, place)[1]
     if not ticket then
       return nil
     end
@@ -82,31 +83,4 @@ local function wake(queue, only_readers)
       only_readers, rank = true, rank + 1
     end
   end
-end
-
--- Wakes whoever could take the key as it is now. GET fails on a key of another type, which nobody can take.
-local function wake_if_open(queue, key)
-  local value = redis.pcall('GET', key)
-  if not value or value == MARKER then
-    wake(queue, value == MARKER)
-  end
-end
-
--- A ticket for several names or permits reserves the open ones while it waits for the rest. Returns its arrival, or 0
--- for any other ticket.
-local function reservation_of(ticket)
-  return count_of(ticket) > 1 and tonumber(arrival_of(ticket)) or 0
-end
-
--- As `blocker`, for a claim that has found something open, and so many keys vacant. It may pass the reservations up to
--- `bid.passes`.
-local function blocker_of_open(queue, bid, places, vacant)
-  local ahead = blocker(queue, bid.ticket, bid.reading, places)
-  if ahead and count_of(ahead) <= vacant then
-    -- The key expired, or another library released it, so nobody has told the head. It may also be dead.
-    wake(queue, false)
-    ahead = blocker(queue, bid.ticket, bid.reading, places)
-  end
-  local reservation = ahead and reservation_of(ahead) or 0
-  return (reservation == 0 or reservation > bid.passes) and ahead or nil
 end

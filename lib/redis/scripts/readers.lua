@@ -1,10 +1,8 @@
 -- Shared locks. The lock key holds a marker, which keeps writers out. A side key maps each reader's token to its
 -- deadline. Both expire with the last reader.
 
-local MARKER = '__redlock__:readers'
-
 local function readers_of(key)
-  return ARGV[1] .. 'readers:' .. key
+  return SIDE .. 'readers:' .. key
 end
 
 local function node_time()

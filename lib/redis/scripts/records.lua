@@ -2,13 +2,6 @@
 --
 -- A record reads "<token> <version> <span> <deadline>". A writer's or a permit's is a string beside the key. The
 -- readers of a key share a sorted set in the same place, so either kind refuses the other, and a plain SET NX.
--- An index lists all records by when they are worth a look. Safety never rests on it.
---
--- ARGV[3] is the caller's wall clock in milliseconds. It is 0 if deadlines do not count, and empty if records do not.
-
-local RECORD = ARGV[1] .. 'record:'
-local INDEX = ARGV[1] .. 'records'
-local WALL_TIME = tonumber(ARGV[3])
 
 local function parse_record(key, text, reading)
   local token, version, span, deadline = string.match(text, '^(%S+) (%d+) (%d+) (%d+)')
@@ -20,7 +13,7 @@ local function parse_record(key, text, reading)
 end
 
 local function index_entry(key, token, reading)
-  return reading and ARGV[1] .. 'reader ' .. token .. ' ' .. key or key
+  return reading and SIDE .. 'reader ' .. token .. ' ' .. key or key
 end
 
 -- Returns the record of a writer or a permit, if there is one, and then whether readers have records instead.
@@ -60,25 +53,6 @@ local function write_record(key, reading, text, old)
     redis.call('ZREM', RECORD .. key, old.text)
   end
   redis.call('ZADD', RECORD .. key, '0', text)
-end
-
--- A full node refuses a script whose first write needs memory, and allows all after one that needs none.
-local function allow_writes_when_full()
-  redis.pcall('ZREM', INDEX, '')
-end
-
-local index_words = {}
-
--- One command indexes the records of a whole batch.
-local function index_record(key, token, reading, due)
-  index_words[#index_words + 1] = due
-  index_words[#index_words + 1] = index_entry(key, token, reading)
-end
-
-local function save_index()
-  if #index_words > 0 then
-    redis.call('ZADD', INDEX, unpack(index_words))
-  end
 end
 
 -- Also notes in the record whether its lease still has the key.

@@ -1,77 +1,120 @@
 -- Compare-deletes a batch of keys with their records and payloads, then wakes whoever is next or watches.
 --
 -- KEYS: the keys.
--- ARGV: the three words that records.lua expects, of which the second is '1' if the client listens; one token per key;
---       then, for each key whose caller has a ticket, a pool or a payload: the key's index, the ticket, the pool, '1'
---       if the caller keeps waiting, and '1' if it has a payload. Of a lease's permits, only the first has these.
+-- ARGV: the words of common.lua; one token per key; one word with "<index> <ticket> " for each key whose caller has a
+--       ticket; then, for each key that needs them: its index, '1' if the caller keeps waiting, '1' if it has a
+--       payload, and its pool. Of a lease's permits, only the first has a ticket and a pool.
 -- Returns one letter per key: y if it held the token, or else n.
 
-local count = #KEYS
-local wanted, places = {unpack(KEYS)}, {unpack(KEYS)}
-for i = 1, count do
-  wanted[count + i] = WALL_TIME and RECORD .. KEYS[i]
+--include common
+
+local KEYS, ARGV, count, find, byte = KEYS, ARGV, #KEYS, string.find, string.byte
+local wanted = {unpack(KEYS)}
+for i = 1, WALL_TIME and count or 0 do
+  wanted[count + i] = RECORD .. KEYS[i]
 end
+wanted[#wanted + 1] = WATCHED
 
 -- A batch takes the same few commands however long it is, unless it has readers or keys that were never won.
 local values = redis.call('MGET', unpack(wanted))
-local letters, mine, unlisted = {}, {}, {}
+local is_watched = values[#wanted]
+local mine, size, unlisted, others = {}, 0, {}, {}
 for i = 1, count do
-  local key, token, text = KEYS[i], ARGV[i + 3], values[count + i]
-  if values[i] == token then
-    mine[#mine + 1] = key
-    letters[i] = 'y'
-  else
-    letters[i] = values[i] == MARKER and remove_reader(key, token) and 'y' or 'n'
+  local token, text = ARGV[i + 3], WALL_TIME and values[count + i]
+  local has_key = values[i] == token
+  local has_record = text and find(text, token, 1, true) == 1 and byte(text, #token + 1) == 32
+  if has_key then
+    mine[size + 1], size = KEYS[i], size + 1
   end
-  if text and string.find(text, token, 1, true) == 1 and string.byte(text, #token + 1) == 32 then
-    mine[#mine + 1], unlisted[#unlisted + 1] = wanted[count + i], key
-  elseif WALL_TIME then
-    local record = record_of(key, token)
-    if record then
-      drop_record(record)
-    end
-    -- A plain SET lists its key in the index even if it is refused.
-    unlisted[#unlisted + 1] = not text and key or nil
+  if has_record then
+    mine[size + 1], size, unlisted[#unlisted + 1] = wanted[count + i], size + 1, KEYS[i]
+  end
+  if not has_key or (WALL_TIME and not has_record) then
+    others[#others + 1] = i
   end
 end
-if #mine > 0 then
+
+local letters
+if #others > 0 then
+  --include readers
+  --include records
+
+  letters = {}
+  for i = 1, count do
+    letters[i] = 'y'
+  end
+  for _, i in ipairs(others) do
+    local key, token = KEYS[i], ARGV[i + 3]
+    if values[i] ~= token and not (values[i] == MARKER and remove_reader(key, token)) then
+      letters[i] = 'n'
+    end
+    if WALL_TIME and not values[count + i] then
+      local record = record_of(key, token)
+      if record then
+        drop_record(record)
+      end
+      -- A plain SET lists its key in the index even if it is refused.
+      unlisted[#unlisted + 1] = key
+    end
+  end
+end
+if size > 0 then
   redis.call('DEL', unpack(mine))
 end
 if #unlisted > 0 then
   redis.call('ZREM', INDEX, unpack(unlisted))
 end
 
-local tickets, staying = {}, {}
-for at = count + 4, #ARGV, 5 do
-  local i = tonumber(ARGV[at])
-  tickets[i], staying[i] = ARGV[at + 1], ARGV[at + 3] == '1'
-  if ARGV[at + 2] ~= '' then
-    places[i] = ARGV[at + 2]
-  end
-  if ARGV[at + 4] == '1' then
-    redis.call('DEL', payload_of(ARGV[i + 3]))
-  end
-  -- A grant took the ticket out of the queue, so giving the key back puts it in again.
-  if staying[i] and letters[i] == 'y' then
-    enqueue(queue_of(places[i]), tickets[i])
+local places, staying = {unpack(KEYS)}, {}
+for at = count + 5, #ARGV, 4 do
+  local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
+  places[i], staying[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] == '1' or nil
+  if ARGV[at + 2] == '1' then
+    redis.call('DEL', SIDE .. 'payload:' .. ARGV[i + 3])
   end
 end
 
-local lists, queue_prefix, watchers_prefix = {}, queue_of(''), watchers_of('')
+local lists = {}
 for i = 1, count do
-  lists[i], lists[count + i] = queue_prefix .. places[i], watchers_prefix .. places[i]
+  lists[i] = QUEUE .. places[i]
 end
-if redis.call('EXISTS', unpack(lists)) > 0 then
+for i = 1, is_watched and count or 0 do
+  lists[count + i] = WATCHERS .. places[i]
+end
+if next(staying) or redis.call('EXISTS', unpack(lists)) > 0 then
+  --include notices
+  --include tickets
+  --include queue
+
+  -- Wakes whoever could take the key as it is now. GET fails on a key of another type, which nobody can take.
+  local function wake_if_open(queue, key)
+    local value = redis.pcall('GET', key)
+    if not value or value == MARKER then
+      wake(queue, value == MARKER)
+    end
+  end
+
+  local tickets, gave_back = {}, {}
+  for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
+    local i = tonumber(index)
+    tickets[i], gave_back[i] = ticket, staying[i] and (not letters or letters[i] == 'y')
+    -- A grant took the ticket out of the queue, so giving the key back puts it in again.
+    if gave_back[i] then
+      enqueue(lists[i], tickets[i])
+    end
+  end
   for i = 1, count do
     local queue, ticket = lists[i], tickets[i] or ''
-    if not staying[i] then
+    if not (staying[i] and tickets[i]) then
       dequeue(queue, ticket)
       wake_if_open(queue, KEYS[i])
-    elseif letters[i] == 'y' and blocker(queue, ticket, is_reader(ticket), 1) then
+    elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
       -- Only for an older ticket, or waiters would wake each other for ever behind a holder of a bare quorum.
       wake_if_open(queue, KEYS[i])
     end
-    tell_watchers(places[i])
+    if is_watched then
+      tell_watchers(places[i])
+    end
   end
 end
-return table.concat(letters)
+return letters and table.concat(letters) or string.rep('y', count)

@@ -1,42 +1,75 @@
 -- Renews a batch of keys.
 --
 -- KEYS: the keys.
--- ARGV: the three words that records.lua expects; then for each key its token, its ttl, 'r' for a reader or 'w', and a
---       payload, which may be empty. Where records count, these are followed by the record's version, its text, and
---       its place in the index.
+-- ARGV: the words of common.lua; then runs of keys that are renewed alike. A run has its number of keys, the ttl, 'r'
+--       for readers or 'w', the payload, the end of each record, and its place in the index. For each of its keys there
+--       follow the token and, where records count, the record's version.
 -- Returns one letter per key: y if it held the token, r if it was vacant and holds it now, n if it is another's.
 
-local function renew(key, value, token, ttl, reading, version, text, due)
-  if value and value ~= (reading and MARKER or token) then
-    return 'n'
+--include common
+--include index
+
+-- For any key, in any state.
+local function define_renew()
+  --include readers
+  --include records
+  --include keep
+
+  return function(key, token, ttl, reading, payload, version, text, due)
+    local value = redis.pcall('GET', key)
+    if value and value ~= (reading and MARKER or token) then
+      return 'n'
+    end
+    local own = WALL_TIME and record_of(key, token)
+    if WALL_TIME and not own and #live_records(key, reading, 1, true) > 0 then
+      return 'n'
+    end
+    local letter = keep_key(key, not value, token, ttl, reading)
+    -- A renewal that was held up on an old connection can come after a later one.
+    if WALL_TIME and (not own or tonumber(own.version) < tonumber(version)) then
+      write_record(key, reading, text, own)
+      add_to_index(index_entry(key, token, reading), due)
+    end
+    keep_payload(token, payload, ttl)
+    return letter
   end
-  if not WALL_TIME then
-    return keep_key(key, not value, token, ttl, reading)
-  end
-  local own = record_of(key, token)
-  if not own and #live_records(key, reading, 1, true) > 0 then
-    return 'n'
-  end
-  local letter = keep_key(key, not value, token, ttl, reading)
-  -- A renewal that was held up on an old connection can come after a later one.
-  if not own or tonumber(own.version) < tonumber(version) then
-    write_record(key, reading, text, own)
-    index_record(key, token, reading, due)
-  end
-  return letter
 end
 
+local KEYS, ARGV, count, call, find, match = KEYS, ARGV, #KEYS, redis.call, string.find, string.match
+local wanted = {unpack(KEYS)}
+for i = 1, WALL_TIME and count or 0 do
+  wanted[count + i] = RECORD .. KEYS[i]
+end
 allow_writes_when_full()
-local values, letters, step = redis.call('MGET', unpack(KEYS)), {}, WALL_TIME and 7 or 4
-for i = 1, #KEYS do
-  local at = 4 + (i - 1) * step
-  local token, ttl, kind, payload, version, text, due = unpack(ARGV, at, at + 6)
-  -- A key that was vacant is read again. An earlier entry may have set it, or it may be of another type.
-  local value = values[i] or redis.pcall('GET', KEYS[i])
-  letters[i] = renew(KEYS[i], value, token, ttl, kind == 'r', version, text, due)
-  if letters[i] ~= 'n' then
-    keep_payload(token, payload, ttl)
+local values = call('MGET', unpack(wanted))
+
+local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, WALL_TIME and 2 or 1
+while first <= count do
+  local size, ttl, kind, payload, ending, due = unpack(ARGV, at, at + 5)
+  -- A span above the ttl means that an earlier round has promised more.
+  local is_usual = kind == 'w' and payload == '' and (not WALL_TIME or match(ending, '%d+') == ttl)
+  at = at + 6
+  for i = first, first + size - 1 do
+    local key, token, version, old = KEYS[i], ARGV[at], ARGV[at + 1], values[count + i]
+    local text = WALL_TIME and token .. ' ' .. version .. ending
+    local has_key = is_usual and values[i] == token and not seen[key]
+    local old_version = has_key and old and find(old, token, 1, true) == 1 and match(old, '^ (%d+) ', #token + 1)
+    letters[i], seen[key], at = 'y', true, at + step
+    if old_version and old_version + 0 < version + 0 then
+      -- No later round has run here either, so the ttl covers all that was promised.
+      call('PEXPIRE', key, ttl)
+      call('SET', wanted[count + i], text)
+      add_to_index(key, due)
+    elseif has_key and not WALL_TIME then
+      if call('PTTL', key) < ttl + 0 then
+        call('PEXPIRE', key, ttl)
+      end
+    else
+      renew = renew or define_renew()
+      letters[i] = renew(key, token, ttl, kind == 'r', payload, version, text, due)
+    end
   end
+  first = first + size
 end
 save_index()
 return table.concat(letters)

@@ -1,8 +1,13 @@
 -- Drops records, or lowers their deadlines. A record that has been renewed since the caller saw it is left alone.
 --
--- ARGV: the three words that records.lua expects; then for each record its key, its token, the version that was seen,
+-- ARGV: the words of common.lua; then for each record its key, its token, the version that was seen,
 --       and the new deadline, or 0 to drop it.
 -- Returns y.
+
+--include common
+--include index
+--include readers
+--include records
 
 allow_writes_when_full()
 for at = 4, #ARGV, 4 do

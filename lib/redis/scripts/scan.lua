@@ -1,5 +1,11 @@
 -- Reports one page of locks and permits. One walk finds both, so the pattern holds only the key prefix.
 
+--include common
+--include readers
+--include records
+--include keep
+--include entries
+
 local function after(start, text)
   return string.sub(text, 1, #start) == start and string.sub(text, #start + 1)
 end
@@ -9,8 +15,8 @@ rows[1] = page[1]
 for _, found in ipairs(page[2]) do
   local key = after(RECORD, found) or found
   local name, permit = after(prefix, key), nil
-  if after(side, key) then
-    name, permit = string.match(after(side, key), '^permit:(.+):(%d%d?%d?)$')
+  if after(SIDE, key) then
+    name, permit = string.match(after(SIDE, key), '^permit:(.+):(%d%d?%d?)$')
   end
   -- SCAN also returns keys that the ACL keeps from this user. They are not its locks.
   if name and after(wanted, name) and (not redis.acl_check_cmd or redis.acl_check_cmd('GET', key)) then

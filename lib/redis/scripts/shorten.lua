@@ -1,8 +1,12 @@
 -- Ends a lease whose holder has stopped, and keeps its keys for a while.
 --
 -- KEYS: the keys.
--- ARGV: the three words that records.lua expects; the token; the milliseconds within which the keys expire.
+-- ARGV: the words of common.lua; the token; the milliseconds within which the keys expire.
 -- Returns y if a key or a record had the token, or else n.
+
+--include common
+--include readers
+--include records
 
 local letter = 'n'
 for _, key in ipairs(KEYS) do

@@ -5,10 +5,16 @@
 -- handle was renewed, so it keeps all that the old token was promised.
 --
 -- KEYS: the keys of every swap.
--- ARGV: the three words that records.lua expects; then for each swap its number of keys, the old token and its kind,
+-- ARGV: the words of common.lua; then for each swap its number of keys, the old token and its kind,
 --       the new token and its kind, the ttl, the payload, and '1' if it may take a vacant key. A kind is 'r' for a
 --       reader or 'w'. Where records count, these are followed by the record's text and its place in the index.
 -- Returns one letter per key: y if all held the old token, r if some were vacant, and n if nothing was changed.
+
+--include common
+--include index
+--include readers
+--include records
+--include keep
 
 local function letter_of(key, swap)
   local value = redis.pcall('GET', key)

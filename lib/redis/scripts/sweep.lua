@@ -1,7 +1,12 @@
 -- Looks at a page of the records that should have been renewed or released by now, and drops those that are over.
 --
--- ARGV: the three words that records.lua expects; the caller's wall clock; how long to put off the next look.
+-- ARGV: the words of common.lua; the caller's wall clock; how long to put off the next look.
 -- Returns 1 if the next page should follow soon, or else 0, and then the records that are left.
+
+--include common
+--include index
+--include readers
+--include records
 
 local PAGE = 500
 
@@ -13,7 +18,7 @@ for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', '
   entries[#entries + 1] = entry
 end
 
-local reader_prefix, left, alive = ARGV[1] .. 'reader ', {}, 0
+local reader_prefix, left, alive = SIDE .. 'reader ', {}, 0
 for _, entry in ipairs(entries) do
   local record
   if string.sub(entry, 1, #reader_prefix) == reader_prefix then
@@ -30,7 +35,7 @@ for _, entry in ipairs(entries) do
     alive = alive + (record.has_key and 1 or 0)
     -- A key that is still there is gone within the span, if its holder is dead.
     local later = now + (record.has_key and math.min(record.span, delay) or delay)
-    index_record(record.key, record.token, record.reading, string.format('%.0f', later))
+    add_to_index(index_entry(record.key, record.token, record.reading), string.format('%.0f', later))
     left[#left + 1] = record
   end
 end

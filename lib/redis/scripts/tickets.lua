@@ -2,10 +2,6 @@
 -- several names or permits. Each also has a key of its own, whose expiry is its life and whose value says whether its
 -- client listens for notices.
 
-local function queue_of(key)
-  return ARGV[1] .. 'queue:' .. key
-end
-
 local function arrival_of(ticket)
   return string.sub(ticket, 1, 16)
 end
@@ -20,5 +16,5 @@ end
 
 -- The first release could never pass a ticket for several. It does not find this key, and so takes it for dead.
 local function life_of(ticket)
-  return ARGV[1] .. (count_of(ticket) > 1 and 'ticket:*' or 'ticket:') .. ticket
+  return SIDE .. (count_of(ticket) > 1 and 'ticket:*' or 'ticket:') .. ticket
 end

@@ -3,6 +3,25 @@
 -- ARGV: as entries.lua expects; the watcher's ticket, or nothing; how many permits to read beside all the holders of
 --       the lock, or nothing for a writer's key alone.
 
+--include common
+--include readers
+--include records
+--include keep
+--include entries
+
+local WATCH_LIFE = 3000
+local MAX_WATCHERS = 1000
+
+local function add_watcher(key, ticket)
+  local watchers = WATCHERS .. key
+  local now = drop_expired(watchers)
+  if redis.call('ZCARD', watchers) < MAX_WATCHERS then
+    redis.call('ZADD', watchers, string.format('%.0f', now + WATCH_LIFE), ticket)
+    redis.call('PEXPIRE', watchers, WATCH_LIFE)
+    redis.call('SET', WATCHED, '1', 'PX', WATCH_LIFE)
+  end
+end
+
 local ticket, permits = ARGV[7], tonumber(ARGV[8])
 if ticket ~= '' then
   add_watcher(prefix .. wanted, ticket)

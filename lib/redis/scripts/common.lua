@@ -1,0 +1,14 @@
+-- The three words that the arguments of every lock script start with, and the names of the side keys.
+--
+-- ARGV[1] is the side prefix. ARGV[2] is '1' if the client listens for notices. ARGV[3] is the caller's wall clock in
+-- milliseconds. It is 0 if deadlines do not count, and empty if records do not.
+--
+-- A script pays for each function that it defines, in every call. So the busy scripts include a part only in the branch
+-- that needs it. They pass numbers to Redis as strings, since it takes longer to print one than to run most commands.
+
+local SIDE, LISTENS, WALL_TIME = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. 'record:', SIDE .. 'records', SIDE .. 'queue:', SIDE .. 'watchers:'
+local MARKER = '__redlock__:readers'
+
+-- This key exists while any name has watchers, so that a batch need not look for those of each name.
+local WATCHED = SIDE .. 'watched'
