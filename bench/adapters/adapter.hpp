@@ -21,9 +21,6 @@ namespace redlock::bench {
 
 using Cycles = std::deque<Cycle>;
 
-/// The TTL of leases that are only held. The watchdog renews each three times in it.
-inline constexpr std::chrono::seconds held_ttl{60};
-
 struct Job {
   std::vector<std::string> servers;
   std::string name;

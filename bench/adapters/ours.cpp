@@ -149,7 +149,7 @@ Cycles hold(const Job& job, const Client& client) {
     const std::size_t end = std::min(first + at_once, job.callers);
     std::latch answered(static_cast<std::ptrdiff_t>(end - first));
     for (std::size_t caller = first; caller < end; ++caller) {
-      client.async_acquire(job.name_of(caller), {.ttl = held_ttl}, [&](Result<Lease> lease) {
+      client.async_acquire(job.name_of(caller), {.ttl = 60s}, [&](Result<Lease> lease) {
         if (lease) {
           leases.push_back(std::move(*lease));
         }

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include "adapters/adapter.hpp"
 #include "harness/crew.hpp"
 #include "harness/ledger.hpp"
 #include "harness/node_cost.hpp"
@@ -58,11 +57,13 @@ Figures measure_parked(const Workload& workload, const Contender& contender, con
 
   Crew crew(workload, contender, stage.address_list());
   pause(settings.warmup_seconds);
+  const double renewals_before = stage.count_renewals();
   const Observation seen = observe(crew, stage, settings.hold_seconds / (workload.callers == 0 ? 6 : 1));
+  const double renewals = std::max(1.0, stage.count_renewals() - renewals_before);
   Figures figures = common_figures(seen, Ledger(crew.finish()));
   if (workload.callers > 0) {
     figures["bytes_per_lease"] = (seen.client_bytes - empty_bytes) / workload.callers;
-    const double renewals = workload.callers * seen.window.seconds() / (held_ttl / 3.0 / std::chrono::seconds(1));
+    figures["renewals_per_s"] = renewals / seen.window.seconds();
     figures["client_us_per_renewal"] = 1e6 * seen.client_seconds / renewals;
     figures["node_us_per_renewal"] = 1e6 * seen.server_seconds / renewals / static_cast<double>(workload.nodes);
   }

@@ -64,6 +64,20 @@ void Stage::strike() {
   }
 }
 
+// Nothing else in a run of held leases calls PEXPIRE.
+double Stage::count_renewals() const {
+  constexpr std::string_view field = "cmdstat_pexpire:calls=";
+  double sum = 0;
+  for (const std::string& address : addresses_) {
+    const Socket socket(address);
+    socket.send("INFO commandstats\r\nQUIT\r\n");
+    const std::string counters = read_until_ok(socket);
+    const std::size_t at = counters.find(field);
+    sum += at == std::string::npos ? 0 : std::stod(counters.substr(at + field.size()));
+  }
+  return sum / static_cast<double>(addresses_.size());
+}
+
 // The counters of INFO cannot tell a client's commands from a script's. MONITOR can.
 std::size_t Stage::count_commands(std::chrono::milliseconds period) const {
   const std::vector<Socket> monitors(addresses_.begin(), addresses_.end());

@@ -31,6 +31,9 @@ class Stage {
   /// Kills or freezes nodes, if the workload asks for it.
   void strike();
 
+  /// How many renewals of a key the Redis servers have run so far, on average.
+  double count_renewals() const;
+
   /// How many commands clients send to all the Redis servers in the next `period`. It slows the servers down.
   std::size_t count_commands(std::chrono::milliseconds period) const;
 

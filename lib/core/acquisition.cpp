@@ -47,6 +47,11 @@ void Acquisition::on_notice(Node node) {
   context_->scheduler.wake(*this);
 }
 
+void Acquisition::on_release_sent() {
+  retry_timer_.on_release_sent();
+  context_->scheduler.wake(*this);
+}
+
 // Every caller makes a last attempt when its wait ends, so that its answer comes from the nodes.
 Instant Acquisition::next_attempt_at() const {
   if (retry_at_once_ || !line_) {

@@ -20,6 +20,7 @@ class Acquisition : public LockCall, public Listed<InLine> {
   void advance() override;
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_notice(Node node) override;
+  void on_release_sent();
 
  protected:
   void on_finished(Context& context) override;

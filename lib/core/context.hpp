@@ -22,6 +22,7 @@
 #include "core/waiters.hpp"
 #include "core/wall_clock.hpp"
 #include "core/watch.hpp"
+#include "core/watchdog.hpp"
 #include "core/window.hpp"
 
 namespace redlock::core {
@@ -51,6 +52,7 @@ class Context {
   Telemetry telemetry{*this};
   Outbox outbox{config.nodes.size(), memory_};
   Window window{*this};
+  Watchdog watchdog{*this};
   Watch watch{*this};
   Sweeper sweeper{*this};
   Outage outage{*this};

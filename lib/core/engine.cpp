@@ -87,6 +87,7 @@ Turn& Engine::end_turn(Instant now) {
       }
     }
     catch_up();
+    context.watchdog.let_in();
     context.window.let_in();
     if (context.closing) {
       context.scheduler.wake(*context.closing);
@@ -109,6 +110,10 @@ const Config& Engine::config() const { return context_->config; }
 std::string Engine::wake_channel() const { return context_->tokens.wake_channel(); }
 
 Stats Engine::stats() const { return context_->stats(); }
+
+std::size_t Engine::running() const { return context_->scheduler.size(); }
+
+std::size_t Engine::held() const { return context_->telemetry.stats().held; }
 
 bool Engine::holds_back_releases() const { return context_->window.holds_back(Lane::leases); }
 

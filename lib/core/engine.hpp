@@ -61,6 +61,10 @@ class Engine {
   /// As of the latest input.
   Stats stats() const;
 
+  /// How many calls and leases there are, and how many of those are leases that are still held.
+  std::size_t running() const;
+  std::size_t held() const;
+
   /// Whether releases, clean-ups or extensions are waiting for room in the nodes' windows.
   bool holds_back_releases() const;
 

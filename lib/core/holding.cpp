@@ -5,7 +5,6 @@
 
 #include "core/context.hpp"
 #include "core/release.hpp"
-#include "core/renewal.hpp"
 
 namespace redlock::core {
 namespace {
@@ -61,7 +60,7 @@ void Holding::advance() {
   }
   if (!renewing_ && context_->now >= renew_at_) {
     renewing_ = true;
-    context_->scheduler.start(std::make_shared<Renewal>(share(), terms.ttl, Renewal::For::watchdog));
+    context_->watchdog.add(share());
   }
   context_->scheduler.wake_at(*this, renewing_ ? lost_at() : std::min(lost_at(), renew_at_));
 }

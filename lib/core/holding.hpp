@@ -13,7 +13,7 @@ namespace redlock::core {
 class Release;
 
 /// The one object for an attempt and, if that is granted, for the lease until its release has ended. As a machine it is
-/// the watchdog that starts renewals, and the timer that declares loss. A client may have millions, so it is small.
+/// the timer for its renewals and for its loss. A client may have millions, so it is small.
 class Holding final : public Machine {
   // These come first, where they fit into the end of the base class.
   bool renewing_ = false;

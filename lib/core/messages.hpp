@@ -97,6 +97,7 @@ struct Command {
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
   bool has_successor =
       false;          ///< For a claim of permits: another caller of the client claims as soon as it is granted.
+  bool is_watchdogs = false;  ///< For `renew`: nobody has called for it.
   Promise promise{};  ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};
 };

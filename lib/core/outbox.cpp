@@ -42,7 +42,8 @@ std::size_t work_of(const Command& command) {
 
 Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
-  Load load{.work = work_of(command), .bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
+  Load load{.bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
+  (command.is_watchdogs ? load.renewals : load.work) = work_of(command);
   if (command.bid) {
     load.bytes += command.bid->payload->size();
     for (const std::string& name : command.bid->names) {
@@ -54,13 +55,15 @@ Outbox::Load Outbox::Load::of(const Command& command) {
 
 void Outbox::Load::add(const Load& other) {
   work += other.work;
+  renewals += other.renewals;
   bytes += other.bytes;
   releases += other.releases;
 }
 
 void Outbox::Load::subtract(const Load& other) {
-  REDLOCK_ASSERT(work >= other.work && bytes >= other.bytes && releases >= other.releases);
+  REDLOCK_ASSERT(work >= other.work && renewals >= other.renewals && bytes >= other.bytes && releases >= other.releases);
   work -= other.work;
+  renewals -= other.renewals;
   bytes -= other.bytes;
   releases -= other.releases;
 }
@@ -191,7 +194,7 @@ void Outbox::drop_batch(Node node) {
   backlog.answered = 0;
   backlog.since = backlog.batches.empty() ? never : backlog.batches.front()->sent;
   backlog.load.subtract(answered->load);
-  REDLOCK_ASSERT(backlog.batches.empty() == (backlog.load.work == 0));
+  REDLOCK_ASSERT(backlog.batches.empty() == (backlog.load.bytes == 0));
   if (answered.use_count() == 1) {
     for (std::shared_ptr<Round>& round : answered->rounds) {
       rounds_.give_back(std::move(round));
@@ -223,6 +226,10 @@ NodeSet Outbox::silent_since(Instant time) const {
 
 NodeSet Outbox::with_work_of(std::size_t work) const {
   return nodes_where([work](const Backlog& backlog) { return backlog.load.work >= work; });
+}
+
+NodeSet Outbox::with_renewals_of(std::size_t work) const {
+  return nodes_where([work](const Backlog& backlog) { return backlog.load.renewals >= work; });
 }
 
 NodeSet Outbox::overflowing() const {

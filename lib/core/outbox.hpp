@@ -70,8 +70,9 @@ class Outbox {
   /// The nodes that have not answered a command that was sent at `time` or before.
   NodeSet silent_since(Instant time) const;
 
-  /// The nodes with at least this much unanswered work.
+  /// The nodes with at least this much unanswered work: for calls, and for the watchdog's renewals.
   NodeSet with_work_of(std::size_t work) const;
+  NodeSet with_renewals_of(std::size_t work) const;
 
   /// The nodes whose unanswered commands take more than `max_backlog_bytes`.
   NodeSet overflowing() const;
@@ -82,6 +83,7 @@ class Outbox {
   /// What unanswered commands cost the node, and this process.
   struct Load {
     std::size_t work = 0;
+    std::size_t renewals = 0;
     std::size_t bytes = 0;
     std::size_t releases = 0;
 

@@ -9,6 +9,7 @@ namespace redlock::core {
 
 void RetryTimer::on_attempt(const Context& context, Millis gap) {
   notices_ = {};
+  follows_release_ = false;
   allowed_at_ = std::max(allowed_at_, context.now - ((longest_run - 1) * least_gap)) + gap;
 }
 
@@ -21,6 +22,7 @@ void RetryTimer::on_notice(const Context& context, Node node) {
 
 void RetryTimer::on_failure(const Context& context, const Round& round) {
   round_trip_ = context.now - round.start;
+  is_first_in_queue_ = context.is_quorum(round.voted() - round.said(Verdict::queued));
   // A waiter behind another one gets a notice when that one is done. The first in the queue may be behind a holder that
   // sends none, so it polls sooner.
   const bool will_be_told = !round.said(Verdict::queued).empty() && (round.sent - context.listening).empty();
@@ -39,11 +41,11 @@ void RetryTimer::on_failure(const Context& context, const Round& round) {
 Instant RetryTimer::due(const Context& context) const { return std::max(wanted_at(context), allowed_at_); }
 
 Instant RetryTimer::wanted_at(const Context& context) const {
+  if (context.is_quorum(notices_) || (follows_release_ && is_first_in_queue_)) {
+    return context.now;
+  }
   if (notices_.empty()) {
     return poll_at_;
-  }
-  if (context.is_quorum(notices_)) {
-    return context.now;
   }
   // The other notices should be close behind, and the ticket has only 100 ms left.
   return std::min(poll_at_, first_notice_at_ + std::min<Duration>(Millis(1) + 2 * round_trip_, scheduling_slack));

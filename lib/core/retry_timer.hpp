@@ -20,6 +20,10 @@ class RetryTimer {
   /// A longer `gap` makes the run shorter in proportion.
   void on_attempt(const Context& context, Millis gap = least_gap);
   void on_notice(const Context& context, Node node);
+
+  /// The lock's holder in this client has just sent its release. A claim can follow that in the same write.
+  void on_release_sent() { follows_release_ = true; }
+
   void on_failure(const Context& context, const Round& round);
 
   /// For a watcher, which has no refusal to go by.
@@ -40,6 +44,8 @@ class RetryTimer {
   Duration round_trip_{};
   NodeSet notices_;
   Instant first_notice_at_;
+  bool is_first_in_queue_ = false;
+  bool follows_release_ = false;
 };
 
 }  // namespace redlock::core

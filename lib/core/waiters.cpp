@@ -33,6 +33,17 @@ Acquisition* Waiters::leave(Acquisition& caller, Line& line) {
   return was_first ? &line.callers.front() : nullptr;
 }
 
+// One reader's release need not free anything.
+void Waiters::on_release_sent(const Bid& bid) {
+  if (lines_.empty() || bid.kind == Kind::shared) {
+    return;
+  }
+  write_line_key(bid, key_);
+  if (const auto found = lines_.find(key_); found != lines_.end()) {
+    found->second.callers.front().on_release_sent();
+  }
+}
+
 std::uint64_t Waiters::listen(Sender& machine) {
   by_number_[++last_number_] = &machine;
   return last_number_;

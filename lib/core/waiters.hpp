@@ -36,6 +36,9 @@ class Waiters {
   /// Returns the caller that has become the first in the line by this, if any.
   Acquisition* leave(Acquisition& caller, Line& line);
 
+  /// Tells the first caller that waits for what this bid has held.
+  void on_release_sent(const Bid& bid);
+
   /// Gives the machine a number, by which notices reach it.
   std::uint64_t listen(Sender& machine);
   void stop_listening(std::uint64_t number) { by_number_.erase(number); }

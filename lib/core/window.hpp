@@ -6,7 +6,7 @@
 
 namespace redlock::core {
 
-/// Who goes first when there is room. The watchdog's renewals and health checks are in no lane: they never wait.
+/// Who goes first when there is room. Health checks never wait, and the `Watchdog` has room of its own.
 enum class Lane {
   leases,  ///< Releases, clean-ups and callers' extensions.
   others,  ///< Acquires and operators' calls.

@@ -47,26 +47,28 @@ nanoseconds now() {
   return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
 }
 
+SignalsBlocked::SignalsBlocked() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF}) {
+    sigdelset(&blocked, own);
+  }
+  pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+}
+
+SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
 std::thread start_thread_without_signals(std::function<void()> body) {
   // A thread inherits its creator's mask, so there is no moment at which it could take a signal.
-  struct SignalsBlocked {
-    sigset_t before{};
-    SignalsBlocked() {
-      sigset_t blocked;
-      sigfillset(&blocked);
-      for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF}) {
-        sigdelset(&blocked, own);
-      }
-      pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    }
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } const signals_blocked;
+  const SignalsBlocked signals_blocked;
   return std::thread(std::move(body));
 }
 
 Loop::Loop() : base_(new_base(), event_base_free) {}
 
 void Loop::run_once() { event_base_loop(base_.get(), EVLOOP_ONCE); }
+
+void Loop::poll() { event_base_loop(base_.get(), EVLOOP_ONCE | EVLOOP_NONBLOCK); }
 
 Watch::Watch(Loop& loop, int fd, For what, std::function<void()> callback)
     : callback_(std::move(callback)),

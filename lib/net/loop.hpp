@@ -1,9 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <functional>
 #include <memory>
+#include <span>
 #include <thread>
+#include <vector>
 
 #include "net/descriptor.hpp"
 
@@ -15,7 +18,18 @@ namespace redlock::net {
 /// The time since boot. Unlike the steady clock it counts a suspend, during which keys go on expiring.
 std::chrono::nanoseconds now();
 
-/// Starts a thread that takes no asynchronous signal, SIGPIPE included.
+/// While it lives, its thread takes no asynchronous signal, SIGPIPE included.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t before_{};
+};
+
 std::thread start_thread_without_signals(std::function<void()> body);
 
 /// A libevent loop. It, and all that is built on it, belongs to one thread at a time.
@@ -26,9 +40,17 @@ class Loop {
   /// Blocks until something is ready, and runs its callbacks.
   void run_once();
 
+  /// Runs the callbacks of what is ready now.
+  void poll();
+
+  /// For one callback at a time to read into, since a caller's stack may be small. It is larger than any TLS record, so
+  /// that none is left half read.
+  std::span<char> buffer() { return buffer_; }
+
  private:
   friend class Watch;
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{32} << 10);
 };
 
 /// Calls back while a descriptor is ready. With a descriptor of -1 it calls back only when it is triggered. The

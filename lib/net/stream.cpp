@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <array>
 #include <utility>
 
 namespace redlock::net {
@@ -76,8 +75,7 @@ void Stream::flush() {
 }
 
 void Stream::on_readable() {
-  // The buffer is larger than any TLS record, so that none is left half read.
-  std::array<char, std::size_t{32} << 10> buffer;
+  const std::span<char> buffer = loop_.buffer();
   Outcome<std::size_t> moved = channel_ ? channel_->read(buffer) : 0;
   // A peer that refuses us says why before it closes, and a write may have seen the close first.
   if (failure_ && (moved ? *moved == 0 : !moved.error().lasting)) {

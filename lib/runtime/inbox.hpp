@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/call.hpp"
-#include "runtime/transport.hpp"
+#include "runtime/loan.hpp"
 
 namespace redlock::detail {
 
@@ -16,7 +16,7 @@ class Inbox {
  public:
   enum class Entry { when_there_is_room, at_once, last };
 
-  explicit Inbox(Transport& transport) : transport_(transport) {}
+  explicit Inbox(Loan& loan) : loan_(loan) {}
 
   /// Takes the call, unless the last one has been put in before.
   bool put(std::shared_ptr<core::Call>& call, Entry entry) {
@@ -30,13 +30,14 @@ class Inbox {
     calls_.push_back(std::move(call));
     lock.unlock();
     if (was_empty) {
-      transport_.interrupt();
+      loan_.recall();
     }
     return true;
   }
 
   /// `calls` must be empty. Swapping lets both sides keep their capacity.
   void take(std::vector<std::shared_ptr<core::Call>>& calls) {
+    loan_.forget_recalls();
     const std::scoped_lock lock(mutex_);
     calls.swap(calls_);
     emptied_.notify_all();
@@ -46,7 +47,7 @@ class Inbox {
   /// Callers that outrun the I/O thread wait for its next turn. That keeps a turn short, and so no renewal is late.
   static constexpr std::size_t room = 4096;
 
-  Transport& transport_;
+  Loan& loan_;
   std::mutex mutex_;
   std::condition_variable emptied_;
   std::vector<std::shared_ptr<core::Call>> calls_;

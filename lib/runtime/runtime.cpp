@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -15,6 +16,14 @@
 
 namespace redlock::detail {
 namespace {
+
+// A connection that ends during a loan may be noticed this much later, and a borrower's signals may wait this long.
+constexpr core::Millis longest_loan{20};
+
+bool has_upkeep(const core::Turn& turn) {
+  return !turn.orders.empty() ||
+         std::ranges::any_of(turn.batches, [](const auto& batch) { return !core::is_lock_op(batch->op); });
+}
 
 // This spares a process that never forks a system call in every call and every `Lease::valid`. The flag is set before
 // the fork, since the host's own handler in the child may run ahead of ours.
@@ -69,7 +78,8 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
       delivery_(std::make_shared<Delivery>(options)),
       transport_(std::move(transport)),
       engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
-      inbox_(*transport_),
+      loan_(*transport_),
+      inbox_(loan_),
       callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
       signals_("redlock-lost", [](const auto& task) { task->run(); }),
       io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
@@ -94,29 +104,62 @@ void Runtime::shut_down() {
 
 void Runtime::run_engine() {
   pthread_setname_np(pthread_self(), "redlock-io");
-  std::vector<std::shared_ptr<core::Call>> arrivals;
-  Tasks tasks;
-  for (bool is_last = false; !is_last; arrivals.clear()) {
+  const bool may_lend = transport_->may_be_lent();
+  for (;;) {
     transport_->wait(engine_);
-    inbox_.take(arrivals);
-    const core::Instant time = now();
-    engine_.on_wall_time(transport_->wall_time(), time);
-    for (std::shared_ptr<core::Call>& call : arrivals) {
-      engine_.submit(std::move(call), time);
+    inbox_.take(arrivals_);
+    if (!take_turn()) {
+      break;
     }
-    core::Turn& turn = engine_.end_turn(time);
-    // A new holder need not wait for the sending. A failed call must, since its caller may exit before the clean-up.
-    wake_callers(turn.ended, false);
-    transport_->carry_out(engine_, turn);
-    wake_callers(turn.ended, true);
-    signals_.post(turn.losses);
-    delivery_->collect(turn, tasks);
-    callbacks_.post(tasks);
-    is_last = turn.is_last;
-    turn.clear();
+    if (may_lend && has_blocking_callers_ && free_until() != core::Instant::min()) {
+      has_blocking_callers_ = loan_.offer(std::min(free_until(), now() + longest_loan));
+    }
   }
   transport_->stop();
   engine_end_.set_value();
+}
+
+// Returns false after the last one.
+bool Runtime::take_turn() {
+  const core::Instant time = now();
+  engine_.on_wall_time(transport_->wall_time(), time);
+  for (std::shared_ptr<core::Call>& call : arrivals_) {
+    has_blocking_callers_ = has_blocking_callers_ || call->caller != nullptr;
+    engine_.submit(std::move(call), time);
+  }
+  arrivals_.clear();
+  core::Turn& turn = engine_.end_turn(time);
+  last_upkeep_ = has_upkeep(turn) ? time : last_upkeep_;
+  // A new holder need not wait for the sending. A failed call must, since its caller may exit before the clean-up.
+  wake_callers(turn.ended, false);
+  transport_->carry_out(engine_, turn);
+  wake_callers(turn.ended, true);
+  signals_.post(turn.losses);
+  delivery_->collect(turn, tasks_);
+  callbacks_.post(tasks_);
+  const bool goes_on = !turn.is_last;
+  turn.clear();
+  return goes_on;
+}
+
+// Until when nobody need read the sockets. A health check times its answer, so that must be read when it comes.
+core::Instant Runtime::free_until() const {
+  const bool is_idle = engine_.running() <= 1 && engine_.running() == engine_.held();
+  return is_idle && now() > last_upkeep_ + core::scheduling_slack ? engine_.next_deadline() : core::Instant::min();
+}
+
+// A caller's thread can have a low priority. So it waits for the nodes only while no other call or lease depends on it.
+void Runtime::run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept {
+  // A signal handler that never returned would keep the engine for good.
+  const net::SignalsBlocked signals_blocked;
+  transport_->poll();
+  arrivals_.push_back(std::move(call));
+  take_turn();
+  while (!caller.wait_for({}) && engine_.running() == 1 && !loan_.is_recalled()) {
+    transport_->wait(engine_);
+    take_turn();
+  }
+  loan_.give_back(free_until());
 }
 
 void Runtime::stop_engine() {
@@ -145,7 +188,14 @@ void Runtime::enter(std::shared_ptr<core::Call> call, Limit limit) {
 void Runtime::block_on(const std::shared_ptr<core::Call>& call, Limit limit) {
   BlockedCaller caller;
   call->caller = &caller;
-  enter(call, limit);
+  if (!is_forked() && loan_.borrow()) {
+    if (limit == Limit::applies) {
+      delivery_->admit(*call);
+    }
+    run_borrowed(call, caller);
+  } else {
+    enter(call, limit);
+  }
   transport_->on_blocked([&](core::Duration span) { return caller.wait_for(span); });
   caller.wait();
   delivery_->stop_counting(*call);

@@ -14,6 +14,8 @@
 
 namespace redlock::detail {
 
+class BlockedCaller;
+
 /// What the copies of a `Client` and its leases share: the engine, and three threads. One runs the engine, one runs
 /// callbacks, and one signals losses, so that neither kind of user code can delay the other or a renewal.
 ///
@@ -71,6 +73,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Runtime(core::Config config, std::unique_ptr<Transport> transport, const Options& options);
 
   void run_engine();
+  bool take_turn();
+  core::Instant free_until() const;
+  void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();
   void shut_down();
   void enter(std::shared_ptr<core::Call> call, Limit limit);
@@ -83,7 +88,15 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   const std::shared_ptr<Delivery> delivery_;
   const std::unique_ptr<Transport> transport_;
   core::Engine engine_;
+  Loan loan_;
   Inbox inbox_;
+
+  // These belong to the thread that runs the engine.
+  std::vector<std::shared_ptr<core::Call>> arrivals_;
+  Tasks tasks_;
+  core::Instant last_upkeep_;
+  bool has_blocking_callers_ = false;
+
   Worker callbacks_;
   Worker signals_;
   std::promise<void> engine_end_;

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <queue>
+#include <vector>
+
+#include "core/time.hpp"
+
+namespace redlock::core {
+
+class Context;
+class Holding;
+
+/// Starts the renewals that are due, as fast as the nodes answer them. Sending more would only make them time out on
+/// the nodes and be sent again, until every lease was lost.
+///
+/// Renewals have a window of their own, so they never wait for a call, nor a call for them.
+class Watchdog {
+ public:
+  /// As a multiple of `Config::window`. So if both are full, renewals get most of the nodes' time.
+  static constexpr std::size_t windows = 2;
+
+  explicit Watchdog(Context& context) : context_(context) {}
+
+  void add(std::shared_ptr<Holding> lease);
+
+  /// Starts renewals for as long as there is room, beginning with the lease that would be lost first.
+  void let_in();
+
+ private:
+  struct Due {
+    Instant lost_at;
+    std::shared_ptr<Holding> lease;
+
+    bool operator<(const Due& other) const { return lost_at > other.lost_at; }
+  };
+
+  bool has_room() const;
+
+  Context& context_;
+  std::priority_queue<Due> due_;
+};
+
+}  // namespace redlock::core
