@@ -47,9 +47,11 @@ void Acquisition::on_notice(Node node) {
   context_->scheduler.wake(*this);
 }
 
-void Acquisition::on_release_sent() {
-  retry_timer_.on_release_sent();
+// A reader is not the only one whose turn it may be.
+bool Acquisition::follow_release() {
+  retry_timer_.on_release();
   context_->scheduler.wake(*this);
+  return !round_ && attempt_->bid.kind == Kind::exclusive && retry_timer_.due(*context_) <= context_->now;
 }
 
 // Every caller makes a last attempt when its wait ends, so that its answer comes from the nodes.

@@ -20,7 +20,9 @@ class Acquisition : public LockCall, public Listed<InLine> {
   void advance() override;
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_notice(Node node) override;
-  void on_release_sent();
+
+  /// For the first in a line. Returns whether it claims at once, so that the nodes need wake nobody.
+  bool follow_release();
 
  protected:
   void on_finished(Context& context) override;

@@ -95,8 +95,8 @@ struct Command {
   NodeTime passes = 0;        ///< For `claim`: the latest reservation that it may pass, or 0 for none.
   std::uint64_t cursor = 0;   ///< For `scan`: 0 at first, and then that of the last page.
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
-  bool has_successor =
-      false;          ///< For a claim of permits: another caller of the client claims as soon as it is granted.
+  /// For a release, or a claim of permits: another caller of the client claims next, so nobody else need be woken.
+  bool has_successor = false;
   bool is_watchdogs = false;  ///< For `renew`: nobody has called for it.
   Promise promise{};  ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};

@@ -53,8 +53,9 @@ void Release::begin() {
 
 void Release::advance() {
   if (!round_ && enter_window(Lane::leases, deadline_)) {
-    start_round({.op = Op::release, .bid = Holding::bid_of(lease_)}, context_->to_release(lease_->touched()));
-    context_->waiters.on_release_sent(lease_->bid);
+    start_round(
+        {.op = Op::release, .bid = Holding::bid_of(lease_), .has_successor = context_->waiters.on_release(lease_->bid)},
+        context_->to_release(lease_->touched()));
   }
   if (round_) {
     count_votes();

@@ -21,8 +21,8 @@ class RetryTimer {
   void on_attempt(const Context& context, Millis gap = least_gap);
   void on_notice(const Context& context, Node node);
 
-  /// The lock's holder in this client has just sent its release. A claim can follow that in the same write.
-  void on_release_sent() { follows_release_ = true; }
+  /// The lock's holder in this client is sending its release. A claim can follow that in the same write.
+  void on_release() { follows_release_ = true; }
 
   void on_failure(const Context& context, const Round& round);
 

@@ -34,14 +34,13 @@ Acquisition* Waiters::leave(Acquisition& caller, Line& line) {
 }
 
 // One reader's release need not free anything.
-void Waiters::on_release_sent(const Bid& bid) {
+bool Waiters::on_release(const Bid& bid) {
   if (lines_.empty() || bid.kind == Kind::shared) {
-    return;
+    return false;
   }
   write_line_key(bid, key_);
-  if (const auto found = lines_.find(key_); found != lines_.end()) {
-    found->second.callers.front().on_release_sent();
-  }
+  const auto found = lines_.find(key_);
+  return found != lines_.end() && found->second.callers.front().follow_release();
 }
 
 std::uint64_t Waiters::listen(Sender& machine) {

@@ -36,8 +36,8 @@ class Waiters {
   /// Returns the caller that has become the first in the line by this, if any.
   Acquisition* leave(Acquisition& caller, Line& line);
 
-  /// Tells the first caller that waits for what this bid has held.
-  void on_release_sent(const Bid& bid);
+  /// Tells the first caller that waits for what this bid has held. Returns whether it claims at once.
+  bool on_release(const Bid& bid);
 
   /// Gives the machine a number, by which notices reach it.
   std::uint64_t listen(Sender& machine);

@@ -293,9 +293,11 @@ class Encoder {
     out_.add({{tickets.data(), tickets.size()}});
     for_each_place([&](std::size_t index, const Command& command, bool is_first) {
       const Bid& bid = *command.bid;
+      const bool stays = command.keep_waiting && !bid.ticket.empty();
+      const std::string_view passes = command.has_successor ? "passes" : "";
       const bool has_payload = is_first && !bid.payload.empty();
-      if (bid.kind == Kind::permit || has_payload || command.keep_waiting) {
-        out_.add({std::to_string(index), flag(command.keep_waiting), flag(has_payload)});
+      if (bid.kind == Kind::permit || has_payload || stays || command.has_successor) {
+        out_.add({std::to_string(index), stays ? "stays" : passes, flag(has_payload)});
         bid.kind == Kind::permit ? add_pool("", bid, "") : out_.add({""});
       }
     });

@@ -254,7 +254,9 @@ void MemoryScript::pass_on() {
     const std::string& ticket = *command->bid->ticket;
     if (!command->keep_waiting || ticket.empty()) {
       dequeue(queue, ticket);
-      wake_if_open(queue, key);
+      if (!command->has_successor) {
+        wake_if_open(queue, key);
+      }
     } else if (held && !blocker(queue, ticket, command->bid->kind == Kind::shared, 1).empty()) {
       wake_if_open(queue, key);
     }

@@ -2,8 +2,9 @@
 --
 -- KEYS: the keys.
 -- ARGV: the words of common.lua; one token per key; one word with "<index> <ticket> " for each key whose caller has a
---       ticket; then, for each key that needs them: its index, '1' if the caller keeps waiting, '1' if it has a
---       payload, and its pool. Of a lease's permits, only the first has a ticket and a pool.
+--       ticket; then, for each key that needs them: its index, 'stays' if the caller keeps waiting or 'passes' if its
+--       client's next claim follows, '1' if it has a payload, and its pool. Of a lease's permits, only the first has a
+--       ticket and a pool.
 -- Returns one letter per key: y if it held the token, or else n.
 
 --include common
@@ -65,10 +66,10 @@ if #unlisted > 0 then
   redis.call('ZREM', INDEX, unpack(unlisted))
 end
 
-local places, staying = {unpack(KEYS)}, {}
+local places, plans = {unpack(KEYS)}, {}
 for at = count + 5, #ARGV, 4 do
   local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
-  places[i], staying[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] == '1' or nil
+  places[i], plans[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
   if ARGV[at + 2] == '1' then
     redis.call('DEL', SIDE .. 'payload:' .. ARGV[i + 3])
   end
@@ -81,7 +82,7 @@ end
 for i = 1, is_watched and count or 0 do
   lists[count + i] = WATCHERS .. places[i]
 end
-if next(staying) or redis.call('EXISTS', unpack(lists)) > 0 then
+if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   --include notices
   --include tickets
   --include queue
@@ -97,7 +98,7 @@ if next(staying) or redis.call('EXISTS', unpack(lists)) > 0 then
   local tickets, gave_back = {}, {}
   for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
     local i = tonumber(index)
-    tickets[i], gave_back[i] = ticket, staying[i] and (not letters or letters[i] == 'y')
+    tickets[i], gave_back[i] = ticket, plans[i] == 'stays' and (not letters or letters[i] == 'y')
     -- A grant took the ticket out of the queue, so giving the key back puts it in again.
     if gave_back[i] then
       enqueue(lists[i], tickets[i])
@@ -105,9 +106,11 @@ if next(staying) or redis.call('EXISTS', unpack(lists)) > 0 then
   end
   for i = 1, count do
     local queue, ticket = lists[i], tickets[i] or ''
-    if not (staying[i] and tickets[i]) then
+    if plans[i] ~= 'stays' then
       dequeue(queue, ticket)
-      wake_if_open(queue, KEYS[i])
+      if plans[i] ~= 'passes' then
+        wake_if_open(queue, KEYS[i])
+      end
     elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
       -- Only for an older ticket, or waiters would wake each other for ever behind a holder of a bare quorum.
       wake_if_open(queue, KEYS[i])
