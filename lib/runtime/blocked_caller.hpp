@@ -1,39 +1,52 @@
 #pragma once
 
-#include <semaphore.h>
-
+#include <array>
+#include <atomic>
 #include <chrono>
-#include <ctime>
+#include <cstdint>
+
+struct timespec;
 
 namespace redlock::detail {
 
-/// A thread that waits for one call. It lives on that thread's stack, so it needs a semaphore that may be destroyed
-/// as soon as the wait is over. POSIX promises that, and `std::binary_semaphore` does not.
+/// A thread that waits for one call. It lives on that thread's stack, and may go as soon as the call has ended.
+///
+/// Threads sleep on shared futexes, each with a bit of its own, so that one system call wakes up to 32. If they were
+/// woken one by one, each would take the CPU from the I/O thread in turn.
 class BlockedCaller {
  public:
-  BlockedCaller() { sem_init(&ended_, 0, 0); }
-  BlockedCaller(const BlockedCaller&) = delete;
-  BlockedCaller& operator=(const BlockedCaller&) = delete;
-  ~BlockedCaller() { sem_destroy(&ended_); }
+  static constexpr std::size_t futexes = 32;
 
-  void wake() { sem_post(&ended_); }
+  /// Wakes all the threads that were added when it goes.
+  class Wakeups {
+   public:
+    Wakeups() = default;
+    Wakeups(const Wakeups&) = delete;
+    Wakeups& operator=(const Wakeups&) = delete;
+    ~Wakeups();
 
-  void wait() {
-    while (!is_awake_) {
-      is_awake_ = sem_wait(&ended_) == 0;
-    }
-  }
+    void add(BlockedCaller& caller);
+
+   private:
+    std::array<std::uint32_t, futexes> bits_{};
+  };
+
+  BlockedCaller();
+
+  bool has_ended() const { return state_ == State::ended; }
+  void wait();
 
   /// Returns whether the call has ended.
-  bool wait_for(std::chrono::nanoseconds span) {
-    const std::chrono::nanoseconds end = std::chrono::system_clock::now().time_since_epoch() + span;
-    const timespec until{.tv_sec = end / std::chrono::seconds(1), .tv_nsec = (end % std::chrono::seconds(1)).count()};
-    return is_awake_ = is_awake_ || (span.count() > 0 ? sem_timedwait(&ended_, &until) : sem_trywait(&ended_)) == 0;
-  }
+  bool wait_for(std::chrono::nanoseconds span);
 
  private:
-  sem_t ended_{};
-  bool is_awake_ = false;
+  enum class State { awake, asleep, ended };
+
+  /// Returns false if the time has come.
+  bool sleep(const timespec* until);
+
+  const std::uint32_t place_;
+  std::atomic<State> state_ = State::awake;
 };
 
 }  // namespace redlock::detail

@@ -49,10 +49,11 @@ core::Entropy system_entropy() {
 
 // Wakes the threads that wait for these calls, and removes their calls.
 void wake_callers(std::vector<std::shared_ptr<core::Call>>& ended, bool after_failures_too) {
+  BlockedCaller::Wakeups wakeups;
   std::erase_if(ended, [&](const std::shared_ptr<core::Call>& call) {
     const bool wakes = call->caller != nullptr && (after_failures_too || !call->error);
     if (wakes) {
-      static_cast<BlockedCaller*>(call->caller)->wake();
+      wakeups.add(*static_cast<BlockedCaller*>(call->caller));
     }
     return wakes;
   });
@@ -155,7 +156,7 @@ void Runtime::run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& call
   transport_->poll();
   arrivals_.push_back(std::move(call));
   take_turn();
-  while (!caller.wait_for({}) && engine_.running() == 1 && !loan_.is_recalled()) {
+  while (!caller.has_ended() && engine_.running() == 1 && !loan_.is_recalled()) {
     transport_->wait(engine_);
     take_turn();
   }
@@ -207,7 +208,7 @@ void Runtime::turn_away(std::shared_ptr<core::Call> call) {
                     : core::client_closed();
   delivery_->stop_counting(*call);
   if (call->caller != nullptr) {
-    static_cast<BlockedCaller*>(call->caller)->wake();
+    BlockedCaller::Wakeups().add(*static_cast<BlockedCaller*>(call->caller));
   } else if (call->needs_delivery() && is_forked()) {
     std::thread([delivery = delivery_, call] { delivery->hooks.call_safely([&] { call->run(); }); }).detach();
   } else if (call->needs_delivery()) {
