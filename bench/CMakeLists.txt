@@ -46,7 +46,7 @@ if(TARGET redlock::prometheus)
 endif()
 
 # Of the library, the floor takes only the text of two scripts.
-redlock_adapter(floor adapters/floor.cpp)
+redlock_adapter(floor "adapters/floor.cpp;adapters/floor_commands.cpp")
 redlock_embed_script(bench_floor release)
 redlock_embed_script(bench_floor claim)
 add_dependencies(redlock_bench bench_floor bench_mutex bench_ours bench_ours_counted)

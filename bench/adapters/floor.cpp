@@ -1,6 +1,6 @@
-// The least that a client can do: one thread, one epoll, and the commands of `Expiry::classic` with no library behind
-// them. It has no timer and survives no fault. The variant "bare" also swaps the release script for the shortest that
-// is safe.
+// The least that a client can do: one thread, one epoll, and the library's commands with no library behind them. It has
+// no timer and survives no fault. The variant is "classic", "fenced", "waiting" or empty, as for the library. "bare" is
+// "classic" with the shortest release script that is safe.
 
 #include <sys/epoll.h>
 
@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "adapters/adapter.hpp"
+#include "adapters/floor_commands.hpp"
 #include "adapters/socket.hpp"
 #include "redis/scripts.hpp"
 
@@ -26,21 +27,21 @@ end
 redis.call('DEL', unpack(mine))
 return string.rep('y', #mine) .. string.rep('n', #KEYS - #mine))";
 
-std::string bulk(std::string_view word) {
-  return "$" + std::to_string(word.size()) + "\r\n" + std::string(word) + "\r\n";
-}
-
 // As long as the library's: 32 digits, the host, the pid and the time.
 std::string blank_token() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return bulk(std::string(32, '0') + ":" + host.data() + ":" + std::to_string(getpid()) + ":" + std::string(13, '0'));
+  return std::string(32, '0') + ":" + host.data() + ":" + std::to_string(getpid()) + ":" + std::string(13, '0');
+}
+
+std::string ticket_of(std::size_t caller) {
+  return std::string(16, '1') + ":w:" + std::string(16, '0') + ":" + std::to_string(10'000 + caller);
 }
 
 struct Node {
   Socket socket;
   std::string unread{};
-  std::uint64_t answered = 0;  ///< A batch of releases counts once for each key.
+  std::uint64_t halves = 0;  ///< Two for each acquire or release that it has answered.
 
   std::string ask(const std::string& command) const {
     socket.send(command);
@@ -48,16 +49,23 @@ struct Node {
     return std::string(socket.receive(reply));
   }
 
-  // Nobody competes, so every answer is "+OK" or a string of 'y'.
-  void read(std::span<char> buffer) {
+  /// Returns the script's SHA-1.
+  std::string load(std::string_view script) const {
+    return ask("*3\r\n" + bulk("SCRIPT") + bulk("LOAD") + bulk(script)).substr(5, 40);
+  }
+
+  // Nobody competes, so every answer is a yes, a length, or the count of the index.
+  void read(std::span<char> buffer, const FloorCommands& commands) {
     std::string_view rest = unread.append(socket.receive(buffer));
     for (std::size_t line = 0; (line = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(line + 1)) {
       const std::string_view text = rest.substr(0, line - 1);
       if (text == "+OK") {
-        ++answered;
+        halves += commands.has_records ? 1 : 2;
+      } else if (text == ":1" && commands.claims()) {
+        halves += 2;
       } else if (text.find_first_not_of('y') == std::string_view::npos) {
-        answered += text.size();
-      } else if (text[0] != '$' || text == "$-1") {
+        halves += 2 * text.size();
+      } else if (text == "$-1" || (text[0] != '$' && text[0] != (commands.claims() ? '*' : ':'))) {
         throw std::runtime_error("a node answered " + std::string(text));
       }
     }
@@ -65,37 +73,33 @@ struct Node {
   }
 };
 
-struct Caller {
-  std::string key;  ///< In wire format, like the token.
-  std::string token;
-  Cycle cycle;
-  bool holding = false;
-};
-
 class Floor {
  public:
-  explicit Floor(const Job& job) : answered_(job.servers.size()) {
-    const std::string_view script = job.variant == "bare" ? bare_release : redis::release_script.source;
+  explicit Floor(const Job& job)
+      : commands_{.has_records = job.variant != "classic" && job.variant != "bare",
+                  .is_fenced = job.variant == "fenced",
+                  .is_waiting = job.variant == "waiting"},
+        halves_(job.servers.size()) {
     for (const std::string& address : job.servers) {
       const Node& node = nodes_.emplace_back(Node{.socket = Socket(address)});
-      evalsha_ = bulk("EVALSHA") + node.ask("*3\r\n" + bulk("SCRIPT") + bulk("LOAD") + bulk(script));
+      node.load(redis::claim_script.source);
+      commands_.release_sha1 = node.load(job.variant == "bare" ? bare_release : redis::release_script.source);
       challenge(node, job.name_of(0));
       watch(node.socket.descriptor(), nodes_.size() - 1);
     }
     watch(sigterm_.get(), nodes_.size());
+    callers_.reserve(job.callers);
     for (std::size_t caller = 0; caller < job.callers; ++caller) {
-      callers_.push_back({.key = bulk(job.name_of(caller)),
-                          .token = blank_token(),
-                          .cycle = {.caller = static_cast<std::int64_t>(caller)}});
+      callers_.emplace_back(job.name_of(caller), blank_token(), commands_.is_waiting ? ticket_of(caller) : "");
+      callers_.back().cycle.caller = static_cast<std::int64_t>(caller);
     }
   }
 
   Cycles run() {
-    for (Caller& caller : callers_) {
+    for (FloorCaller& caller : callers_) {
       acquire(caller, now());
     }
-    while (!pending_.empty()) {
-      send();
+    for (send(); !pending_.empty(); send()) {
       receive();
       advance();
     }
@@ -103,6 +107,8 @@ class Floor {
   }
 
  private:
+  using Batch = std::vector<FloorCaller*>;
+
   static void challenge(const Node& node, const std::string& name) {
     node.ask("SET " + name + " holder NX PX 30000\r\n");
     require_exclusion(node.ask("SET " + name + " rival NX PX 30000\r\n") == "$-1\r\n");
@@ -114,38 +120,35 @@ class Floor {
     epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event);
   }
 
-  void acquire(Caller& caller, std::int64_t time) {
-    char* const digits = &caller.token[caller.token.find('\n') + 1];
-    std::to_chars(digits, digits + 16, ++tokens_, 16);
+  void acquire(FloorCaller& caller, std::int64_t time) {
+    std::to_chars(caller.token.data(), caller.token.data() + 16, ++tokens_, 16);
     caller.cycle.asked = time;
-    out_.append("*6\r\n$3\r\nSET\r\n").append(caller.key).append(caller.token);
-    out_.append("$2\r\nNX\r\n$2\r\nPX\r\n$5\r\n30000\r\n");
-    pending_.push_back(&caller);
+    add(acquiring_, caller);
   }
 
-  void release_batch() {
-    if (releasing_.empty()) {
-      return;
+  void add(Batch& batch, FloorCaller& caller) {
+    batch.push_back(&caller);
+    if (batch.size() == max_batch_keys) {
+      close(batch);
     }
-    out_ += "*" + std::to_string(7 + (2 * releasing_.size())) + "\r\n";
-    out_.append(evalsha_).append(bulk(std::to_string(releasing_.size())));
-    for (const Caller* caller : releasing_) {
-      out_ += caller->key;
+  }
+
+  void close(Batch& batch) {
+    if (!batch.empty()) {
+      const std::int64_t time = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+      &batch == &acquiring_ ? commands_.acquire(batch, time) : commands_.release(batch, time);
+      pending_.insert(pending_.end(), batch.begin(), batch.end());
+      batch.clear();
     }
-    out_ += "$12\r\n__redlock__:\r\n$1\r\n0\r\n$0\r\n\r\n";
-    for (Caller* caller : releasing_) {
-      out_ += caller->token;
-      pending_.push_back(caller);
-    }
-    out_ += "$0\r\n\r\n";
-    releasing_.clear();
   }
 
   void send() {
+    close(acquiring_);
+    close(releasing_);
     for (const Node& node : nodes_) {
-      node.socket.send(out_);
+      node.socket.send(commands_.out);
     }
-    out_.clear();
+    commands_.out.clear();
   }
 
   void receive() {
@@ -153,7 +156,7 @@ class Floor {
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), -1);
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
       if (const std::size_t index = event.data.u64; index < nodes_.size()) {
-        nodes_[index].read(buffer_);
+        nodes_[index].read(buffer_, commands_);
       } else {
         stopping_ = true;
       }
@@ -162,38 +165,34 @@ class Floor {
 
   // All nodes answer the same commands in the same order, so a quorum has answered as many as the median node.
   void advance() {
-    std::ranges::transform(nodes_, answered_.begin(), &Node::answered);
-    std::ranges::sort(answered_, std::greater{});
+    std::ranges::transform(nodes_, halves_.begin(), &Node::halves);
+    std::ranges::sort(halves_, std::greater{});
     const std::int64_t time = now();
-    for (; decided_ < answered_[nodes_.size() / 2]; ++decided_) {
-      Caller& caller = *pending_.front();
+    for (; decided_ < halves_[nodes_.size() / 2] / 2; ++decided_) {
+      FloorCaller& caller = *pending_.front();
       pending_.pop_front();
       caller.holding = !caller.holding;
       if (caller.holding) {
         caller.cycle.granted = caller.cycle.releasing = time;
         cycles_.push_back(caller.cycle);
-        releasing_.push_back(&caller);
+        add(releasing_, caller);
       } else if (!stopping_) {
         acquire(caller, time);
       }
-      if (releasing_.size() == max_batch_keys) {
-        release_batch();
-      }
     }
-    release_batch();
   }
 
   net::Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
   net::Descriptor sigterm_{watch_sigterm()};
+  FloorCommands commands_;
   std::vector<Node> nodes_;
-  std::vector<Caller> callers_;
-  std::deque<Caller*> pending_;  ///< In the order of their commands.
-  std::vector<Caller*> releasing_;
-  std::vector<std::uint64_t> answered_;
+  std::vector<FloorCaller> callers_;
+  std::deque<FloorCaller*> pending_;  ///< In the order of their commands.
+  Batch acquiring_;
+  Batch releasing_;
+  std::vector<std::uint64_t> halves_;
   std::uint64_t decided_ = 0;
   std::uint64_t tokens_ = 0;
-  std::string evalsha_;
-  std::string out_;
   std::array<char, 65536> buffer_{};
   bool stopping_ = false;
   Cycles cycles_;

@@ -12,7 +12,7 @@ std::vector<Workload> with_first_release(std::vector<Workload> workloads) {
   for (Workload& workload : workloads) {
     for (Contender& contender : std::exchange(workload.contenders, {})) {
       workload.contenders.push_back(contender);
-      if (contender.adapter.starts_with(ours) && !contender.variant.ends_with("watched") &&
+      if (workload.has_first_release && contender.adapter.starts_with(ours) && !contender.variant.ends_with("watched") &&
           !contender.variant.ends_with("guarded")) {
         contender.name.replace(0, ours.size(), "first");
         contender.adapter.replace(0, ours.size(), "first");
@@ -28,6 +28,7 @@ std::vector<Workload> with_first_release(std::vector<Workload> workloads) {
 std::vector<Workload> catalogue() {
   using namespace std::chrono_literals;
   const Contender floor{"floor", "floor"};
+  const Contender classic_floor{"floor-classic", "floor", "classic"};
   const Contender ours{"ours", "ours"};
   const Contender synced{"ours-fsync", "ours", "", Servers::synced_redis};
   const Contender parked{"ours", "ours", "held"};
@@ -45,8 +46,9 @@ std::vector<Workload> catalogue() {
 
   return with_first_release({
       {.name = "single",
-       .contenders = {floor,
+       .contenders = {classic_floor,
                       {"ours-classic", "ours", "classic"},
+                      floor,
                       ours,
                       {"ours-watched", "ours", "watched"},
                       {"ours-guarded", "ours", "guarded"},
@@ -61,17 +63,18 @@ std::vector<Workload> catalogue() {
       {.name = "frozen", .trouble = Trouble::two_frozen, .contenders = {ours}},
       {.name = "delay",
        .trouble = Trouble::delay,
-       .contenders = {floor, ours, {"ours-fenced", "ours", "fenced"}, {"ours-waiting", "ours", "waiting"}}},
+       .contenders = {floor, ours, {"floor-fenced", "floor", "fenced"}, {"ours-fenced", "ours", "fenced"}, {"floor-waiting", "floor", "waiting"}, {"ours-waiting", "ours", "waiting"}}},
       {.name = "async",
        .callers = 1024,
        .contenders = {{"floor-bare", "floor", "bare"},
-                      floor,
+                      classic_floor,
                       {"ours-classic", "ours", "async,classic"},
+                      floor,
                       {"ours", "ours", "async"},
                       {"ours-watched", "ours", "async,watched"},
                       {"ours-guarded", "ours", "async,guarded"},
                       {"ours-metrics", "ours", "async,metrics"},
-                      {"ours-fenced", "ours", "async,fenced"},
+                      {"floor-fenced", "floor", "fenced"}, {"ours-fenced", "ours", "async,fenced"},{"floor-waiting", "floor", "waiting"},
                       {"ours-waiting", "ours", "async,waiting"},
                       {"rslock", "rslock", "async"}}},
       {.name = "threads",
@@ -100,7 +103,7 @@ std::vector<Workload> catalogue() {
        .contenders = {{"ours", "ours_counted", "async"}}},
       {.name = "idle", .activity = Activity::holding, .callers = 0, .contenders = {parked}},
       {.name = "held100k", .activity = Activity::holding, .nodes = 3, .callers = 100'000, .contenders = {parked}},
-      {.name = "held1m", .activity = Activity::holding, .nodes = 3, .callers = 1'000'000, .contenders = {parked}},
+      {.name = "held1m", .activity = Activity::holding, .nodes = 3, .callers = 1'000'000, .has_first_release = false, .contenders = {parked}},
       {.name = "alone", .activity = Activity::node_cost, .contenders = kinds},
       {.name = "batched", .activity = Activity::node_cost, .callers = 128, .contenders = kinds},
   });

@@ -37,6 +37,7 @@ struct Workload {
   std::chrono::microseconds hold{};  ///< With a hold, all callers want one name.
   Trouble trouble = Trouble::none;
   bool counts_allocations = false;
+  bool has_first_release = true;
   std::vector<Contender> contenders;
 
   bool contended() const { return hold.count() > 0; }

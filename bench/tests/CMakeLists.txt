@@ -4,7 +4,7 @@ add_executable(bench_allocating_program allocating_program.cpp)
 redlock_strict(bench_allocating_program)
 target_link_libraries(bench_allocating_program PRIVATE bench_counting_malloc)
 
-redlock_test_suite(bench ../harness/ledger.cpp)
+redlock_test_suite(bench ../harness/ledger.cpp ../adapters/floor_commands.cpp)
 target_link_libraries(bench_tests PRIVATE bench_adapter)
 target_compile_definitions(bench_tests PRIVATE REDLOCK_BENCH_PROGRAM="$<TARGET_FILE:redlock_bench>"
   ALLOCATING_PROGRAM="$<TARGET_FILE:bench_allocating_program>")

@@ -42,7 +42,7 @@ TEST(BenchDeathTest, ALockThatGrantsARivalEndsTheRun) {
   EXPECT_DEATH(run_threads(job, [](const std::string&) { return std::make_unique<NoLock>(); }), "did not exclude");
 }
 
-// The floor stops at any reply that it does not expect, so this also holds it to the library's release script.
+// The floor stops at any reply that it does not expect, so this also shows that its commands work.
 TEST(BenchProgram, MeasuresTheFloorAndTheLibraryOnRealServers) {
   const support::Finished run = support::run(
       {REDLOCK_BENCH_PROGRAM, "--seconds=1", "--warmup_seconds=0.01", "--benchmark_filter=^(threads/floor|hot/ours)/"},

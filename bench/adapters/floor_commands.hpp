@@ -1,0 +1,46 @@
+#pragma once
+
+// The bytes that the library sends for uncontended locks, written with as little work as possible.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "adapters/cycle.hpp"
+
+namespace redlock::bench {
+
+std::string bulk(std::string_view word);
+
+struct FloorCaller {
+  FloorCaller(const std::string& name, std::string first_token, std::string its_ticket);
+
+  std::string key;  ///< This and the record's key are in wire format.
+  std::string record_key;
+  std::string token;
+  std::string ticket;
+  Cycle cycle;
+  bool holding = false;
+};
+
+struct FloorCommands {
+  using Callers = std::span<FloorCaller* const>;
+
+  bool has_records = false;
+  bool is_fenced = false;
+  bool is_waiting = false;
+  std::string release_sha1{};
+  std::string out{};
+
+  bool claims() const { return is_fenced || is_waiting; }
+
+  /// Each adds one batch. The time is in microseconds since 1970.
+  void acquire(Callers callers, std::int64_t time);
+  void release(Callers callers, std::int64_t time);
+
+ private:
+  void begin_script(std::string_view sha1, Callers callers, std::size_t more_words, std::int64_t time);
+};
+
+}  // namespace redlock::bench

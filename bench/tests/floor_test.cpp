@@ -1,0 +1,46 @@
+#include <gtest/gtest.h>
+
+#include "adapters/floor_commands.hpp"
+#include "redis/commands.hpp"
+#include "redis/scripts.hpp"
+
+namespace redlock::bench {
+namespace {
+
+class BenchFloor : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
+  constexpr std::int64_t time = 1'800'000'000'000'000;
+  constexpr core::Millis ttl(30'000);
+  FloorCommands floor{.has_records = GetParam() != "classic",
+                      .is_fenced = GetParam() == "fenced",
+                      .is_waiting = GetParam() == "waiting",
+                      .release_sha1 = std::string(redis::release_script.sha1)};
+  FloorCaller first("a", "token-1", floor.is_waiting ? "ticket-1" : "");
+  FloorCaller second("b", "token-2", floor.is_waiting ? "ticket-2" : "");
+  floor.acquire(std::array{&first, &second}, time);
+  floor.release(std::array{&first, &second}, time);
+
+  redis::Writer library;
+  for (const core::Op op : {floor.claims() ? core::Op::claim : core::Op::set, core::Op::release}) {
+    core::Batch batch{.op = op,
+                      .listening = true,
+                      .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic, .now = time / 1000}};
+    for (const auto& [name, caller] : {std::pair{"a", &first}, {"b", &second}}) {
+      const core::Bid bid{
+          .names = {name}, .token = caller->token, .ticket = caller->ticket, .may_have_records = floor.has_records};
+      batch.commands.push_back({.op = op,
+                                .bid = std::make_shared<core::Bid>(bid),
+                                .ttl = ttl,
+                                .fence = floor.is_fenced ? time : 0,
+                                .promise = {1, ttl, (time / 1000) + ttl.count()}});
+    }
+    redis::encode(batch, {}, library);
+  }
+  EXPECT_EQ(floor.out, library.bytes());
+}
+
+INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Values("classic", "plain", "fenced", "waiting"));
+
+}  // namespace
+}  // namespace redlock::bench
