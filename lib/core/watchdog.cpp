@@ -10,15 +10,18 @@ namespace redlock::core {
 
 void Watchdog::add(std::shared_ptr<Holding> lease) {
   const Instant lost_at = lease->lost_at();
-  due_.push({lost_at, std::move(lease)});
+  due_[lost_at].push_back(std::move(lease));
 }
 
 void Watchdog::let_in() {
   while (!due_.empty() && has_room()) {
-    if (const std::shared_ptr<Holding>& lease = due_.top().lease; lease->still_held()) {
+    auto& leases = due_.begin()->second;
+    if (const std::shared_ptr<Holding>& lease = leases.back(); lease->still_held()) {
       context_.scheduler.start(std::make_shared<Renewal>(lease, lease->terms.ttl, Renewal::For::watchdog));
     }
-    due_.pop();
+    if (leases.pop_back(); leases.empty()) {
+      due_.erase(due_.begin());
+    }
     context_.scheduler.run();
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <queue>
 #include <vector>
 
 #include "core/time.hpp"
@@ -28,17 +28,12 @@ class Watchdog {
   void let_in();
 
  private:
-  struct Due {
-    Instant lost_at;
-    std::shared_ptr<Holding> lease;
-
-    bool operator<(const Due& other) const { return lost_at > other.lost_at; }
-  };
-
   bool has_room() const;
 
   Context& context_;
-  std::priority_queue<Due> due_;
+  
+  /// By when they would be lost. The leases of one turn share an entry.
+  std::map<Instant, std::vector<std::shared_ptr<Holding>>> due_;
 };
 
 }  // namespace redlock::core

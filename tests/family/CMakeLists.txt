@@ -3,7 +3,7 @@ redlock_strict(family_peer)
 target_link_libraries(family_peer PRIVATE redlock::redlock)
 
 redlock_test_suite(family)
-foreach(program family_peer example_quick_start example_nightly_job example_transfer example_leader)
+foreach(program family_peer example_quick_start example_nightly_job example_transfer example_leader example_sharded)
   string(TOUPPER ${program} macro)
   target_compile_definitions(family_tests PRIVATE ${macro}="$<TARGET_FILE:${program}>")
   add_dependencies(family_tests ${program})

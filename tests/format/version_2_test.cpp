@@ -126,6 +126,7 @@ TEST_F(Version2, AStoredTicketForSeveralPermitsKeepsThatMany) {
 TEST_F(Version2, AStoredWatcherIsToldOfAGrant) {
   const std::string stored = "0000000000000000:w:9c1f0b7e5a3d2c48:17";
   redis({"ZADD", "app:__redlock__:watchers:app:order", "4000000000000", stored});
+  redis({"SET", "app:__redlock__:watched", "1"});
   RedisClient follower = nodes[0].connect();
   follower.command({"SUBSCRIBE", "app:__redlock__:wake:9c1f0b7e5a3d2c48"});
   EXPECT_TRUE(succeeded(open_ready(options).acquire("order", {.fenced = true})));

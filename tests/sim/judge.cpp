@@ -30,7 +30,7 @@ bool compete(const Request& a, const Request& b) {
 
 bool share_a_key(const core::Bid& a, const core::Bid& b) {
   return std::ranges::find_first_of(a.names, b.names) != a.names.end() &&
-         (a.places.empty() || std::ranges::find_first_of(a.places, b.places) != a.places.end());
+         (a.places.empty() || std::ranges::find_first_of(*a.places, *b.places) != a.places->end());
 }
 
 }  // namespace
@@ -212,6 +212,7 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
     count(tally.batches, batch.op);
   }
   for (const core::Command& command : batch.commands) {
+    tally.passed_on += batch.op == Op::release && command.has_successor ? 1U : 0U;
     const auto* const from = batch.op == Op::swap ? &std::get<core::Swap>(*command.arguments) : nullptr;
     if (const Attempt* const handle = from ? find_attempt(*command.bid) : nullptr; handle && !handle->client) {
       // The keys go to a handle's token: it is renewed, or an adopter gives them back.

@@ -110,6 +110,30 @@ TEST_F(Load, WaitersThatTimeOutTogetherAreAllToldBusy) {
   EXPECT_EQ(count_of(behind, Errc::busy), names);
 }
 
+// Renewing all takes the nodes 2.5 s, and they are due every 2 s. The short lease could not wait for the others.
+TEST(Renewals, ThatTheNodesCannotKeepUpWithComeLateAndCostNoLease) {
+  Tally tally;
+  sim::Setup setup;
+  setup.config.window = 64;
+  World world{setup, 1, tally, false};
+  Client& client = world.add_client();
+  std::vector<Call*> leases{&client.acquire({.names = {"short"}, .terms = {.ttl = 1s, .stop_margin = 100ms}})};
+  for (int name = 0; name < 750; ++name) {
+    leases.push_back(&client.acquire({.names = {std::to_string(name)}, .terms = {.ttl = 6s, .stop_margin = 600ms}}));
+  }
+  world.run_for(1s);
+  world.set_speed(1ms);
+  world.judge.expect_only_load();
+  world.run_for(10s);
+  const Call& newcomer = client.acquire({.names = {"new"}});
+  world.run_for(1s);
+  EXPECT_TRUE(newcomer.granted());
+  EXPECT_TRUE(std::ranges::all_of(leases, &Call::held));
+  EXPECT_EQ(client.engine().stats().renewal_failures, 0U);
+  EXPECT_LT(leases.back()->renewals.size(), 5U);
+  EXPECT_FALSE(world.judge.violation());
+}
+
 TEST_F(Load, ASlowMinorityHoldsNobodyUp) {
   world.server(0).time_per_set = world.server(1).time_per_set = 1ms;
   const std::vector<Call*> calls = burst(6000, {.terms = terms});

@@ -41,6 +41,7 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.losses, 0U);
   EXPECT_GT(tally.queries, 0U);
   EXPECT_GT(tally.bursts, 0U);
+  EXPECT_GT(tally.passed_on, 0U);
   EXPECT_GT(tally.fences_after_clock_steps, 0U);
   EXPECT_GT(tally.fences_after_data_loss, 0U);
   EXPECT_GT(tally.grants_after_node_clock_steps.at(static_cast<std::size_t>(Expiry::confirmed)), 0U);

@@ -44,6 +44,53 @@ TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesTwoRoundTrips) {
   }
 }
 
+TEST_F(Waiting, AHandOverInOneClientTakesOneRoundTrip) {
+  Client& client = join();
+  Call* holder = &queue_up(client);
+  const core::Request waiting = lock(30s, forever);
+  for (Call* next : {&client.acquire(waiting), &client.acquire(waiting), &client.acquire(waiting)}) {
+    world.run_for(10ms);
+    client.release(*holder);
+    ASSERT_EQ(time_to_finish(*next), 2ms);
+    holder = next;
+  }
+}
+
+TEST_F(Waiting, AWaiterInTheHoldersClientDoesNotPassAnOlderOne) {
+  Client& client = join();
+  Call& lease = queue_up(client);
+  Call& older = queue_up(join());
+  const Call& younger = queue_up(client);
+  client.release(lease);
+  EXPECT_EQ(time_to_finish(older), 4ms);
+  EXPECT_FALSE(younger.ended);
+}
+
+TEST_F(Waiting, AnOlderTicketThatCameLateIsWokenByTheClaimThatFollowsTheRelease) {
+  Client& client = join();
+  Client& other = join();
+  Call& lease = queue_up(client);
+  Call& older = queue_up(other);
+  // Its ticket lapses during the pause, so the younger one is told that it is first.
+  other.pause(4s);
+  world.run_for(3985ms);
+  const Call& younger = queue_up(client);
+  world.run_for(10ms);
+  client.release(lease);
+  EXPECT_EQ(time_to_finish(older), 4ms);
+  EXPECT_FALSE(younger.ended);
+}
+
+TEST_F(Waiting, ASuccessorThatIsCancelledPassesTheTurnOn) {
+  Client& client = join();
+  Call& lease = queue_up(client);
+  const Call& successor = queue_up(client);
+  Call& next = queue_up(join());
+  client.release(lease);
+  client.cancel(successor);
+  EXPECT_EQ(time_to_finish(next), 4ms);
+}
+
 TEST_F(Waiting, OfTwoTicketsThatArrivedTogetherOnlyOneGivesWay) {
   join();
   const auto claim = [&](core::Node node, const std::string& call) {

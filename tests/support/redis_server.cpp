@@ -54,7 +54,7 @@ RedisClient RedisServer::connect() const {
 long long RedisServer::count_lock_keys() const {
   return std::ranges::count_if(command({"KEYS", "*"}).elements, [](const RedisReply& key) {
     return !key.text.ends_with("__redlock__:stamp") && !key.text.ends_with("__redlock__:floors") &&
-           key.text.find("__redlock__:note") == std::string::npos;
+           !key.text.ends_with("__redlock__:watched") && key.text.find("__redlock__:note") == std::string::npos;
   });
 }
 

@@ -45,7 +45,7 @@ class RedisServer {
   RedisClient connect() const;
   RedisReply command(const std::vector<std::string>& words) const { return connect().command(words); }
 
-  /// How many keys belong to locks and their waiters. That leaves out the stamp, the notes and the fence floors.
+  /// How many keys belong to locks and their waiters. That leaves out the keys that all names share, but for the index.
   long long count_lock_keys() const;
 
  private:

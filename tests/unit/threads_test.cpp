@@ -1,0 +1,112 @@
+// The two ways in which a blocking caller meets the I/O thread.
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "runtime/blocked_caller.hpp"
+#include "runtime/loan.hpp"
+#include "support/eventually.hpp"
+
+namespace redlock::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using support::eventually;
+
+class StillTransport final : public Transport {
+ public:
+  core::Instant now() const override { return {}; }
+  core::Duration wall_time() const override { return {}; }
+  void interrupt() override { ++interrupts; }
+  void wait(core::Engine& /*engine*/) override {}
+  void carry_out(core::Engine& /*engine*/, const core::Turn& /*turn*/) override {}
+  void stop() override {}
+
+  std::atomic<int> interrupts = 0;
+};
+
+class Loans : public ::testing::Test {
+ protected:
+  static constexpr core::Instant far_off{1h};
+
+  /// Returns once this thread has borrowed the engine. The future says when the I/O thread has it again.
+  std::future<void> borrow(core::Instant end = far_off) {
+    auto io_thread = std::async(std::launch::async, [this, end] {
+      while (!loan.offer(end)) {
+      }
+    });
+    EXPECT_TRUE(eventually([&] { return loan.borrow(); }));
+    return io_thread;
+  }
+
+  StillTransport transport;
+  Loan loan{transport};
+};
+
+TEST_F(Loans, OneCallerAtATimeHasTheEngineUntilARecall) {
+  EXPECT_FALSE(loan.borrow());
+  const auto io_thread = borrow();
+  EXPECT_FALSE(loan.borrow());
+  loan.give_back(far_off);
+  EXPECT_TRUE(loan.borrow());
+  loan.give_back(far_off);
+  loan.recall();
+  EXPECT_FALSE(loan.borrow());
+}
+
+TEST_F(Loans, ARecallInterruptsTheBorrowerAndWaitsForIt) {
+  const auto io_thread = borrow();
+  loan.recall();
+  EXPECT_TRUE(loan.is_recalled());
+  EXPECT_EQ(transport.interrupts, 1);
+  EXPECT_EQ(io_thread.wait_for(0s), std::future_status::timeout);
+  loan.give_back(far_off);
+  io_thread.wait();
+  EXPECT_EQ(transport.interrupts, 2);
+}
+
+TEST_F(Loans, NothingIsOfferedWhileTheInboxMayHaveACall) {
+  loan.recall();
+  EXPECT_FALSE(loan.offer(far_off));
+}
+
+TEST_F(Loans, ADeadlineInsideTheLoanEndsIt) {
+  const auto io_thread = borrow();
+  loan.give_back(far_off - 1ns);
+  EXPECT_FALSE(loan.borrow());
+}
+
+TEST_F(Loans, ABorrowerIsRecalledWhenTheTimeIsUp) {
+  const auto io_thread = borrow(core::Instant(5ms));
+  EXPECT_TRUE(eventually([&] { return loan.is_recalled(); }));
+  loan.give_back(far_off);
+  EXPECT_FALSE(loan.borrow());
+}
+
+// They are all made on one thread, so they share a bit, and each wake-up reaches them all.
+TEST(BlockedCallers, ReturnOnlyForTheirOwnCalls) {
+  std::deque<BlockedCaller> callers(40);
+  std::atomic<std::size_t> returned = 0;
+  std::deque<std::jthread> threads;
+  for (BlockedCaller& caller : callers) {
+    threads.emplace_back([&] {
+      caller.wait();
+      EXPECT_TRUE(caller.has_ended());
+      ++returned;
+    });
+  }
+  for (std::size_t first = 0; first < callers.size(); first += 2) {
+    EXPECT_TRUE(eventually([&] { return returned == first; }));
+    BlockedCaller::Wakeups wakeups;
+    wakeups.add(callers[first]);
+    wakeups.add(callers[first + 1]);
+  }
+  EXPECT_FALSE(BlockedCaller().wait_for(1ms));
+}
+
+}  // namespace
+}  // namespace redlock::detail
