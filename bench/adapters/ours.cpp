@@ -114,7 +114,10 @@ class AsyncCallers {
       return;
     }
     cycles_.emplace_back(cycle).releasing = cycle.granted;
-    lease->async_release([this, cycle](const Result<void>& released) { finish(cycle, released.has_value()); });
+    // The capture is small enough to need no allocation, so all that are counted are the library's.
+    lease->async_release([this, caller = cycle.caller, granted = cycle.granted](const Result<void>& released) {
+      finish({.caller = caller, .asked = granted, .granted = granted}, released.has_value());
+    });
   }
 
   void finish(const Cycle& cycle, bool succeeded) {

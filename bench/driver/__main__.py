@@ -32,7 +32,7 @@ def parse() -> argparse.Namespace:
     add("--list", action="store_true", help="print each workload/contender, and stop")
     add("--repeats", type=int, default=4, metavar="N", help="runs of each (default: 4)")
     add("--seconds", type=positive, default=1, metavar="S", help="the length of a run (default: 1)")
-    add("--hold-seconds", type=positive, default=30, metavar="S", help="how long leases are held (default: 30)")
+    add("--hold-seconds", type=positive, default=60, metavar="S", help="how long leases are held (default: 60)")
     add("--json", type=Path, default=ROOT / "build/bench.json", metavar="FILE", help="default: build/bench.json")
     add("--load", type=Path, metavar="FILE", help="report the JSON of an earlier run, and measure nothing")
     add("--publish", action="store_true", help="rewrite the figures of docs/performance.md, and its chart")

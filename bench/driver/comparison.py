@@ -33,11 +33,12 @@ MEASURES = {
     "async": THROUGHPUT,
     "threads": THROUGHPUT,
     "hot": CONTENTION,
+    "local": CONTENTION,
     "crowd": CONTENTION,
     "allocations": (Measure("allocations", ALLOCATIONS),),
     "idle": (CLIENT_SHARE,),
-    "held10k": HELD,
     "held100k": HELD,
+    "held1m": HELD,
 }
 
 

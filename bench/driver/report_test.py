@@ -27,7 +27,7 @@ class ReportTest(unittest.TestCase):
     def test_a_target_compares_medians_with_the_best_rival(self) -> None:
         met = threads_target(rates(ours=[1, 50, 900], rslock=[5], pottery=[1], redis_plus_plus=[10]))
         self.assertEqual((met.reached, met.rival, met.verdict), (5, "redis-plus-plus", "met"))
-        missed = threads_target(rates(ours=[49], rslock=[10], pottery=[1], redis_plus_plus=[5]))
+        missed = threads_target(rates(ours=[39], rslock=[10], pottery=[1], redis_plus_plus=[5]))
         self.assertEqual((missed.rival, missed.verdict), ("rslock", "missed"))
 
     def test_nothing_is_met_without_its_figures(self) -> None:

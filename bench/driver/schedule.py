@@ -12,8 +12,8 @@ from .profile import profile
 from .results import BenchError, Results, contender_of, workload_of
 from .services import SERVICES, Service
 
-PARKED = ("idle", "held10k", "held100k")
-PROFILED = ("async/floor", "async/ours", "threads/ours", "hot/ours", "held100k/ours")
+PARKED = ("idle", "held100k", "held1m")
+PROFILED = ("single/floor", "single/ours", "async/floor", "async/ours", "async/ours-classic", "async/ours-fenced", "threads/ours", "hot/ours", "held1m/ours")
 ADAPTER_OF_PEER = {
     "rslock": "rslock",
     "pottery": "pottery",

@@ -28,18 +28,27 @@ CPU = (
 CONTENTION = (
     Column("Grants/s", RATE, spread=True),
     Column("Owner changes/s", "owner_changes_per_s", spread=True),
+    Column("Out of turn, %", "out_of_turn_percent"),
     Column("Mean ms", "mean_us", scale=1e-3),
-    Column("p50 ms", P50, scale=1e-3),
     Column("p99 ms", P99, scale=1e-3),
     Column("Commands", "commands_per_grant"),
-    CPU[0],
+    *CPU[::2],
 )
 FOOTPRINT = (
     Column("Seconds", "seconds"),
     Column("Lost", "failures"),
     Column("Bytes each", "bytes_per_lease"),
+    Column("Renewals/s", "renewals_per_s"),
+    Column("Client µs each", "client_us_per_renewal"),
+    Column("Node µs each", "node_us_per_renewal"),
     Column("Client, % of a core", "client_core_percent"),
     Column("Servers, % of a core", "server_core_percent"),
+)
+OPERATIONS = (
+    Column("Acquire µs", "acquire_us"),
+    Column("Renew µs", "renew_us"),
+    Column("Release µs", "release_us"),
+    Column("Ceiling, cycles/s", "ceiling_per_s", spread=True),
 )
 
 
@@ -124,9 +133,10 @@ def sections(results: Results) -> dict[str, str]:
         "method": method(results),
         "latency": figures(results, ("single", "dead", "frozen", "delay"), (CYCLES, *ACQUIRE, *CPU[::2]), ACQUIRE[1]),
         "throughput": figures(results, ("async", "threads"), (CYCLES, *ACQUIRE, *CPU), CYCLES),
-        "contention": figures(results, ("hot", "crowd"), CONTENTION, CONTENTION[1]),
+        "contention": figures(results, ("hot", "local", "crowd"), CONTENTION, CONTENTION[1]),
         "allocations": figures(results, ("allocations",), (Column("Allocations", ALLOCATIONS, spread=True),), None),
-        "footprint": figures(results, ("idle", "held10k", "held100k"), FOOTPRINT, None),
+        "footprint": figures(results, ("idle", "held100k", "held1m"), FOOTPRINT, None),
+        "operations": figures(results, ("alone", "batched"), OPERATIONS, None),
         "profile": table([["Benchmark", *PLACES], *profiles]),
         "first": against_first(results),
         "targets": table([["Work", "Measure", "Target", "Reached", "Verdict"], *targets], text_columns=5),

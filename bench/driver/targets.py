@@ -9,7 +9,6 @@ from .results import Results, contender_of
 RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
 REDLOCK_PEERS = ("rslock", "pottery", "redis-plus-plus")
 P50, P99, RATE = "p50_us", "p99_us", "cycles_per_s"
-MODES = (("confirmed", "ours"), ("watched", "ours-watched"), ("guarded", "ours-guarded"))
 ALLOCATIONS = "allocations_per_cycle"
 
 
@@ -67,59 +66,52 @@ def peers(workload: str, *more: str) -> list[str]:
 
 def latency(results: Results) -> Iterator[Target]:
     classic = Judge(results, "One caller", "single/ours-classic")
-    yield classic.ratio("classic p50 / the floor's", P50, "at most", 1.4, "single/floor")
-    for mode, contender in MODES:
-        recorded = Judge(results, "One caller", f"single/{contender}")
-        yield recorded.ratio(f"p50, {mode} / classic", P50, "at most", 1.15, classic.subject)
+    yield classic.ratio("classic p50 / the floor's", P50, "at most", 1.2, "single/floor-classic")
     one = Judge(results, "One caller", "single/ours")
     yield one.ratio("p50 / any Redlock peer's", P50, "under", 1, *peers("single"))
     yield one.ratio("p50 / ZooKeeper's or etcd's", P50, "under", 1, "single/zookeeper", "single/etcd")
-    yield one.ratio("p50 / PostgreSQL's", P50, "under", 1, "single/postgres")
-    for kind, contender in (("plain", "ours"), ("fenced", "ours-fenced"), ("waiting", "ours-waiting")):
-        far = Judge(results, "1 ms each way", f"delay/{contender}")
-        yield far.ratio(f"{kind} p50 / the floor's", P50, "at most", 1.1, "delay/floor")
+    for kind, setting in (("plain", ""), ("fenced", "-fenced"), ("waiting", "-waiting")):
+        far = Judge(results, "1 ms each way", f"delay/ours{setting}")
+        yield far.ratio(f"{kind} p50 / the floor's", P50, "at most", 1.08, f"delay/floor{setting}")
     for fault in ("dead", "frozen"):
         hurt = Judge(results, f"Two nodes {fault}", f"{fault}/ours")
         yield hurt.no_failures("failed calls")
-        yield hurt.ratio("p50 / healthy", P50, "at most", 2, "single/ours")
-        yield hurt.ratio("p99 / healthy", P99, "at most", 2, "single/ours")
+        yield hurt.ratio("p50 / healthy", P50, "at most", 1, "single/ours")
 
 
 def throughput(results: Results) -> Iterator[Target]:
     work = "1,024 async callers"
-    classic = Judge(results, work, "async/ours-classic")
-    yield classic.ratio("classic cycles / the floor's", RATE, "at least", 0.8, "async/floor")
-    for mode, contender in MODES:
-        recorded = Judge(results, work, f"async/{contender}")
-        yield recorded.ratio(f"cycles, {mode} / classic", RATE, "at least", 0.65, classic.subject)
-    for kind, limit in (("fenced", 1 / 3), ("waiting", 1 / 3), ("metrics", 0.95)):
+    for mode, setting in (("classic", "-classic"), ("confirmed", "")):
+        ours, floor = Judge(results, work, f"async/ours{setting}"), f"async/floor{setting}"
+        yield ours.ratio(f"{mode} client CPU / the floor's", "client_cpu_us", "at most", 3, floor)
+        yield ours.ratio(f"{mode} cycles / the floor's", RATE, "at least", 0.85, floor)
+    yield Judge(results, work, "async/ours").ratio("cycles / the first release's", RATE, "at least", 1, "async/first")
+    for kind, limit in (("fenced", 0.7), ("waiting", 0.7), ("metrics", 0.95)):
         variant = Judge(results, work, f"async/ours-{kind}")
         yield variant.ratio(f"cycles, {kind} / plain", RATE, "at least", limit, "async/ours")
     yield Judge(results, work, "allocations/ours").amount("allocations per cycle", ALLOCATIONS, "at most", 6)
     threads = Judge(results, "64 threads", "threads/ours")
-    yield threads.ratio("cycles / any Redlock peer's", RATE, "at least", 5, *peers("threads"))
+    yield threads.ratio("cycles / any Redlock peer's", RATE, "at least", 4, *peers("threads"))
 
 
 def contention(results: Results) -> Iterator[Target]:
     hot = Judge(results, "16 contenders", "hot/ours")
     rivals = peers("hot", "rslock-eager", "redis-plus-plus-eager")
+    yield hot.ratio("grants / a local mutex's", RATE, "at least", 0.65, "hot/mutex")
+    yield hot.ratio("grants / PostgreSQL's", RATE, "at least", 1, "hot/postgres")
     yield hot.ratio("owner changes / any Redlock peer's", "owner_changes_per_s", "at least", 1.5, *rivals)
-    yield hot.ratio("grants / a local mutex's", RATE, "at least", 0.6, "hot/mutex")
+    yield hot.amount("grants out of turn", "out_of_turn_percent", "under", 1, "%")
     yield hot.amount("commands per grant", "commands_per_grant", "at most", 25)
-    tail = quotient(results.median(hot.subject, P99), results.median(hot.subject, "mean_us"))
-    yield Target(hot.work, "p99 wait / mean wait", "at most", 2, tail)
     crowd = Judge(results, "160 contenders", "crowd/ours")
     yield crowd.ratio("commands per grant / those with 16", "commands_per_grant", "at most", 1.1, "hot/ours")
 
 
 def footprint(results: Results) -> Iterator[Target]:
-    held = Judge(results, "100,000 leases", "held100k/ours")
+    held = Judge(results, "1,000,000 leases", "held1m/ours")
     yield held.no_failures("lost")
-    yield held.amount("bytes each", "bytes_per_lease", "under", 1024)
-    yield held.amount("share of a core", "client_core_percent", "under", 5, "%")
-    yield held.ratio("CPU / that of 10,000", "client_core_percent", "at most", 12, "held10k/ours")
-    yield held.ratio("bytes each / those of 10,000", "bytes_per_lease", "at most", 1.2, "held10k/ours")
-    yield Judge(results, "Idle", "idle/ours").amount("share of a core", "client_core_percent", "under", 0.1, "%")
+    yield held.amount("client CPU per renewal", "client_us_per_renewal", "at most", 3, " µs")
+    yield held.amount("bytes each", "bytes_per_lease", "at most", 512)
+    yield Judge(results, "Idle", "idle/ours").amount("share of a core", "client_core_percent", "at most", 0.03, "%")
 
 
 def judge(results: Results) -> list[Target]:

@@ -12,8 +12,8 @@ std::vector<Workload> with_first_release(std::vector<Workload> workloads) {
   for (Workload& workload : workloads) {
     for (Contender& contender : std::exchange(workload.contenders, {})) {
       workload.contenders.push_back(contender);
-      if (workload.has_first_release && contender.adapter.starts_with(ours) && !contender.variant.ends_with("watched") &&
-          !contender.variant.ends_with("guarded")) {
+      if (workload.has_first_release && contender.adapter.starts_with(ours) &&
+          !contender.variant.ends_with("watched") && !contender.variant.ends_with("guarded")) {
         contender.name.replace(0, ours.size(), "first");
         contender.adapter.replace(0, ours.size(), "first");
         workload.contenders.push_back(contender);
@@ -63,7 +63,12 @@ std::vector<Workload> catalogue() {
       {.name = "frozen", .trouble = Trouble::two_frozen, .contenders = {ours}},
       {.name = "delay",
        .trouble = Trouble::delay,
-       .contenders = {floor, ours, {"floor-fenced", "floor", "fenced"}, {"ours-fenced", "ours", "fenced"}, {"floor-waiting", "floor", "waiting"}, {"ours-waiting", "ours", "waiting"}}},
+       .contenders = {floor,
+                      ours,
+                      {"floor-fenced", "floor", "fenced"},
+                      {"ours-fenced", "ours", "fenced"},
+                      {"floor-waiting", "floor", "waiting"},
+                      {"ours-waiting", "ours", "waiting"}}},
       {.name = "async",
        .callers = 1024,
        .contenders = {{"floor-bare", "floor", "bare"},
@@ -74,7 +79,9 @@ std::vector<Workload> catalogue() {
                       {"ours-watched", "ours", "async,watched"},
                       {"ours-guarded", "ours", "async,guarded"},
                       {"ours-metrics", "ours", "async,metrics"},
-                      {"floor-fenced", "floor", "fenced"}, {"ours-fenced", "ours", "async,fenced"},{"floor-waiting", "floor", "waiting"},
+                      {"floor-fenced", "floor", "fenced"},
+                      {"ours-fenced", "ours", "async,fenced"},
+                      {"floor-waiting", "floor", "waiting"},
                       {"ours-waiting", "ours", "async,waiting"},
                       {"rslock", "rslock", "async"}}},
       {.name = "threads",
@@ -103,7 +110,12 @@ std::vector<Workload> catalogue() {
        .contenders = {{"ours", "ours_counted", "async"}}},
       {.name = "idle", .activity = Activity::holding, .callers = 0, .contenders = {parked}},
       {.name = "held100k", .activity = Activity::holding, .nodes = 3, .callers = 100'000, .contenders = {parked}},
-      {.name = "held1m", .activity = Activity::holding, .nodes = 3, .callers = 1'000'000, .has_first_release = false, .contenders = {parked}},
+      {.name = "held1m",
+       .activity = Activity::holding,
+       .nodes = 3,
+       .callers = 1'000'000,
+       .has_first_release = false,
+       .contenders = {parked}},
       {.name = "alone", .activity = Activity::node_cost, .contenders = kinds},
       {.name = "batched", .activity = Activity::node_cost, .callers = 128, .contenders = kinds},
   });

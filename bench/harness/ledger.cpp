@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace redlock::bench {
 
@@ -30,6 +32,16 @@ std::size_t Ledger::owner_changes(Window window) const {
   std::size_t count = 0;
   for (std::size_t next = 1; next < grants_.size(); ++next) {
     count += window.contains(grants_[next].granted) && grants_[next].caller != grants_[next - 1].caller ? 1 : 0;
+  }
+  return count;
+}
+
+std::size_t Ledger::out_of_turn(Window window, std::chrono::nanoseconds margin) const {
+  std::size_t count = 0;
+  std::int64_t first_asked = std::numeric_limits<std::int64_t>::max();
+  for (const Cycle& cycle : grants_ | std::views::reverse) {
+    count += window.contains(cycle.granted) && first_asked < cycle.asked - margin.count() ? 1 : 0;
+    first_asked = std::min(first_asked, cycle.asked);
   }
   return count;
 }

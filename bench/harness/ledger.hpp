@@ -35,6 +35,9 @@ class Ledger {
   std::size_t grants(Window window) const;
   std::size_t owner_changes(Window window) const;
 
+  /// The grants that came while a caller was still waiting who had asked more than `margin` earlier.
+  std::size_t out_of_turn(Window window, std::chrono::nanoseconds margin) const;
+
   /// Of every acquire that was under way in the window, so that a caller that starves throughout it counts.
   Waits waits(Window window) const;
 

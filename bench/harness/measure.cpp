@@ -104,6 +104,7 @@ Figures measure_cycles(const Workload& workload, const Contender& contender, con
     if (ledger.overlaps() > 0) {
       throw std::runtime_error("the lock did not exclude: " + std::to_string(ledger.overlaps()) + " holds overlapped");
     }
+    figures["out_of_turn_percent"] = 100 * static_cast<double>(ledger.out_of_turn(seen.window, workload.hold)) / grants;
     figures["owner_changes_per_s"] = static_cast<double>(ledger.owner_changes(seen.window)) / seen.window.seconds();
   }
   const Window counting{counting_from, counting_from + std::chrono::nanoseconds(counting_period).count()};

@@ -30,7 +30,8 @@ Stage::Stage(Servers servers, const Workload& workload, const GivenServers& give
     processes_ = given.processes;
   } else if (servers != Servers::none) {
     const support::ServerSetup synced{.arguments = {"--appendonly", "yes", "--appendfsync", "always"}};
-    support::Nodes& nodes = nodes_.emplace(workload.nodes, servers == Servers::synced_redis ? synced : support::ServerSetup{});
+    support::Nodes& nodes =
+        nodes_.emplace(workload.nodes, servers == Servers::synced_redis ? synced : support::ServerSetup{});
     addresses_ = nodes.addresses();
     for (support::RedisServer& server : nodes) {
       processes_.push_back(server.process().pid());

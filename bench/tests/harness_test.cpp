@@ -21,6 +21,12 @@ TEST(BenchLedger, CountsGrantsAndOwnerChangesInsideTheWindowAndFailuresAnywhere)
   EXPECT_EQ(ledger.failures(), 1);
 }
 
+TEST(BenchLedger, CountsTheGrantsThatPassAnEarlierCaller) {
+  const Ledger ledger({{0, 5, 20, 21}, {1, 6, 22, 23}, {2, 0, 24, 25}, {3, 19, 26, 27}});
+  EXPECT_EQ(ledger.out_of_turn({0, 30}, std::chrono::nanoseconds(4)), 2);
+  EXPECT_EQ(ledger.out_of_turn({0, 30}, std::chrono::nanoseconds(5)), 1);
+}
+
 TEST(BenchLedger, CountsTheWaitOfACallerThatStarvesThroughoutTheWindow) {
   const Waits waits =
       Ledger({{0, 1000, 2000, 2001}, {0, 3000, 5000, 5001}, {1, 0, 90'000, 90'001}}).waits({1000, 9000});
@@ -44,11 +50,12 @@ TEST(BenchDeathTest, ALockThatGrantsARivalEndsTheRun) {
 
 // The floor stops at any reply that it does not expect, so this also shows that its commands work.
 TEST(BenchProgram, MeasuresTheFloorAndTheLibraryOnRealServers) {
-  const support::Finished run = support::run(
-      {REDLOCK_BENCH_PROGRAM, "--seconds=1", "--warmup_seconds=0.01", "--benchmark_filter=^(threads/floor|hot/ours)/"},
-      {"REDLOCK_NODES="});
+  const support::Finished run = support::run({REDLOCK_BENCH_PROGRAM, "--seconds=1", "--warmup_seconds=0.01",
+                                              "--benchmark_filter=^(threads/floor|hot/ours|batched/fenced)/"},
+                                             {"REDLOCK_NODES="});
   EXPECT_EQ(run.status, 0) << run.output;
   EXPECT_NE(run.output.find("threads/floor"), std::string::npos) << run.output;
+  EXPECT_NE(run.output.find("ceiling_per_s="), std::string::npos) << run.output;
   EXPECT_NE(run.output.find("owner_changes_per_s="), std::string::npos) << run.output;
 }
 

@@ -40,7 +40,9 @@ class Groups {
   /// The group whose label hashes highest with the tag. So a new group takes its share of the names from each of the
   /// others, and no other name moves. There must be at least one.
   const std::string& label_for(std::string_view name) const {
-    const auto score = [tag = tag_of(name)](const auto& group) { return stable_hash((group.first + '\n').append(tag)); };
+    const auto score = [tag = tag_of(name)](const auto& group) {
+      return stable_hash((group.first + '\n').append(tag));
+    };
     return std::ranges::max_element(clients_, {}, score)->first;
   }
 

@@ -6,8 +6,8 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
-#include "core/release.hpp"
 #include "core/refusal.hpp"
+#include "core/release.hpp"
 
 namespace redlock::core {
 
@@ -70,10 +70,11 @@ void Acquisition::try_to_attempt() {
   if (!can_ask_nodes()) {
     return;
   }
-  if (const auto time = fenced_ ? context_->clock.surely(context_->roster.fit(), context_->now) : NodeTime{}; !time) {
+  if (const auto time = is_fenced() ? context_->clock.surely(context_->roster.fit(), context_->now) : NodeTime{};
+      !time) {
     wait_for_nodes_or_fail(true);
   } else if (enter_window(Lane::others, deadline_)) {
-    attempt(fenced_ ? std::max(*time, floor_ + 1) : 0);
+    attempt(is_fenced() ? std::max(*time, floor_ + 1) : 0);
   }
 }
 
@@ -81,7 +82,7 @@ void Acquisition::attempt(NodeTime fence) {
   context_->begin_to_lock();
   make_bid();
   const Bid& bid = attempt_->bid;
-  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !fenced_ &&
+  const bool plain = bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !is_fenced() &&
                      !waits() && !needs_script_;
   const Stalls::Pass pass = plain ? Stalls::Pass{} : context_->stalls.pass_for(bid, arrival_);
   passed_ = context_->now >= pass.from ? pass.reservation : 0;
@@ -114,7 +115,7 @@ void Acquisition::count_votes() {
   const NodeSet yes = round_->said(Verdict::yes);
   const NodeSet pending = round_->pending();
   if (context.is_quorum(yes) && context.now < useless_at()) {
-    attempt_->fence = fenced_ ? std::optional(round_->command.fence) : std::nullopt;
+    attempt_->fence = is_fenced() ? std::optional(round_->command.fence) : std::nullopt;
     Holding::grant(attempt_, context, round_->start, touched_);
     context.outage.on_quorum();
     if (passed_ != 0) {

@@ -34,7 +34,6 @@ Handover::Handover(Goal goal, std::shared_ptr<Holding> lease, Instant now)
       has_holder_(true),
       let_go_at_(now),
       timing_(source_->state.release(now)) {
-  attempt_->bid.places = source_->bid.places;
   if (timing_ == LeaseState::Release::repeated) {
     error = lease_lost();
   }
@@ -43,14 +42,14 @@ Handover::Handover(Goal goal, std::shared_ptr<Holding> lease, Instant now)
 Handover::Handover(Goal goal, const Handle& handle, Request request)
     : LockCall(std::move(request)), goal_(goal), source_(std::make_shared<Holding>(handle.bid, Terms{})) {
   source_->fence = handle.fence;
-  attempt_->bid.places = handle.bid.places;
-  attempt_->count_versions_from(first_version_of_adopted);
 }
 
 Handle Handover::handle() const { return {attempt_->bid, attempt_->fence, attempt_->terms.ttl}; }
 
 void Handover::begin() {
   LockCall::begin();
+  attempt_->bid.places = source_->bid.places;
+  attempt_->count_versions_from(has_holder_ ? 0 : first_version_of_adopted);
   if (makes_lease()) {
     context_->telemetry.on_acquire_began();
   }

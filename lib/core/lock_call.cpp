@@ -10,24 +10,32 @@
 
 namespace redlock::core {
 
-LockCall::LockCall(Request request)
-    : attempt_(std::make_shared<Holding>(
-          Bid{.kind = request.kind,
-              .names = std::move(request.names),
-              .places = std::vector<int>(request.kind == Kind::permit ? static_cast<std::size_t>(request.count) : 0),
-              .permits = request.permits,
-              .payload = std::move(request.payload)},
-          std::move(request.terms))),
-      fenced_(request.fenced),
-      wait_(request.wait),
-      outage_wait_(request.outage_wait) {}
+// This is left to the engine's thread. If leases came from the same heap as calls, each would take part of the hole
+// that a call had left, and waste the rest.
+void LockCall::make_attempt() {
+  const std::size_t places = request_.kind == Kind::permit ? static_cast<std::size_t>(request_.count) : 0;
+  attempt_ = std::make_shared<Holding>(Bid{.kind = request_.kind,
+                                           .names = std::move(request_.names),
+                                           .places = std::vector<int>(places),
+                                           .permits = request_.permits,
+                                           .payload = std::move(request_.payload)},
+                                       std::move(request_.terms));
+}
+
+void LockCall::on_finished(Context& /*context*/) {
+  Listed<FailsInOutage>::unlink();
+  if (!attempt_) {
+    make_attempt();
+  }
+}
 
 void LockCall::begin() {
+  make_attempt();
   arrival_ = context_->now;
-  wait_until_ = after(arrival_, wait_);
+  wait_until_ = after(arrival_, request_.wait);
   deadline_ = after(wait_until_, context_->config.node_timeout);
-  if (outage_wait_) {
-    context_->outage.add(*this, *outage_wait_);
+  if (request_.outage_wait) {
+    context_->outage.add(*this, *request_.outage_wait);
   }
 }
 

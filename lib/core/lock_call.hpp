@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <utility>
 
 #include "core/call.hpp"
 #include "core/outage.hpp"
@@ -22,11 +22,12 @@ class LockCall : public Call, public Listed<FailsInOutage> {
   void fail_in_outage(Error failure);
 
  protected:
-  explicit LockCall(Request request);
+  explicit LockCall(Request request) : request_(std::move(request)) {}
 
-  void on_finished(Context& /*context*/) override { Listed<FailsInOutage>::unlink(); }
+  void on_finished(Context& context) override;
 
-  bool waits() const { return wait_ > Millis::zero(); }
+  bool waits() const { return request_.wait > Millis::zero(); }
+  bool is_fenced() const { return request_.fenced; }
 
   /// Whether a quorum can be asked now. If not, the call advances when that may have changed, or has failed.
   bool can_ask_nodes();
@@ -54,11 +55,11 @@ class LockCall : public Call, public Listed<FailsInOutage> {
 
   std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
-  bool fenced_;
 
  private:
-  Millis wait_;
-  std::optional<Millis> outage_wait_;
+  void make_attempt();
+
+  Request request_;  ///< Its names, payload and terms move into the first attempt.
 };
 
 }  // namespace redlock::core

@@ -24,7 +24,7 @@ struct Bid {
   Kind kind = Kind::exclusive;
   Names names{};  ///< All or none are taken. A semaphore has one name.
   std::string token{};
-  Rare<std::string> ticket{};  ///< The caller's place in the queue. Empty if it does not wait.
+  Rare<std::string> ticket{};       ///< The caller's place in the queue. Empty if it does not wait.
   Rare<std::vector<int>> places{};  ///< For a semaphore: which of its permits, from 0 to `permits - 1`.
   int permits = 0;
   bool may_have_records = true;
@@ -98,7 +98,7 @@ struct Command {
   /// For a release, or a claim of permits: another caller of the client claims next, so nobody else need be woken.
   bool has_successor = false;
   bool is_watchdogs = false;  ///< For `renew`: nobody has called for it.
-  Promise promise{};  ///< For a vote.
+  Promise promise{};          ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};
 };
 

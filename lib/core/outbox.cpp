@@ -61,7 +61,8 @@ void Outbox::Load::add(const Load& other) {
 }
 
 void Outbox::Load::subtract(const Load& other) {
-  REDLOCK_ASSERT(work >= other.work && renewals >= other.renewals && bytes >= other.bytes && releases >= other.releases);
+  REDLOCK_ASSERT(work >= other.work && renewals >= other.renewals && bytes >= other.bytes &&
+                 releases >= other.releases);
   work -= other.work;
   renewals -= other.renewals;
   bytes -= other.bytes;

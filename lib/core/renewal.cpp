@@ -28,9 +28,12 @@ void Renewal::try_to_send() {
   if (!context_->is_quorum(context_->voters())) {
     fail(no_quorum(*context_, nullptr));
   } else if (whom_ == For::watchdog || enter_window(Lane::leases, deadline_)) {
-    start_round(
-        {.op = Op::renew, .bid = Holding::bid_of(lease_), .ttl = ttl_, .is_watchdogs = whom_ == For::watchdog, .promise = lease_->promise(*context_, ttl_)},
-        context_->reachable());
+    start_round({.op = Op::renew,
+                 .bid = Holding::bid_of(lease_),
+                 .ttl = ttl_,
+                 .is_watchdogs = whom_ == For::watchdog,
+                 .promise = lease_->promise(*context_, ttl_)},
+                context_->reachable());
     lease_->touch(round_->sent);
     count_votes();
   }

@@ -31,7 +31,7 @@ class Watchdog {
   bool has_room() const;
 
   Context& context_;
-  
+
   /// By when they would be lost. The leases of one turn share an entry.
   std::map<Instant, std::vector<std::shared_ptr<Holding>>> due_;
 };

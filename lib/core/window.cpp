@@ -19,8 +19,7 @@ bool Window::admit_or_queue(Sender& machine, Lane lane) {
 
 void Window::let_in() {
   while ((holds_back(Lane::leases) || holds_back(Lane::others)) && has_room()) {
-    Sender& next =
-        lanes_[static_cast<std::size_t>(holds_back(Lane::leases) ? Lane::leases : Lane::others)].pop_front();
+    Sender& next = lanes_[static_cast<std::size_t>(holds_back(Lane::leases) ? Lane::leases : Lane::others)].pop_front();
     next.waits_for_room_ = false;
     admitted_ = &next;
     context_.scheduler.wake(next);

@@ -232,21 +232,22 @@ class Encoder {
 
   void encode_renewals() {
     begin_script(renew_script);
-    for_each_run([](const Command&, const Command&) { return true; }, [&](std::span<const Command> run) {
-      const Command& first = run.front();
-      out_.add_number(count_keys(run));
-      out_.add_number(first.ttl.count());
-      out_.add({letter_of(first.bid->kind), *first.bid->payload, span_and_deadline(first)});
-      out_.add_number(first.promise.deadline);
-      for (const Command& command : run) {
-        for (std::size_t key = 0; key < command.bid->key_count(); ++key) {
-          out_.add({command.bid->token});
-          if (uses_records_) {
-            out_.add({digits(fmt::format_int(command.promise.version))});
-          }
-        }
-      }
-    });
+    for_each_run([](const Command&, const Command&) { return true; },
+                 [&](std::span<const Command> run) {
+                   const Command& first = run.front();
+                   out_.add_number(count_keys(run));
+                   out_.add_number(first.ttl.count());
+                   out_.add({letter_of(first.bid->kind), *first.bid->payload, span_and_deadline(first)});
+                   out_.add_number(first.promise.deadline);
+                   for (const Command& command : run) {
+                     for (std::size_t key = 0; key < command.bid->key_count(); ++key) {
+                       out_.add({command.bid->token});
+                       if (uses_records_) {
+                         out_.add({digits(fmt::format_int(command.promise.version))});
+                       }
+                     }
+                   }
+                 });
     out_.end();
   }
 

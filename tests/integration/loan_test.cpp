@@ -54,13 +54,13 @@ TEST_F(Lent, TheLeaseIsRenewedAndItsLossSignalledWithNoFurtherCall) {
 
 TEST_F(Lent, ASignalHandlerThatStaysHoldsUpNoOtherCall) {
   static std::atomic<bool> stays;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) {
     for (stays = true; stays;) {
       std::this_thread::yield();
     }
   };
-  struct sigaction before {};
+  struct sigaction before{};
   sigaction(SIGUSR1, &action, &before);
   ASSERT_TRUE(succeeded(acquire_alone().release()));
   for (const RedisServer& node : nodes) {

@@ -76,8 +76,9 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
         bid = draw_bid();
       }
       core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
-      command.promise = {
-          .version = 1 + random.below(3), .span = command.ttl + Millis(random.pick({0, 0, 0, 50})), .deadline = draw_wall_time() + command.ttl.count()};
+      command.promise = {.version = 1 + random.below(3),
+                         .span = command.ttl + Millis(random.pick({0, 0, 0, 50})),
+                         .deadline = draw_wall_time() + command.ttl.count()};
       if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
         command.bid = std::make_shared<Bid>(
             Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
