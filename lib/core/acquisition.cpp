@@ -47,11 +47,13 @@ void Acquisition::on_notice(Node node) {
   context_->scheduler.wake(*this);
 }
 
-// A reader is not the only one whose turn it may be.
+// A reader is not the only one whose turn it may be. A caller that has sent nothing would pass no turn on if it gave
+// up.
 bool Acquisition::follow_release() {
   retry_timer_.on_release();
   context_->scheduler.wake(*this);
-  return !round_ && attempt_->bid.kind == Kind::exclusive && retry_timer_.due(*context_) <= context_->now;
+  return !round_ && attempt_->bid.kind == Kind::exclusive && !touched_.empty() &&
+         context_->window.is_open(Lane::others) && retry_timer_.due(*context_) <= context_->now;
 }
 
 // Every caller makes a last attempt when its wait ends, so that its answer comes from the nodes.

@@ -5,6 +5,7 @@
 
 #include "core/call.hpp"
 #include "core/context.hpp"
+#include "core/holding.hpp"
 
 namespace redlock::core {
 
@@ -113,7 +114,13 @@ Stats Engine::stats() const { return context_->stats(); }
 
 std::size_t Engine::running() const { return context_->scheduler.size(); }
 
-std::size_t Engine::held() const { return context_->telemetry.stats().held; }
+std::optional<Idle> Engine::idle() const {
+  const auto* const lease = running() == 1 ? dynamic_cast<const Holding*>(&context_->scheduler.oldest()) : nullptr;
+  if (running() > 0 && lease == nullptr) {
+    return std::nullopt;
+  }
+  return Idle{.until = next_deadline(), .lease = lease ? &lease->state : nullptr};
+}
 
 bool Engine::holds_back_releases() const { return context_->window.holds_back(Lane::leases); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,13 @@
 namespace redlock::core {
 
 class Context;
+class LeaseState;
+
+/// An engine that has nothing to do before its next deadline.
+struct Idle {
+  Instant until;
+  const LeaseState* lease = nullptr;  ///< Its one lease, if any. Valid until the next input.
+};
 
 /// A whole client, with no thread, socket or clock. It is not thread-safe. The I/O thread, `FakeNodes` and the
 /// simulator each run it in turns:
@@ -61,9 +69,11 @@ class Engine {
   /// As of the latest input.
   Stats stats() const;
 
-  /// How many calls and leases there are, and how many of those are leases that are still held.
+  /// How many calls and leases there are.
   std::size_t running() const;
-  std::size_t held() const;
+
+  /// Set if there is no call, and at most one lease.
+  std::optional<Idle> idle() const;
 
   /// Whether releases, clean-ups or extensions are waiting for room in the nodes' windows.
   bool holds_back_releases() const;

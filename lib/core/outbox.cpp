@@ -208,6 +208,7 @@ void Outbox::withhold(Node node) {
   for (const std::shared_ptr<SentBatch>& sent : untaken_) {
     sent->batch.to.remove(node);
   }
+  open_ = {};
 }
 
 template <class Condition>

@@ -16,7 +16,7 @@ class Inbox {
  public:
   enum class Entry { when_there_is_room, at_once, last };
 
-  explicit Inbox(Loan& loan) : loan_(loan) {}
+  explicit Inbox(Transport& transport, Loan& loan) : transport_(transport), loan_(loan) {}
 
   /// Takes the call, unless the last one has been put in before.
   bool put(std::shared_ptr<core::Call>& call, Entry entry) {
@@ -28,17 +28,19 @@ class Inbox {
     sealed_ = entry == Entry::last;
     const bool was_empty = calls_.empty();
     calls_.push_back(std::move(call));
-    lock.unlock();
     if (was_empty) {
+      // This is done under the lock, or the next thread's blocking call could pass the one that it has put here.
       loan_.recall();
+      lock.unlock();
+      transport_.interrupt();
     }
     return true;
   }
 
   /// `calls` must be empty. Swapping lets both sides keep their capacity.
   void take(std::vector<std::shared_ptr<core::Call>>& calls) {
-    loan_.forget_recalls();
     const std::scoped_lock lock(mutex_);
+    loan_.forget_recalls();
     calls.swap(calls_);
     emptied_.notify_all();
   }
@@ -47,6 +49,7 @@ class Inbox {
   /// Callers that outrun the I/O thread wait for its next turn. That keeps a turn short, and so no renewal is late.
   static constexpr std::size_t room = 4096;
 
+  Transport& transport_;
   Loan& loan_;
   std::mutex mutex_;
   std::condition_variable emptied_;

@@ -1,6 +1,7 @@
 #include "runtime/loan.hpp"
 
 #include "core/assert.hpp"
+#include "core/lease_state.hpp"
 
 namespace redlock::detail {
 
@@ -9,16 +10,17 @@ void Loan::forget_recalls() {
   is_recalled_ = false;
 }
 
-bool Loan::offer(core::Instant end) {
+bool Loan::offer(core::Idle idle) {
   std::unique_lock lock(mutex_);
   if (is_recalled_) {
     return false;
   }
   state_ = State::offered;
-  end_ = end;
+  end_ = idle.until;
+  lease_ = idle.lease;
   was_borrowed_ = false;
   const auto is_closed = [this] { return state_ == State::closed; };
-  if (!closed_.wait_for(lock, end - transport_.now(), is_closed) && state_ == State::borrowed) {
+  if (!closed_.wait_for(lock, end_ - transport_.now(), is_closed) && state_ == State::borrowed) {
     is_recalled_ = true;
     transport_.interrupt();
     closed_.wait(lock, is_closed);
@@ -30,20 +32,17 @@ bool Loan::offer(core::Instant end) {
 }
 
 void Loan::recall() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_recalled_ = true;
-    if (state_ == State::offered) {
-      state_ = State::closed;
-      closed_.notify_one();
-    }
+  const std::scoped_lock lock(mutex_);
+  is_recalled_ = true;
+  if (state_ == State::offered) {
+    state_ = State::closed;
+    closed_.notify_one();
   }
-  transport_.interrupt();
 }
 
 bool Loan::borrow() {
   const std::scoped_lock lock(mutex_);
-  if (state_ != State::offered) {
+  if (state_ != State::offered || (lease_ != nullptr && !lease_->is_released())) {
     return false;
   }
   state_ = State::borrowed;
@@ -56,11 +55,14 @@ bool Loan::is_recalled() const {
   return is_recalled_;
 }
 
-void Loan::give_back(core::Instant free_until) {
+void Loan::give_back(std::optional<core::Idle> idle) {
   const std::scoped_lock lock(mutex_);
   REDLOCK_ASSERT(state_ == State::borrowed);
-  state_ = is_recalled_ || free_until < end_ ? State::closed : State::offered;
-  if (state_ == State::closed) {
+  if (idle && idle->until >= end_ && !is_recalled_) {
+    state_ = State::offered;
+    lease_ = idle->lease;
+  } else {
+    state_ = State::closed;
     closed_.notify_one();
   }
 }

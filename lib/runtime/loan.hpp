@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 
 #include "runtime/transport.hpp"
 
@@ -15,24 +16,25 @@ class Loan {
 
   // For the I/O thread.
 
-  /// Call it before the inbox is emptied.
+  /// The inbox has been emptied.
   void forget_recalls();
 
-  /// Lets callers borrow the engine until `end`, or until a recall. It returns when this thread has the engine again,
-  /// and says whether anyone has borrowed it.
-  bool offer(core::Instant end);
+  /// Lets callers borrow the engine until `idle.until`, or until a recall. It returns when this thread has the engine
+  /// again, and says whether anyone has borrowed it.
+  bool offer(core::Idle idle);
 
   // For other threads.
 
-  /// The inbox has something for the I/O thread.
+  /// The inbox has something for the I/O thread. A borrower notices once the transport is interrupted.
   void recall();
 
-  /// If this is true, the thread must run the engine and then call `give_back`.
+  /// If this is true, the thread must run the engine and then call `give_back`. It is false while a lease is held,
+  /// since that must never depend on a thread that may have a low priority.
   bool borrow();
   bool is_recalled() const;
 
-  /// The next caller may borrow it too if the loan ends by `free_until`.
-  void give_back(core::Instant free_until);
+  /// The next caller may borrow it too if it is idle for the rest of the loan.
+  void give_back(std::optional<core::Idle> idle);
 
  private:
   enum class State { closed, offered, borrowed };
@@ -42,6 +44,7 @@ class Loan {
   std::condition_variable closed_;
   State state_ = State::closed;
   core::Instant end_;
+  const core::LeaseState* lease_ = nullptr;
   bool is_recalled_ = false;
   bool was_borrowed_ = false;
 };

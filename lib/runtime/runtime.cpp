@@ -80,7 +80,7 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
       transport_(std::move(transport)),
       engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
       loan_(*transport_),
-      inbox_(loan_),
+      inbox_(*transport_, loan_),
       callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
       signals_("redlock-lost", [](const auto& task) { task->run(); }),
       io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
@@ -112,8 +112,8 @@ void Runtime::run_engine() {
     if (!take_turn()) {
       break;
     }
-    if (may_lend && has_blocking_callers_ && free_until() != core::Instant::min()) {
-      has_blocking_callers_ = loan_.offer(std::min(free_until(), now() + longest_loan));
+    if (const auto spare = may_lend && has_blocking_callers_ ? idle() : std::nullopt) {
+      has_blocking_callers_ = loan_.offer({std::min(spare->until, now() + longest_loan), spare->lease});
     }
   }
   transport_->stop();
@@ -143,10 +143,9 @@ bool Runtime::take_turn() {
   return goes_on;
 }
 
-// Until when nobody need read the sockets. A health check times its answer, so that must be read when it comes.
-core::Instant Runtime::free_until() const {
-  const bool is_idle = engine_.running() <= 1 && engine_.running() == engine_.held();
-  return is_idle && now() > last_upkeep_ + core::scheduling_slack ? engine_.next_deadline() : core::Instant::min();
+// Nobody reads the sockets between two borrowers. A health check times its answer, so that must be read when it comes.
+std::optional<core::Idle> Runtime::idle() const {
+  return now() > last_upkeep_ + core::scheduling_slack ? engine_.idle() : std::nullopt;
 }
 
 // A caller's thread can have a low priority. So it waits for the nodes only while no other call or lease depends on it.
@@ -160,7 +159,7 @@ void Runtime::run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& call
     transport_->wait(engine_);
     take_turn();
   }
-  loan_.give_back(free_until());
+  loan_.give_back(idle());
 }
 
 void Runtime::stop_engine() {

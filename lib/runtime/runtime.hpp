@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -74,7 +75,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   void run_engine();
   bool take_turn();
-  core::Instant free_until() const;
+  std::optional<core::Idle> idle() const;
   void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();
   void shut_down();

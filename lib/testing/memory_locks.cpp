@@ -254,7 +254,7 @@ void MemoryScript::pass_on() {
     const std::string& ticket = *command->bid->ticket;
     if (!command->keep_waiting || ticket.empty()) {
       dequeue(queue, ticket);
-      if (!command->has_successor) {
+      if (!command->has_successor || count_of(ticket_at(queue, 0)) > 1) {
         wake_if_open(queue, key);
       }
     } else if (held && !blocker(queue, ticket, command->bid->kind == Kind::shared, 1).empty()) {

@@ -19,14 +19,16 @@ core::NodeTime arrival_of(std::string_view ticket) { return core::take_number(ti
 
 bool is_reader(std::string_view ticket) { return ticket.size() > 17 && ticket[17] == 'r'; }
 
-std::int64_t count_of(std::string_view ticket) {
+core::NodeTime reservation_of(std::string_view ticket) {
+  return MemoryScript::count_of(ticket) > 1 ? arrival_of(ticket) : 0;
+}
+
+}  // namespace
+
+std::int64_t MemoryScript::count_of(std::string_view ticket) {
   core::take_field(ticket, '*');
   return core::number_in(ticket).value_or(1);
 }
-
-core::NodeTime reservation_of(std::string_view ticket) { return count_of(ticket) > 1 ? arrival_of(ticket) : 0; }
-
-}  // namespace
 
 // Returns whether the ticket's client has heard.
 bool MemoryScript::notify(const std::string& ticket) {

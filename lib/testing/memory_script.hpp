@@ -21,6 +21,7 @@ class MemoryScript {
   MemoryNode::Result run() &&;
   void add_watcher(const std::string& key, const std::string& ticket);
 
+  static std::int64_t count_of(std::string_view ticket);
   static std::string life_of(std::string_view ticket);
   static std::string payload_of(std::string_view token);
 

@@ -137,6 +137,10 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       case 7:
         if (random.percent(20)) {
           twins.set(std::string(Twins::side_prefix) + "record:" + key, "unreadable", 100);
+        } else {
+          // That is the token by which an operator frees such a record.
+          const Bid unknown{.names = {key}, .token = "?"};
+          twins.execute({.op = Op::release, .commands = {{.op = Op::release, .bid = std::make_shared<Bid>(unknown)}}});
         }
         break;
       case 10:

@@ -81,6 +81,22 @@ TEST_F(Waiting, AnOlderTicketThatCameLateIsWokenByTheClaimThatFollowsTheRelease)
   EXPECT_FALSE(younger.ended);
 }
 
+TEST_F(Waiting, AnOlderTicketForSeveralNamesIsWokenByTheReleaseItself) {
+  Client& client = join();
+  Client& other = join();
+  Call& lease = queue_up(client);
+  core::Request transfer = lock(30s, forever);
+  transfer.names = {"a", "b"};
+  Call& older = other.acquire(transfer);
+  world.run_for(10ms);
+  other.pause(4s);
+  world.run_for(3985ms);
+  queue_up(client);
+  world.run_for(10ms);
+  client.release(lease);
+  EXPECT_EQ(time_to_finish(older), 4ms);
+}
+
 TEST_F(Waiting, ASuccessorThatIsCancelledPassesTheTurnOn) {
   Client& client = join();
   Call& lease = queue_up(client);

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "core/lease_state.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/loan.hpp"
 #include "support/eventually.hpp"
@@ -36,7 +37,7 @@ class Loans : public ::testing::Test {
   /// Returns once this thread has borrowed the engine. The future says when the I/O thread has it again.
   std::future<void> borrow(core::Instant end = far_off) {
     auto io_thread = std::async(std::launch::async, [this, end] {
-      while (!loan.offer(end)) {
+      while (!loan.offer({end})) {
       }
     });
     EXPECT_TRUE(eventually([&] { return loan.borrow(); }));
@@ -51,39 +52,49 @@ TEST_F(Loans, OneCallerAtATimeHasTheEngineUntilARecall) {
   EXPECT_FALSE(loan.borrow());
   const auto io_thread = borrow();
   EXPECT_FALSE(loan.borrow());
-  loan.give_back(far_off);
+  loan.give_back(core::Idle{far_off});
   EXPECT_TRUE(loan.borrow());
-  loan.give_back(far_off);
+  loan.give_back(core::Idle{far_off});
   loan.recall();
   EXPECT_FALSE(loan.borrow());
 }
 
-TEST_F(Loans, ARecallInterruptsTheBorrowerAndWaitsForIt) {
+TEST_F(Loans, ARecallWaitsForTheBorrower) {
   const auto io_thread = borrow();
   loan.recall();
   EXPECT_TRUE(loan.is_recalled());
-  EXPECT_EQ(transport.interrupts, 1);
   EXPECT_EQ(io_thread.wait_for(0s), std::future_status::timeout);
-  loan.give_back(far_off);
+  loan.give_back(core::Idle{far_off});
   io_thread.wait();
-  EXPECT_EQ(transport.interrupts, 2);
+  EXPECT_EQ(transport.interrupts, 1);
+}
+
+TEST_F(Loans, NobodyBorrowsWhileALeaseIsHeld) {
+  core::LeaseState lease;
+  lease.grant(far_off, 0ms);
+  const auto io_thread = borrow();
+  loan.give_back(core::Idle{far_off, &lease});
+  EXPECT_FALSE(loan.borrow());
+  lease.release({});
+  EXPECT_TRUE(loan.borrow());
+  loan.give_back(std::nullopt);
 }
 
 TEST_F(Loans, NothingIsOfferedWhileTheInboxMayHaveACall) {
   loan.recall();
-  EXPECT_FALSE(loan.offer(far_off));
+  EXPECT_FALSE(loan.offer({far_off}));
 }
 
 TEST_F(Loans, ADeadlineInsideTheLoanEndsIt) {
   const auto io_thread = borrow();
-  loan.give_back(far_off - 1ns);
+  loan.give_back(core::Idle{far_off - 1ns});
   EXPECT_FALSE(loan.borrow());
 }
 
 TEST_F(Loans, ABorrowerIsRecalledWhenTheTimeIsUp) {
   const auto io_thread = borrow(core::Instant(5ms));
   EXPECT_TRUE(eventually([&] { return loan.is_recalled(); }));
-  loan.give_back(far_off);
+  loan.give_back(core::Idle{far_off});
   EXPECT_FALSE(loan.borrow());
 }
 

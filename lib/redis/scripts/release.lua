@@ -49,11 +49,11 @@ if #others > 0 then
     if values[i] ~= token and not (values[i] == MARKER and remove_reader(key, token)) then
       letters[i] = 'n'
     end
+    local record = WALL_TIME and record_of(key, token)
+    if record then
+      drop_record(record)
+    end
     if WALL_TIME and not values[count + i] then
-      local record = record_of(key, token)
-      if record then
-        drop_record(record)
-      end
       -- A plain SET lists its key in the index even if it is refused.
       unlisted[#unlisted + 1] = key
     end
@@ -108,7 +108,8 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     local queue, ticket = lists[i], tickets[i] or ''
     if plans[i] ~= 'stays' then
       dequeue(queue, ticket)
-      if plans[i] ~= 'passes' then
+      -- The claim that follows wakes an older ticket itself, unless that is for several names.
+      if plans[i] ~= 'passes' or count_of(ticket_at(queue, 0) or '') > 1 then
         wake_if_open(queue, KEYS[i])
       end
     elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
