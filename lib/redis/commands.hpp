@@ -25,6 +25,10 @@ class Decoder {
   /// server would have said that.
   std::optional<core::Fault> decode(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
 
+  /// Call it after a value that has not ended the batch. It takes the OKs that follow in a batch of SETs straight from
+  /// the reader, since they are most of all replies and change no vote.
+  void skip_oks(const core::Batch& batch, Reader& reader);
+
  private:
   std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value,
                                          std::vector<core::Reply>& replies);

@@ -56,11 +56,23 @@ bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Re
   return letters.empty();
 }
 
+// How many values answer the batch, before the stamp.
+std::size_t count_votes(const Batch& batch) {
+  const std::size_t sets = batch.commands.size();
+  return batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
+}
+
 }  // namespace
 
+// The last is left for `decode`, which ends the batch.
+void Decoder::skip_oks(const Batch& batch, Reader& reader) {
+  if (const std::size_t votes = count_votes(batch); values_seen_ > 0 && values_seen_ < votes) {
+    values_seen_ += reader.skip_oks(votes - 1 - values_seen_);
+  }
+}
+
 std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  const std::size_t sets = batch.commands.size();
-  const std::size_t votes = batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
+  const std::size_t votes = count_votes(batch);
   const std::size_t place = values_seen_++;
   if (place == votes) {
     const std::uint64_t stamp = stamp_id(value);

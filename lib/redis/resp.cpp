@@ -135,6 +135,19 @@ const Value* Reader::next() {
   return &reply_;
 }
 
+std::size_t Reader::skip_oks(std::size_t limit) {
+  constexpr std::string_view ok = "+OK\r\n";
+  redisReader& parser = *parser_;
+  const bool is_between_replies = parser.ridx == -1;
+  std::size_t count = 0;
+  while (is_between_replies && count < limit &&
+         std::string_view(parser.buf + parser.pos, parser.len - parser.pos).starts_with(ok)) {
+    parser.pos += ok.size();
+    ++count;
+  }
+  return count;
+}
+
 bool Reader::broken() const { return parser_->err != 0 || unfinished_bytes_ > max_reply_bytes; }
 
 }  // namespace redlock::redis

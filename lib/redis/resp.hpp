@@ -89,6 +89,9 @@ class Reader {
   const Value* next();
   bool broken() const;
 
+  /// Passes over up to `limit` replies of "+OK" that come next, and returns how many there were.
+  std::size_t skip_oks(std::size_t limit);
+
  private:
   struct Callbacks;
 

@@ -118,8 +118,8 @@ std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& v
   }
   replies_.clear();
   std::optional<Fault> fault = session.decoder.decode(*batch, value, replies_);
-  if (!fault && !replies_.empty()) {
-    engine_.on_replies(node_, replies_, now);
+  if (!fault) {
+    replies_.empty() ? session.decoder.skip_oks(*batch, session.reader) : engine_.on_replies(node_, replies_, now);
   }
   return fault;
 }

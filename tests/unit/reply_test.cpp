@@ -187,6 +187,7 @@ std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vecto
     if (decoder.decode(batch, *value, replies)) {
       return std::nullopt;
     }
+    decoder.skip_oks(batch, reader);
   }
   return replies;
 }
@@ -202,6 +203,21 @@ TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {
                                                                       {.verdict = Verdict::no}}));
   EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n", {1}, rules), Replies{full});
   EXPECT_FALSE(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
+}
+
+TEST(Decode, SkippedOksLeaveEachRefusalWithItsOwnSet) {
+  Replies expected(6, {.verdict = Verdict::yes});
+  expected[3].verdict = Verdict::foreign;
+  EXPECT_EQ(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n$-1\r\n+OK\r\n+OK\r\n", {1, 1, 1, 1, 1, 1}), expected);
+  Reader reader;
+  reader.feed("+OK\r\n+OK\r\n+OK\r");
+  EXPECT_EQ(reader.skip_oks(1), 1U);
+  EXPECT_EQ(reader.skip_oks(9), 1U);
+  reader.feed("\n*2\r\n+OK\r\n");
+  EXPECT_NE(reader.next(), nullptr);
+  EXPECT_EQ(reader.next(), nullptr);
+  reader.feed("+OK\r\n");
+  EXPECT_EQ(reader.skip_oks(9), 0U);
 }
 
 TEST(Decode, AVoteWaitsForTheStampAndCarriesIt) {
