@@ -13,7 +13,17 @@ from .results import BenchError, Results, contender_of, workload_of
 from .services import SERVICES, Service
 
 PARKED = ("idle", "held100k", "held1m")
-PROFILED = ("single/floor", "single/ours", "async/floor", "async/ours", "async/ours-classic", "async/ours-fenced", "threads/ours", "hot/ours", "held1m/ours")
+PROFILED = (
+    "single/floor",
+    "single/ours",
+    "async/floor",
+    "async/ours",
+    "async/ours-classic",
+    "async/ours-fenced",
+    "threads/ours",
+    "hot/ours",
+    "held1m/ours",
+)
 ADAPTER_OF_PEER = {
     "rslock": "rslock",
     "pottery": "pottery",

@@ -33,9 +33,7 @@ inline std::string_view tag_of(std::string_view name) {
 /// Every process must have the same labels, and the same nodes behind each. Otherwise a name has two holders.
 class Groups {
  public:
-  void add(std::string label, redlock::Client client) {
-    clients_.insert_or_assign(std::move(label), std::move(client));
-  }
+  void add(const std::string& label, const redlock::Client& client) { clients_.insert_or_assign(label, client); }
 
   /// The group whose label hashes highest with the tag. So a new group takes its share of the names from each of the
   /// others, and no other name moves. There must be at least one.

@@ -34,23 +34,23 @@ class Loans : public ::testing::Test {
  protected:
   static constexpr core::Instant far_off{1h};
 
-  /// Returns once this thread has borrowed the engine. The future says when the I/O thread has it again.
-  std::future<void> borrow(core::Instant end = far_off) {
-    auto io_thread = std::async(std::launch::async, [this, end] {
+  /// Returns once this thread has borrowed the engine.
+  void borrow(core::Instant end = far_off) {
+    io_thread = std::async(std::launch::async, [this, end] {
       while (!loan.offer({end})) {
       }
     });
     EXPECT_TRUE(eventually([&] { return loan.borrow(); }));
-    return io_thread;
   }
 
   StillTransport transport;
   Loan loan{transport};
+  std::future<void> io_thread;  ///< Ready once that thread has the engine again.
 };
 
 TEST_F(Loans, OneCallerAtATimeHasTheEngineUntilARecall) {
   EXPECT_FALSE(loan.borrow());
-  const auto io_thread = borrow();
+  borrow();
   EXPECT_FALSE(loan.borrow());
   loan.give_back(core::Idle{far_off});
   EXPECT_TRUE(loan.borrow());
@@ -60,7 +60,7 @@ TEST_F(Loans, OneCallerAtATimeHasTheEngineUntilARecall) {
 }
 
 TEST_F(Loans, ARecallWaitsForTheBorrower) {
-  const auto io_thread = borrow();
+  borrow();
   loan.recall();
   EXPECT_TRUE(loan.is_recalled());
   EXPECT_EQ(io_thread.wait_for(0s), std::future_status::timeout);
@@ -72,7 +72,7 @@ TEST_F(Loans, ARecallWaitsForTheBorrower) {
 TEST_F(Loans, NobodyBorrowsWhileALeaseIsHeld) {
   core::LeaseState lease;
   lease.grant(far_off, 0ms);
-  const auto io_thread = borrow();
+  borrow();
   loan.give_back(core::Idle{far_off, &lease});
   EXPECT_FALSE(loan.borrow());
   lease.release({});
@@ -86,13 +86,13 @@ TEST_F(Loans, NothingIsOfferedWhileTheInboxMayHaveACall) {
 }
 
 TEST_F(Loans, ADeadlineInsideTheLoanEndsIt) {
-  const auto io_thread = borrow();
+  borrow();
   loan.give_back(core::Idle{far_off - 1ns});
   EXPECT_FALSE(loan.borrow());
 }
 
 TEST_F(Loans, ABorrowerIsRecalledWhenTheTimeIsUp) {
-  const auto io_thread = borrow(core::Instant(5ms));
+  borrow(core::Instant(5ms));
   EXPECT_TRUE(eventually([&] { return loan.is_recalled(); }));
   loan.give_back(core::Idle{far_off});
   EXPECT_FALSE(loan.borrow());
