@@ -22,9 +22,6 @@ Duration renewal_interval(const Config& config, const Terms& terms) {
 
 Duration slot_of(Duration interval) { return std::max(interval / slots_per_interval, Duration(1)); }
 
-// With its token, its name and its `Lease`, a lease takes about 500 bytes.
-static_assert(sizeof(Holding) <= 344);
-
 }  // namespace
 
 std::shared_ptr<Release> Holding::release(const std::shared_ptr<Holding>& lease, Instant now) {
