@@ -1,0 +1,487 @@
+/* The C interface, for C99 and later. Each call is the C++ call of the same name, whose header gives its rules.
+ *
+ * Errors    A call that can fail returns NULL, or an error for `redlock_error_free`. It then sets its output to NULL or
+ *           zero. A null or out-of-range argument gives REDLOCK_INVALID_ARGUMENT, and a lack of memory, threads or
+ *           descriptors gives REDLOCK_UNAVAILABLE. Calls that return no error take NULL for a handle that has ended.
+ * Threads   Any thread may make any call, except on a handle that is being freed or on options that are being set. Do
+ *           not use pthread_cancel on a thread that is in a call.
+ * Async     If a `redlock_async_` call returns NULL, its callback runs once, on the client's thread, and owns the error
+ *           or the result that it is given. Otherwise the callback never runs. No call keeps a pointer to its arguments.
+ * Growth    Handles and options are opaque. Only the library makes the other structs, but for `redlock_bytes`. They may
+ *           gain members at their end, and enums may gain values.
+ * Time      Spans are milliseconds, and instants are microseconds since 1970, unless a name says otherwise. */
+
+#ifndef REDLOCK_REDLOCK_H
+#define REDLOCK_REDLOCK_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* Such as "0.2.0". */
+const char* redlock_version(void);
+
+/* Any bytes. Those that the library returns are also followed by a zero byte. */
+typedef struct redlock_bytes {
+  const char* data;
+  size_t size;
+} redlock_bytes;
+
+/* The bytes of a string, without its zero byte. It makes no copy. */
+redlock_bytes redlock_text(const char* string);
+
+/* A wait with no end. */
+#define REDLOCK_FOREVER INT64_MAX
+
+/* ---- Errors: redlock/error.hpp ---- */
+
+typedef enum redlock_code {
+  REDLOCK_BUSY = 1,         /* Someone else holds the lock, or is ahead in the queue. */
+  REDLOCK_UNAVAILABLE,      /* No quorum voted in time. Nothing is known about the lock. */
+  REDLOCK_CANCELLED,        /* The caller's `redlock_cancel` fired. */
+  REDLOCK_LOST,             /* The lease is no longer held. */
+  REDLOCK_INVALID_ARGUMENT, /* The call can never succeed as written. Nothing was sent. */
+  REDLOCK_MISCONFIGURED,    /* Nodes need an operator. */
+  REDLOCK_OVERLOADED,       /* The client has more calls than the nodes can answer in time. */
+  REDLOCK_CLOSED            /* The client was closed, or belongs to the parent of this forked process. */
+} redlock_code;
+
+typedef struct redlock_node_answer {
+  const char* node;
+  const char* answer;
+} redlock_node_answer;
+
+/* Its text holds no password and no control character, so it is safe to log. */
+typedef struct redlock_error {
+  redlock_code code;
+  const char* message;    /* The cause and the remedy. */
+  int64_t retry_after_ms; /* When the obstacle ends by itself, or -1 if that is not known. */
+  const redlock_node_answer* const* nodes;
+  size_t node_count;
+} redlock_error;
+
+void redlock_error_free(redlock_error* error);
+
+typedef void (*redlock_done_callback)(void* user, redlock_error* error);
+
+/* ---- Events: redlock/events.hpp ---- */
+
+typedef enum redlock_log_level { REDLOCK_LOG_INFO, REDLOCK_LOG_WARNING, REDLOCK_LOG_ERROR } redlock_log_level;
+
+typedef enum redlock_kind { REDLOCK_KIND_EXCLUSIVE, REDLOCK_KIND_SHARED, REDLOCK_KIND_PERMIT } redlock_kind;
+
+typedef enum redlock_event_kind {
+  REDLOCK_EVENT_ACQUIRED,
+  REDLOCK_EVENT_ACQUIRE_FAILED,
+  REDLOCK_EVENT_RELEASED,
+  REDLOCK_EVENT_RENEWAL_FAILED,
+  REDLOCK_EVENT_LOST,
+  REDLOCK_EVENT_NODE_CHANGED,
+  REDLOCK_EVENT_DISAGREEMENT,
+  REDLOCK_EVENT_DETACHED
+} redlock_event_kind;
+
+typedef struct redlock_event {
+  redlock_event_kind kind;
+  redlock_bytes name;
+  int64_t duration_us;
+  const redlock_error* error; /* Or NULL. */
+  const char* loss;           /* For a loss: "expired", "taken", "max_hold" or "closed". Otherwise NULL. */
+  int64_t time_us;
+  redlock_kind lock_kind; /* It has a meaning only if there are names. */
+  const redlock_bytes* names;
+  size_t name_count;
+  redlock_bytes context;
+  redlock_bytes token;
+  int64_t fence; /* Zero if there is none. */
+  const int* permits;
+  size_t permit_count;
+  redlock_bytes previous_token;
+} redlock_event;
+
+/* Hooks run on the client's thread. What they are given lasts until they return. */
+typedef void (*redlock_log_hook)(void* user, redlock_log_level level, const char* line);
+typedef void (*redlock_event_hook)(void* user, const redlock_event* event);
+
+/* ---- The settings of a client: `Options` in redlock/options.hpp. `redlock_client_open` checks their ranges. ---- */
+
+typedef struct redlock_options redlock_options;
+
+enum redlock_expiry { REDLOCK_EXPIRY_CLASSIC, REDLOCK_EXPIRY_CONFIRMED, REDLOCK_EXPIRY_WATCHED };
+
+redlock_error* redlock_options_new(redlock_options** options);
+redlock_error* redlock_options_from_env(redlock_options** options);
+void redlock_options_free(redlock_options* options);
+
+redlock_error* redlock_options_set_nodes(redlock_options* options, const char* const* nodes, size_t count);
+redlock_error* redlock_options_set_key_prefix(redlock_options* options, redlock_bytes prefix);
+redlock_error* redlock_options_set_node_timeout(redlock_options* options, int64_t ms);
+redlock_error* redlock_options_set_drift_factor(redlock_options* options, double factor);
+redlock_error* redlock_options_set_max_ttl(redlock_options* options, int64_t ms);
+redlock_error* redlock_options_set_expiry(redlock_options* options, int expiry);
+redlock_error* redlock_options_set_restart_guard(redlock_options* options, bool on);
+redlock_error* redlock_options_set_allow_eviction(redlock_options* options, bool on);
+redlock_error* redlock_options_set_password_file(redlock_options* options, const char* path);
+redlock_error* redlock_options_set_tls_ca_file(redlock_options* options, const char* path);
+redlock_error* redlock_options_set_tls_cert_file(redlock_options* options, const char* path);
+redlock_error* redlock_options_set_tls_key_file(redlock_options* options, const char* path);
+redlock_error* redlock_options_set_tls_server_name(redlock_options* options, const char* name);
+
+/* What `user` points to must last until the client and all its leases are freed. */
+redlock_error* redlock_options_set_on_log(redlock_options* options, redlock_log_hook hook, void* user);
+redlock_error* redlock_options_set_on_event(redlock_options* options, redlock_event_hook hook, void* user);
+
+/* ---- Cancelling ---- */
+
+/* It ends the calls that it was given to, now and later, with REDLOCK_CANCELLED. A lease that was granted first is
+ * still returned. It may be freed while they run. Firing it is not safe in a signal handler. */
+typedef struct redlock_cancel redlock_cancel;
+
+redlock_error* redlock_cancel_new(redlock_cancel** cancel);
+redlock_error* redlock_cancel_fire(redlock_cancel* cancel);
+void redlock_cancel_free(redlock_cancel* cancel);
+
+/* ---- The settings of an acquire: `LockOptions` in redlock/options.hpp. The acquire checks their ranges. ---- */
+
+/* One serves any number of calls. A call takes NULL for the defaults. */
+typedef struct redlock_lock_options redlock_lock_options;
+
+redlock_error* redlock_lock_options_new(redlock_lock_options** options);
+void redlock_lock_options_free(redlock_lock_options* options);
+
+redlock_error* redlock_lock_options_set_ttl(redlock_lock_options* options, int64_t ms);
+redlock_error* redlock_lock_options_set_wait(redlock_lock_options* options, int64_t ms);
+redlock_error* redlock_lock_options_set_fenced(redlock_lock_options* options, bool on);
+redlock_error* redlock_lock_options_set_auto_renew(redlock_lock_options* options, bool on);
+redlock_error* redlock_lock_options_set_max_hold(redlock_lock_options* options, int64_t ms);
+redlock_error* redlock_lock_options_set_stop_margin(redlock_lock_options* options, int64_t ms);
+redlock_error* redlock_lock_options_set_outage_wait(redlock_lock_options* options, int64_t ms);
+redlock_error* redlock_lock_options_set_context(redlock_lock_options* options, redlock_bytes context);
+redlock_error* redlock_lock_options_set_payload(redlock_lock_options* options, redlock_bytes payload);
+redlock_error* redlock_lock_options_set_cancel(redlock_lock_options* options, const redlock_cancel* cancel);
+
+/* ---- The client: redlock/client.hpp ---- */
+
+typedef struct redlock_client redlock_client;
+
+/* It waits for no node. Open one per process, and again after a fork. */
+redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client);
+
+/* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. */
+redlock_error* redlock_client_close(redlock_client* client);
+
+/* Leases, campaigns and watches keep the client open. Freeing the last of all these closes it, and waits for releases,
+ * callbacks and hooks. */
+void redlock_client_free(redlock_client* client);
+
+redlock_error* redlock_wait_ready(redlock_client* client, int64_t timeout_ms);
+redlock_error* redlock_async_wait_ready(redlock_client* client, int64_t timeout_ms, redlock_done_callback callback,
+                                        void* user);
+
+/* ---- Taking locks: redlock/client.hpp ---- */
+
+/* A granted lock. It is renewed until it is released, lost or freed. */
+typedef struct redlock_lease redlock_lease;
+
+typedef void (*redlock_lease_callback)(void* user, redlock_error* error, redlock_lease* lease);
+
+redlock_error* redlock_acquire(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
+                               redlock_lease** lease);
+redlock_error* redlock_async_acquire(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
+                                     redlock_lease_callback callback, void* user);
+
+/* Several names as one lease, all or none. */
+redlock_error* redlock_acquire_all(redlock_client* client, const redlock_bytes* names, size_t count,
+                                   const redlock_lock_options* options, redlock_lease** lease);
+redlock_error* redlock_async_acquire_all(redlock_client* client, const redlock_bytes* names, size_t count,
+                                         const redlock_lock_options* options, redlock_lease_callback callback,
+                                         void* user);
+
+/* Together with other readers, and never with a writer. */
+redlock_error* redlock_acquire_shared(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
+                                      redlock_lease** lease);
+redlock_error* redlock_async_acquire_shared(redlock_client* client, redlock_bytes name,
+                                            const redlock_lock_options* options, redlock_lease_callback callback,
+                                            void* user);
+
+/* `count` of the `permits` places of a semaphore, all or none. */
+redlock_error* redlock_acquire_permits(redlock_client* client, redlock_bytes name, int count, int permits,
+                                       const redlock_lock_options* options, redlock_lease** lease);
+redlock_error* redlock_async_acquire_permits(redlock_client* client, redlock_bytes name, int count, int permits,
+                                             const redlock_lock_options* options, redlock_lease_callback callback,
+                                             void* user);
+
+/* ---- A lease: redlock/lease.hpp ---- */
+
+/* Releases it without waiting for the nodes. It waits for a loss callback that is running on another thread. */
+void redlock_lease_free(redlock_lease* lease);
+
+/* These last until the lease is freed. */
+redlock_bytes redlock_lease_name(const redlock_lease* lease);
+redlock_bytes redlock_lease_token(const redlock_lease* lease);
+
+/* Fails for a lease with no fence, so that no write goes out with a made-up one. */
+redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence);
+
+/* They do no I/O. Once the lease is not valid, it stays so. */
+bool redlock_lease_valid(const redlock_lease* lease);
+int64_t redlock_lease_remaining_ms(const redlock_lease* lease);
+
+typedef void (*redlock_loss_callback)(void* user);
+
+/* Calls back once when the lease is lost, before anyone else can be granted, and inside this call if that has happened.
+ * A release is no loss. Callbacks share one thread, so keep them short. They may release or free the lease.
+ * This replaces the lease's earlier callback, which has ended by the time it returns. */
+redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback callback, void* user);
+
+/* A descriptor that becomes readable when the lease is lost. Poll it, but do not read or close it. It is closed when
+ * the lease is freed, and on exec. */
+redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd);
+
+redlock_error* redlock_lease_extend(redlock_lease* lease, int64_t ttl_ms);
+redlock_error* redlock_async_lease_extend(redlock_lease* lease, int64_t ttl_ms, redlock_done_callback callback,
+                                          void* user);
+
+/* Fails with REDLOCK_LOST if it was no longer held. The lease must still be freed. */
+redlock_error* redlock_lease_release(redlock_lease* lease);
+redlock_error* redlock_async_lease_release(redlock_lease* lease, redlock_done_callback callback, void* user);
+
+/* ---- Hand-over: redlock/lease.hpp and redlock/client.hpp ---- */
+
+typedef void (*redlock_handle_callback)(void* user, redlock_error* error, char* handle);
+typedef void (*redlock_validity_callback)(void* user, redlock_error* error, int64_t validity_ms);
+
+/* Ends the lease, and gives a handle by which any process can adopt its lock. Give the handle to `free`. */
+redlock_error* redlock_lease_detach(redlock_lease* lease, char** handle);
+redlock_error* redlock_async_lease_detach(redlock_lease* lease, redlock_handle_callback callback, void* user);
+
+/* Ends a writer's lease, and gives a reader's with no writer in between. Both must be freed. */
+redlock_error* redlock_lease_downgrade(redlock_lease* lease, redlock_lease** reader);
+redlock_error* redlock_async_lease_downgrade(redlock_lease* lease, redlock_lease_callback callback, void* user);
+
+redlock_error* redlock_adopt(redlock_client* client, const char* handle, const redlock_lock_options* options,
+                             redlock_lease** lease);
+redlock_error* redlock_async_adopt(redlock_client* client, const char* handle, const redlock_lock_options* options,
+                                   redlock_lease_callback callback, void* user);
+
+/* Makes a detached lease last longer. The handle stays good. */
+redlock_error* redlock_renew(redlock_client* client, const char* handle, const redlock_lock_options* options,
+                             int64_t* validity_ms);
+redlock_error* redlock_async_renew(redlock_client* client, const char* handle, const redlock_lock_options* options,
+                                   redlock_validity_callback callback, void* user);
+
+/* ---- Elections: redlock/election.hpp ---- */
+
+/* Waits to be elected, with no limit unless the options set one. The term is a fenced, renewed lease: release it to
+ * resign. */
+redlock_error* redlock_campaign(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
+                                redlock_lease** term);
+redlock_error* redlock_async_campaign(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
+                                      redlock_lease_callback callback, void* user);
+
+/* Its bytes are whatever a node sent, so check or escape them. */
+typedef struct redlock_leader {
+  redlock_bytes token;
+  redlock_bytes host;
+  int64_t pid;
+  redlock_bytes payload;
+} redlock_leader;
+
+void redlock_leader_free(redlock_leader* leader);
+
+typedef void (*redlock_leader_callback)(void* user, redlock_error* error, redlock_leader* leader);
+
+/* Gives NULL if there is none. The answer can be stale, so never decide from it whether to lead. */
+redlock_error* redlock_find_leader(redlock_client* client, redlock_bytes name, redlock_leader** leader);
+redlock_error* redlock_async_find_leader(redlock_client* client, redlock_bytes name, redlock_leader_callback callback,
+                                         void* user);
+
+/* Calls `on_change` with the leader, and again at each change, until `cancel` fires. Then it calls `on_done`. */
+redlock_error* redlock_async_watch_leader(redlock_client* client, redlock_bytes name, const redlock_cancel* cancel,
+                                          redlock_leader_callback on_change, redlock_done_callback on_done, void* user);
+
+/* ---- The client's own state: redlock/stats.hpp ---- */
+
+typedef enum redlock_node_state {
+  REDLOCK_NODE_CONNECTING,
+  REDLOCK_NODE_VOTING,
+  REDLOCK_NODE_GUARDED,
+  REDLOCK_NODE_BEHIND,
+  REDLOCK_NODE_DOWN,
+  REDLOCK_NODE_MISCONFIGURED
+} redlock_node_state;
+
+typedef struct redlock_node_status {
+  const char* node;
+  redlock_node_state state;
+  const char* reason;
+  int64_t guard_left_ms;
+  int64_t latency_us;
+} redlock_node_status;
+
+/* Failures and losses are totals here. The events tell their causes and times. */
+typedef struct redlock_stats {
+  uint64_t acquired;
+  uint64_t acquire_failures;
+  uint64_t contended;
+  uint64_t renewals;
+  uint64_t renewal_failures;
+  uint64_t losses;
+  uint64_t released;
+  uint64_t release_failures;
+  uint64_t dropped_events;
+  uint64_t held;
+  uint64_t waiting;
+  uint64_t blocked_by_record;
+  uint64_t disagreements;
+  const redlock_node_status* const* nodes;
+  size_t node_count;
+} redlock_stats;
+
+/* It asks no node. */
+redlock_error* redlock_client_stats(redlock_client* client, redlock_stats** stats);
+void redlock_stats_free(redlock_stats* stats);
+
+/* ---- Inspection: redlock/inspect.hpp. Never decide from a report whether work may run. ---- */
+
+/* Its bytes are whatever a node sent, so escape them before you show them. */
+typedef struct redlock_holder {
+  redlock_kind kind;
+  int permit;
+  redlock_bytes token;
+  redlock_bytes host; /* This and the next two are empty or zero for another library's token. */
+  int64_t pid;
+  int64_t since_us;
+  int64_t time_left_ms;
+  size_t nodes;
+  size_t record_only;
+  redlock_bytes payload;
+} redlock_holder;
+
+typedef struct redlock_waiter {
+  bool shared;
+  int64_t since_us;
+} redlock_waiter;
+
+typedef struct redlock_node_view {
+  const redlock_node_status* status;
+  const char* problem;
+  bool has_data;
+  const redlock_holder* const* holders;
+  size_t holder_count;
+  const redlock_waiter* const* waiters;
+  size_t waiter_count;
+} redlock_node_view;
+
+typedef enum redlock_lock_state {
+  REDLOCK_STATE_FREE,
+  REDLOCK_STATE_HELD,
+  REDLOCK_STATE_PARTIAL,
+  REDLOCK_STATE_DATA,
+  REDLOCK_STATE_UNKNOWN
+} redlock_lock_state;
+
+typedef struct redlock_report {
+  redlock_bytes name;
+  redlock_lock_state state;
+  size_t quorum;
+  const redlock_holder* const* holders;
+  size_t holder_count;
+  const redlock_waiter* const* waiters;
+  size_t waiter_count;
+  const redlock_node_view* const* nodes;
+  size_t node_count;
+} redlock_report;
+
+void redlock_report_free(redlock_report* report);
+
+typedef void (*redlock_report_callback)(void* user, redlock_error* error, redlock_report* report);
+
+redlock_error* redlock_inspect(redlock_client* client, redlock_bytes name, redlock_report** report);
+redlock_error* redlock_async_inspect(redlock_client* client, redlock_bytes name, redlock_report_callback callback,
+                                     void* user);
+
+/* Calls `on_change` with the holders of the lock and of the first `permits` places of its semaphore, and again at each
+ * change, until `cancel` fires. Then it calls `on_done`. */
+redlock_error* redlock_async_watch_lock(redlock_client* client, redlock_bytes name, int permits,
+                                        const redlock_cancel* cancel, redlock_report_callback on_change,
+                                        redlock_done_callback on_done, void* user);
+
+typedef struct redlock_listing {
+  const redlock_report* const* reports;
+  size_t report_count;
+} redlock_listing;
+
+void redlock_listing_free(redlock_listing* listing);
+
+typedef void (*redlock_listing_callback)(void* user, redlock_error* error, redlock_listing* listing);
+
+redlock_error* redlock_list_locks(redlock_client* client, redlock_bytes prefix, redlock_listing** listing);
+redlock_error* redlock_async_list_locks(redlock_client* client, redlock_bytes prefix, redlock_listing_callback callback,
+                                        void* user);
+
+/* Only for a holder that has stopped for good. */
+redlock_error* redlock_release_token(redlock_client* client, redlock_bytes name, redlock_bytes token, int64_t delay_ms);
+redlock_error* redlock_async_release_token(redlock_client* client, redlock_bytes name, redlock_bytes token,
+                                           int64_t delay_ms, redlock_done_callback callback, void* user);
+
+typedef enum redlock_severity {
+  REDLOCK_SEVERITY_WARNING,
+  REDLOCK_SEVERITY_MISCONFIGURED,
+  REDLOCK_SEVERITY_UNSAFE
+} redlock_severity;
+
+typedef struct redlock_finding {
+  redlock_severity severity;
+  const char* message;
+} redlock_finding;
+
+typedef struct redlock_node_diagnosis {
+  const redlock_node_status* status;
+  bool usable;
+  const int64_t* latency_us; /* This and the next are NULL if they are not known. */
+  const int64_t* clock_offset_us;
+  const char* role;
+  const char* eviction;
+  const char* persistence;
+  const redlock_finding* const* findings;
+  size_t finding_count;
+} redlock_node_diagnosis;
+
+typedef struct redlock_diagnosis {
+  size_t quorum;
+  size_t usable;
+  const redlock_node_diagnosis* const* nodes;
+  size_t node_count;
+  const redlock_finding* const* findings;
+  size_t finding_count;
+  const redlock_bytes* checked;
+  size_t checked_count;
+  const redlock_bytes* unchecked;
+  size_t unchecked_count;
+} redlock_diagnosis;
+
+void redlock_diagnosis_free(redlock_diagnosis* diagnosis);
+
+typedef void (*redlock_diagnosis_callback)(void* user, redlock_error* error, redlock_diagnosis* diagnosis);
+
+redlock_error* redlock_diagnose(redlock_client* client, redlock_diagnosis** diagnosis);
+redlock_error* redlock_async_diagnose(redlock_client* client, redlock_diagnosis_callback callback, void* user);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*) */
+
+#endif
