@@ -16,10 +16,11 @@ set_target_properties(redlock_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(redlock_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(redlock_objects PUBLIC tl::expected Threads::Threads ${private_dependencies})
-target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:REDLOCK_ASSERTS>)
+target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:REDLOCK_ASSERTS>
+  PRIVATE REDLOCK_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp runtime/*.cpp
-  testing/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp c/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp
+  runtime/*.cpp testing/*.cpp)
 target_sources(redlock_objects PRIVATE ${sources})
 foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten)
   redlock_embed_script(redlock_objects ${script})

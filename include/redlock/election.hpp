@@ -45,6 +45,7 @@ class REDLOCK_API Term {
 
  private:
   friend class Election;
+  friend struct detail::Access;
   struct State;
   Term(Lease lease, const std::stop_token& stop);
 

@@ -6,10 +6,10 @@
  * Threads   Any thread may make any call, except on a handle that is being freed or on options that are being set. Do
  *           not use pthread_cancel on a thread that is in a call.
  * Async     If a `redlock_async_` call returns NULL, its callback runs once, on the client's thread, and owns the error
- *           or the result that it is given. Otherwise the callback never runs. No call keeps a pointer to its arguments.
- * Growth    Handles and options are opaque. Only the library makes the other structs, but for `redlock_bytes`. They may
- *           gain members at their end, and enums may gain values.
- * Time      Spans are milliseconds, and instants are microseconds since 1970, unless a name says otherwise. */
+ *           or the result that it is given. Otherwise the callback never runs. No call keeps a pointer to its
+ * arguments. Growth    Handles and options are opaque. Only the library makes the other structs, but for
+ * `redlock_bytes`. They may gain members at their end, and enums may gain values. Time      Spans are milliseconds, and
+ * instants are microseconds since 1970, unless a name says otherwise. */
 
 #ifndef REDLOCK_REDLOCK_H
 #define REDLOCK_REDLOCK_H
@@ -243,7 +243,7 @@ typedef void (*redlock_loss_callback)(void* user);
 redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback callback, void* user);
 
 /* A descriptor that becomes readable when the lease is lost. Poll it, but do not read or close it. It is closed when
- * the lease is freed, and on exec. */
+ * the lease is freed, and on exec. An error gives -1. */
 redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd);
 
 redlock_error* redlock_lease_extend(redlock_lease* lease, int64_t ttl_ms);

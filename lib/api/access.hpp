@@ -5,6 +5,7 @@
 
 #include "net/endpoint.hpp"
 #include "redlock/client.hpp"
+#include "redlock/election.hpp"
 
 namespace redlock::detail {
 
@@ -19,6 +20,12 @@ struct Access {
   static Lease make_lease(std::shared_ptr<Runtime> runtime, std::shared_ptr<void> holding) {
     return {std::move(runtime), std::move(holding)};
   }
+
+  /// Whether this process is a forked child of the one that took the lease.
+  static bool is_inherited(const Lease& lease);
+
+  /// Takes the lease out of a term, and does not resign.
+  static Lease lease_of(Term term);
 };
 
 }  // namespace redlock::detail

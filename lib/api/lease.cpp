@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/access.hpp"
 #include "api/moved_from.hpp"
 #include "api/validate.hpp"
 #include "core/explain.hpp"
@@ -52,6 +53,8 @@ std::pair<std::shared_ptr<core::VoidCall>, Runtime::Limit> end_lease(const Runti
 
 Lease::Lease(std::shared_ptr<Runtime> runtime, std::shared_ptr<void> holding) noexcept
     : runtime_(std::move(runtime)), holding_(std::move(holding)) {}
+
+bool detail::Access::is_inherited(const Lease& lease) { return lease.runtime_ && lease.runtime_->is_forked(); }
 
 Lease::Lease(Lease&& other) noexcept = default;
 

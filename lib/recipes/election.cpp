@@ -128,6 +128,8 @@ struct __attribute__((visibility("hidden"))) Term::State {
 
 Term::Term(Lease lease, const std::stop_token& stop) : state_(std::make_shared<State>(std::move(lease), stop)) {}
 
+Lease detail::Access::lease_of(Term term) { return std::move(term.state_->lease); }
+
 Term::Term(Term&& other) noexcept = default;
 
 Term& Term::operator=(Term&& other) noexcept {

@@ -22,6 +22,7 @@ std::map<std::string, Words> allowed_folders() {
           {"redis", {"core"}},
           {"runtime", {"core", "net", "redis"}},
           {"api", {"admin", "core", "net", "runtime"}},
+          {"c", {"api", "net"}},
           {"recipes", {"api", "core", "runtime"}},
           {"testing", {"api", "core", "runtime"}}};
 }

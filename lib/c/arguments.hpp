@@ -1,0 +1,34 @@
+#pragma once
+
+// What a C caller passes, as C++. Each throws `std::invalid_argument` for what C++'s types would have ruled out. All
+// other checks are the C++ call's own.
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "redlock/redlock.h"
+
+namespace redlock::c {
+
+[[noreturn]] void refuse_null(const char* what);
+void check_size(std::size_t size, const char* what);
+
+template <class T>
+T& given(T* pointer, const char* what) {
+  if (pointer == nullptr) {
+    refuse_null(what);
+  }
+  return *pointer;
+}
+
+template <class T>
+std::span<const T> array_in(const T* items, std::size_t count, const char* what) {
+  check_size(count, what);
+  return {count == 0 ? nullptr : &given(items, what), count};
+}
+
+std::string_view bytes_in(redlock_bytes bytes, const char* what);
+std::string_view string_in(const char* string, const char* what);
+
+}  // namespace redlock::c

@@ -1,0 +1,66 @@
+#pragma once
+
+// Every C function that can fail runs its body through `guarded` or `giving`, so that no exception leaves it.
+
+#include <exception>
+#include <type_traits>
+#include <utility>
+
+#include "c/arguments.hpp"
+#include "c/results.hpp"
+
+namespace redlock::c {
+
+/// `body` returns nothing, or a `Result<void>`.
+template <class Body>
+redlock_error* guarded(Body body) noexcept {
+  try {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return nullptr;
+    } else {
+      const Result<void> result = body();
+      return result ? nullptr : to_c(result.error());
+    }
+  } catch (const std::exception& exception) {
+    return to_c(exception);
+  }
+}
+
+/// `body` returns a `Result`, whose value goes to `output`.
+template <class Output, class Body>
+redlock_error* giving(Output* output, Body body) noexcept {
+  return guarded([&]() -> Result<void> {
+    given(output, "the output") = {};
+    auto result = body();
+    if (!result) {
+      return tl::unexpected(std::move(result.error()));
+    }
+    *output = to_c(std::move(*result));
+    return {};
+  });
+}
+
+/// The C++ callback that passes a result on to a C one.
+template <class Output>
+auto calling(void (*callback)(void*, redlock_error*, Output), void* user) {
+  return [callback = &given(callback, "the callback"), user](auto result) {
+    Output output{};
+    redlock_error* const error = giving(&output, [&] { return std::move(result); });
+    callback(user, error, output);
+  };
+}
+
+/// The same for a watch, whose changes are plain values.
+template <class Output>
+auto calling_with_each(void (*callback)(void*, redlock_error*, Output), void* user) {
+  return [pass_on = calling(callback, user)]<class T>(T change) { pass_on(Result<T>(std::move(change))); };
+}
+
+inline auto calling(redlock_done_callback callback, void* user) {
+  return [callback = &given(callback, "the callback"), user](Result<void> result) {
+    callback(user, guarded([&] { return std::move(result); }));
+  };
+}
+
+}  // namespace redlock::c

@@ -1,0 +1,44 @@
+#pragma once
+
+// What the opaque handles hold.
+
+#include <memory>
+#include <stop_token>
+
+#include "c/arguments.hpp"
+#include "c/loss_listeners.hpp"
+#include "redlock/client.hpp"
+
+struct redlock_options {
+  redlock::Options value;
+};
+
+struct redlock_lock_options {
+  redlock::LockOptions value;
+};
+
+struct redlock_cancel {
+  std::stop_source value;
+};
+
+struct redlock_client {
+  redlock::Client value;
+};
+
+struct redlock_lease {
+  redlock::Lease value;
+
+  /// Shared, since a callback that runs as it is being set may free the lease.
+  std::shared_ptr<redlock::c::LossListeners> listeners = std::make_shared<redlock::c::LossListeners>();
+};
+
+namespace redlock::c {
+
+inline Options& value_of(redlock_options* options) { return given(options, "options").value; }
+inline LockOptions& value_of(redlock_lock_options* options) { return given(options, "options").value; }
+inline const Client& value_of(redlock_client* client) { return given(client, "client").value; }
+inline Lease& value_of(redlock_lease* lease) { return given(lease, "lease").value; }
+inline std::stop_token token_of(const redlock_cancel* cancel) { return given(cancel, "cancel").value.get_token(); }
+inline LockOptions or_defaults(const redlock_lock_options* options) { return options ? options->value : LockOptions(); }
+
+}  // namespace redlock::c

@@ -1,0 +1,35 @@
+#include "c/loss_listeners.hpp"
+
+#include <sys/eventfd.h>
+
+#include <tuple>
+#include <utility>
+
+namespace redlock::c {
+
+// Making a listener can run the user's code, and destroying one can wait for it, so neither happens under the mutex.
+void LossListeners::set_callback(const std::stop_token& lost, std::function<void()> callback) {
+  exchange_callback(nullptr);
+  exchange_callback(std::make_unique<Listener>(lost, std::move(callback)));
+}
+
+std::unique_ptr<LossListeners::Listener> LossListeners::exchange_callback(std::unique_ptr<Listener> next) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(callback_, std::move(next));
+}
+
+int LossListeners::descriptor(const std::stop_token& lost) {
+  const std::scoped_lock lock(mutex_);
+  if (!makes_readable_) {
+    descriptor_ = net::Descriptor::checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
+    makes_readable_ = std::make_unique<Listener>(lost, [fd = descriptor_.get()] { eventfd_write(fd, 1); });
+  }
+  return descriptor_.get();
+}
+
+void LossListeners::abandon() {
+  std::ignore = makes_readable_.release();
+  std::ignore = callback_.release();
+}
+
+}  // namespace redlock::c

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "net/descriptor.hpp"
+
+namespace redlock::c {
+
+/// The callback and the descriptor through which a C program hears of one lease's loss. Both are thread-safe.
+class LossListeners {
+ public:
+  void set_callback(const std::stop_token& lost, std::function<void()> callback);
+
+  /// It is made on first use. Throws `std::system_error` if descriptors have run out.
+  int descriptor(const std::stop_token& lost);
+
+  /// For a forked child, where a destructor could wait for a callback on a thread that only the parent has.
+  void abandon();
+
+ private:
+  using Listener = std::stop_callback<std::function<void()>>;
+
+  std::unique_ptr<Listener> exchange_callback(std::unique_ptr<Listener> next);
+
+  std::mutex mutex_;
+  net::Descriptor descriptor_;
+  std::unique_ptr<Listener> makes_readable_;
+  std::unique_ptr<Listener> callback_;
+};
+
+}  // namespace redlock::c

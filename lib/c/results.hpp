@@ -1,0 +1,42 @@
+#pragma once
+
+// What a C++ call gives, as the handle or the struct that a C caller then owns.
+
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "redlock/election.hpp"
+#include "redlock/inspect.hpp"
+#include "redlock/redlock.h"
+
+namespace redlock::c {
+
+redlock_error* to_c(const Error& error);
+
+/// If even this error finds no memory, it is one that was set aside.
+redlock_error* to_c(const std::exception& exception) noexcept;
+
+inline std::int64_t to_c(std::int64_t number) { return number; }
+inline int to_c(int descriptor) { return descriptor; }
+inline std::int64_t to_c(std::chrono::milliseconds span) { return span.count(); }
+char* to_c(const std::string& handle);
+
+redlock_options* to_c(Options options);
+redlock_lock_options* to_c(LockOptions options);
+redlock_cancel* to_c(std::stop_source source);
+redlock_client* to_c(const Client& client);
+redlock_lease* to_c(Lease lease);
+redlock_lease* to_c(Term term);
+
+redlock_leader* to_c(const std::optional<Leader>& leader);
+redlock_stats* to_c(const Stats& stats);
+redlock_report* to_c(const LockReport& report);
+redlock_listing* to_c(const std::vector<LockReport>& reports);
+redlock_diagnosis* to_c(const Diagnosis& diagnosis);
+
+}  // namespace redlock::c
