@@ -18,10 +18,12 @@ namespace redlock {
 /// The connections to one group of nodes. Open one per process, and again after a fork. Copies share it, and every
 /// method is thread-safe. It closes when its last copy and its last lease are gone, and then waits for its callbacks
 /// and hooks: do not drop it under a mutex that they take. If a callback drops the last handle, the hooks that are due
-/// run inside that drop, and none starts after it.
+/// run inside that drop, and none starts after it. A stop callback on `lost()` that drops it waits up to a second.
 ///
 /// Each blocking call has an `async_` twin. Its callback gets the same result, once, on the executor: never inside
-/// the call, and never under a lock of the library. A callback may make blocking calls.
+/// the call, and never under a lock of the library. A callback may be move-only, and may make blocking calls or call
+/// `close`. It gets an error, and never a lease that has already expired. If it throws, the exception goes to `on_log`,
+/// and the lease that it was given is released.
 class REDLOCK_API Client {
  public:
   /// Checks the options and starts to connect. It waits for no node. Fails with `invalid_argument`, or with
@@ -62,7 +64,9 @@ class REDLOCK_API Client {
   void async_acquire_permit(std::string_view name, int permits, const LockOptions& options,
                             Callback<Result<Lease>> callback) const;
 
-  /// Takes `count` of those places as one lease, all or none. Later callers that want fewer wait behind it.
+  /// Takes `count` of those places as one lease, all or none. Later callers that want fewer wait behind it. Only a
+  /// client's first waiter has a place in the queue, so when several permits fall free at once, its second can be
+  /// overtaken during one round trip.
   [[nodiscard]] Result<Lease> acquire_permits(std::string_view name, int count, int permits,
                                               const LockOptions& options = {}) const;
   void async_acquire_permits(std::string_view name, int count, int permits, const LockOptions& options,
@@ -74,7 +78,7 @@ class REDLOCK_API Client {
   ///
   /// Fails with `invalid_argument` for a damaged handle, and with `lost` for one that has expired or been adopted.
   /// After any other failure, try again. From this call on, only a later `renew` shows that the detached lease still
-  /// holds.
+  /// holds. Adopters that race can all lose.
   [[nodiscard]] Result<Lease> adopt(std::string_view handle, const LockOptions& options = {}) const;
   void async_adopt(std::string_view handle, const LockOptions& options, Callback<Result<Lease>> callback) const;
 

@@ -5,6 +5,9 @@
 // Each gives the `Result` of its blocking twin, and resumes the coroutine exactly once, where a callback would run.
 // That holds when the call is cancelled, and when its client is closed or destroyed. If the executor destroys its
 // work instead of running it, the coroutine resumes there and then, with `closed`.
+//
+// With g++ 12, name the options and any list of names before the `co_await`. Do so for wrappers of your own too, and
+// give those no `= {}` default: it crashes there.
 
 #include <atomic>
 #include <chrono>
@@ -26,7 +29,7 @@ namespace redlock {
 /// A call that starts when it is awaited. Await it once.
 ///
 /// A suspended coroutine may be destroyed on the thread that would resume it. It is then not resumed, and a lease
-/// that arrives for it is released.
+/// that arrives for it is released. Fire `stop` as well, to leave the queue at once.
 template <class T>
 class [[nodiscard]] Awaitable {
  public:

@@ -5,6 +5,9 @@
 // Those guards know nothing of loss, so long work should watch `lease()`. Threads of one client exclude each other,
 // and see each other's writes, even after a loss. All methods are thread-safe.
 //
+// `std::scoped_lock` over several mutexes works, by trying and backing off. `Client::acquire_all` takes fewer round
+// trips, and accepts one name twice, on which `std::scoped_lock` would spin for ever.
+//
 // A call that locks throws `std::system_error` when it fails. Its code is an `Errc`, or
 // `std::errc::resource_deadlock_would_occur` if the thread would wait for itself with no end. The `try_` forms return
 // false for `busy` and throw for all else, so that an outage is not mistaken for a holder.

@@ -21,7 +21,10 @@ class World;
 ///
 /// Each method returns once its effects are complete: `lost()` has fired, waiters have been served, and the callbacks
 /// that are due have run or been handed to their executor. All are thread-safe. A bad argument is a bug in the test,
-/// and throws `std::invalid_argument`.
+/// and throws `std::invalid_argument`. A callback must not wait for the test's thread.
+///
+/// Every lock kind works here, and so do hand-overs, watches and `inspect.hpp`. The nodes have no delay, and never
+/// restart empty. A wait with no limit, for a lock that nobody will release, never returns.
 class REDLOCK_API FakeNodes {
  public:
   /// From 1 to 64 nodes, all up and past their restart guard.
@@ -40,7 +43,8 @@ class REDLOCK_API FakeNodes {
   /// Whether anyone has the lock on a quorum of the nodes, up or down, as a writer or as a reader.
   [[nodiscard]] bool is_held(const std::string& name);
 
-  /// Every lease on `name`, of any kind, is lost, and then its keys are deleted.
+  /// Every lease on `name`, of any kind, is lost, and then its keys are deleted. A detached lease has no client to
+  /// lose it, so it is left alone: use `hold` to end it.
   void force_loss(const std::string& name);
 
   /// Nodes count from zero. One that is down refuses connections, and keeps its data.
