@@ -1,7 +1,9 @@
 // Usage: bench_transfers [SECONDS]
 //
 // How long a transfer waits for three hot names, and a caller for one of them. Each name has two callers, and each
-// caller has a client of its own, holds for 20 ms and waits for up to 2 s. See docs/performance.md.
+// caller has a client of its own, holds for 20 ms and waits for up to 2 s.
+//
+//   cmake --preset bench && cmake --build build/bench --target bench_transfers && build/bench/bench/bench_transfers 30
 
 #include <fmt/core.h>
 

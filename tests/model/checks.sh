@@ -1,4 +1,4 @@
-# The searches that tests/model/run makes. bounds.pml explains the settings, and docs/model.md the results.
+# The searches that tests/model/run makes. bounds.pml explains the settings, and rules.pml the controls.
 # shellcheck shell=bash
 
 nodes_wrong=(NODE_CLOCKS=WRONG)
@@ -46,6 +46,7 @@ safe watched-wipes "${watched[@]}" "${wipes[@]}"
 safe watched-majority "${watched[@]}" "${majority[@]}"
 safe watched-mesh-wipe "${watched[@]}" "${mesh_wipe[@]}"
 
+# The known limits, which docs/guarantees.md states.
 unsafe classic-one-step MODE=CLASSIC NODE_CLOCKS=ONE_STEP
 unsafe both-wrong "${nodes_wrong[@]}" "${clients_wrong[@]}"
 unsafe majority-boots-behind "${nodes_wrong[@]}" "${majority[@]}" BOOTS_BEHIND=1

@@ -1,4 +1,12 @@
-/* The lock protocol on one name, with three nodes and two clients. docs/model.md gives its bounds and abstractions.
+/* The lock protocol on one name, with three nodes and two clients. checks.sh gives the bounds of each search.
+ *
+ * Each abstraction keeps the case that is worst for exclusion, and is explained where it is made. Throughout, time
+ * passes in whole ticks, and monotonic clocks do not drift. A refusal is the same as a lost command. A lost lease, or a
+ * dead holder's, counts until its validity ends. An old disk also stands for a promoted replica.
+ *
+ * The model leaves out a stamp that comes back within one run of a server, as after a second SWAPDB, and command
+ * counters that are reset: the expiry suite tests those. It also leaves out a witness that is judged on a health reply
+ * from before its stamp was dated, clients that disagree, and any progress beyond goals.pml.
  *
  * Every step is one d_step, and no process has a state of its own. A process only stands for its node, round or client.
  */

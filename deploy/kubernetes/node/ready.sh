@@ -1,6 +1,10 @@
 #!/bin/sh
 # Succeeds once the server in the working directory has been up for so long that every client counts its vote.
 # It asks the server and keeps no state, so a container that is restarted in place is unready again.
+#
+# It sees only uptime. So it misses a guard that a flush began, and a client that is cut off for longer than it allows.
+# It opens early if the host's clock steps forward, or if drift_factor is above the default. That can cost leases and
+# calls, but gives no second holder, since each client keeps its own guard.
 set -eu
 
 # A client whose connection fell silent replaces it within 6 s, and its next try can hang for 4 s more.

@@ -1,4 +1,9 @@
-"""The faults that the lock must survive. Each function is one round, which starts on healthy nodes."""
+"""The faults that the lock must survive. Each function is one round, which starts on healthy nodes.
+
+To add one, write its round here and list it in SINGLE_FAULTS, which also puts it in `mixed`. Its name and its docstring
+are what --list shows. stage.py has the faults and the waits. Wait for the fault's effect, and not for a time: a wait
+that fails is what keeps a fault that did nothing from passing.
+"""
 
 from collections.abc import Callable, Sequence
 
