@@ -13,7 +13,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has too few voting nodes to grant a lock. Run redlock doctor."
-          runbook: docs/runbook.md#a-node-does-not-vote
+          runbook: docs/operations.md#a-node-does-not-vote
 
       - alert: RedlockNodeNotVoting
         expr: max without (state) (redlock_node_state{state="voting"}) == 0
@@ -23,7 +23,7 @@ groups:
         annotations:
           summary: >-
             Node {{ or $labels.exported_node $labels.node }} has no vote at {{ $labels.instance }}. Run redlock doctor.
-          runbook: docs/runbook.md#a-node-does-not-vote
+          runbook: docs/operations.md#a-node-does-not-vote
 
       - alert: RedlockNodeMisconfigured
         expr: max without (state) (redlock_node_state{state="misconfigured"}) == 1
@@ -33,14 +33,14 @@ groups:
           summary: >-
             Node {{ or $labels.exported_node $labels.node }} needs an operator.
             The log of {{ $labels.instance }} has the remedy.
-          runbook: docs/runbook.md#a-node-does-not-vote
+          runbook: docs/operations.md#a-node-does-not-vote
 
       - alert: RedlockLeaseLost
         expr: increase(redlock_leases_lost_total{reason!="closed"}[5m]) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} lost a lease ({{ $labels.reason }}). Its work may have run twice."
-          runbook: docs/runbook.md#it-ran-twice
+          runbook: docs/operations.md#it-ran-twice
 
       - alert: RedlockRenewalsFailing
         expr: sum without (outcome) (rate(redlock_renewals_total{outcome="failed"}[2m])) > 0
@@ -48,7 +48,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Renewals keep failing at {{ $labels.instance }}, so its leases are at risk."
-          runbook: docs/runbook.md#a-node-does-not-vote
+          runbook: docs/operations.md#a-node-does-not-vote
 
       - alert: RedlockAcquiresFailing
         # Not `busy` or `cancelled`, which are a lock's ordinary answers.
@@ -59,7 +59,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Over 1% of acquires at {{ $labels.instance }} get no verdict from the nodes."
-          runbook: docs/runbook.md#a-node-does-not-vote
+          runbook: docs/operations.md#a-node-does-not-vote
 
       - alert: RedlockWaitsLong
         expr: histogram_quantile(0.99, rate(redlock_acquire_wait_seconds_bucket[5m])) > 2.5
@@ -67,7 +67,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The p99 wait at {{ $labels.instance }} is over 2.5 s. Find the holder with redlock list."
-          runbook: docs/runbook.md#it-is-stuck
+          runbook: docs/operations.md#it-is-stuck
 
       - alert: RedlockOverloaded
         expr: >
@@ -78,7 +78,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps making more calls than it can send in time. No node is at fault."
-          runbook: docs/runbook.md#calls-fail-as-overloaded
+          runbook: docs/operations.md#calls-fail-as-overloaded
 
       - alert: RedlockClientsDisagree
         expr: redlock_client_disagreements > 0
@@ -87,11 +87,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} shares its locks with clients that have other settings. Run redlock doctor."
-          runbook: docs/runbook.md#clients-disagree
+          runbook: docs/operations.md#clients-disagree
 
       - alert: RedlockBlockedByRecord
         expr: increase(redlock_acquires_blocked_by_record_total[5m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} met a record that outlived its key. A clock may have stepped."
-          runbook: docs/runbook.md#only-a-record-blocks-a-name
+          runbook: docs/operations.md#only-a-record-blocks-a-name

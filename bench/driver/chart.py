@@ -1,4 +1,4 @@
-"""The chart in the README: three panels of bars, each on a linear scale from zero."""
+"""The chart in docs/performance.md: three panels of bars, each on a linear scale from zero."""
 
 from collections.abc import Iterator
 

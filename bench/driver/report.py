@@ -1,6 +1,7 @@
 """Writes results to files."""
 
 import json
+import re
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -31,12 +32,18 @@ def load(path: Path) -> Results:
 
 
 def fill_regions(page: str, sections: dict[str, str]) -> str:
-    for name, content in sections.items():
+    """Fills the regions that the page has. The other sections appear only in the printed report."""
+    names = re.findall(r"<!-- bench:(\S+) -->", page)
+    if not names:
+        raise BenchError("the page has no line such as <!-- bench:targets -->")
+    for name in names:
+        if name not in sections:
+            raise BenchError(f"the page asks for {name!r}: choose from {', '.join(sections)}")
         before, opening, rest = page.partition(f"<!-- bench:{name} -->\n")
-        _, closing, after = rest.partition("<!-- /bench -->")
-        if not closing:
+        old, closing, after = rest.partition("<!-- /bench -->")
+        if not closing or "<!-- bench:" in old:
             raise BenchError(f"the page needs the lines <!-- bench:{name} --> and <!-- /bench -->")
-        page = f"{before}{opening}\n{content or 'Not measured.'}\n\n{closing}{after}"
+        page = f"{before}{opening}\n{sections[name] or 'Not measured.'}\n\n{closing}{after}"
     return page
 
 

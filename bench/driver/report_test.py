@@ -56,6 +56,19 @@ class ReportTest(unittest.TestCase):
         with self.assertRaisesRegex(BenchError, "choose from single, hot"):
             select(benchmarks, ["cold"], None)
 
+    def test_a_page_gets_the_sections_that_it_asks_for(self) -> None:
+        sections = {"a": "new", "b": "unused"}
+        filled = report.fill_regions("top\n<!-- bench:a -->\nold\n<!-- /bench -->\nend\n", sections)
+        self.assertEqual(filled, "top\n<!-- bench:a -->\n\nnew\n\n<!-- /bench -->\nend\n")
+        for page, cause in (
+            ("no region\n", "has no line"),
+            ("<!-- bench:c -->\n<!-- /bench -->\n", "choose from a, b"),
+            ("<!-- bench:a -->\n", "needs the lines"),
+            ("<!-- bench:a -->\nprose\n<!-- bench:b -->\n<!-- /bench -->\n", "needs the lines"),
+        ):
+            with self.assertRaisesRegex(BenchError, cause):
+                report.fill_regions(page, sections)
+
     def test_saved_results_are_published_once_however_often(self) -> None:
         results = rates(ours=[123_456])
         with tempfile.TemporaryDirectory() as folder:

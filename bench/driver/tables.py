@@ -51,6 +51,18 @@ OPERATIONS = (
     Column("Ceiling, cycles/s", "ceiling_per_s", spread=True),
 )
 
+# One row for each contender that a buyer would compare, and one column for each workload's main figure.
+SUMMARY_ROWS = (
+    *("ours", "ours-classic", "ours-fenced", "ours-fsync", "first", "floor"),
+    *("rslock", "rslock-eager", "redis-plus-plus", "pottery", "zookeeper", "etcd", "postgres"),
+)
+SUMMARY_COLUMNS = (
+    ("single", Column("One caller, p50 µs", P50, spread=True)),
+    ("threads", Column("64 threads, cycles/s", RATE, spread=True)),
+    ("async", Column("1,024 async, cycles/s", RATE, spread=True)),
+    ("hot", Column("One name, owner changes/s", "owner_changes_per_s", spread=True)),
+)
+
 
 def number(value: float | None) -> str:
     if value is None:
@@ -91,6 +103,15 @@ def figures(results: Results, workloads: Sequence[str], columns: Sequence[Column
     return table(rows)
 
 
+def summary(results: Results) -> str:
+    rows = [["Contender", *(column.title for _, column in SUMMARY_COLUMNS)]]
+    for contender in SUMMARY_ROWS:
+        cells = [cell(results, f"{workload}/{contender}", column) for workload, column in SUMMARY_COLUMNS]
+        if any(cells):
+            rows.append([contender, *cells])
+    return table(rows)
+
+
 def target_row(target: Target) -> list[str]:
     reached = "" if target.reached is None else number(target.reached) + target.unit
     limit = f"{target.relation} {number(target.limit)}{target.unit}"
@@ -126,7 +147,7 @@ def method(results: Results) -> str:
 
 
 def sections(results: Results) -> dict[str, str]:
-    """By the name of their region in docs/performance.md."""
+    """The whole report. docs/performance.md picks some sections by these names."""
     profiles = [[name, *(f"{shares[place]:.1f}%" for place in PLACES)] for name, shares in results.profiles.items()]
     targets = [target_row(target) for target in judge(results)]
     return {
@@ -139,5 +160,6 @@ def sections(results: Results) -> dict[str, str]:
         "operations": figures(results, ("alone", "batched"), OPERATIONS, None),
         "profile": table([["Benchmark", *PLACES], *profiles]),
         "first": against_first(results),
+        "summary": summary(results),
         "targets": table([["Work", "Measure", "Target", "Reached", "Verdict"], *targets], text_columns=5),
     }

@@ -1,4 +1,5 @@
-# Five independent Redis masters for redlock. docs/kubernetes.md says how to use them.
+# Five independent Redis masters for redlock. docs/operations.md says how to use them.
+# Keep the names: `namePrefix` would not follow them into the selectors and REDLOCK_NODES.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -40,14 +40,16 @@ using CredentialSource = std::function<Result<Credentials>(const std::string& no
 /// Reads the password from a file of one line. Name the user in the address: `redis://user:@host`.
 REDLOCK_API CredentialSource password_file(std::string path);
 
-/// Runs a task later, on a thread of your choice. Destroying a task that has not run releases the lease in it.
+/// Runs a task later, on a thread of your choice. It is called from the library's thread, so it must be thread-safe.
+/// Destroying a task that has not run, or throwing, releases the lease in it. If a task is kept and never run, its
+/// lease is renewed until `max_hold`, or until the client closes.
 using Executor = std::function<void(std::function<void()>)>;
 
 /// The settings of a client. All clients of a lock must agree on `nodes`, `key_prefix`, `max_ttl` and `expiry`.
 struct Options {
   /// From 1 to 64 independent Redis masters: `redis://[[user]:password@]host[:port][/db]`, `rediss://...`,
   /// `unix:///path` or `host:port`. An entry may hold several, separated by commas, semicolons or white space.
-  /// docs/addresses.md has the forms of other clients, which are read too.
+  /// docs/settings.md has the forms of other clients, which are read too.
   std::vector<std::string> nodes{};
 
   /// Goes before every key and channel. With none, the lock excludes other Redlock libraries that use the same name.
@@ -129,11 +131,13 @@ struct LockOptions {
 
   /// Ends the call with `unavailable` once it has been without a quorum for this long, however much of `wait` is left.
   /// A node that owes an answer counts as gone, so keep it above a round trip. With zero, such a node gets
-  /// `node_timeout`, and nodes that are down or guarded are not waited for.
+  /// `node_timeout`, and nodes that are down or guarded are not waited for. Nodes that freeze or give only errors take
+  /// up to a quarter longer to notice.
   std::optional<std::chrono::milliseconds> outage_wait{};
 };
 
-/// Reads "250ms", "1.5m", "1h30m" or "10 seconds". A bare number is seconds. Anything else gives `invalid_argument`.
+/// Reads "250ms", "1.5m", "1h30m" or "10 seconds". A bare number is seconds. The units go from ns to weeks, and the
+/// result is rounded to a millisecond, but never down to zero. Anything else gives `invalid_argument`.
 [[nodiscard]] REDLOCK_API Result<std::chrono::milliseconds> parse_duration(std::string_view text);
 
 }  // namespace redlock

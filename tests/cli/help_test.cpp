@@ -41,7 +41,8 @@ Names all_actions() {
 
 TEST(Help, EveryActionAndFlagIsInTheManPageAndTheManual) {
   EXPECT_TRUE(exited(run({REDLOCK_COMMAND, "--version"}), 0, "redlock "));
-  const std::string manual = run({"cat", REDLOCK_SOURCE_DIR "/docs/command.md"}).output;
+  const std::string manual =
+      run({"cat", REDLOCK_SOURCE_DIR "/docs/command.md", REDLOCK_SOURCE_DIR "/docs/settings.md"}).output;
   std::string man = run({"cat", REDLOCK_SOURCE_DIR "/cli/redlock.1.in"}).output;
   std::erase(man, '\\');
   ASSERT_TRUE(all_actions().contains("doctor"));

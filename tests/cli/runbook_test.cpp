@@ -1,4 +1,4 @@
-// The procedures of docs/runbook.md, step by step, while clients fight over one lock.
+// The procedures of docs/operations.md, step by step, while clients fight over one lock.
 
 #include <algorithm>
 #include <array>

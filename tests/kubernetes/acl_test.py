@@ -1,4 +1,4 @@
-"""The manifests' user has the rights that docs/security.md gives, and no others."""
+"""The manifests' user has the rights that docs/operations.md gives, and no others."""
 
 import re
 import unittest
@@ -13,7 +13,7 @@ def rights(rule):
 
 class AclTest(unittest.TestCase):
     def test_the_rights_are_the_same(self):
-        blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "docs/security.md").read_text(), re.MULTILINE | re.DOTALL)
+        blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "docs/operations.md").read_text(), re.MULTILINE | re.DOTALL)
         # A rule goes on in the indented lines below it.
         rules = re.findall(r"^(?:ACL SETUSER|user) locker (.*(?:\n .*)*)", "".join(blocks), re.MULTILINE)
         deployed = re.search(

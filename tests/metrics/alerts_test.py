@@ -74,7 +74,7 @@ class AlertsTest(unittest.TestCase):
         self.assertEqual({check["alertname"] for check in checks if "exp_alerts" in check}, set(RUNBOOK))
 
     def test_every_alert_and_its_row_in_the_manual_lead_to_the_runbook(self):
-        entries = {f"docs/runbook.md#{anchor}" for anchor in anchors(ROOT / "docs/runbook.md")}
+        entries = {f"docs/operations.md#{anchor}" for anchor in anchors(ROOT / "docs/operations.md")}
         self.assertLessEqual(set(RUNBOOK.values()), entries)
         rows = re.findall(r"^\| `(Redlock\w+)` .*\]\((\S+)\) \|$", (ROOT / "docs/metrics.md").read_text(), re.MULTILINE)
         self.assertEqual({alert: f"docs/{link}" for alert, link in rows}, RUNBOOK)

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 /// The code blocks of the manual that start with ACL SETUSER, word by word.
 std::vector<Words> documented_rules() {
-  const std::string page = run({"cat", REDLOCK_SOURCE_DIR "/docs/security.md"}).output;
+  const std::string page = run({"cat", REDLOCK_SOURCE_DIR "/docs/operations.md"}).output;
   std::vector<Words> rules;
   for (std::size_t at = 0; (at = page.find("\nACL SETUSER", at + 1)) != std::string::npos;) {
     std::istringstream block(page.substr(at, page.find("```", at) - at));

@@ -1,4 +1,4 @@
-// docs/security.md, followed block by block on fresh nodes. Only hosts, ports and folders differ from the page.
+// The secure set-up of docs/operations.md, block by block on fresh nodes. Only hosts, ports and folders differ.
 
 #include <deque>
 #include <filesystem>
@@ -11,7 +11,7 @@ namespace {
 
 /// The page's code block that has these words.
 std::string block_with(const std::string& words) {
-  const std::string page = run({"cat", REDLOCK_SOURCE_DIR "/docs/security.md"}).output;
+  const std::string page = run({"cat", REDLOCK_SOURCE_DIR "/docs/operations.md"}).output;
   const std::size_t start = page.find('\n', page.rfind("```", page.find(words))) + 1;
   return page.substr(start, page.find("```", start) - start);
 }

@@ -51,7 +51,10 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/chaos",
         description="Runs a fenced ledger on five Redis nodes while they fail, and checks its history.",
-        epilog="It exits 0 only if every scenario gave its expected result. See docs/chaos.md.",
+        epilog="It exits 0 only if every scenario gave its expected result. The compose backend needs an engine on "
+        "this machine's kernel, and publishes no port. A restart tests the guard only if the node is back before the "
+        "lease ends, so raise --ttl on a busy machine. The clock steps need a redis-server that is linked dynamically. "
+        "See docs/testing.md.",
     )
     add = parser.add_argument
     add("scenarios", metavar="SCENARIO", nargs="*", type=parse_scenarios, help="default: all")
@@ -62,9 +65,20 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add("--ttl", metavar="2s", type=parse_duration, default=2, help="the workers' ttl and max_ttl, from 1s to 1h")
     add("--expiry", type=str.lower, choices=EXPIRIES, default="", help="every client's; default: the library's")
     add("--report", metavar="FILE", type=Path, help="write an HTML report with timelines")
-    add("--redis-image", metavar="IMAGE", help="default: one made from this machine's redis-server")
-    add("--redis-conf", metavar="FILE", type=read_settings, default=None, help="settings for every node")
-    add("--service", metavar="COMMAND", help="also run this shell command on the nodes, with REDLOCK_NODES set")
+    add("--redis-image", metavar="IMAGE", help="needs sh and redis-server; default: made from this machine's Redis")
+    add(
+        "--redis-conf",
+        metavar="FILE",
+        type=read_settings,
+        default=None,
+        help="settings for every node; the harness overrides its addresses, files and password",
+    )
+    add(
+        "--service",
+        metavar="COMMAND",
+        help="also run this shell command again and again, except in the controls, with REDLOCK_NODES, "
+        "REDLOCK_MAX_TTL and REDLOCK_EXPIRY set; it must check its own results, and any status but 0 fails",
+    )
     options = parser.parse_intermixed_args(arguments)
     if not 1 <= options.ttl <= 3600:
         parser.error("--ttl must be from 1s to 1h")
