@@ -25,7 +25,7 @@ struct Address {
   TlsOptions tls_options_over(const TlsOptions& client) const;
 };
 
-/// Reads the forms in docs/addresses.md, and checks that there are from 1 to 64 distinct servers. An error names an
+/// Reads the forms in docs/settings.md, and checks that there are from 1 to 64 distinct servers. An error names an
 /// address by its position alone, since any part of a malformed one may be a password.
 Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& entries);
 
