@@ -74,7 +74,7 @@ def units_of(sources: set[Path]) -> list[Unit]:
 
 
 def main() -> int:
-    units = units_of({Path(name).resolve() for name in sys.argv[2:] if name.endswith(".cpp")})
+    units = units_of({Path(name).resolve() for name in sys.argv[2:] if name.endswith((".c", ".cpp"))})
     units.sort(key=lambda unit: -len(unit.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         findings = "".join(pool.map(Unit.findings, units))
