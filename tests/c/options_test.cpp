@@ -7,6 +7,9 @@
 namespace redlock::c_test {
 namespace {
 
+// No function's type names these, so the record of the ABI lacks them.
+static_assert(REDLOCK_EXPIRY_CLASSIC == 0 && REDLOCK_EXPIRY_CONFIRMED == 1 && REDLOCK_EXPIRY_WATCHED == 2);
+
 TEST(COptions, OfAClient) {
   const support::TempDir dir;
   dir.write("password", "secret\n");
