@@ -17,9 +17,11 @@ endif()
 if(BUILD_SHARED_LIBS)
   set(is_static OFF)
   set(pc_requires "")
+  set(pc_runtime "")
 else()
   set(is_static ON)
   set(pc_requires "fmt hiredis libcrypto libevent_core libevent_extra libssl")
+  set(pc_runtime "-lstdc++ -lm")  # A C compiler does not add these.
 endif()
 
 configure_file(cmake/redlock-config.cmake.in redlock-config.cmake @ONLY)

@@ -1,0 +1,80 @@
+import re
+from pathlib import Path
+
+from conan import ConanFile
+from conan.errors import ConanInvalidConfiguration
+from conan.tools.build import check_min_cppstd
+from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
+from conan.tools.files import copy, rmdir
+
+# What the static library leaves to be linked, by the package that has it.
+LIBRARIES = {
+    "fmt": ["fmt"],
+    "hiredis": ["hiredis"],
+    "libevent": ["event_extra", "event_core"],
+    "openssl": ["ssl", "crypto"],
+}
+
+
+class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
+    name = "redlock"
+    description = "A distributed lock on a quorum of Redis servers"
+    license = "MIT"
+    package_type = "library"
+    settings = "os", "arch", "compiler", "build_type"
+    default_options = {"shared": False}
+    exports_sources = "CMakeLists.txt", "LICENSE", "cmake/*", "include/*", "lib/*"
+    generators = "CMakeDeps", "PkgConfigDeps"
+    test_package_folder = "tests/packaging/conan"
+    options = {"shared": [True, False]}
+
+    def set_version(self) -> None:
+        self.version = re.findall(r"redlock VERSION (\S+)", Path(self.recipe_folder, "CMakeLists.txt").read_text())[0]
+
+    def requirements(self) -> None:
+        self.requires("tl-expected/[>=1.0 <2]", transitive_headers=True)
+        self.requires("fmt/[>=9.1 <13]")
+        self.requires("hiredis/[>=0.14 <2]")
+        self.requires("libevent/[>=2.1 <3]")
+        self.requires("openssl/[>=3 <4]")
+
+    def build_requirements(self) -> None:
+        self.tool_requires("pkgconf/[>=1.8 <3]")
+
+    def validate(self) -> None:
+        if self.settings.os != "Linux":
+            raise ConanInvalidConfiguration("redlock runs only on Linux.")
+        check_min_cppstd(self, 20)
+
+    def layout(self) -> None:
+        cmake_layout(self, build_folder="build/conan")
+
+    def generate(self) -> None:
+        toolchain = CMakeToolchain(self)
+        for part in ("CLI", "TESTS", "BENCH"):
+            toolchain.cache_variables[f"REDLOCK_BUILD_{part}"] = False
+        toolchain.generate()
+
+    def build(self) -> None:
+        cmake = CMake(self)
+        cmake.configure()
+        cmake.build()
+
+    def package(self) -> None:
+        CMake(self).install()
+        copy(self, "LICENSE", self.source_folder, Path(self.package_folder, "licenses"))
+        # Conan writes the consumer's package files itself.
+        for folder in ("lib/cmake", "lib/pkgconfig", "share"):
+            rmdir(self, Path(self.package_folder, folder))
+
+    def package_info(self) -> None:
+        info = self.cpp_info
+        info.libs = ["redlock"]
+        info.system_libs = ["pthread"]
+        info.set_property("cmake_target_aliases", ["redlock::testing"])
+        info.set_property("cmake_config_version_compat", "AnyNewerVersion")
+        if not self.options.shared:
+            # A library that the profile takes from the system is no dependency, so Conan would not link it.
+            packaged = {dependency.ref.name for dependency in self.dependencies.host.values()}
+            info.system_libs += [name for package in LIBRARIES if package not in packaged for name in LIBRARIES[package]]
+            info.system_libs += ["stdc++", "m"]
