@@ -145,7 +145,8 @@ bool Runtime::take_turn() {
 
 // Nobody reads the sockets between two borrowers. A health check times its answer, so that must be read when it comes.
 std::optional<core::Idle> Runtime::idle() const {
-  return now() > last_upkeep_ + core::scheduling_slack ? engine_.idle() : std::nullopt;
+  const std::optional<core::Idle> spare = engine_.idle();
+  return spare && now() > last_upkeep_ + core::scheduling_slack ? spare : std::nullopt;
 }
 
 // A caller's thread can have a low priority. So it waits for the nodes only while no other call or lease depends on it.
@@ -176,10 +177,13 @@ void Runtime::post(std::shared_ptr<core::Call> call) {
   }
 }
 
-void Runtime::enter(std::shared_ptr<core::Call> call, Limit limit) {
+void Runtime::admit(core::Call& call, Limit limit) {
   if (limit == Limit::applies) {
-    delivery_->admit(*call);
+    delivery_->admit(call);
   }
+}
+
+void Runtime::pass_to_io_thread(std::shared_ptr<core::Call> call) {
   if (is_forked() || !inbox_.put(call, Inbox::Entry::when_there_is_room)) {
     turn_away(std::move(call));
   }
@@ -188,13 +192,11 @@ void Runtime::enter(std::shared_ptr<core::Call> call, Limit limit) {
 void Runtime::block_on(const std::shared_ptr<core::Call>& call, Limit limit) {
   BlockedCaller caller;
   call->caller = &caller;
+  admit(*call, limit);
   if (!is_forked() && loan_.borrow()) {
-    if (limit == Limit::applies) {
-      delivery_->admit(*call);
-    }
     run_borrowed(call, caller);
   } else {
-    enter(call, limit);
+    pass_to_io_thread(call);
   }
   transport_->on_blocked([&](core::Duration span) { return caller.wait_for(span); });
   caller.wait();

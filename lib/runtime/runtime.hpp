@@ -45,7 +45,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
     // The callback may drop the last handle before this thread has left `submit`.
     const std::shared_ptr<Runtime> self = shared_from_this();
     call->callback = std::move(callback);
-    enter(std::move(call), limit);
+    admit(*call, limit);
+    pass_to_io_thread(std::move(call));
   }
 
   template <class C>
@@ -79,7 +80,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();
   void shut_down();
-  void enter(std::shared_ptr<core::Call> call, Limit limit);
+  void admit(core::Call& call, Limit limit);
+  void pass_to_io_thread(std::shared_ptr<core::Call> call);
   void block_on(const std::shared_ptr<core::Call>& call, Limit limit);
   void turn_away(std::shared_ptr<core::Call> call);
 
