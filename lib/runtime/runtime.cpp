@@ -1,18 +1,16 @@
 #include "runtime/runtime.hpp"
 
 #include <pthread.h>
-#include <sys/random.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
+#include <chrono>
 
 #include "core/closing.hpp"
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "net/loop.hpp"
 #include "runtime/blocked_caller.hpp"
+#include "runtime/entropy.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -23,28 +21,6 @@ constexpr core::Millis longest_loan{20};
 bool has_upkeep(const core::Turn& turn) {
   return !turn.orders.empty() ||
          std::ranges::any_of(turn.batches, [](const auto& batch) { return !core::is_lock_op(batch->op); });
-}
-
-// This spares a process that never forks a system call in every call and every `Lease::valid`. The flag is set before
-// the fork, since the host's own handler in the child may run ahead of ours.
-bool may_have_forked() {
-  static std::atomic<bool> forked = false;
-  static const bool watching = pthread_atfork([] { forked = true; }, nullptr, nullptr) == 0;
-  return forked || !watching;
-}
-
-// The kernel's generator is read in blocks, so that a token rarely costs a system call.
-core::Entropy system_entropy() {
-  return [block = std::array<std::uint64_t, 512>(), left = std::size_t{0}]() mutable {
-    while (left == 0) {
-      const ssize_t bytes = getrandom(block.data(), sizeof block, 0);
-      if (bytes < 0 && errno != EINTR) {
-        throw std::system_error(errno, std::generic_category(), "getrandom");
-      }
-      left = bytes < 0 ? 0 : static_cast<std::size_t>(bytes) / sizeof block[0];
-    }
-    return block[--left];
-  };
 }
 
 // Wakes the threads that wait for these calls, and removes their calls.
@@ -63,7 +39,6 @@ void wake_callers(std::vector<std::shared_ptr<core::Call>>& ended, bool after_fa
 
 std::shared_ptr<Runtime> Runtime::start(core::Config config, std::unique_ptr<Transport> transport,
                                         const Options& options) {
-  may_have_forked();  // The first call starts to watch for forks.
   std::shared_ptr<Runtime> memory(new Runtime(std::move(config), std::move(transport), options), [](Runtime* runtime) {
     if (!runtime->is_forked()) {
       delete runtime;
@@ -75,8 +50,7 @@ std::shared_ptr<Runtime> Runtime::start(core::Config config, std::unique_ptr<Tra
 }
 
 Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, const Options& options)
-    : process_(getpid()),
-      delivery_(std::make_shared<Delivery>(options)),
+    : delivery_(std::make_shared<Delivery>(options)),
       transport_(std::move(transport)),
       engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
       loan_(*transport_),
@@ -169,7 +143,7 @@ void Runtime::stop_engine() {
   engine_ended_.wait();
 }
 
-bool Runtime::is_forked() const { return may_have_forked() && getpid() != process_; }
+bool Runtime::is_forked() const { return fork_detector_.is_in_child(); }
 
 void Runtime::post(std::shared_ptr<core::Call> call) {
   if (!is_forked()) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <future>
 #include <memory>
 #include <mutex>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "runtime/delivery.hpp"
+#include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
 
 namespace redlock::detail {
@@ -87,7 +86,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   std::once_flag has_mutex_state_;
   std::shared_ptr<void> mutex_state_;
-  const pid_t process_;
+  const ForkDetector fork_detector_;
   const std::shared_ptr<Delivery> delivery_;
   const std::unique_ptr<Transport> transport_;
   core::Engine engine_;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/tokens.hpp"
+
+namespace redlock::detail {
+
+/// Random bits from the kernel. Drawing them throws `std::system_error` if it gives none.
+core::Entropy system_entropy();
+
+}  // namespace redlock::detail
