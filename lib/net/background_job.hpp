@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "net/loop.hpp"
+#include "net/signals.hpp"
 
 namespace redlock::net {
 

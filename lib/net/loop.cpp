@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
+#include <cerrno>
 #include <ctime>
 #include <new>
+#include <system_error>
+#include <utility>
 
 namespace redlock::net {
 namespace {
@@ -45,23 +47,6 @@ nanoseconds now() {
   timespec time{};
   clock_gettime(CLOCK_BOOTTIME, &time);
   return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
-}
-
-SignalsBlocked::SignalsBlocked() {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF}) {
-    sigdelset(&blocked, own);
-  }
-  pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-}
-
-SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-std::thread start_thread_without_signals(std::function<void()> body) {
-  // A thread inherits its creator's mask, so there is no moment at which it could take a signal.
-  const SignalsBlocked signals_blocked;
-  return std::thread(std::move(body));
 }
 
 Loop::Loop() : base_(new_base(), event_base_free) {}

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <chrono>
-#include <csignal>
 #include <functional>
 #include <memory>
 #include <span>
-#include <thread>
 #include <vector>
 
 #include "net/descriptor.hpp"
@@ -17,20 +15,6 @@ namespace redlock::net {
 
 /// The time since boot. Unlike the steady clock it counts a suspend, during which keys go on expiring.
 std::chrono::nanoseconds now();
-
-/// While it lives, its thread takes no asynchronous signal, SIGPIPE included.
-class SignalsBlocked {
- public:
-  SignalsBlocked();
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked();
-
- private:
-  sigset_t before_{};
-};
-
-std::thread start_thread_without_signals(std::function<void()> body);
 
 /// A libevent loop. It, and all that is built on it, belongs to one thread at a time.
 class Loop {

@@ -8,7 +8,7 @@
 #include "core/closing.hpp"
 #include "core/context.hpp"
 #include "core/explain.hpp"
-#include "net/loop.hpp"
+#include "net/signals.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/entropy.hpp"
 
