@@ -34,8 +34,8 @@ std::shared_ptr<core::VoidCall> extension(const std::shared_ptr<Runtime>& runtim
   if (checked && time_left(runtime, holding) == core::Duration::zero()) {
     checked = tl::unexpected(core::lease_lost());
   }
-  return detail::fail_unless(checked, std::make_shared<core::Renewal>(std::static_pointer_cast<Holding>(holding), ttl,
-                                                                      core::Renewal::For::caller));
+  return detail::fail_unless(
+      checked, std::make_shared<core::Renewal>(std::static_pointer_cast<Holding>(holding), ttl, core::Origin::caller));
 }
 
 // Ends the lease. Only its first release frees anything, so only that one is exempt from the limit on calls.

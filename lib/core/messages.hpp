@@ -87,6 +87,9 @@ struct Swap {
 
 using Arguments = std::variant<Check, std::vector<Record>, Swap>;
 
+/// Who wants a command sent. The watchdog's have a window of their own.
+enum class Origin { caller, watchdog };
+
 struct Command {
   Op op = Op::set;
   std::shared_ptr<const Bid> bid{};
@@ -97,8 +100,8 @@ struct Command {
   bool keep_waiting = false;  ///< For `release`: the attempt failed, and its caller keeps its place.
   /// For a release, or a claim of permits: another caller of the client claims next, so nobody else need be woken.
   bool has_successor = false;
-  bool is_watchdogs = false;  ///< For `renew`: nobody has called for it.
-  Promise promise{};          ///< For a vote.
+  Origin origin = Origin::caller;
+  Promise promise{};  ///< For a vote.
   std::shared_ptr<const Arguments> arguments{};
 };
 

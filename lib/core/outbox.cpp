@@ -43,7 +43,7 @@ std::size_t work_of(const Command& command) {
 Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
   Load load{.bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
-  (command.is_watchdogs ? load.renewals : load.work) = work_of(command);
+  (command.origin == Origin::watchdog ? load.renewals : load.work) = work_of(command);
   if (command.bid) {
     load.bytes += command.bid->payload->size();
     for (const std::string& name : command.bid->names) {

@@ -27,11 +27,11 @@ bool Renewal::may_resend() { return lease_->still_held(); }
 void Renewal::try_to_send() {
   if (!context_->is_quorum(context_->voters())) {
     fail(no_quorum(*context_, nullptr));
-  } else if (whom_ == For::watchdog || enter_window(Lane::leases, deadline_)) {
+  } else if (origin_ == Origin::watchdog || enter_window(Lane::leases, deadline_)) {
     start_round({.op = Op::renew,
                  .bid = Holding::bid_of(lease_),
                  .ttl = ttl_,
-                 .is_watchdogs = whom_ == For::watchdog,
+                 .origin = origin_,
                  .promise = lease_->promise(*context_, ttl_)},
                 context_->reachable());
     lease_->touch(round_->sent);
@@ -69,7 +69,7 @@ void Renewal::fail(Error failure) {
 }
 
 void Renewal::on_finished(Context& /*context*/) {
-  if (whom_ == For::watchdog && lease_->is_running()) {
+  if (origin_ == Origin::watchdog && lease_->is_running()) {
     lease_->on_watchdog_done(!error);
   }
 }

@@ -14,9 +14,8 @@ class Holding;
 /// the death of a node, and one that has expired is never taken again in silence.
 class Renewal final : public VoidCall {
  public:
-  enum class For { watchdog, caller };
-
-  Renewal(std::shared_ptr<Holding> lease, Millis ttl, For whom) : lease_(std::move(lease)), ttl_(ttl), whom_(whom) {}
+  Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin)
+      : lease_(std::move(lease)), ttl_(ttl), origin_(origin) {}
 
   void begin() override;
   void advance() override;
@@ -30,7 +29,7 @@ class Renewal final : public VoidCall {
 
   std::shared_ptr<Holding> lease_;
   Millis ttl_;
-  For whom_;
+  Origin origin_;
   Instant deadline_;
 };
 

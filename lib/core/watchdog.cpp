@@ -17,7 +17,7 @@ void Watchdog::let_in() {
   while (!due_.empty() && has_room()) {
     auto& leases = due_.begin()->second;
     if (const std::shared_ptr<Holding>& lease = leases.back(); lease->still_held()) {
-      context_.scheduler.start(std::make_shared<Renewal>(lease, lease->terms.ttl, Renewal::For::watchdog));
+      context_.scheduler.start(std::make_shared<Renewal>(lease, lease->terms.ttl, Origin::watchdog));
     }
     if (leases.pop_back(); leases.empty()) {
       due_.erase(due_.begin());

@@ -76,7 +76,7 @@ Call& Client::acquire(core::Request request, std::function<void(Call&)> on_end) 
 Call& Client::extend(const Call& lease, Millis ttl) {
   return submit(engine_.config().node_timeout, [this, &lease, ttl](Call& call) {
     world_.timeline.note("{}#{} extends #{} by {} ms", name_, call.id, lease.id, ttl.count());
-    return std::make_shared<core::Renewal>(lease.lease, ttl, core::Renewal::For::caller);
+    return std::make_shared<core::Renewal>(lease.lease, ttl, core::Origin::caller);
   });
 }
 
