@@ -10,36 +10,34 @@
 
 namespace redlock::core {
 
-// This is left to the engine's thread. If leases came from the same heap as calls, each would take part of the hole
-// that a call had left, and waste the rest.
-void LockCall::make_attempt() {
-  const std::size_t places = request_.kind == Kind::permit ? static_cast<std::size_t>(request_.count) : 0;
-  attempt_ = std::make_shared<Holding>(Bid{.kind = request_.kind,
-                                           .names = std::move(request_.names),
-                                           .places = std::vector<int>(places),
-                                           .permits = request_.permits,
-                                           .payload = std::move(request_.payload)},
-                                       std::move(request_.terms));
-}
-
-void LockCall::on_finished(Context& /*context*/) {
-  Listed<FailsInOutage>::unlink();
-  if (!attempt_) {
-    make_attempt();
-  }
-}
-
 void LockCall::begin() {
-  make_attempt();
+  const Request& request = request_.value();
   arrival_ = context_->now;
-  wait_until_ = after(arrival_, request_.wait);
+  wait_until_ = after(arrival_, request.wait);
   deadline_ = after(wait_until_, context_->config.node_timeout);
-  if (request_.outage_wait) {
-    context_->outage.add(*this, *request_.outage_wait);
+  if (request.outage_wait) {
+    context_->outage.add(*this, *request.outage_wait);
   }
+  make_first_attempt();
 }
 
-// A call that has its error already has only been asking why.
+// This runs on the engine's thread, and so uses another heap than the caller's. On one heap, each lease would take part
+// of the hole that a call had left, and waste the rest.
+void LockCall::make_first_attempt() {
+  Request& request = request_.value();
+  const std::size_t places = request.kind == Kind::permit ? static_cast<std::size_t>(request.count) : 0;
+  attempt_ = std::make_shared<Holding>(Bid{.kind = request.kind,
+                                           .names = std::move(request.names),
+                                           .places = std::vector<int>(places),
+                                           .permits = request.permits,
+                                           .payload = std::move(request.payload)},
+                                       std::move(request.terms));
+  request_.reset();
+}
+
+void LockCall::on_finished(Context& /*context*/) { Listed<FailsInOutage>::unlink(); }
+
+// A call that is known to be busy keeps that error. It was only waiting to learn whether the key is data.
 void LockCall::fail_in_outage(Error failure) { finish(error ? std::nullopt : std::optional(std::move(failure))); }
 
 bool LockCall::can_ask_nodes() {
@@ -98,7 +96,9 @@ void LockCall::clean_up_attempts(Context& context) {
 }
 
 void LockCall::report_acquire(Context& context, bool contended, std::string_view previous_token) {
-  if (arrival_ == never) {
+  // A call that failed before it began is counted too, and its event needs the names that it asked for.
+  if (!attempt_) {
+    make_first_attempt();
     arrival_ = context.now;
     context.telemetry.on_acquire_began();
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "core/call.hpp"
@@ -22,12 +24,13 @@ class LockCall : public Call, public Listed<FailsInOutage> {
   void fail_in_outage(Error failure);
 
  protected:
-  explicit LockCall(Request request) : request_(std::move(request)) {}
+  explicit LockCall(Request request)
+      : waits_(request.wait > Millis::zero()), is_fenced_(request.fenced), request_(std::move(request)) {}
 
   void on_finished(Context& context) override;
 
-  bool waits() const { return request_.wait > Millis::zero(); }
-  bool is_fenced() const { return request_.fenced; }
+  bool waits() const { return waits_; }
+  bool is_fenced() const { return is_fenced_; }
 
   /// Whether a quorum can be asked now. If not, the call advances when that may have changed, or has failed.
   bool can_ask_nodes();
@@ -49,17 +52,19 @@ class LockCall : public Call, public Listed<FailsInOutage> {
   /// Counts the call as an acquire that has ended.
   void report_acquire(Context& context, bool contended, std::string_view previous_token = {});
 
-  Instant arrival_ = never;  ///< It stays so if the call fails before it begins.
+  Instant arrival_;
   Instant wait_until_;
   Instant deadline_;  ///< Handshakes and instant retries all end by this.
 
-  std::shared_ptr<Holding> attempt_;  ///< The latest one. Its token is empty until it has been sent.
+  std::shared_ptr<Holding> attempt_;  ///< The latest one, from `begin` on. Its token is empty until it has been sent.
   NodeSet touched_;                   ///< The nodes that may have a key or a ticket of this call.
 
  private:
-  void make_attempt();
+  void make_first_attempt();
 
-  Request request_;  ///< Its names, payload and terms move into the first attempt.
+  const bool waits_;
+  const bool is_fenced_;
+  std::optional<Request> request_;  ///< Empty once the first attempt has been made from it.
 };
 
 }  // namespace redlock::core
