@@ -34,8 +34,8 @@ class Decoder {
                                          std::vector<core::Reply>& replies);
   std::optional<core::Fault> decode_loading(const Value& value, std::vector<core::Reply>& replies);
   std::optional<core::Fault> decode_health(const Value& value, std::vector<core::Reply>& replies);
-  bool decode_votes(const core::Batch& batch, const Value& value);
-  bool decode_set(const core::Batch& batch, std::size_t place, const Value& value);
+  bool decode_script(const core::Batch& batch, const Value& value);
+  bool decode_set(const core::Batch& batch, std::size_t index, const Value& value);
 
   std::string_view key_prefix_;
   std::vector<Value> earlier_;

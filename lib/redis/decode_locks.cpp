@@ -57,7 +57,7 @@ bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Re
 }
 
 // How many values answer the batch, before the stamp.
-std::size_t count_votes(const Batch& batch) {
+std::size_t count_values(const Batch& batch) {
   const std::size_t sets = batch.commands.size();
   return batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
 }
@@ -66,21 +66,21 @@ std::size_t count_votes(const Batch& batch) {
 
 // The last is left for `decode`, which ends the batch.
 void Decoder::skip_oks(const Batch& batch, Reader& reader) {
-  if (const std::size_t votes = count_votes(batch); values_seen_ > 0 && values_seen_ < votes) {
-    values_seen_ += reader.skip_oks(votes - 1 - values_seen_);
+  if (const std::size_t values = count_values(batch); values_seen_ > 0 && values_seen_ < values) {
+    values_seen_ += reader.skip_oks(values - 1 - values_seen_);
   }
 }
 
 std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
-  const std::size_t votes = count_votes(batch);
-  const std::size_t place = values_seen_++;
-  if (place == votes) {
+  const std::size_t values = count_values(batch);
+  const std::size_t index = values_seen_++;
+  if (index == values) {
     const std::uint64_t stamp = stamp_id(value);
     std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
-  } else if (!(batch.op == Op::set ? decode_set(batch, place, value) : decode_votes(batch, value))) {
+  } else if (!(batch.op == Op::set ? decode_set(batch, index, value) : decode_script(batch, value))) {
     return fault_of(core::Trouble::not_redis, "a lock command");
   }
-  if (values_seen_ == votes + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
+  if (values_seen_ == values + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
     replies.swap(votes_);
     votes_.clear();
     values_seen_ = 0;
@@ -88,7 +88,7 @@ std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value&
   return std::nullopt;
 }
 
-bool Decoder::decode_votes(const Batch& batch, const Value& value) {
+bool Decoder::decode_script(const Batch& batch, const Value& value) {
   if (value.is_error()) {
     votes_.insert(votes_.end(), batch.commands.size(), decode_error(value.text, key_prefix_));
     return true;
@@ -105,10 +105,10 @@ bool Decoder::decode_votes(const Batch& batch, const Value& value) {
          });
 }
 
-// With records, the index is answered first, and then each key and its record. A vote is the worst of the three.
-bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& value) {
+// With records, their ZADD is answered first, and then each key and its record. A vote is the worst of the three.
+bool Decoder::decode_set(const Batch& batch, std::size_t index, const Value& value) {
   const bool uses_records = batch.uses_records();
-  if (place == 0) {
+  if (index == 0) {
     const bool is_unlisted = uses_records && value.is_error();
     votes_.assign(batch.commands.size(),
                   is_unlisted ? decode_error(value.text, key_prefix_) : Reply{.verdict = Verdict::yes});
@@ -116,11 +116,11 @@ bool Decoder::decode_set(const Batch& batch, std::size_t place, const Value& val
       return is_unlisted || value.type == Type::integer;
     }
   }
-  Reply& vote = votes_[uses_records ? (place - 1) / 2 : place];
+  Reply& vote = votes_[uses_records ? (index - 1) / 2 : index];
   if (vote.verdict == Verdict::yes && value.is_error()) {
     vote = decode_error(value.text, key_prefix_);
   } else if (vote.verdict == Verdict::yes && value.type == Type::nil) {
-    vote.verdict = uses_records && place % 2 == 0 ? Verdict::recorded : Verdict::foreign;
+    vote.verdict = uses_records && index % 2 == 0 ? Verdict::recorded : Verdict::foreign;
   } else if (vote.verdict == Verdict::foreign && value.type == Type::nil) {
     vote.verdict = Verdict::no;
   }
