@@ -70,7 +70,7 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   end
   if head then
     call('ZREM', queue, ticket)
-    call('DEL', SIDE .. 'ticket:' .. ticket)
+    call('DEL', TICKET .. ticket)
   end
   return true
 end

@@ -8,6 +8,7 @@
 
 local SIDE, LISTENS, WALL_TIME = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. 'record:', SIDE .. 'records', SIDE .. 'queue:', SIDE .. 'watchers:'
+local TICKET, PAYLOAD = SIDE .. 'ticket:', SIDE .. 'payload:'
 local MARKER = '__redlock__:readers'
 
 -- This key exists while any name has watchers, so that a batch need not look for those of each name.

@@ -2,7 +2,7 @@
 -- promised more.
 
 local function payload_of(token)
-  return SIDE .. 'payload:' .. token
+  return PAYLOAD .. token
 end
 
 local function keep_payload(token, payload, ttl)

@@ -8,17 +8,14 @@
 -- Returns one letter per key: y if it held the token, or else n.
 
 --include common
+--include batch_keys
 
-local KEYS, ARGV, count, find, byte = KEYS, ARGV, #KEYS, string.find, string.byte
-local wanted = {unpack(KEYS)}
-for i = 1, WALL_TIME and count or 0 do
-  wanted[count + i] = RECORD .. KEYS[i]
-end
-wanted[#wanted + 1] = WATCHED
+local find, byte = string.find, string.byte
+keys_and_records[#keys_and_records + 1] = WATCHED
 
 -- A batch takes the same few commands however long it is, unless it has readers or keys that were never won.
-local values = redis.call('MGET', unpack(wanted))
-local is_watched = values[#wanted]
+local values = redis.call('MGET', unpack(keys_and_records))
+local is_watched = values[#keys_and_records]
 local mine, size, unlisted, others = {}, 0, {}, {}
 for i = 1, count do
   local token, text = ARGV[i + 3], WALL_TIME and values[count + i]
@@ -28,7 +25,7 @@ for i = 1, count do
     mine[size + 1], size = KEYS[i], size + 1
   end
   if has_record then
-    mine[size + 1], size, unlisted[#unlisted + 1] = wanted[count + i], size + 1, KEYS[i]
+    mine[size + 1], size, unlisted[#unlisted + 1] = keys_and_records[count + i], size + 1, KEYS[i]
   end
   if not has_key or (WALL_TIME and not has_record) then
     others[#others + 1] = i
@@ -71,7 +68,7 @@ for at = count + 5, #ARGV, 4 do
   local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
   places[i], plans[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
   if ARGV[at + 2] == '1' then
-    redis.call('DEL', SIDE .. 'payload:' .. ARGV[i + 3])
+    redis.call('DEL', PAYLOAD .. ARGV[i + 3])
   end
 end
 

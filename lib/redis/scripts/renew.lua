@@ -35,13 +35,11 @@ local function define_renew()
   end
 end
 
-local KEYS, ARGV, count, call, find, match = KEYS, ARGV, #KEYS, redis.call, string.find, string.match
-local wanted = {unpack(KEYS)}
-for i = 1, WALL_TIME and count or 0 do
-  wanted[count + i] = RECORD .. KEYS[i]
-end
+--include batch_keys
+
+local call, find, match = redis.call, string.find, string.match
 allow_writes_when_full()
-local values = call('MGET', unpack(wanted))
+local values = call('MGET', unpack(keys_and_records))
 
 local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, WALL_TIME and 2 or 1
 while first <= count do
@@ -58,7 +56,7 @@ while first <= count do
     if old_version and old_version + 0 < version + 0 then
       -- No later round has run here either, so the ttl covers all that was promised.
       call('PEXPIRE', key, ttl)
-      call('SET', wanted[count + i], text)
+      call('SET', keys_and_records[count + i], text)
       add_to_index(key, due)
     elseif has_key and not WALL_TIME then
       if call('PTTL', key) < ttl + 0 then
