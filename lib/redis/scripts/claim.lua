@@ -12,7 +12,7 @@
 --include index
 --include floors
 
--- For a claim of any kind, whatever is in its way.
+-- Returns the function for a claim of any kind, whatever is in its way.
 local function define_claim()
   --include readers
   --include records
@@ -41,16 +41,19 @@ local function define_claim()
 end
 
 local KEYS, ARGV, count, call = KEYS, ARGV, #KEYS, redis.call
-local sides = {WATCHED}
+
+-- One EXISTS can show that a whole batch has no watcher, queue or record. The queue of KEYS[i] is at `2 * i`, and its
+-- record follows. Where records do not count, WATCHED only fills their slots.
+local side_keys = {WATCHED}
 for i = 1, count do
-  sides[2 * i], sides[(2 * i) + 1] = QUEUE .. KEYS[i], WALL_TIME and RECORD .. KEYS[i] or WATCHED
+  side_keys[2 * i], side_keys[(2 * i) + 1] = QUEUE .. KEYS[i], WALL_TIME and RECORD .. KEYS[i] or WATCHED
 end
-local all_are_unused = count > 1 and call('EXISTS', unpack(sides)) == 0
+local all_are_unused = count > 1 and call('EXISTS', unpack(side_keys)) == 0
 
 -- Most claims are for one key that has no record, no watcher and no older ticket. This grants those, and changes
 -- nothing for any other.
 local function take_if_open(i, token, ticket, ttl, fence, ending, due)
-  local key, queue, record = KEYS[i], sides[2 * i], sides[(2 * i) + 1]
+  local key, queue, record = KEYS[i], side_keys[2 * i], side_keys[(2 * i) + 1]
   local head
   if not all_are_unused then
     head = call('ZRANGE', queue, '0', '0')[1]

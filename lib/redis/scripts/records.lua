@@ -71,7 +71,7 @@ end
 -- it finds to be over.
 local function live_records(key, reading, limit, tidy)
   local live, kept = {}, 0
-  local function sort(record)
+  local function keep_or_drop(record)
     if not is_over(record) then
       live[#live + 1], kept = record, kept + 1
     elseif tidy then
@@ -82,12 +82,12 @@ local function live_records(key, reading, limit, tidy)
   end
   local record, has_readers = sole_record(key)
   if record then
-    sort(record)
+    keep_or_drop(record)
   end
   while has_readers and not reading and #live < limit do
     local page = redis.call('ZRANGE', RECORD .. key, kept, kept + limit - #live - 1)
     for _, text in ipairs(page) do
-      sort(parse_record(key, text, true))
+      keep_or_drop(parse_record(key, text, true))
     end
     has_readers = #page > 0
   end

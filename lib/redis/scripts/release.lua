@@ -16,24 +16,27 @@ keys_and_records[#keys_and_records + 1] = WATCHED
 -- A batch takes the same few commands however long it is, unless it has readers or keys that were never won.
 local values = redis.call('MGET', unpack(keys_and_records))
 local is_watched = values[#keys_and_records]
-local mine, size, unlisted, others = {}, 0, {}, {}
+local to_delete, size, to_unlist, unusual = {}, 0, {}, {}
 for i = 1, count do
   local token, text = ARGV[i + 3], WALL_TIME and values[count + i]
   local has_key = values[i] == token
+  -- A record starts with its token and a space, which is byte 32.
   local has_record = text and find(text, token, 1, true) == 1 and byte(text, #token + 1) == 32
   if has_key then
-    mine[size + 1], size = KEYS[i], size + 1
+    to_delete[size + 1], size = KEYS[i], size + 1
   end
   if has_record then
-    mine[size + 1], size, unlisted[#unlisted + 1] = keys_and_records[count + i], size + 1, KEYS[i]
+    to_delete[size + 1], size = keys_and_records[count + i], size + 1
+    to_unlist[#to_unlist + 1] = KEYS[i]
   end
   if not has_key or (WALL_TIME and not has_record) then
-    others[#others + 1] = i
+    unusual[#unusual + 1] = i
   end
 end
 
+-- Without `letters`, every key held its token.
 local letters
-if #others > 0 then
+if #unusual > 0 then
   --include readers
   --include records
 
@@ -41,7 +44,7 @@ if #others > 0 then
   for i = 1, count do
     letters[i] = 'y'
   end
-  for _, i in ipairs(others) do
+  for _, i in ipairs(unusual) do
     local key, token = KEYS[i], ARGV[i + 3]
     if values[i] ~= token and not (values[i] == MARKER and remove_reader(key, token)) then
       letters[i] = 'n'
@@ -52,32 +55,34 @@ if #others > 0 then
     end
     if WALL_TIME and not values[count + i] then
       -- A plain SET lists its key in the index even if it is refused.
-      unlisted[#unlisted + 1] = key
+      to_unlist[#to_unlist + 1] = key
     end
   end
 end
 if size > 0 then
-  redis.call('DEL', unpack(mine))
+  redis.call('DEL', unpack(to_delete))
 end
-if #unlisted > 0 then
-  redis.call('ZREM', INDEX, unpack(unlisted))
+if #to_unlist > 0 then
+  redis.call('ZREM', INDEX, unpack(to_unlist))
 end
 
-local places, plans = {unpack(KEYS)}, {}
+-- Waiters and watchers are listed under the key, or under its pool if it is a permit. A plan is 'stays' or 'passes'.
+local waited_for, plans = {unpack(KEYS)}, {}
 for at = count + 5, #ARGV, 4 do
   local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
-  places[i], plans[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
+  waited_for[i], plans[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
   if ARGV[at + 2] == '1' then
     redis.call('DEL', PAYLOAD .. ARGV[i + 3])
   end
 end
 
+-- The queue of KEYS[i] is at `i`. If any name is watched, its watchers are at `count + i`.
 local lists = {}
 for i = 1, count do
-  lists[i] = QUEUE .. places[i]
+  lists[i] = QUEUE .. waited_for[i]
 end
 for i = 1, is_watched and count or 0 do
-  lists[count + i] = WATCHERS .. places[i]
+  lists[count + i] = WATCHERS .. waited_for[i]
 end
 if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   --include notices
@@ -110,11 +115,11 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
         wake_if_open(queue, KEYS[i])
       end
     elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
-      -- Only for an older ticket, or waiters would wake each other for ever behind a holder of a bare quorum.
+      -- Only an older ticket is woken, or waiters would wake each other for ever behind a holder of a bare quorum.
       wake_if_open(queue, KEYS[i])
     end
     if is_watched then
-      tell_watchers(places[i])
+      tell_watchers(waited_for[i])
     end
   end
 end

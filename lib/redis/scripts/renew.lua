@@ -9,7 +9,7 @@
 --include common
 --include index
 
--- For any key, in any state.
+-- Returns the function that renews any key, in any state.
 local function define_renew()
   --include readers
   --include records
@@ -50,6 +50,7 @@ while first <= count do
   for i = first, first + size - 1 do
     local key, token, version, old = KEYS[i], ARGV[at], ARGV[at + 1], values[count + i]
     local text = WALL_TIME and token .. ' ' .. version .. ending
+    -- What MGET has read is out of date for a key that has come up before in this batch.
     local has_key = is_usual and values[i] == token and not seen[key]
     local old_version = has_key and old and find(old, token, 1, true) == 1 and match(old, '^ (%d+) ', #token + 1)
     letters[i], seen[key], at = 'y', true, at + step
