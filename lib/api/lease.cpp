@@ -22,10 +22,11 @@ const std::string& nothing() {
 }
 
 // The public header cannot name the core's types.
-Holding& record(const std::shared_ptr<void>& holding) { return *static_cast<Holding*>(holding.get()); }
+Holding& as_holding(const std::shared_ptr<void>& holding) { return *static_cast<Holding*>(holding.get()); }
 
 core::Duration time_left(const std::shared_ptr<Runtime>& runtime, const std::shared_ptr<void>& holding) {
-  return holding && !runtime->is_forked() ? record(holding).state.remaining(runtime->now()) : core::Duration::zero();
+  return holding && !runtime->is_forked() ? as_holding(holding).state.remaining(runtime->now())
+                                          : core::Duration::zero();
 }
 
 std::shared_ptr<core::VoidCall> extension(const std::shared_ptr<Runtime>& runtime, const std::shared_ptr<void>& holding,
@@ -63,16 +64,20 @@ Lease& Lease::operator=(Lease&& other) noexcept {
 }
 
 Lease::~Lease() {  // NOLINT(bugprone-exception-escape): it fails only if memory has run out.
-  if (holding_ && !record(holding_).state.is_released()) {
+  if (holding_ && !as_holding(holding_).state.is_released()) {
     async_release({});
   }
 }
 
-const std::string& Lease::name() const noexcept { return holding_ ? record(holding_).bid.names.front() : nothing(); }
+const std::string& Lease::name() const noexcept {
+  return holding_ ? as_holding(holding_).bid.names.front() : nothing();
+}
 
-const std::string& Lease::token() const noexcept { return holding_ ? record(holding_).bid.token : nothing(); }
+const std::string& Lease::token() const noexcept { return holding_ ? as_holding(holding_).bid.token : nothing(); }
 
-std::optional<std::int64_t> Lease::fence() const noexcept { return holding_ ? record(holding_).fence : std::nullopt; }
+std::optional<std::int64_t> Lease::fence() const noexcept {
+  return holding_ ? as_holding(holding_).fence : std::nullopt;
+}
 
 bool Lease::valid() const noexcept { return time_left(runtime_, holding_) > core::Duration::zero(); }
 
@@ -81,7 +86,7 @@ std::chrono::milliseconds Lease::remaining() const noexcept {
 }
 
 std::stop_token Lease::lost() const noexcept {
-  return holding_ ? record(holding_).state.lost_token() : std::stop_token();
+  return holding_ ? as_holding(holding_).state.lost_token() : std::stop_token();
 }
 
 Result<void> Lease::extend(std::chrono::milliseconds ttl) {

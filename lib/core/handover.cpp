@@ -6,8 +6,8 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
-#include "core/kept.hpp"
 #include "core/release.hpp"
+#include "core/token_votes.hpp"
 
 namespace redlock::core {
 namespace {
@@ -85,27 +85,27 @@ void Handover::swap(const Bid& from, bool may_restore, NodeSet to) {
 
 void Handover::count_votes() {
   Context& context = *context_;
-  const Kept kept(*round_, context.config.quorum());
+  const TokenVotes votes(*round_, context.config.quorum());
   Instant until = std::min({round_->start + context.config.node_timeout, useless_at(), deadline_});
-  bool waits_for_others = kept.may_change;
-  if (kept.is_enough) {
+  bool waits_for_others = votes.may_change;
+  if (votes.is_enough) {
     // A handle is on no more nodes than answer now, so the slower ones are worth a moment.
     waits_for_others = waits_for_others || (goal_ == Goal::detach && !interim_ && !round_->pending().empty());
     const Instant halfway = round_->start + ((std::min(until, source_lasts_until_) - round_->start) / 2);
     until = std::min(halfway, wait_for_others_until());
-  } else if (kept.is_denied && goal_ == Goal::adopt && !round_->pending().empty()) {
+  } else if (votes.is_denied && goal_ == Goal::adopt && !round_->pending().empty()) {
     // Only keys that are known to be this call's can be cleared away for the winner.
     waits_for_others = true;
     until = std::min(until, wait_for_others_until());
   }
   if (waits_for_others && context.now < until) {
     context.scheduler.wake_at(*this, std::min(until, source_lasts_until_));
-  } else if (kept.is_enough && context.now < useless_at()) {
+  } else if (votes.is_enough && context.now < useless_at()) {
     on_swapped();
-  } else if (kept.is_enough) {
+  } else if (votes.is_enough) {
     finish(granted_too_late());
   } else if (context.is_quorum(round_->voted())) {
-    finish(kept.is_denied || has_holder_ ? lost() : renewal_outvoted(context, *round_));
+    finish(votes.is_denied || has_holder_ ? lost() : renewal_outvoted(context, *round_));
   } else {
     finish(was_cut_short() ? no_room_in_time() : no_quorum(context, round_.get()));
   }

@@ -15,6 +15,12 @@ constexpr int slots_per_interval = 256;
 // From this many calls and leases on, renewing them all at once would hold up the client's other commands.
 constexpr std::size_t many_leases = 1000;
 
+// So many grants in a row share a slot for their first renewal, and so a batch.
+constexpr std::size_t grants_per_slot = 16;
+
+// A first renewal that is brought forward still leaves an eighth of the interval after its grant.
+constexpr std::size_t early_slots = slots_per_interval * 7 / 8;
+
 // This is less than a third of the TTL if a wide stop margin would otherwise leave no time to retry.
 Duration renewal_interval(const Config& config, const Terms& terms) {
   return std::min(Duration(terms.ttl) / 3, (config.validity(terms.ttl) - terms.stop_margin) / 2);
@@ -49,7 +55,7 @@ void Holding::grant(const std::shared_ptr<Holding>& lease, Context& context, Ins
   lease->schedule_renewal();
   // Leases that were taken in one burst would be renewed in one for ever. Early first renewals spread them out.
   if (terms.auto_renew && context.scheduler.size() > many_leases) {
-    const auto slots_early = static_cast<int>(context.telemetry.stats().acquired / 16 % (slots_per_interval * 7 / 8));
+    const auto slots_early = static_cast<int>(context.telemetry.stats().acquired / grants_per_slot % early_slots);
     lease->renew_at_ -= slots_early * slot_of(renewal_interval(context.config, terms));
   }
 }

@@ -73,7 +73,7 @@ void Outbox::SentBatch::clear() {
   batch.commands.clear();
   rounds.clear();
   agreement.reset();
-  has_dissent = false;
+  has_single_answers = false;
   keys = 0;
   load = {};
 }
@@ -177,7 +177,7 @@ const std::shared_ptr<Round>& Outbox::oldest(Node node) const {
 
 void Outbox::drop_oldest(Node node) {
   Backlog& backlog = backlogs_[node];
-  backlog.batches.front()->has_dissent = true;
+  backlog.batches.front()->has_single_answers = true;
   if (++backlog.answered == backlog.batches.front()->rounds.size()) {
     drop_batch(node);
   }

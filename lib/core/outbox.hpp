@@ -50,7 +50,7 @@ class Outbox {
     Agreement& agreement = *sent.agreement;
     agreement.nodes.add(node);
     const bool is_early =
-        !sent.has_dissent && agreement.nodes.size() < quorum && (voters & sent.batch.to).size() >= quorum;
+        !sent.has_single_answers && agreement.nodes.size() < quorum && (voters & sent.batch.to).size() >= quorum;
     if (!is_early && agreement.rounds > 0) {
       for (const std::shared_ptr<Round>& round : sent.rounds) {
         if (round->owner) {
@@ -96,7 +96,7 @@ class Outbox {
     Batch batch;
     std::vector<std::shared_ptr<Round>> rounds;  ///< One per command.
     std::shared_ptr<Agreement> agreement;
-    bool has_dissent = false;  ///< Whether a node has answered its commands one by one.
+    bool has_single_answers = false;  ///< Whether a node has answered its commands one by one.
     Instant sent;
     std::uint64_t serial = 0;
     std::size_t keys = 0;
@@ -122,7 +122,7 @@ class Outbox {
   Pool<SentBatch> batches_{128};
   std::vector<Backlog> backlogs_;
   std::vector<std::shared_ptr<SentBatch>> untaken_;
-  std::array<SentBatch*, 5> open_{};  ///< By the `Op` of a lock.
+  std::array<SentBatch*, static_cast<std::size_t>(Op::release) + 1> open_{};  ///< By the `Op` of a lock.
   std::uint64_t last_serial_ = 0;
   std::uint64_t last_taken_ = 0;
 

@@ -6,7 +6,7 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
-#include "core/kept.hpp"
+#include "core/token_votes.hpp"
 
 namespace redlock::core {
 
@@ -41,18 +41,19 @@ void Renewal::try_to_send() {
 
 void Renewal::count_votes() {
   Context& context = *context_;
-  const Kept kept(*round_, context.config.quorum());
-  if (kept.is_denied) {
+  const TokenVotes votes(*round_, context.config.quorum());
+  if (votes.is_denied) {
     lease_->lose(LossReason::taken);
     finish(lease_lost());
     return;
   }
 
   const Instant lost_at = lease_->lost_at();
-  const Instant until = std::min(deadline_, kept.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
-  if (context.now < until && kept.may_change) {
+  const Instant until =
+      std::min(deadline_, votes.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+  if (context.now < until && votes.may_change) {
     context.scheduler.wake_at(*this, until);
-  } else if (kept.is_enough) {
+  } else if (votes.is_enough) {
     finish(lease_->on_renewed(round_->start, ttl_) ? std::nullopt : std::optional(lease_lost()));
   } else if (context.is_quorum(round_->voted())) {
     fail(renewal_outvoted(context, *round_));

@@ -5,8 +5,8 @@
 namespace redlock::core {
 
 /// What the votes of a renewal or a swap say so far about the token that it names.
-struct Kept {
-  Kept(const Round& round, std::size_t quorum) {
+struct TokenVotes {
+  TokenVotes(const Round& round, std::size_t quorum) {
     const NodeSet had = round.said(Verdict::yes);
     const NodeSet has = had | round.said(Verdict::restored);
     const NodeSet lacked = round.voted() - had;
