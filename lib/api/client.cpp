@@ -19,6 +19,7 @@ using core::Kind;
 // If the arguments are bad, the call has its error already.
 auto acquisition(const std::shared_ptr<detail::Runtime>& runtime, core::Request request, const LockOptions& options) {
   const Result<void> checked = detail::complete_request(request, options, runtime->config());
+  // Even a call that has failed makes room for its permits, so a bad count must not reach it.
   request.count = checked ? request.count : 0;
   return detail::fail_unless(
       checked, std::make_shared<detail::LeaseCall<core::Acquisition>>(runtime, options.stop, std::move(request)));

@@ -1,6 +1,7 @@
 #include "core/acquisition.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/context.hpp"
@@ -47,8 +48,8 @@ void Acquisition::on_notice(Node node) {
   context_->scheduler.wake(*this);
 }
 
-// A reader is not the only one whose turn it may be. A caller that has sent nothing would pass no turn on if it gave
-// up.
+// The nodes must still wake others if this caller is a reader, since several may enter at once. They must too if it has
+// sent nothing, since it would then give up without a clean-up, which is what wakes the next waiter.
 bool Acquisition::follow_release() {
   retry_timer_.on_release();
   context_->scheduler.wake(*this);
@@ -72,8 +73,10 @@ void Acquisition::try_to_attempt() {
   if (!can_ask_nodes()) {
     return;
   }
-  if (const auto time = is_fenced() ? context_->clock.surely(context_->roster.fit(), context_->now) : NodeTime{};
-      !time) {
+  // Only a fence needs the cluster time.
+  const std::optional<NodeTime> time =
+      is_fenced() ? context_->clock.surely(context_->roster.fit(), context_->now) : NodeTime{};
+  if (!time) {
     wait_for_nodes_or_fail(true);
   } else if (enter_window(Lane::others, deadline_)) {
     attempt(is_fenced() ? std::max(*time, floor_ + 1) : 0);

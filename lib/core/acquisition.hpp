@@ -53,7 +53,7 @@ class Acquisition : public LockCall, public Listed<InLine> {
   RetryTimer retry_timer_;
   SeenRecords seen_records_;
 
-  std::shared_ptr<Round> expiries_;  ///< Set once the call has its error and has cleaned up, and only asks why.
+  std::shared_ptr<Round> expiries_;  ///< Asks whether the keys of a call that has failed as busy are data.
   NodeTime floor_ = 0;
   PermitChoice permits_;
   std::uint64_t resent_releases_before_ = 0;

@@ -208,6 +208,7 @@ void Outbox::withhold(Node node) {
   for (const std::shared_ptr<SentBatch>& sent : untaken_) {
     sent->batch.to.remove(node);
   }
+  // A batch that has one node left would otherwise take in a command that is sent again to that node.
   open_ = {};
 }
 

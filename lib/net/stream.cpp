@@ -90,6 +90,7 @@ void Stream::on_readable() {
     reading_.reset();
     writing_.reset();
   }
+  // A copy is called, since the receiver may destroy the stream.
   Receiver{receiver_}(moved.map([&](std::size_t size) { return std::string_view(buffer.data(), size); }));
 }
 

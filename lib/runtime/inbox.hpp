@@ -29,7 +29,8 @@ class Inbox {
     const bool was_empty = calls_.empty();
     calls_.push_back(std::move(call));
     if (was_empty) {
-      // This is done under the lock, or the next thread's blocking call could pass the one that it has put here.
+      // The next thread finds a call here, and recalls nothing. So the loan must end before the lock is let go, or that
+      // thread could borrow the engine for a blocking call, and pass the call that it has just put here.
       loan_.recall();
       lock.unlock();
       transport_.interrupt();

@@ -32,9 +32,8 @@ class Network final : public Transport {
   }
 
   void carry_out(core::Engine& engine, const core::Turn& turn) override {
-    for (core::Node node = connections_.size() / 2; node < targets_.size(); ++node) {
-      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::commands);
-      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::notices);
+    if (connections_.empty()) {
+      make_connections(engine);
     }
     for (const core::Order& order : turn.orders) {
       connection(order.node, order.purpose).carry_out(order.action);
@@ -54,6 +53,13 @@ class Network final : public Transport {
   void stop() override { connections_.clear(); }
 
  private:
+  void make_connections(core::Engine& engine) {
+    for (core::Node node = 0; node < targets_.size(); ++node) {
+      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::commands);
+      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::notices);
+    }
+  }
+
   Connection& connection(core::Node node, Purpose purpose) {
     return connections_[(2 * node) + (purpose == Purpose::commands ? 0 : 1)];
   }
