@@ -107,6 +107,25 @@ TEST_F(Waiting, ASuccessorThatIsCancelledPassesTheTurnOn) {
   EXPECT_EQ(time_to_finish(next), 4ms);
 }
 
+TEST_F(Waiting, ASuccessorThatHasNoTicketYetKeepsNobodyFromBeingWoken) {
+  Client& client = join();
+  Call& lease = queue_up(client);
+  Call& next = queue_up(join());
+  world.run_for(1s);
+  // Just after its client has connected again, an acquire waits for the slow node, but a release does not.
+  world.freeze(4, 1h);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    client.link(node).reset(false);
+  }
+  world.run_for(5ms);
+  const std::size_t sent_before = client.link(0).commands_sent();
+  const Call& successor = queue_up(client);
+  ASSERT_EQ(client.link(0).commands_sent(), sent_before);
+  client.release(lease);
+  client.cancel(successor);
+  EXPECT_EQ(time_to_finish(next), 4ms);
+}
+
 TEST_F(Waiting, OfTwoTicketsThatArrivedTogetherOnlyOneGivesWay) {
   join();
   const auto claim = [&](core::Node node, const std::string& call) {

@@ -1,14 +1,19 @@
 // The two ways in which a blocking caller meets the I/O thread.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <deque>
+#include <fstream>
 #include <future>
+#include <memory>
+#include <string>
 #include <thread>
 
 #include "core/lease_state.hpp"
 #include "runtime/blocked_caller.hpp"
+#include "runtime/inbox.hpp"
 #include "runtime/loan.hpp"
 #include "support/eventually.hpp"
 
@@ -20,7 +25,11 @@ using support::eventually;
 
 class StillTransport final : public Transport {
  public:
-  core::Instant now() const override { return {}; }
+  core::Instant now() const override {
+    was_asked_for_time = true;
+    holds_back_time.wait(true);
+    return {};
+  }
   core::Duration wall_time() const override { return {}; }
   void interrupt() override { ++interrupts; }
   void wait(core::Engine& /*engine*/) override {}
@@ -28,6 +37,32 @@ class StillTransport final : public Transport {
   void stop() override {}
 
   std::atomic<int> interrupts = 0;
+  std::atomic<bool> holds_back_time = false;
+  mutable std::atomic<bool> was_asked_for_time = false;
+};
+
+/// A thread that puts one call in the inbox.
+class Putter {
+ public:
+  explicit Putter(Inbox& inbox)
+      : thread_([this, &inbox] {
+          std::shared_ptr<core::Call> call = core::function_call([](core::Context& /*context*/) {});
+          id_ = gettid();
+          has_put_ = inbox.put(call, Inbox::Entry::at_once);
+        }) {}
+
+  bool has_put() const { return has_put_; }
+
+  bool is_blocked() const {
+    std::string status;
+    std::getline(std::ifstream("/proc/self/task/" + std::to_string(id_) + "/stat"), status);
+    return status.find(") S ") != std::string::npos;
+  }
+
+ private:
+  std::atomic<pid_t> id_ = 0;
+  std::atomic<bool> has_put_ = false;
+  std::jthread thread_;
 };
 
 class Loans : public ::testing::Test {
@@ -83,6 +118,25 @@ TEST_F(Loans, NobodyBorrowsWhileALeaseIsHeld) {
 TEST_F(Loans, NothingIsOfferedWhileTheInboxMayHaveACall) {
   loan.recall();
   EXPECT_FALSE(loan.offer({far_off}));
+}
+
+// Otherwise the second thread could go on to borrow the engine, and pass its own call.
+TEST_F(Loans, NoThreadLeavesTheInboxBeforeTheLoanIsRecalled) {
+  Inbox inbox(transport, loan);
+  // An offer reads the clock under the loan's lock, so this holds up the recall.
+  transport.holds_back_time = true;
+  io_thread = std::async(std::launch::async, [this] { loan.offer({far_off}); });
+  EXPECT_TRUE(eventually([&] { return transport.was_asked_for_time.load(); }));
+  const Putter first(inbox);
+  EXPECT_TRUE(eventually([&] { return first.is_blocked(); }));
+  const Putter second(inbox);
+  EXPECT_TRUE(eventually([&] { return second.has_put() || second.is_blocked(); }));
+  EXPECT_FALSE(second.has_put());
+
+  transport.holds_back_time = false;
+  transport.holds_back_time.notify_all();
+  EXPECT_TRUE(eventually([&] { return first.has_put() && second.has_put(); }));
+  EXPECT_FALSE(loan.borrow());
 }
 
 TEST_F(Loans, ADeadlineInsideTheLoanEndsIt) {
