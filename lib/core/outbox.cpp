@@ -43,7 +43,7 @@ std::size_t work_of(const Command& command) {
 Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
   Load load{.bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
-  (command.is_watchdogs ? load.renewals : load.work) = work_of(command);
+  (command.origin == Origin::watchdog ? load.renewals : load.work) = work_of(command);
   if (command.bid) {
     load.bytes += command.bid->payload->size();
     for (const std::string& name : command.bid->names) {
@@ -73,7 +73,7 @@ void Outbox::SentBatch::clear() {
   batch.commands.clear();
   rounds.clear();
   agreement.reset();
-  has_dissent = false;
+  has_single_answers = false;
   keys = 0;
   load = {};
 }
@@ -177,7 +177,7 @@ const std::shared_ptr<Round>& Outbox::oldest(Node node) const {
 
 void Outbox::drop_oldest(Node node) {
   Backlog& backlog = backlogs_[node];
-  backlog.batches.front()->has_dissent = true;
+  backlog.batches.front()->has_single_answers = true;
   if (++backlog.answered == backlog.batches.front()->rounds.size()) {
     drop_batch(node);
   }
@@ -208,6 +208,7 @@ void Outbox::withhold(Node node) {
   for (const std::shared_ptr<SentBatch>& sent : untaken_) {
     sent->batch.to.remove(node);
   }
+  // A batch that has one node left would otherwise take in a command that is sent again to that node.
   open_ = {};
 }
 

@@ -6,7 +6,7 @@
 #include "core/context.hpp"
 #include "core/explain.hpp"
 #include "core/holding.hpp"
-#include "core/kept.hpp"
+#include "core/token_votes.hpp"
 
 namespace redlock::core {
 
@@ -27,11 +27,11 @@ bool Renewal::may_resend() { return lease_->still_held(); }
 void Renewal::try_to_send() {
   if (!context_->is_quorum(context_->voters())) {
     fail(no_quorum(*context_, nullptr));
-  } else if (whom_ == For::watchdog || enter_window(Lane::leases, deadline_)) {
+  } else if (origin_ == Origin::watchdog || enter_window(Lane::leases, deadline_)) {
     start_round({.op = Op::renew,
                  .bid = Holding::bid_of(lease_),
                  .ttl = ttl_,
-                 .is_watchdogs = whom_ == For::watchdog,
+                 .origin = origin_,
                  .promise = lease_->promise(*context_, ttl_)},
                 context_->reachable());
     lease_->touch(round_->sent);
@@ -41,18 +41,19 @@ void Renewal::try_to_send() {
 
 void Renewal::count_votes() {
   Context& context = *context_;
-  const Kept kept(*round_, context.config.quorum());
-  if (kept.is_denied) {
+  const TokenVotes votes(*round_, context.config.quorum());
+  if (votes.is_denied) {
     lease_->lose(LossReason::taken);
     finish(lease_lost());
     return;
   }
 
   const Instant lost_at = lease_->lost_at();
-  const Instant until = std::min(deadline_, kept.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
-  if (context.now < until && kept.may_change) {
+  const Instant until =
+      std::min(deadline_, votes.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+  if (context.now < until && votes.may_change) {
     context.scheduler.wake_at(*this, until);
-  } else if (kept.is_enough) {
+  } else if (votes.is_enough) {
     finish(lease_->on_renewed(round_->start, ttl_) ? std::nullopt : std::optional(lease_lost()));
   } else if (context.is_quorum(round_->voted())) {
     fail(renewal_outvoted(context, *round_));
@@ -69,7 +70,7 @@ void Renewal::fail(Error failure) {
 }
 
 void Renewal::on_finished(Context& /*context*/) {
-  if (whom_ == For::watchdog && lease_->is_running()) {
+  if (origin_ == Origin::watchdog && lease_->is_running()) {
     lease_->on_watchdog_done(!error);
   }
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <future>
 #include <memory>
 #include <mutex>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "runtime/delivery.hpp"
+#include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
 
 namespace redlock::detail {
@@ -45,7 +44,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
     // The callback may drop the last handle before this thread has left `submit`.
     const std::shared_ptr<Runtime> self = shared_from_this();
     call->callback = std::move(callback);
-    enter(std::move(call), limit);
+    admit(*call, limit);
+    pass_to_io_thread(std::move(call));
   }
 
   template <class C>
@@ -79,13 +79,14 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();
   void shut_down();
-  void enter(std::shared_ptr<core::Call> call, Limit limit);
+  void admit(core::Call& call, Limit limit);
+  void pass_to_io_thread(std::shared_ptr<core::Call> call);
   void block_on(const std::shared_ptr<core::Call>& call, Limit limit);
   void turn_away(std::shared_ptr<core::Call> call);
 
   std::once_flag has_mutex_state_;
   std::shared_ptr<void> mutex_state_;
-  const pid_t process_;
+  const ForkDetector fork_detector_;
   const std::shared_ptr<Delivery> delivery_;
   const std::unique_ptr<Transport> transport_;
   core::Engine engine_;
