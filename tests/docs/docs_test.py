@@ -1,4 +1,4 @@
-"""The manual's C++ is quoted from files that the build in argv[1] compiles, and its links lead somewhere."""
+"""The manual's C and C++ are quoted from files that the build in argv[1] compiles, and its links lead somewhere."""
 
 import json
 import re
@@ -31,7 +31,7 @@ def built_code():
 
 
 def unbuilt_blocks(page, code):
-    blocks = [block for language, block in FENCE.findall(page.read_text()) if language.strip() in ("cpp", "c++")]
+    blocks = [block for language, block in FENCE.findall(page.read_text()) if language.strip() in ("c", "cpp", "c++")]
     return [block for block in blocks if not any(unindented(block) in file for file in code)]
 
 
