@@ -40,7 +40,7 @@ library_packages=(g++ cmake ninja-build ccache pkg-config redis-server
 require_build_packages() {
   require_packages "${library_packages[@]}" \
     libcli11-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev \
-    libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev
+    libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev python3-cffi python3-dev
 }
 
 configure() { cmake --preset "$1" --log-level=WARNING >/dev/null; }
@@ -56,7 +56,8 @@ build() {
 # What the tests run, beside Redis.
 require_test_packages() {
   require_build_packages
-  require_packages faketime libfaketime openssl postgresql prometheus procps python3 python3-yaml util-linux wrk zsh
+  require_packages faketime libfaketime openssl postgresql prometheus procps python3 python3-pytest python3-yaml \
+    util-linux wrk zsh
 }
 
 # shellcheck disable=SC2034 # The scripts that source this file use them.

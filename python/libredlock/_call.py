@@ -1,0 +1,99 @@
+"""One call of the library, from its start to its result. Every call goes this way, blocking or not."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from ._errors import Closed, check, read_error
+from ._mailbox import Mailbox, Slot
+from ._native import lib
+
+T = TypeVar("T")
+
+exiting = threading.Event()
+
+
+class Cancel:
+    """Ends the waits that it was given to as `cancel=`, now and later, with `Cancelled`."""
+
+    def __init__(self) -> None:
+        self._has_fired = False
+        self._calls: set[Call[Any]] = set()
+
+    def fire(self) -> None:
+        """Any thread or signal handler may call this."""
+        self._has_fired = True
+        for call in list(self._calls):
+            call.cancel()
+
+
+class Call(Generic[T]):
+    """`begin` is given the call's C `cancel` and `user`, and makes a `redlock_async_` call. `read` makes the value."""
+
+    def __init__(self, begin: Callable[[Any, Any], Any], read: Callable[[Slot], T], cancel: Cancel | None = None):
+        self._begin = begin
+        self._read = read
+        self._cancel = cancel
+        self.mailbox = Mailbox()
+        self.mailbox.open()
+
+    def run(self) -> T:
+        result = Slot()
+        try:
+            self.start()
+            value = self.value(result, self.mailbox.take(result))
+            self._leave_cancel()
+            return value
+        except BaseException:
+            # A traceback would keep the result, and with it a lock that nobody knows of.
+            result.clear()
+            self.stop()
+            raise
+
+    async def run_async(self) -> T:
+        result = Slot()
+        try:
+            self.start()
+            value = self.value(result, await self.mailbox.take_async(result))
+            self._leave_cancel()
+            return value
+        except BaseException:
+            result.clear()
+            self.stop()
+            raise
+
+    def start(self) -> None:
+        if self._cancel:
+            self._cancel._calls.add(self)
+            if self._cancel._has_fired:
+                self.cancel()
+        user = lib.mailbox_address(self.mailbox.c)
+        if error := self._begin(lib.mailbox_cancel(self.mailbox.c), user):
+            lib.put_done(user, error)
+
+    def cancel(self) -> None:
+        if cancel := lib.mailbox_cancel(self.mailbox.c):
+            check(lib.redlock_cancel_fire(cancel))
+
+    def stop(self) -> None:
+        """Cancels the call, and frees whatever it gives."""
+        self.mailbox.close()
+        self._leave_cancel()
+
+    def value(self, result: Slot, was_taken: bool) -> T:
+        if was_taken and not result.c.error:
+            return self._read(result)
+        if exiting.is_set() and threading.current_thread().daemon:
+            # This ends it in silence. Python aborts if a daemon thread is printing a traceback as it exits.
+            raise SystemExit
+        if was_taken:
+            raise read_error(result.c.error)
+        raise Closed("the client was closed, or belongs to the parent of this process. Open a new one.")
+
+    def _leave_cancel(self) -> None:
+        if self._cancel:
+            self._cancel._calls.discard(self)
+
+
+def nothing(_result: Slot) -> None:
+    """Reads the result of a call that has no value."""

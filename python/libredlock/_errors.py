@@ -1,0 +1,91 @@
+"""One exception for each of the library's error codes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ._native import ffi, lib
+
+
+class Error(Exception):
+    """A failure. Its text gives the cause and the remedy, and holds no password."""
+
+    # Tracebacks and pickles should give the public names.
+    __module__ = "libredlock"
+
+    retry_after: float | None
+    """In how many seconds the obstacle ends by itself, if that is known."""
+
+    nodes: dict[str, str]
+    """What each node said, by its address. It is empty if the nodes had no part in the failure."""
+
+    def __init__(self, message: str, retry_after: float | None = None, nodes: Iterable[tuple[str, str]] = ()) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.nodes = dict(nodes)
+
+
+class Busy(Error):
+    """Someone else holds the lock, or is ahead in the queue."""
+
+
+class Unavailable(Error):
+    """No quorum voted in time. Nothing is known about the lock."""
+
+
+class Cancelled(Error):
+    """The call's `Cancel` fired."""
+
+
+class Lost(Error):
+    """The lease is no longer held."""
+
+
+class InvalidArgument(Error, ValueError):
+    """The call can never succeed as written. Nothing was sent."""
+
+
+class Misconfigured(Error):
+    """Nodes need an operator: a wrong password, a replica, one server listed twice."""
+
+
+class Overloaded(Error):
+    """The client has more calls than the nodes can answer in time, or 100,000 pending."""
+
+
+class Closed(Error):
+    """The client was closed, or belongs to the parent of this forked process."""
+
+
+_CLASSES: dict[int, type[Error]] = {
+    lib.REDLOCK_BUSY: Busy,
+    lib.REDLOCK_UNAVAILABLE: Unavailable,
+    lib.REDLOCK_CANCELLED: Cancelled,
+    lib.REDLOCK_LOST: Lost,
+    lib.REDLOCK_INVALID_ARGUMENT: InvalidArgument,
+    lib.REDLOCK_MISCONFIGURED: Misconfigured,
+    lib.REDLOCK_OVERLOADED: Overloaded,
+    lib.REDLOCK_CLOSED: Closed,
+}
+for _class in _CLASSES.values():
+    _class.__module__ = Error.__module__
+
+
+def make_error(code: int, message: str, retry_after_ms: int, nodes: Iterable[tuple[str, str]]) -> Error:
+    return _CLASSES[code](message, retry_after_ms / 1000 if retry_after_ms >= 0 else None, nodes)
+
+
+def read_text(pointer: Any) -> str:
+    return str(ffi.string(pointer), errors="backslashreplace")
+
+
+def read_error(error: Any) -> Error:
+    nodes = [error.nodes[i] for i in range(error.node_count)]
+    answers = [(read_text(node.node), read_text(node.answer)) for node in nodes]
+    return make_error(error.code, read_text(error.message), error.retry_after_ms, answers)
+
+
+def check(error: Any) -> None:
+    """Raises and frees the error that a call returned, if it returned one."""
+    if error:
+        with ffi.gc(error, lib.redlock_error_free):
+            raise read_error(error)

@@ -1,0 +1,245 @@
+"""A granted lock."""
+
+import asyncio
+import contextlib
+import math
+import warnings
+import weakref
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any, NoReturn, Self, TypeVar
+
+from . import _arguments as arguments
+from . import _callbacks as callbacks
+from ._arguments import Duration
+from ._call import Call, nothing
+from ._errors import Error, InvalidArgument, Lost, Unavailable, read_text
+from ._hooks import logger
+from ._mailbox import Mailbox, Slot
+from ._native import ffi, lib
+from ._reading import read_name
+
+T = TypeVar("T")
+
+
+class _Held:
+    """Keeps each lease, and its client, until it ends. Code that drops a lease may still be working under it."""
+
+    def __init__(self) -> None:
+        self._clients: dict[Slot, object] = {}
+        self._sweep_at = 1024
+
+    def add(self, lease: Slot, client: object) -> None:
+        if len(self._clients) >= self._sweep_at:
+            for old in list(self._clients):
+                if not lib.redlock_lease_valid(old.c.value):
+                    self.remove(old)
+            self._sweep_at = 1024 + 2 * len(self._clients)
+        self._clients[lease] = client
+
+    def remove(self, lease: Slot) -> None:
+        self._clients.pop(lease, None)
+
+
+_held = _Held()
+
+
+class _Loss(Mailbox):
+    """It closes when the lease ends."""
+
+    def abandon(self) -> None:
+        """Others may be waiting for the same lease, so it stays open."""
+
+
+class Lease:
+    """A granted lock. It is renewed until it is released or lost, even if nothing refers to it.
+
+    As a context manager it releases at the end of the block, and raises `Lost` if it was lost by then. If an exception
+    is already on its way, that one gets a note instead. Any thread or task may call any method.
+    """
+
+    def __init__(self, slot: Slot, client: object) -> None:
+        # The result may have waited for the GIL or for an event loop.
+        if not lib.redlock_lease_valid(slot.c.value):
+            raise Unavailable("the lease ended before Python could take it. Try again, or raise ttl.")
+        self._slot = slot
+        self._client = client
+        self._was_given_up = False
+        _held.add(slot, client)
+        self._reminder: object = weakref.ref(self, lambda _: _warn_if_held(slot))
+
+    @property
+    def name(self) -> str:
+        """The name, or for several the first in byte order."""
+        return read_name(lib.redlock_lease_name(self._slot.c.value))
+
+    @property
+    def token(self) -> str:
+        """The value that marks the keys as this lease's."""
+        return read_name(lib.redlock_lease_token(self._slot.c.value))
+
+    @property
+    def fence(self) -> int:
+        """A number above that of every earlier lease on the name. Without `fenced=True` it raises `InvalidArgument`."""
+        fence = ffi.new("int64_t*")
+        if error := lib.redlock_lease_fence(self._slot.c.value, fence):
+            lib.redlock_error_free(error)
+            raise InvalidArgument("the lease has no fence. Take an exclusive lock with fenced=True.")
+        return int(fence[0])
+
+    @property
+    def valid(self) -> bool:
+        """Whether the lock is held now. Once false it stays false. Only a fence keeps a late write out."""
+        return bool(lib.redlock_lease_valid(self._slot.c.value))
+
+    @property
+    def remaining(self) -> float:
+        """The seconds of validity that are left if no renewal succeeds. It is zero once `valid` is false."""
+        return int(lib.redlock_lease_remaining_ms(self._slot.c.value)) / 1000
+
+    def wait_lost(self, timeout: Duration | None = None) -> bool:
+        """Waits until the lease is no longer held, which a release also brings about. False means that it still is."""
+        seconds, loss = _seconds(timeout), self._loss()
+        if self.valid:
+            loss.take(Slot(), seconds)
+        return not self.valid
+
+    async def wait_lost_async(self, timeout: Duration | None = None) -> bool:
+        seconds, loss = _seconds(timeout), self._loss()
+        if self.valid:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(None if seconds == math.inf else seconds):
+                    await loss.take_async(Slot())
+        return not self.valid
+
+    def extend(self, ttl: Duration) -> None:
+        """Makes the lease last at least `ttl` from now. It does not lift `max_hold`."""
+        self._extend(ttl).run()
+
+    async def extend_async(self, ttl: Duration) -> None:
+        await self._extend(ttl).run_async()
+
+    def release(self) -> None:
+        """Ends the lease at once, then waits for a quorum to delete its keys. Raises `Lost` if it was not held."""
+        self._release().run()
+
+    async def release_async(self) -> None:
+        await self._release().run_async()
+
+    def detach(self) -> str:
+        """Ends the lease, and gives a handle for `Client.adopt` in any process. The lock stays taken for one `ttl`."""
+        return self._detach().run()
+
+    async def detach_async(self) -> str:
+        return await self._detach().run_async()
+
+    def downgrade(self) -> "Lease":
+        """Ends a writer's lease, and gives a reader's with no writer in between. That one needs its own release."""
+        return self._downgrade().run()
+
+    async def downgrade_async(self) -> "Lease":
+        return await self._downgrade().run_async()
+
+    def __enter__(self) -> Self:
+        if not self.valid:
+            raise Lost(f"the lease on {self.name!r} is no longer held. Take the lock again.")
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if not self._was_given_up:
+                self.release()
+        except Error as failure:
+            self._report(failure, error)
+        except BaseException:
+            self._release().start()  # The interrupt may have come before the release began.
+            raise
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if isinstance(error, GeneratorExit):
+                self._release().start()  # A coroutine that is being destroyed cannot wait.
+            elif not self._was_given_up:
+                await self.release_async()
+        except Error as failure:
+            self._report(failure, error)
+        except BaseException:
+            self._release().start()
+            raise
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def __repr__(self) -> str:
+        return f"<libredlock.Lease {self.name!r}, {'held' if self.valid else 'not held'}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a lease cannot be copied or pickled. Send the handle from detach(), and adopt it.")
+
+    def _report(self, failure: Error, pending: BaseException | None) -> None:
+        """Tells of a release that failed at the end of a block."""
+        message = f"the lease on {self.name!r} was lost before its block ended. Check the work done under it."
+        if self._was_given_up and not isinstance(failure, Lost):
+            # The work was done under the lock, and an exception would invite the caller to repeat it.
+            logger.warning("the keys of %r may be left to expire: %s", self.name, failure)
+        elif pending is None:
+            raise Lost(message, nodes=failure.nodes.items()) from None
+        else:
+            pending.add_note(f"libredlock.Lost: {message}")
+
+    def _loss(self) -> Mailbox:
+        loss = _Loss()
+        if not lib.loss_open(self._slot.c, loss.c):
+            raise MemoryError
+        return loss
+
+    def _extend(self, ttl: Duration) -> Call[None]:
+        span = arguments.span("ttl", ttl)
+        return Call(
+            lambda _, user: lib.redlock_async_lease_extend(self._slot.c.value, span, callbacks.put_done, user), nothing
+        )
+
+    def _release(self) -> Call[None]:
+        return self._ending(lib.redlock_async_lease_release, callbacks.put_done, nothing)
+
+    def _detach(self) -> Call[str]:
+        return self._ending(
+            lib.redlock_async_lease_detach,
+            callbacks.put_text,
+            lambda result: read_text(ffi.cast("char*", result.c.value)),
+        )
+
+    def _downgrade(self) -> Call["Lease"]:
+        return self._ending(
+            lib.redlock_async_lease_downgrade, callbacks.put_lease, lambda slot: Lease(slot, self._client)
+        )
+
+    def _ending(self, function: Any, put: Any, read: Callable[[Slot], T]) -> Call[T]:
+        def begin(_cancel: Any, user: Any) -> Any:
+            was_valid = self.valid
+            error = function(self._slot.c.value, put, user)
+            if not self.valid:
+                self._was_given_up |= was_valid
+                self._reminder = None
+                lib.loss_announce(self._slot.c)
+                _held.remove(self._slot)
+            return error
+
+        return Call(begin, read)
+
+
+def _seconds(timeout: Duration | None) -> float:
+    span = arguments.FOREVER if timeout is None else arguments.limit("timeout", timeout)
+    return math.inf if span == arguments.FOREVER else span / 1000
+
+
+def _warn_if_held(lease: Slot) -> None:
+    if lib.redlock_lease_valid(lease.c.value):
+        name = read_name(lib.redlock_lease_name(lease.c.value))
+        message = f"the lease on {name!r} was dropped, and is still held. Release it, or use `with`."
+        warnings.warn(message, ResourceWarning, stacklevel=3)
+    else:
+        _held.remove(lease)

@@ -1,0 +1,137 @@
+"""Copies the library's structs into reports."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from . import reports
+from ._errors import read_text
+from ._mailbox import Slot
+from ._native import ffi
+
+T = TypeVar("T")
+
+
+def _bytes(value: Any) -> bytes:
+    return bytes(ffi.buffer(value.data, value.size)) if value.size else b""
+
+
+def read_name(value: Any) -> str:
+    return _bytes(value).decode(errors="surrogateescape")
+
+
+def read_word(enum: str, prefix: str, value: int) -> Any:
+    """The enumerator's name, such as "voting" for REDLOCK_NODE_VOTING."""
+    return ffi.typeof(enum).elements[value].removeprefix(prefix).lower()
+
+
+def read_time(microseconds: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=microseconds)
+
+
+def _each(read: Callable[[Any], T], items: Any, count: int) -> tuple[T, ...]:
+    return tuple(read(items[i]) for i in range(count))
+
+
+def _status(status: Any) -> reports.NodeStatus:
+    return reports.NodeStatus(
+        node=read_text(status.node),
+        state=read_word("redlock_node_state", "REDLOCK_NODE_", status.state),
+        reason=read_text(status.reason),
+        guard_left=status.guard_left_ms / 1e3,
+        latency=status.latency_us / 1e6,
+    )
+
+
+def _holder(holder: Any) -> reports.Holder:
+    return reports.Holder(
+        kind=read_word("redlock_kind", "REDLOCK_KIND_", holder.kind),
+        permit=holder.permit,
+        token=read_name(holder.token),
+        host=read_name(holder.host),
+        pid=holder.pid,
+        since=read_time(holder.since_us) if holder.since_us else None,
+        time_left=holder.time_left_ms / 1e3,
+        nodes=holder.nodes,
+        record_only=holder.record_only,
+        payload=_bytes(holder.payload),
+    )
+
+
+def _waiter(waiter: Any) -> reports.Waiter:
+    return reports.Waiter(shared=waiter.shared, since=read_time(waiter.since_us))
+
+
+def _view(view: Any) -> reports.NodeView:
+    return reports.NodeView(
+        status=_status(view.status),
+        problem=read_text(view.problem),
+        has_data=view.has_data,
+        holders=_each(_holder, view.holders, view.holder_count),
+        waiters=_each(_waiter, view.waiters, view.waiter_count),
+    )
+
+
+def _report(report: Any) -> reports.LockReport:
+    return reports.LockReport(
+        name=read_name(report.name),
+        state=read_word("redlock_lock_state", "REDLOCK_STATE_", report.state),
+        quorum=report.quorum,
+        holders=_each(_holder, report.holders, report.holder_count),
+        waiters=_each(_waiter, report.waiters, report.waiter_count),
+        nodes=_each(_view, report.nodes, report.node_count),
+    )
+
+
+def _finding(finding: Any) -> reports.Finding:
+    severity = read_word("redlock_severity", "REDLOCK_SEVERITY_", finding.severity)
+    return reports.Finding(severity=severity, message=read_text(finding.message))
+
+
+def _node_diagnosis(node: Any) -> reports.NodeDiagnosis:
+    return reports.NodeDiagnosis(
+        status=_status(node.status),
+        usable=node.usable,
+        latency=node.latency_us[0] / 1e6 if node.latency_us else None,
+        clock_offset=node.clock_offset_us[0] / 1e6 if node.clock_offset_us else None,
+        role=read_text(node.role),
+        eviction=read_text(node.eviction),
+        persistence=read_text(node.persistence),
+        findings=_each(_finding, node.findings, node.finding_count),
+    )
+
+
+def read_stats(stats: Any) -> reports.Stats:
+    counters = {field.name: getattr(stats, field.name) for field in fields(reports.Stats) if field.name != "nodes"}
+    return reports.Stats(**counters, nodes=_each(_status, stats.nodes, stats.node_count))
+
+
+def read_leader(result: Slot) -> reports.Leader | None:
+    leader = ffi.cast("redlock_leader*", result.c.value)
+    if not leader:
+        return None
+    return reports.Leader(
+        token=read_name(leader.token), host=read_name(leader.host), pid=leader.pid, payload=_bytes(leader.payload)
+    )
+
+
+def read_report(result: Slot) -> reports.LockReport:
+    return _report(ffi.cast("redlock_report*", result.c.value))
+
+
+def read_listing(result: Slot) -> list[reports.LockReport]:
+    listing = ffi.cast("redlock_listing*", result.c.value)
+    return list(_each(_report, listing.reports, listing.report_count))
+
+
+def read_diagnosis(result: Slot) -> reports.Diagnosis:
+    diagnosis = ffi.cast("redlock_diagnosis*", result.c.value)
+    return reports.Diagnosis(
+        quorum=diagnosis.quorum,
+        usable=diagnosis.usable,
+        nodes=_each(_node_diagnosis, diagnosis.nodes, diagnosis.node_count),
+        findings=_each(_finding, diagnosis.findings, diagnosis.finding_count),
+        checked=_each(read_name, diagnosis.checked, diagnosis.checked_count),
+        unchecked=_each(read_name, diagnosis.unchecked, diagnosis.unchecked_count),
+    )

@@ -1,0 +1,163 @@
+"""What the client and the nodes report. Spans are seconds.
+
+A report is a glance at nodes that keep changing, so never decide from one whether work may run. Names, tokens, hosts
+and payloads are whatever a node sent, so escape them before you show them. Bytes that are not UTF-8 are decoded with
+"surrogateescape", so a name from a report can be given to any call.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from ._errors import Error
+
+__all__ = [
+    "Diagnosis",
+    "Event",
+    "Finding",
+    "Holder",
+    "Leader",
+    "LockReport",
+    "NodeDiagnosis",
+    "NodeStatus",
+    "NodeView",
+    "Stats",
+    "Waiter",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leader:
+    token: str
+    host: str
+    """This and `pid` are empty or zero if another library holds the name."""
+    pid: int
+    payload: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeStatus:
+    node: str
+    """Its address, without credentials."""
+    state: Literal["connecting", "voting", "guarded", "behind", "down", "misconfigured"]
+    reason: str
+    guard_left: float
+    """How much longer the restart guard keeps it from voting."""
+    latency: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stats:
+    """Totals since the client was opened, but for `held`, `waiting` and `disagreements`, which are for now."""
+
+    acquired: int
+    acquire_failures: int
+    contended: int
+    renewals: int
+    renewal_failures: int
+    losses: int
+    released: int
+    release_failures: int
+    dropped_events: int
+    held: int
+    waiting: int
+    blocked_by_record: int
+    disagreements: int
+    nodes: tuple[NodeStatus, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holder:
+    kind: Literal["exclusive", "shared", "permit"]
+    permit: int
+    """Which of a semaphore's places, from zero."""
+    token: str
+    host: str
+    """This and the next two are empty, zero or None for another library's token."""
+    pid: int
+    since: datetime | None
+    time_left: float
+    nodes: int
+    """How many have the token. It takes a quorum to hold the lock."""
+    record_only: int
+    """How many of those have only its record."""
+    payload: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiter:
+    shared: bool
+    since: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeView:
+    status: NodeStatus
+    problem: str
+    """Why it could not be read. It is empty if it was."""
+    has_data: bool
+    """The key has no expiry."""
+    holders: tuple[Holder, ...]
+    waiters: tuple[Waiter, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockReport:
+    name: str
+    state: Literal["free", "held", "partial", "data", "unknown"]
+    quorum: int
+    holders: tuple[Holder, ...]
+    waiters: tuple[Waiter, ...]
+    nodes: tuple[NodeView, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    severity: Literal["warning", "misconfigured", "unsafe"]
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeDiagnosis:
+    status: NodeStatus
+    usable: bool
+    latency: float | None
+    clock_offset: float | None
+    """Ahead of this machine."""
+    role: str
+    eviction: str
+    persistence: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    quorum: int
+    usable: int
+    nodes: tuple[NodeDiagnosis, ...]
+    findings: tuple[Finding, ...]
+    """Those about no one node."""
+    checked: tuple[str, ...]
+    unchecked: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    kind: Literal[
+        "acquired", "acquire_failed", "released", "renewal_failed", "lost", "node_changed", "disagreement", "detached"
+    ]
+    name: str
+    """The lock's name, a node's address, or the hosts that disagree."""
+    duration: float
+    """For an acquire, the wait. For a lease, the time since its grant. For "detached", the validity that is left."""
+    error: Error | None
+    loss: Literal["expired", "taken", "max_hold", "closed"] | None
+    time: datetime
+    lock_kind: Literal["exclusive", "shared", "permit"] | None
+    names: tuple[str, ...]
+    context: str
+    token: str
+    fence: int | None
+    permits: tuple[int, ...]
+    previous_token: str
+    """In a hand-over, whose lock this was."""

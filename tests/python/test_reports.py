@@ -1,0 +1,71 @@
+"""Reports, events and log lines."""
+
+import dataclasses
+import os
+import re
+import threading
+from datetime import UTC, datetime
+
+import libredlock
+import pytest
+from libredlock import _hooks
+from libredlock._native import ffi, lib
+from support import PATIENCE, ROOT, eventually
+
+
+def test_the_version_is_the_projects():
+    assert libredlock.__version__ == re.search(r"redlock\s+VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+
+
+def test_inspect_and_stats(client, name):
+    with client.lock(name, payload="build 17") as lease:
+        report, stats = client.inspect(name), client.stats()
+    (holder,) = report.holders
+    assert (report.name, report.state, report.quorum, len(report.nodes)) == (name, "held", 2, 3)
+    assert (holder.kind, holder.token, holder.pid) == ("exclusive", lease.token, os.getpid())
+    assert holder.payload == b"build 17"
+    assert abs((datetime.now(UTC) - holder.since).total_seconds()) < PATIENCE
+    assert (stats.acquired, stats.held, stats.released) == (1, 1, 0)
+    assert [node.state for node in stats.nodes] == ["voting"] * 3
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        report.state = "free"
+
+
+def test_diagnose_finds_the_guard_off(client):
+    diagnosis = client.diagnose()
+    assert (diagnosis.quorum, diagnosis.usable, diagnosis.nodes[0].role) == (2, 3, "master")
+    assert "unsafe" in {finding.severity for finding in diagnosis.nodes[0].findings}
+    assert diagnosis.nodes[0].latency > 0 and diagnosis.checked
+
+
+def test_events_reach_the_hook_after_their_client_is_gone(name):
+    events, name = [], name + '"\\\0\udcffé'
+    own = libredlock.Client.from_env(on_event=events.append)
+    with own.semaphore(name, 1, context="trace") as lease:
+        token = lease.token
+        with pytest.raises(libredlock.Busy):
+            own.semaphore(name, 1).acquire()
+    del own, lease
+    eventually(lambda: "released" in [event.kind for event in events])
+    acquired, refused, _ = [event for event in events if event.names == (name,)]
+    assert (acquired.kind, acquired.name, acquired.token, acquired.context) == ("acquired", name, token, "trace")
+    assert (acquired.lock_kind, acquired.permits, acquired.fence, acquired.error) == ("permit", (0,), None, None)
+    assert (type(refused.error), len(refused.error.nodes)) == (libredlock.Busy, 3)
+
+
+def test_a_loss_is_logged_although_a_hook_raises(name, caplog):
+    with libredlock.Client.from_env(on_event=lambda _: 1 / 0) as own, pytest.raises(libredlock.Lost), own.lock(name):
+        own.close()
+    eventually(lambda: any(record.name == "libredlock" and name in record.getMessage() for record in caplog.records))
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_slow_hook_costs_the_oldest_events(name, caplog):
+    is_blocked, go_on = threading.Event(), threading.Event()
+    with libredlock.Client.from_env(on_event=lambda _: (is_blocked.set(), go_on.wait(PATIENCE))) as own:
+        own.lock(name).acquire().release()
+        assert is_blocked.wait(PATIENCE)
+        for _ in range(_hooks._BACKLOG + 1):
+            lib.hooks_log(ffi.NULL, lib.REDLOCK_LOG_INFO, b"filler")
+        go_on.set()
+        assert eventually(lambda: "were dropped" in caplog.text)
