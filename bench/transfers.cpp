@@ -5,7 +5,7 @@
 //
 //   cmake --preset bench && cmake --build build/bench --target bench_transfers && build/bench/bench/bench_transfers 30
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>

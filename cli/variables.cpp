@@ -1,6 +1,6 @@
 #include "variables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <unistd.h>
 

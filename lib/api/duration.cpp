@@ -1,6 +1,6 @@
 // Durations as Go, systemd and sleep spell them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "core/roster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

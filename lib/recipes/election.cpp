@@ -1,6 +1,6 @@
 #include "redlock/election.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <utility>

@@ -1,7 +1,7 @@
 // Reads a node list. A separator in a password would make hosts of its pieces, which are then printed and looked up,
 // so a word that may be such a piece is refused.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

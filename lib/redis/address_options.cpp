@@ -1,6 +1,6 @@
 // The options that other clients put in an address: which are used, which are ignored, and which are refused.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cctype>

@@ -1,6 +1,6 @@
 // Pasted addresses, on real servers.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "authority.hpp"
 #include "support/matchers.hpp"

@@ -1,6 +1,6 @@
 // Each rule of the records and the stamp, and a schedule that gives two holders without it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

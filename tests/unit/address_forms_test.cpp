@@ -1,6 +1,6 @@
 // Addresses as other clients and the consoles of hosted services write them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redis/address.hpp"
 #include "support/matchers.hpp"

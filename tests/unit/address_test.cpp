@@ -2,7 +2,7 @@
 
 #include "redis/address.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <cstdlib>

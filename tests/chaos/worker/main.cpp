@@ -11,7 +11,7 @@
 //   rush      It also makes transfers and deposits without a rest, so that every account is hot.
 //   unfenced  It shows the ledger a fence of zero, which shuts nobody out.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <iostream>
