@@ -1,5 +1,7 @@
 import re
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from conan import ConanFile
 from conan.errors import ConanInvalidConfiguration
@@ -21,12 +23,13 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
     description = "A distributed lock on a quorum of Redis servers"
     license = "MIT"
     package_type = "library"
-    settings = "os", "arch", "compiler", "build_type"
+    # Conan replaces these two with objects of its own.
+    settings: Any = "os", "arch", "compiler", "build_type"
+    options: Any = {"shared": [True, False]}
     default_options = {"shared": False}
     exports_sources = "CMakeLists.txt", "LICENSE", "cmake/*", "include/*", "lib/*"
     generators = "CMakeDeps", "PkgConfigDeps"
     test_package_folder = "tests/packaging/conan"
-    options = {"shared": [True, False]}
 
     def set_version(self) -> None:
         self.version = re.findall(r"redlock VERSION (\S+)", Path(self.recipe_folder, "CMakeLists.txt").read_text())[0]
@@ -76,5 +79,5 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
         if not self.options.shared:
             # A library that the profile takes from the system is no dependency, so Conan would not link it.
             packaged = {dependency.ref.name for dependency in self.dependencies.host.values()}
-            info.system_libs += [name for package in LIBRARIES if package not in packaged for name in LIBRARIES[package]]
-            info.system_libs += ["stdc++", "m"]
+            unpackaged = [names for package, names in LIBRARIES.items() if package not in packaged]
+            info.system_libs += [*chain(*unpackaged), "stdc++", "m"]

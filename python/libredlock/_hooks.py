@@ -38,7 +38,8 @@ def attach(client: object, handle: Slot, options: Any, on_event: Callable[[Event
     if on_event is not None:
         number = next(_numbers)
         _hooks[number] = on_event
-        weakref.finalize(client, _end_events, handle, number).atexit = False
+        ending: Any = weakref.finalize(client, _end_events, handle, number)
+        ending.atexit = False
         check(lib.redlock_options_set_on_event(options, callbacks.hooks_event, ffi.cast("void*", number)))
 
 

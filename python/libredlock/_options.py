@@ -89,9 +89,10 @@ class LockOptions(CampaignOptions, total=False):
 def _expiry(what: str, value: object) -> Any:
     if not isinstance(value, str):
         raise arguments.wrong_type(what, value, "a str")
-    if value not in ("classic", "confirmed", "watched"):
+    mode = value.strip().upper()
+    if mode not in ("CLASSIC", "CONFIRMED", "WATCHED"):
         raise InvalidArgument(f'{what} is not known. Give "classic", "confirmed" or "watched".')
-    return getattr(lib, f"REDLOCK_EXPIRY_{value.upper()}")
+    return getattr(lib, f"REDLOCK_EXPIRY_{mode}")
 
 
 def _hook(what: str, value: object) -> object:

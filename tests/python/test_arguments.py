@@ -73,7 +73,7 @@ def test_every_c_option_is_a_typed_keyword():
 
 
 def test_options_reach_the_library(client, name):
-    options = dict(key_prefix=name, max_ttl=5, expiry="classic", drift_factor=0.5, allow_eviction=False)
+    options = dict(key_prefix=name, max_ttl=5, expiry=" Classic", drift_factor=0.5, allow_eviction=False)
     own = libredlock.Client(os.environ["REDLOCK_NODES"], restart_guard=False, **options)
     with own, own.lock("a", wait=PATIENCE, ttl=None, stop_margin=0, outage_wait=inf, max_hold=inf) as lease:
         assert lease.remaining <= 2.5
