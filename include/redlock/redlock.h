@@ -6,10 +6,10 @@
  * Threads   Any thread may make any call, except on a handle that is being freed or on options that are being set. Do
  *           not use pthread_cancel on a thread that is in a call.
  * Async     If a `redlock_async_` call returns NULL, its callback runs once, on the client's thread, and owns the error
- *           or the result that it is given. Otherwise the callback never runs. No call keeps a pointer to its
- * arguments. Growth    Handles and options are opaque. Only the library makes the other structs, but for
- * `redlock_bytes`. They may gain members at their end, and enums may gain values. Time      Spans are milliseconds, and
- * instants are microseconds since 1970, unless a name says otherwise. */
+ *           or the result that it is given. Otherwise the callback never runs. No call keeps its arguments' addresses.
+ * Growth    Handles and options are opaque. Only the library makes the other structs, but for `redlock_bytes`. They may
+ *           gain members at their end, and enums may gain values.
+ * Time      Spans are milliseconds, and instants are microseconds since 1970, unless a name says otherwise. */
 
 #ifndef REDLOCK_REDLOCK_H
 #define REDLOCK_REDLOCK_H
@@ -135,7 +135,7 @@ redlock_error* redlock_options_set_tls_cert_file(redlock_options* options, const
 redlock_error* redlock_options_set_tls_key_file(redlock_options* options, const char* path);
 redlock_error* redlock_options_set_tls_server_name(redlock_options* options, const char* name);
 
-/* What `user` points to must last until the client and all its leases are freed. */
+/* What `user` points to must last until the client has closed. */
 redlock_error* redlock_options_set_on_log(redlock_options* options, redlock_log_hook hook, void* user);
 redlock_error* redlock_options_set_on_event(redlock_options* options, redlock_event_hook hook, void* user);
 
@@ -175,11 +175,12 @@ typedef struct redlock_client redlock_client;
 /* It waits for no node. Open one per process, and again after a fork. */
 redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client);
 
-/* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. */
+/* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. Outside a callback or a
+ * hook, it returns once all of those that are due have run, so what they use may be freed next. */
 redlock_error* redlock_client_close(redlock_client* client);
 
-/* Leases, campaigns and watches keep the client open. Freeing the last of all these closes it, and waits for releases,
- * callbacks and hooks. */
+/* This closes the client only if no lease, campaign, watch or running callback keeps it open. Otherwise the last of
+ * those does. */
 void redlock_client_free(redlock_client* client);
 
 redlock_error* redlock_wait_ready(redlock_client* client, int64_t timeout_ms);

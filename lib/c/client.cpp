@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "c/boundary.hpp"
@@ -26,7 +27,12 @@ std::vector<std::string> names_in(const redlock_bytes* names, size_t count) {
 const char* redlock_version() { return REDLOCK_VERSION; }
 
 redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client) {
-  return giving(client, [&] { return Client::open(given(options, "options").value); });
+  return giving(client, [&] {
+    Options settings = given(options, "options").value;
+    // Closing waits until an executor has been handed every task, so with this one it waits until they have run.
+    settings.executor = [](const auto& task) { task(); };
+    return Client::open(std::move(settings));
+  });
 }
 
 // It closes a copy, since a callback that the closing sets off may free the handle meanwhile.

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "fixture.hpp"
@@ -170,6 +172,28 @@ TEST_F(CInterface, HooksHearOfAGrantARefusalAndALoss) {
   EXPECT_TRUE(warnings.comes_to({"told"}));
   lease.reset();
   client.reset();
+}
+
+TEST_F(CInterface, ClosingWaitsForTheLastHookOfACampaign) {
+  const auto rival = acquire("name");
+  std::atomic<int> refusals = 0;
+  const auto on_event = [](void* user, const redlock_event* event) {
+    if (event->kind == REDLOCK_EVENT_ACQUIRE_FAILED) {
+      // A close that did not wait needs time to get ahead.
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      count(user);
+    }
+  };
+  const auto settings = client_options();
+  must(redlock_options_set_on_event(settings.get(), on_event, &refusals));
+  const auto candidate = open(settings);
+  Later<redlock_lease*> term;
+  must(redlock_async_campaign(candidate.get(), redlock_text("name"), nullptr, decltype(term)::callback, &term));
+  EXPECT_TRUE(eventually([&] { return report_on("name")->waiter_count == 1; }));
+
+  must(redlock_client_close(candidate.get()));
+  EXPECT_EQ(refusals, 1);
+  EXPECT_EQ(term.code(), REDLOCK_CLOSED);
 }
 
 TEST_F(CInterface, WatchesFollowTheHolderUntilTheyAreCancelled) {
