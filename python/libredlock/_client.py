@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import contextlib
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Self, TypeVar, Unpack
@@ -151,6 +152,7 @@ class Client:
         for call in list(self._pending):
             call.stop()
         check(lib.redlock_client_close(self._slot.c.value))
+        _hooks.detach(self._number)
 
     async def close_async(self) -> None:
         await asyncio.to_thread(self.close)
@@ -178,7 +180,7 @@ class Client:
             check(lib.redlock_options_set_nodes(options, nodes, len(nodes)))
         self._pending: set[Call[Lease]] = set()
         self._slot = Slot()
-        _hooks.attach(self, self._slot, options, on_event)
+        self._number = _hooks.attach(self, self._slot, options, on_event)
         made = ffi.new("redlock_client**")
         check(lib.redlock_client_open(options, made))
         lib.slot_own_client(self._slot.c, made[0])
@@ -252,6 +254,7 @@ _clients: weakref.WeakSet[Client] = weakref.WeakSet()
 def _close_all() -> None:
     """Python is about to free every lease, and only a closed client keeps that from releasing them."""
     exiting.set()
-    for client in list(_clients):
-        client.close()
-    _hooks.finish()
+    with contextlib.ExitStack() as steps:  # Ctrl-C in one must not skip the others.
+        steps.callback(_hooks.finish)
+        for client in list(_clients):
+            steps.callback(client.close)

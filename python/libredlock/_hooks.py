@@ -31,16 +31,23 @@ _starting = threading.RLock()
 _thread: threading.Thread | None = None
 
 
-def attach(client: object, handle: Slot, options: Any, on_event: Callable[[Event], object] | None) -> None:
-    """Sets the hooks in a client's C options."""
+def attach(client: object, handle: Slot, options: Any, on_event: Callable[[Event], object] | None) -> int:
+    """Sets the hooks in a client's C options, and gives the number for `detach`."""
     _start()
     check(lib.redlock_options_set_on_log(options, callbacks.hooks_log, ffi.NULL))
+    number = next(_numbers)
     if on_event is not None:
-        number = next(_numbers)
         _hooks[number] = on_event
         ending: Any = weakref.finalize(client, _end_events, handle, number)
         ending.atexit = False
         check(lib.redlock_options_set_on_event(options, callbacks.hooks_event, ffi.cast("void*", number)))
+    return number
+
+
+def detach(number: int) -> None:
+    """Forgets a closed client's hook after its last event, since the hook may be what keeps the client alive."""
+    if number in _hooks:
+        lib.hooks_end(ffi.cast("void*", number))
 
 
 def finish() -> None:
@@ -73,8 +80,7 @@ os.register_at_fork(after_in_child=_forget_the_parent)
 
 def _end_events(handle: Slot, number: int) -> None:
     handle.clear()  # This waits for the client's last events.
-    if number in _hooks:
-        lib.hooks_end(ffi.cast("void*", number))
+    detach(number)
 
 
 def _serve(mailbox: Mailbox) -> None:

@@ -1,6 +1,7 @@
 """A granted lock."""
 
 import asyncio
+import collections
 import contextlib
 import math
 import warnings
@@ -21,27 +22,9 @@ from ._reading import read_name
 
 T = TypeVar("T")
 
-
-class _Held:
-    """Keeps each lease, and its client, until it ends. Code that drops a lease may still be working under it."""
-
-    def __init__(self) -> None:
-        self._clients: dict[Slot, object] = {}
-        self._sweep_at = 1024
-
-    def add(self, lease: Slot, client: object) -> None:
-        if len(self._clients) >= self._sweep_at:
-            for old in list(self._clients):
-                if not lib.redlock_lease_valid(old.c.value):
-                    self.remove(old)
-            self._sweep_at = 1024 + 2 * len(self._clients)
-        self._clients[lease] = client
-
-    def remove(self, lease: Slot) -> None:
-        self._clients.pop(lease, None)
-
-
-_held = _Held()
+# Each lease that has not been ended, with its client. Code that drops a lease may still be working under it.
+_held: dict[Slot, object] = {}
+_dropped: collections.deque[Slot] = collections.deque()
 
 
 class _Loss(Mailbox):
@@ -65,8 +48,8 @@ class Lease:
         self._slot = slot
         self._client = client
         self._was_given_up = False
-        _held.add(slot, client)
-        self._reminder: object = weakref.ref(self, lambda _: _warn_if_held(slot))
+        # The reference is kept outside the lease, since Python skips the callback of one that is garbage itself.
+        _held[slot] = client, weakref.ref(self, lambda _: _on_drop(slot))
 
     @property
     def name(self) -> str:
@@ -220,13 +203,13 @@ class Lease:
     def _ending(self, function: Any, put: Any, read: Callable[[Slot], T]) -> Call[T]:
         def begin(_cancel: Any, user: Any) -> Any:
             was_valid = self.valid
-            error = function(self._slot.c.value, put, user)
-            if not self.valid:
-                self._was_given_up |= was_valid
-                self._reminder = None
-                lib.loss_announce(self._slot.c)
-                _held.remove(self._slot)
-            return error
+            try:
+                return function(self._slot.c.value, put, user)
+            finally:
+                if not self.valid:
+                    self._was_given_up |= was_valid
+                    lib.loss_announce(self._slot.c)
+                    _held.pop(self._slot, None)
 
         return Call(begin, read)
 
@@ -236,10 +219,19 @@ def _seconds(timeout: Duration | None) -> float:
     return math.inf if span == arguments.FOREVER else span / 1000
 
 
-def _warn_if_held(lease: Slot) -> None:
-    if lib.redlock_lease_valid(lease.c.value):
-        name = read_name(lib.redlock_lease_name(lease.c.value))
-        message = f"the lease on {name!r} was dropped, and is still held. Release it, or use `with`."
-        warnings.warn(message, ResourceWarning, stacklevel=3)
-    else:
-        _held.remove(lease)
+def _on_drop(lease: Slot) -> None:
+    if not lib.redlock_lease_valid(lease.c.value):
+        _held.pop(lease, None)
+        return
+    # Two looks for each drop are enough to keep those that were lost since from piling up.
+    with contextlib.suppress(IndexError):
+        for _ in range(2):
+            old = _dropped.popleft()
+            if lib.redlock_lease_valid(old.c.value):
+                _dropped.append(old)
+            else:
+                _held.pop(old, None)
+    _dropped.append(lease)
+    name = read_name(lib.redlock_lease_name(lease.c.value))
+    message = f"the lease on {name!r} was dropped, and is still held. Release it, or use `with`."
+    warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -86,7 +86,15 @@ class _Poller:
         return self._waits
 
     def _wake(self) -> None:
-        for number in self._ready[0 : lib.poller_ready(self._slot.c, self._ready, len(self._ready))]:
+        try:
+            self._resume(lib.poller_ready(self._slot.c, self._ready, len(self._ready)))
+        except BaseException:
+            # The loop may be run again after Ctrl-C. No number is used twice, so stale ones do no harm.
+            self._resume(len(self._ready))
+            raise
+
+    def _resume(self, count: int) -> None:
+        for number in self._ready[0:count]:
             if (wait := self._waits.get(number)) and not wait[1].done():
                 wait[1].set_result(None)
 
@@ -95,7 +103,7 @@ class _Poller:
             mailbox.abandon()
 
 
-_numbers = itertools.count()
+_numbers = itertools.count(1)
 _pollers: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, weakref.ref[_Poller]] = weakref.WeakKeyDictionary()
 os.register_at_fork(after_in_child=_pollers.clear)
 

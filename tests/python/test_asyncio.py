@@ -141,3 +141,17 @@ def test_a_destroyed_coroutine_releases(client, name):
     assert client.inspect(name).state == "held"
     task.get_coro().close()
     eventually(lambda: is_clear(client, name))
+
+
+def test_a_loop_that_is_run_again_after_ctrl_c_loses_no_result(client, name, monkeypatch):
+    def interrupted(poller, count):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        task = loop.create_task(client.lock(name).acquire_async())
+        monkeypatch.setattr("libredlock._mailbox._Poller._resume", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            loop.run_until_complete(task)
+        with loop.run_until_complete(asyncio.wait_for(task, PATIENCE)) as lease:
+            assert lease.valid

@@ -9,6 +9,7 @@ from math import inf
 
 import libredlock
 import pytest
+from libredlock import _lease
 from support import PATIENCE, eventually, has_waiter, is_clear
 
 
@@ -139,11 +140,21 @@ def test_a_forgotten_with_is_reported(client, name):
 
 
 def test_a_dropped_lease_stays_held_with_its_dropped_client(other, name):
-    with pytest.warns(ResourceWarning, match="still held"):
-        libredlock.Client.from_env().lock(name).acquire()
-    gc.collect()
+    with pytest.warns(RuntimeWarning, match="still held"):
+        cycle = [libredlock.Client.from_env().lock(name).acquire()]
+        cycle.append(cycle)
+        del cycle
+        gc.collect()
     with pytest.raises(libredlock.Busy):
         other.lock(name, wait=0.1).acquire()
+
+
+def test_dropped_leases_that_are_lost_do_not_pile_up(name):
+    before = len(_lease._held)
+    for turn in range(10):
+        with libredlock.Client.from_env() as own, pytest.warns(RuntimeWarning, match="still held"):
+            own.lock(f"{name}{turn}").acquire()
+    assert len(_lease._held) <= before + 2
 
 
 @pytest.mark.parametrize("error", [libredlock.Cancelled, libredlock.Closed])

@@ -122,6 +122,20 @@ def test_multiprocessing_forks_while_threads_lock(name):
     assert output_of(source, name) == ["0"] * 8
 
 
+def test_ctrl_c_during_the_exit_releases_no_lease(client, name):
+    source = """
+        close = libredlock.Client.close
+        def interrupted(self):
+            close(self)
+            raise KeyboardInterrupt
+        libredlock.Client.close = interrupted
+        leases = [libredlock.Client.from_env().lock(f"{name}{i}").acquire() for i in range(2)]
+    """
+    with program(source, name) as process:
+        assert "KeyboardInterrupt" in process.communicate(timeout=PATIENCE)[1]
+    assert [client.inspect(f"{name}{i}").state for i in range(2)] == ["held", "held"]
+
+
 def test_exit_with_leases_held_and_calls_pending(client, name):
     source = """
         def hold():

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 import threading
+import weakref
 from datetime import UTC, datetime
 
 import libredlock
@@ -51,6 +52,15 @@ def test_events_reach_the_hook_after_their_client_is_gone(name):
     assert (acquired.kind, acquired.name, acquired.token, acquired.context) == ("acquired", name, token, "trace")
     assert (acquired.lock_kind, acquired.permits, acquired.fence, acquired.error) == ("permit", (0,), None, None)
     assert (type(refused.error), len(refused.error.nodes)) == (libredlock.Busy, 3)
+
+
+def test_a_closed_client_is_not_kept_by_its_hook():
+    owner = []
+    owner.append(libredlock.Client.from_env(on_event=owner.count))
+    owner[0].close()
+    closed = weakref.ref(owner[0])
+    del owner
+    eventually(lambda: closed() is None)
 
 
 def test_a_loss_is_logged_although_a_hook_raises(name, caplog):
