@@ -2,15 +2,23 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
-from ._errors import Closed, check, read_error
+from ._errors import Closed, Error, check, read_error
 from ._mailbox import Mailbox, Slot
 from ._native import lib
 
 T = TypeVar("T")
 
 exiting = threading.Event()
+
+
+def fail(error: Error) -> NoReturn:
+    """Raises an error that the closing of the clients at exit may have caused."""
+    if exiting.is_set() and threading.current_thread().daemon:
+        # This ends it in silence. Python aborts if a daemon thread is printing a traceback as it exits.
+        raise SystemExit
+    raise error
 
 
 class Cancel:
@@ -83,12 +91,9 @@ class Call(Generic[T]):
     def value(self, result: Slot, was_taken: bool) -> T:
         if was_taken and not result.c.error:
             return self._read(result)
-        if exiting.is_set() and threading.current_thread().daemon:
-            # This ends it in silence. Python aborts if a daemon thread is printing a traceback as it exits.
-            raise SystemExit
         if was_taken:
-            raise read_error(result.c.error)
-        raise Closed("the client was closed, or belongs to the parent of this process. Open a new one.")
+            fail(read_error(result.c.error))
+        fail(Closed("the client was closed, or belongs to the parent of this process. Open a new one."))
 
     def _leave_cancel(self) -> None:
         if self._cancel:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn, Self, TypeVar
 from . import _arguments as arguments
 from . import _callbacks as callbacks
 from ._arguments import Duration
-from ._call import Call, nothing
+from ._call import Call, fail, nothing
 from ._errors import Error, InvalidArgument, Lost, Unavailable, read_text
 from ._hooks import logger
 from ._mailbox import Mailbox, Slot
@@ -44,7 +44,7 @@ class Lease:
     def __init__(self, slot: Slot, client: object) -> None:
         # The result may have waited for the GIL or for an event loop.
         if not lib.redlock_lease_valid(slot.c.value):
-            raise Unavailable("the lease ended before Python could take it. Try again, or raise ttl.")
+            fail(Unavailable("the lease ended before Python could take it. Try again, or raise ttl."))
         self._slot = slot
         self._client = client
         self._was_given_up = False
@@ -125,7 +125,7 @@ class Lease:
 
     def __enter__(self) -> Self:
         if not self.valid:
-            raise Lost(f"the lease on {self.name!r} is no longer held. Take the lock again.")
+            fail(Lost(f"the lease on {self.name!r} is no longer held. Take the lock again."))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:

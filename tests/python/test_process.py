@@ -84,7 +84,7 @@ def test_a_child_does_not_take_its_parents_result(name):
         while not client.stats().held:
             time.sleep(0.005)
         if os.fork() == 0:
-            print(asyncio.run(take()).valid)
+            print((own := asyncio.run(take())).valid)
             waiting.close()
             sys.exit()
         print(os.wait()[1], client.inspect(name).state)
@@ -92,7 +92,7 @@ def test_a_child_does_not_take_its_parents_result(name):
         try:
             waiting.send(None)
         except StopIteration as result:
-            print(result.value.valid)
+            print((lease := result.value).valid)
     """
     assert output_of(source, name) == ["True", "0", "held", "True"]
 
@@ -134,6 +134,23 @@ def test_ctrl_c_during_the_exit_releases_no_lease(client, name):
     with program(source, name) as process:
         assert "KeyboardInterrupt" in process.communicate(timeout=PATIENCE)[1]
     assert [client.inspect(f"{name}{i}").state for i in range(2)] == ["held", "held"]
+
+
+@pytest.mark.parametrize("step", ["lease.release()", "lease.__enter__()", "libredlock.Lease(lease._slot, client)"])
+def test_a_daemon_thread_that_the_exit_overtakes_ends_in_silence(name, step):
+    source = f"""
+        def work():
+            lease.wait_lost()
+            print("overtaken")
+            {step}
+            print("went on")
+
+        lease = client.lock(name).acquire()
+        (thread := threading.Thread(target=work, daemon=True)).start()
+        finish = libredlock._hooks.finish
+        libredlock._hooks.finish = lambda: (thread.join(), finish())
+    """
+    assert output_of(source, name) == ["overtaken"]
 
 
 def test_exit_with_leases_held_and_calls_pending(client, name):
