@@ -31,7 +31,7 @@ redlock_error* redlock_client_open(const redlock_options* options, redlock_clien
     Options settings = given(options, "options").value;
     // Closing waits until an executor has been handed every task, so with this one it waits until they have run.
     settings.executor = [](const auto& task) { task(); };
-    return Client::open(std::move(settings));
+    return Client::open(settings);
   });
 }
 

@@ -51,7 +51,7 @@ redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence) {
   });
 }
 
-bool redlock_lease_valid(const redlock_lease* lease) { return lease && lease->value.valid(); }
+bool redlock_lease_valid(const redlock_lease* lease) { return lease != nullptr && lease->value.valid(); }
 
 int64_t redlock_lease_remaining_ms(const redlock_lease* lease) { return lease ? lease->value.remaining().count() : 0; }
 

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* NOLINTBEGIN(cert-err33-c): a stream remembers a failed write, and `finish` looks for one. */
-
 static void* _Atomic address;
 
 typedef struct record {
@@ -39,6 +37,7 @@ static void add_bytes(record* self, redlock_bytes bytes) {
 
 static void add_text(record* self, const char* text) { add_bytes(self, redlock_text(text != NULL ? text : "")); }
 
+// A stream remembers a failed write, so this one look covers them all.
 static void finish(record* self) {
   fputc(']', self->out);
   const bool is_whole = ferror(self->out) == 0;
@@ -105,5 +104,3 @@ void hooks_end(void* user) {
     finish(&made);
   }
 }
-
-/* NOLINTEND(cert-err33-c) */

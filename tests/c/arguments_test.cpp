@@ -25,10 +25,10 @@ class CArguments : public CInterface {
   template <class... Args>
   void expect_each_null_is_refused(const char* name, redlock_error* (*function)(Args...)) {
     const auto with_null = [&]<std::size_t Place>(std::integral_constant<std::size_t, Place>) {
-      std::tuple<Args...> args{good<Args>()...};
       using Arg = std::tuple_element_t<Place, std::tuple<Args...>>;
       constexpr bool is_optional = std::is_same_v<Arg, void*> || std::is_same_v<Arg, const redlock_lock_options*>;
       if constexpr (!std::is_arithmetic_v<Arg> && !is_optional) {
+        std::tuple<Args...> args{good<Args>()...};
         std::get<Place>(args) = {};
         const Own<redlock_error> error(std::apply(function, args));
         ASSERT_TRUE(error) << name << ", argument " << Place;

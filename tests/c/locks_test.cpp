@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <ctime>
 
 #include "fixture.hpp"
 #include "redlock/election.hpp"
@@ -162,7 +164,7 @@ TEST_P(CLocks, AnOperatorSeesAndFreesALock) {
   EXPECT_EQ(text(holder.token), text(redlock_lease_token(lease.get())));
   EXPECT_EQ(std::tuple(holder.kind, holder.pid, holder.nodes), std::tuple(REDLOCK_KIND_EXCLUSIVE, getpid(), 3U));
   EXPECT_EQ(text(holder.payload), "job 7");
-  EXPECT_NEAR(holder.since_us / 1'000'000, std::time(nullptr), 300);
+  EXPECT_LT(std::abs((holder.since_us / 1'000'000) - std::time(nullptr)), 300);
   EXPECT_TRUE(report->waiters[0]->shared);
   EXPECT_EQ(report->nodes[2]->status->node, nodes[2].address());
   EXPECT_EQ(report->nodes[2]->status->state, REDLOCK_NODE_VOTING);
