@@ -1,7 +1,6 @@
 // Bad arguments give errors, and no exception leaves the library.
 
-#include <sys/resource.h>
-
+#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <new>
@@ -167,16 +166,30 @@ TEST_F(CArguments, OpeningRefusesSettingsOutOfRangeByName) {
   expect_refused("tls.key_file", redlock_options_set_tls_key_file, "key.pem");
 }
 
+thread_local bool lacks_descriptors = false;
+
+}  // namespace
+
+// The linker sends the library's calls here. A real limit would also stop the sanitizer, which needs pipes.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" int __real_eventfd(unsigned value, int flags);
+
+extern "C" int __wrap_eventfd(unsigned value, int flags) {
+  if (lacks_descriptors) {
+    errno = EMFILE;
+    return -1;
+  }
+  return __real_eventfd(value, flags);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace {
+
 TEST_F(CArguments, ALackOfDescriptorsIsAnErrorThatPasses) {
-  rlimit before{};
-  getrlimit(RLIMIT_NOFILE, &before);
   int fd = 0;
-  const rlimit none{0, before.rlim_max};
-  // The sanitizer needs a pipe the first time that it checks the type of an object.
-  redlock_error_free(c::guarded([] { throw std::system_error(EMFILE, std::generic_category(), "eventfd"); }));
-  setrlimit(RLIMIT_NOFILE, &none);
+  lacks_descriptors = true;
   redlock_error* const error = redlock_lease_lost_fd(lease.get(), &fd);
-  setrlimit(RLIMIT_NOFILE, &before);
+  lacks_descriptors = false;
   EXPECT_EQ(code_of(error), REDLOCK_UNAVAILABLE);
   EXPECT_EQ(fd, -1);
   EXPECT_EQ(code_of(redlock_lease_lost_fd(lease.get(), &fd)), 0);
