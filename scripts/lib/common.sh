@@ -43,7 +43,8 @@ require_build_packages() {
     libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev python3-cffi python3-dev
 }
 
-configure() { cmake --preset "$1" --log-level=WARNING >/dev/null; }
+# configure PRESET [CMAKE_OPTION...]
+configure() { cmake --preset "$@" --log-level=WARNING >/dev/null; }
 
 # build PRESET [TARGET...]
 build() {
