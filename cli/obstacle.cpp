@@ -1,6 +1,7 @@
 #include "obstacle.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <utility>

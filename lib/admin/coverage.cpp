@@ -1,6 +1,7 @@
 #include "admin/coverage.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/context.hpp"
 

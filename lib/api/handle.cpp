@@ -1,6 +1,7 @@
 #include "api/handle.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 // The errors that say what keeps a caller from a lock.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string>

@@ -1,6 +1,7 @@
 #include "sim/describe.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

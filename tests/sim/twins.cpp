@@ -1,6 +1,7 @@
 #include "sim/twins.hpp"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 #include <hiredis.h>
 #include <unistd.h>
 
