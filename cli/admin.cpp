@@ -57,7 +57,8 @@ int release(const Client& client, const Arguments& arguments) {
 
 int doctor(const Client& client, const Arguments& arguments) {
   if (arguments.wait_ready) {
-    wait_for_quorum_to_vote(arguments.options, *arguments.wait_ready);
+    // The diagnosis says what is wrong if this fails.
+    static_cast<void>(client.wait_ready(*arguments.wait_ready));
   }
   const bool all_vote = arguments.wait_all && wait_for_all_to_vote(client, arguments.options, *arguments.wait_all);
   wait_for_all_to_connect(client);

@@ -37,7 +37,7 @@ int take_and_print(const Client& client, const Arguments& arguments, Idler idler
 
 int acquire_handle(const Arguments& arguments) {
   const Signals signals;
-  const Result<int> exit_status = Client::open(arguments.options).map([&](const Client& client) {
+  const Result<int> exit_status = Client::open(options_for_taking(arguments)).map([&](const Client& client) {
     return take_and_print(client, arguments, Idler(signals));
   });
   // After Ctrl-C, a shell breaks off its script only if the process died of the signal.

@@ -17,16 +17,14 @@ namespace {
 using namespace std::chrono_literals;
 using Millis = std::chrono::milliseconds;
 
-// A new process learns a node's age only in whole seconds, so its guard can end this much later.
-constexpr auto lag_of_new_clients = 2s;
-
 // A running client's guard starts when it reconnects. If the node went away without a reset, the client must first
 // find its connection silent, and may then be waiting on a dial that got lost.
 constexpr auto lag_of_running_clients = 10s;
 
-// A client that counts a node only `lag` after the guard's end. It takes no lock, so others do not hear of its max_ttl.
-Result<Client> open_lagging(Options options, Millis lag) {
-  options.max_ttl = std::min<Millis>(options.max_ttl + lag, 24h);
+// A client that counts a node only that long after the guard's end. It takes no lock, so others do not hear of its
+// max_ttl.
+Result<Client> open_lagging(Options options) {
+  options.max_ttl = std::min<Millis>(options.max_ttl + lag_of_running_clients, 24h);
   return Client::open(options);
 }
 
@@ -64,15 +62,9 @@ void wait_for_all_to_connect(const Client& client) {
   }
 }
 
-void wait_for_quorum_to_vote(const Options& options, Millis timeout) {
-  if (const Result<Client> lagging = open_lagging(options, lag_of_new_clients)) {
-    static_cast<void>(lagging->wait_ready(timeout));
-  }
-}
-
 bool wait_for_all_to_vote(const Client& client, const Options& options, Millis timeout) {
   const Clock::time_point start = Clock::now();
-  const Result<Client> lagging = open_lagging(options, lag_of_running_clients);
+  const Result<Client> lagging = open_lagging(options);
   if (!lagging) {
     return false;
   }

@@ -25,9 +25,6 @@ void wait_for_quorum_to_connect(const Client& client);
 /// Returns once every node has finished or failed its first handshake.
 void wait_for_all_to_connect(const Client& client);
 
-/// Waits for a quorum that votes, for a new process too. It reports no failure, since a diagnosis follows.
-void wait_for_quorum_to_vote(const Options& options, std::chrono::milliseconds timeout);
-
 /// Returns whether every node voted by `timeout`, and has by now voted for so long that other clients count it too.
 /// `options` are those of the client.
 bool wait_for_all_to_vote(const Client& client, const Options& options, std::chrono::milliseconds timeout);

@@ -94,14 +94,12 @@ class Run {
       idler_.idle(Clock::now() + std::min<Millis>(rest() - max_ttl, 1h));
     }
     const auto fitting_rest = [&] { return std::clamp<Millis>(rest(), 0ms, max_ttl); };
-    const Millis last_ttl = fitting_rest();
-    const Result<void> kept = lease.extend(std::max(last_ttl, timing_.ttl));
+    const Result<void> kept = lease.extend(std::max(fitting_rest(), timing_.ttl));
     if (!kept) {
       say("the command has ended, but the lock may be free sooner than --hold-at-least asks: " +
           kept.error().message());
-    } else if (last_ttl < timing_.ttl || arguments_.options.expiry == Expiry::watched) {
-      // This also removes the records, which the next run would not stay to watch.
-      // If this fails, the lock only lasts longer.
+    } else {
+      // This removes the records, which the next run would have to stay and watch. If it fails, that is all it costs.
       static_cast<void>(release_token(client_, lease.name(), lease.token(), fitting_rest()));
     }
     client_.close();
@@ -125,7 +123,7 @@ int run(const Arguments& arguments) {
   const Result<int> exit_status = plan_timing(arguments).and_then([&](const Timing& timing) {
     const Deadman deadman;
     const HoldLimit limit(arguments.run.max_hold);
-    return Client::open(limit.attach_to(arguments.options)).map([&](const Client& client) {
+    return Client::open(limit.attach_to(options_for_taking(arguments))).map([&](const Client& client) {
       return Run(arguments, timing, signals, deadman, terminal, limit, client).perform();
     });
   });

@@ -52,6 +52,18 @@ Result<Lease> wait_for_lease(const Client& client, const Arguments& arguments, I
 
 }  // namespace
 
+Options options_for_taking(const Arguments& arguments) {
+  Options options = arguments.options;
+  if (!arguments.lock.quiet) {
+    options.on_log = [](LogLevel /*level*/, std::string_view line) {
+      if (line.starts_with("staying ")) {
+        say(std::string(line) + ".");
+      }
+    };
+  }
+  return options;
+}
+
 tl::expected<Lease, int> take_lock(const Client& client, const Arguments& arguments, Idler& idler,
                                    LockOptions options) {
   Result<Lease> lease = wait_for_lease(client, arguments, idler, std::move(options));

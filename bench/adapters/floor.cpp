@@ -136,7 +136,7 @@ class Floor {
   void close(Batch& batch) {
     if (!batch.empty()) {
       const std::int64_t time = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-      &batch == &acquiring_ ? commands_.acquire(batch, time) : commands_.release(batch, time);
+      &batch == &acquiring_ ? commands_.acquire(batch, time) : commands_.release(batch);
       pending_.insert(pending_.end(), batch.begin(), batch.end());
       batch.clear();
     }

@@ -37,10 +37,10 @@ struct FloorCommands {
 
   /// Each adds one batch. The time is in microseconds since 1970.
   void acquire(Callers callers, std::int64_t time);
-  void release(Callers callers, std::int64_t time);
+  void release(Callers callers);
 
  private:
-  void begin_script(std::string_view sha1, Callers callers, std::size_t more_words, std::int64_t time);
+  void begin_script(std::string_view sha1, Callers callers, std::size_t more_words);
 };
 
 }  // namespace redlock::bench

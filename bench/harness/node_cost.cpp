@@ -79,7 +79,7 @@ class Leases {
   void send(Op op, Exchange& exchange) const {
     const core::WallTime wall_time = time_ / 1000;
     const std::uint64_t version = op == Op::renew ? 2 : 1;
-    const core::WallTime deadline = wall_time + (op == Op::renew ? ttl + (ttl / 3) : ttl).count();
+    const core::WallTime due = wall_time + (op == Op::renew ? ttl + (ttl / 3) : ttl).count();
     Batch batch{.op = op,
                 .listening = true,
                 .rules = {.expiry = variant_ == "classic" ? Expiry::classic : Expiry::confirmed, .now = wall_time}};
@@ -88,7 +88,7 @@ class Leases {
                                 .bid = bid,
                                 .ttl = ttl,
                                 .fence = variant_ == "fenced" ? time_ : 0,
-                                .promise = {version, ttl, deadline}});
+                                .promise = {version, ttl, due}});
       if (std::ssize(batch.commands) == per_batch_) {
         exchange.run(batch);
         batch.commands.clear();

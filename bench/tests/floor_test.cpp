@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "adapters/floor_commands.hpp"
+#include "core/sweeper.hpp"
 #include "redis/commands.hpp"
 #include "redis/scripts.hpp"
 
@@ -19,7 +20,7 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   FloorCaller first("a", "token-1", floor.is_waiting ? "ticket-1" : "");
   FloorCaller second("b", "token-2", floor.is_waiting ? "ticket-2" : "");
   floor.acquire(std::array{&first, &second}, time);
-  floor.release(std::array{&first, &second}, time);
+  floor.release(std::array{&first, &second});
 
   redis::Writer library;
   for (const core::Op op : {floor.claims() ? core::Op::claim : core::Op::set, core::Op::release}) {
@@ -33,7 +34,7 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
                                 .bid = std::make_shared<core::Bid>(bid),
                                 .ttl = ttl,
                                 .fence = floor.is_fenced ? time : 0,
-                                .promise = {1, ttl, (time / 1000) + ttl.count()}});
+                                .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}});
     }
     redis::encode(batch, {}, library);
   }

@@ -13,12 +13,12 @@ enum class Expiry {
   /// Its keys have expired. One node's clock that steps forward can give two holders.
   classic,
 
-  /// Its keys have expired, and the caller's wall clock agrees, or a client has watched the lease stand still. It takes
-  /// a wrong clock on a node and a wrong clock on a client to give two holders.
+  /// Its keys have expired, and clients have watched the lease stand still for its `ttl`. No wall clock matters. A
+  /// client that has had no chance to watch *stays* past its `wait` to do so, for at most `max_ttl` plus drift. It
+  /// stays for nodes that nobody has watched yet, too.
   confirmed,
 
-  /// Its keys have expired, and a client has watched the lease stand still for its `ttl`. No wall clock matters. A
-  /// process that tries once and exits cannot watch, so give it a `wait` above `max_ttl`.
+  /// As safe as `confirmed`, but no call stays. So a process that tries once and exits needs another one to watch.
   watched,
 };
 

@@ -33,6 +33,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     for (core::Node node = 0; node < nodes_.size(); ++node) {
       NodeChecks checks(context_->config, nodes_[node]);
       checks.check_state(answers_[node]);
+      checks.check_calls(context_->guard.risky_calls(node));
       if (const auto* const settings = answers_[node].report<Settings>()) {
         checks.check_settings(*settings);
         checks.check_rights(*settings);
@@ -47,7 +48,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     finish();
   }
 
-  // The highest fence that the nodes' clocks, or a quorum's floors, account for.
+  // The highest fence that the nodes' clocks, or two nodes' floors, account for.
   core::NodeTime usual_floor() const {
     std::vector<core::NodeTime> floors;
     for (const Answer& answer : answers_) {
@@ -56,7 +57,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     }
     std::ranges::sort(floors, std::greater{});
     const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
-    return std::max(floors[quorum_ - 1],
+    return std::max(floors[std::min<std::size_t>(quorum_ - 1, 1)],
                     (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count());
   }
 

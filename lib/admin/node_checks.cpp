@@ -25,14 +25,24 @@ void NodeChecks::check_state(const Answer& answer) {
   } else if (!answered) {
     find(Severity::warning, "{}. Check the server, its address and the network", answer.problem());
   } else if (status.state == NodeState::guarded) {
-    find(Severity::warning, "{}: wait {:.1f} s before you restart another node", status.reason,
-         seconds(status.guard_left));
+    find(Severity::warning,
+         "{}: keep a client open for {:.1f} s, as redlock doctor --wait-all does, before you restart another node",
+         status.reason, seconds(status.guard_left));
   } else if (!status.reason.empty()) {
     find(Severity::warning, "{}", status.reason);
   }
   if (node_.latency && *node_.latency > config_.node_timeout / 5) {
     find(Severity::warning, "it took {:.3f} s to answer: look for load or slow commands, or raise node_timeout",
          seconds(*node_.latency));
+  }
+}
+
+void NodeChecks::check_calls(const core::RiskyCalls& calls) {
+  if (calls.role_changes > 0) {
+    find(Severity::warning,
+         "it has been sent REPLICAOF or SLAVEOF {} time{} since it started. Each guards it for max_ttl, even NO ONE "
+         "on a master: keep failover tools away from it, or deny them +replicaof and +slaveof",
+         calls.role_changes, calls.role_changes == 1 ? "" : "s");
   }
 }
 
@@ -86,14 +96,14 @@ void NodeChecks::check_rights(const Settings& settings) {
          core::printable(config_.side_prefix()));
   }
   if (!settings.allows_inspection) {
-    find(Severity::warning, "this user cannot inspect, list or release by token: allow +eval +scan");
+    find(Severity::warning, "this user cannot list locks: allow +eval +scan");
   }
 }
 
 void NodeChecks::check_floors(const Settings& settings, core::NodeTime usual) {
   if (microseconds(settings.highest_floor - usual) > config_.max_ttl) {
     find(core::leaves_room(settings.highest_floor) ? Severity::warning : Severity::misconfigured,
-         "its fence floor for {} is {}, far ahead of the clocks and of a quorum's floors, so it refuses fences "
+         "its fence floor for {} is {}, far ahead of the clocks and of the other nodes' floors, so it refuses fences "
          "there: unless a "
          "resource has seen a fence that high, remove that member from {} with ZREM",
          core::quoted(settings.key_of_highest_floor), settings.highest_floor,

@@ -17,6 +17,7 @@ class NodeChecks {
   NodeChecks(const core::Config& config, NodeDiagnosis& node) : config_(config), node_(node) {}
 
   void check_state(const Answer& answer);
+  void check_calls(const core::RiskyCalls& calls);
   void check_settings(const core::Settings& settings);
   void check_rights(const core::Settings& settings);
 

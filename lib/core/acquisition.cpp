@@ -16,9 +16,13 @@ void Acquisition::begin() {
   LockCall::begin();
   context_->telemetry.on_acquire_began();
   if (waits()) {
-    line_ = &context_->waiters.join(*this, attempt_->bid);
-    waiter_number_ = context_->waiters.listen(*this);
+    on_began_to_wait();
   }
+}
+
+void Acquisition::on_began_to_wait() {
+  line_ = &context_->waiters.join(*this, attempt_->bid);
+  waiter_number_ = context_->waiters.listen(*this);
 }
 
 void Acquisition::advance() {
@@ -133,7 +137,11 @@ void Acquisition::count_votes() {
   bool undecided = false;
   if (context.is_quorum(round_->voted())) {
     const bool awaits_others = floor_to_beat(*round_, context.config.quorum(), context.config.max_ttl).awaits_others;
-    undecided = awaits_others || context.is_quorum(yes | pending);
+    // The other answers can also decide whether records alone are in the way, and so whether the call stays.
+    const bool may_stay = is_blocked_by_records(*round_, context.config.quorum()) &&
+                          !is_blocked_only_by_records(*round_, context.config.quorum()) &&
+                          (stays_for_records() || Stay::meets_unwatched_record(context, *round_));
+    undecided = awaits_others || may_stay || context.is_quorum(yes | pending);
     until = awaits_others ? until : std::min(until, wait_for_others_until());
   } else {
     // Even if the round cannot be won, the other answers may still tell `busy` from `unavailable`.
@@ -148,7 +156,10 @@ void Acquisition::count_votes() {
 
 void Acquisition::note_obstacles() {
   context_->stalls.on_refusal(*round_, arrival_);
-  seen_records_.on_refusal(*context_, *round_);
+  if (round_->command.op == Op::set) {
+    context_->sweeper.look_at(attempt_->bid.names.front(),
+                              round_->said(Verdict::no).empty() ? NodeSet{} : round_->sent);
+  }
   if (round_->command.op == Op::claim && is_blocked_by_records(*round_, context_->config.quorum()) &&
       !std::exchange(was_blocked_by_record_, true)) {
     context_->telemetry.on_blocked_by_record();
@@ -171,11 +182,26 @@ bool Acquisition::prepare_instant_retry(bool voted) {
     needs_script_ = true;
     return true;
   }
+  // The watch of those records has ended since the claim left, and their drop is on its way.
+  if (is_blocked_only_by_records(*round_, quorum) && time_until_records_end(*round_, quorum) == Millis(1)) {
+    return true;
+  }
   if (attempt_->bid.kind == Kind::permit && permits_.choose_again(*round_, quorum, context_->entropy)) {
     return true;
   }
   // The attempt may have overtaken a release that had to be sent again.
   return context_->resent_releases != resent_releases_before_;
+}
+
+bool Acquisition::stay_for_records() {
+  if (round_->said(Verdict::recorded).empty()) {
+    return false;
+  }
+  const std::optional<Instant> end = stay().for_records(*context_, *round_);
+  if (end) {
+    stay_until(*end);
+  }
+  return end.has_value();
 }
 
 void Acquisition::retry_or_fail() {
@@ -193,7 +219,7 @@ void Acquisition::retry_or_fail() {
     if (voted && line_) {
       line_->was_taken = true;
     }
-    if (voted && out_of_time) {
+    if (voted && (out_of_time || stays_for_records()) && !stay_for_records()) {
       fail_as_busy();
       return;
     }

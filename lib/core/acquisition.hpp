@@ -7,7 +7,6 @@
 #include "core/permit_choice.hpp"
 #include "core/retry_timer.hpp"
 #include "core/waiters.hpp"
-#include "core/watch.hpp"
 
 namespace redlock::core {
 
@@ -28,6 +27,7 @@ class Acquisition : public LockCall, public Listed<InLine> {
   void on_finished(Context& context) override;
 
  private:
+  void on_began_to_wait() override;
   Instant next_attempt_at() const;
   void try_to_attempt();
   void attempt(NodeTime fence);
@@ -36,6 +36,7 @@ class Acquisition : public LockCall, public Listed<InLine> {
   void count_votes();
   void note_obstacles();
   bool prepare_instant_retry(bool voted);
+  bool stay_for_records();
   void retry_or_fail();
   void fail_as_busy();
   void await_expiries();
@@ -51,7 +52,6 @@ class Acquisition : public LockCall, public Listed<InLine> {
   std::uint64_t waiter_number_ = 0;
   NodeTime passed_ = 0;  ///< The reservation that the latest attempt was allowed to pass.
   RetryTimer retry_timer_;
-  SeenRecords seen_records_;
 
   std::shared_ptr<Round> expiries_;  ///< Asks whether the keys of a call that has failed as busy are data.
   NodeTime floor_ = 0;

@@ -15,6 +15,13 @@ void Closing::begin() {
       machine->close();
     }
   }
+  // What this client has watched is left with the nodes, so that even processes that are cut short make progress.
+  context_->watch.hand_over();
+  for (const Node node : context_->roster.fit()) {
+    if (context_->guard.is_guarded_for_others(node)) {
+      context_->links[node].check_soon();
+    }
+  }
 }
 
 // The engine advances this at the end of every turn.

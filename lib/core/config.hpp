@@ -13,6 +13,9 @@ namespace redlock::core {
 /// Follows the key prefix in every key and channel that is not a lock.
 inline constexpr std::string_view side_namespace = "__redlock__:";
 
+/// The message on `Config::pace_channel`.
+inline constexpr std::string_view pace_notice = "pace";
+
 /// The settings of one client, already checked.
 struct Config {
   std::vector<std::string> nodes{};  ///< Addresses without credentials, for messages.
@@ -30,10 +33,16 @@ struct Config {
   /// How much unanswered work a node may have before new calls wait. The unit is about one SET.
   std::size_t window = 4096;
 
+  /// Whether a call stays past its `wait` if the client has had no chance to watch yet.
+  bool stays() const { return expiry != Expiry::watched; }
+
   /// A majority of the configured nodes, whatever their health.
   std::size_t quorum() const { return (nodes.size() / 2) + 1; }
 
   std::string side_prefix() const { return key_prefix + std::string(side_namespace); }
+
+  /// Where the nodes tell every client that shorter leases have come into use.
+  std::string pace_channel() const { return side_prefix() + "wake:all"; }
 
   /// The 2 ms cover Redis's rounding of expiry times.
   Duration drift(Duration span) const { return scaled(span, drift_factor) + Millis(2); }
@@ -41,8 +50,11 @@ struct Config {
   /// For how long after a round's start its keys are sure to exist.
   Duration validity(Millis ttl) const { return ttl - drift(ttl); }
 
+  /// For how long a client must watch before `span` has surely passed on every other client's clock.
+  Millis time_to_watch(Millis span) const { return std::chrono::ceil<Millis>(span + drift(span)); }
+
   /// For how long after a restart a lease that the node forgot can still be valid.
-  Duration guard_period() const { return max_ttl + drift(max_ttl); }
+  Millis guard_period() const { return time_to_watch(max_ttl); }
 
   /// Health checks come so often that a reading of a node's clock is replaced long before drift spoils it.
   Duration check_interval() const { return std::clamp<Duration>(max_ttl / 2, Millis(50), Millis(2000)); }

@@ -5,7 +5,7 @@
 namespace redlock::core {
 
 Context::Context(Config settings, Entropy source, Instant start, Duration wall_time)
-    : config(std::move(settings)), entropy(std::move(source)), now(start), wall(config, wall_time, start) {
+    : config(std::move(settings)), entropy(std::move(source)), now(start), wall(wall_time, start) {
   REDLOCK_ASSERT(!config.nodes.empty() && config.nodes.size() <= max_nodes);
   for (const Node node : all_nodes()) {
     links.emplace_back(*this, node);
@@ -33,6 +33,9 @@ Stats Context::stats() const {
 std::shared_ptr<Round> Context::send(Command command, NodeSet to) {
   // A lock command behind an unfinished handshake could run as the wrong user, or in the wrong database.
   REDLOCK_ASSERT(!is_lock_op(command.op) || (to - roster.connected()).empty());
+  if (is_vote(command.op)) {
+    sweeper.on_promise(command.promise.span);
+  }
   std::shared_ptr<Round> round = outbox.new_round();
   round->command = std::move(command);
   round->sent = to;

@@ -7,6 +7,7 @@
 
 #include "core/cluster_clock.hpp"
 #include "core/config.hpp"
+#include "core/floors.hpp"
 #include "core/guard.hpp"
 #include "core/link.hpp"
 #include "core/notes.hpp"
@@ -48,13 +49,14 @@ class Context {
   Guard guard{*this, config.nodes.size()};
   Roster roster{config, guard};
   ClusterClock clock{config};
+  Floors floors{*this, config.nodes.size()};
   Tokens tokens{config, entropy};
   Telemetry telemetry{*this};
   Outbox outbox{config.nodes.size(), memory_};
   Window window{*this};
   Watchdog watchdog{*this};
   Watch watch{*this};
-  Sweeper sweeper{*this};
+  Sweeper sweeper{*this, config.nodes.size()};
   Outage outage{*this};
   Stalls stalls{*this};
   Waiters waiters{memory_};
@@ -73,8 +75,15 @@ class Context {
   /// Set from the first attempt on. Only such a client leaves a note, so an operator's command raises no alarm.
   bool takes_locks = false;
 
+  bool has_been_granted = false;
+  bool has_stayed_for_guard = false;
+
   /// The call that closes the client, while it runs.
   Machine* closing = nullptr;
+
+  /// Whether this client may take no lock, because another's quorum can miss its own. One that has been granted
+  /// something goes on, and one that is refused leaves no note. So a newcomer's mistake stops only the newcomer.
+  bool is_refused() const { return !has_been_granted && !notes.missed_quorum().empty(); }
 
   bool is_quorum(NodeSet nodes) const { return nodes.size() >= config.quorum(); }
   NodeSet all_nodes() const { return NodeSet::first(config.nodes.size()); }

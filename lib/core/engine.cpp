@@ -71,6 +71,10 @@ void Engine::on_subscribed(Node node, Instant now) {
 void Engine::on_notice(Node node, std::string_view ticket, Instant now) {
   set_time(now);
   context_->links[node].subscription.on_heard();
+  if (ticket == pace_notice) {
+    context_->sweeper.on_pace_notice(node);
+    return;
+  }
   const std::optional<std::uint64_t> number = Tokens::waiter_of(ticket);
   if (Sender* const waiter = number ? context_->waiters.find(*number) : nullptr) {
     waiter->on_notice(node);
@@ -96,8 +100,9 @@ Turn& Engine::end_turn(Instant now) {
     }
   } while (std::min(next_upkeep(), next_duty()) <= context.now);
   context.outbox.take(context.turn.batches, {.expiry = context.config.expiry,
-                                             .now = context.wall.earliest(context.now),
-                                             .reads_stamp = context.config.restart_guard});
+                                             .now = context.wall.millis(context.now),
+                                             .reads_stamp = context.config.restart_guard,
+                                             .client = context.tokens.client()});
   REDLOCK_ASSERT(next_deadline() > context.now);
   return context.turn;
 }
@@ -127,7 +132,7 @@ bool Engine::holds_back_releases() const { return context_->window.holds_back(La
 void Engine::set_time(Instant now) { context_->now = std::max(context_->now, now); }
 
 Instant Engine::next_upkeep() const {
-  Instant next = never;
+  Instant next = context_->sweeper.next_due();
   for (const Link& link : context_->links) {
     next = std::min(next, link.next_upkeep());
   }
@@ -135,8 +140,7 @@ Instant Engine::next_upkeep() const {
 }
 
 Instant Engine::next_duty() const {
-  return std::min({context_->guard.next_review(), context_->watch.next_due(), context_->sweeper.next_due(),
-                   context_->outage.next_due()});
+  return std::min({context_->guard.next_review(), context_->watch.next_due(), context_->outage.next_due()});
 }
 
 // A record that has been watched out is dropped ahead of the claim that waits for that.

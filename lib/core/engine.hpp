@@ -59,8 +59,8 @@ class Engine {
 
   Instant next_deadline() const;
 
-  /// The same, but without the upkeep of connections, which then happens in whichever turn comes next. It lets a
-  /// virtual clock jump over years in which nothing is held.
+  /// The same, but without sweeps and the upkeep of connections, which then happen in whichever turn comes next. It
+  /// lets a virtual clock jump over years in which nothing is held.
   Instant next_deadline_of_calls() const;
 
   const Config& config() const;

@@ -15,16 +15,9 @@ namespace {
 
 // How long until enough guards have ended for a quorum, if that is all that it takes.
 std::optional<Millis> guard_left(const Context& context) {
-  std::vector<Instant> ends;
-  for (const Node node : context.reachable()) {
-    ends.push_back(context.guard.end(node));
-  }
-  std::ranges::sort(ends);
-  const std::size_t quorum = context.config.quorum();
-  if (ends.size() < quorum || ends[quorum - 1] <= context.now) {
-    return std::nullopt;
-  }
-  return std::chrono::ceil<Millis>(ends[quorum - 1] - context.now);
+  const Instant end = context.guard.end_for_quorum(context.reachable());
+  return end == never || end <= context.now ? std::nullopt
+                                            : std::optional(std::chrono::ceil<Millis>(end - context.now));
 }
 
 constexpr std::string_view advice_on_connecting =
@@ -33,8 +26,8 @@ constexpr std::string_view advice_on_connecting =
 std::string advice_on_no_quorum(const Context& context, const Round* round, std::optional<Millis> guard) {
   if (guard) {
     return fmt::format(
-        "The restart guard keeps a node from voting for max_ttl after it starts or loses its data. Wait {} (wait_ready "
-        "and wait do), lower max_ttl, or turn restart_guard off for development or for nodes that fsync every write.",
+        "The restart guard keeps a node from voting until clients have watched it for max_ttl. Keep a client open for "
+        "{} (wait_ready, wait and redlock doctor --wait-ready do), or lower max_ttl.",
         in_seconds(*guard));
   }
   if (round != nullptr ? ran_out_of_time(context, *round)
@@ -109,6 +102,10 @@ Error misconfigured(const Context& context) {
   std::string message =
       fmt::format("{} of {} nodes are misconfigured ({}).", broken.size(), nodes.size(), list_answers(nodes, broken));
   return {Errc::misconfigured, std::move(message), std::move(nodes)};
+}
+
+Error quorums_miss(const Context& context) {
+  return {Errc::misconfigured, context.notes.missed_quorum() + ".", node_answers(context, nullptr)};
 }
 
 Error no_cluster_time(const Context& context) {

@@ -41,6 +41,9 @@ Error renewal_outvoted(const Context& context, const Round& round);
 /// Names the misconfigured nodes, however few.
 Error misconfigured(const Context& context);
 
+/// Another client's quorum can miss this one's.
+Error quorums_miss(const Context& context);
+
 /// The readings of the nodes' clocks are too vague for a fence.
 Error no_cluster_time(const Context& context);
 

@@ -25,7 +25,7 @@ std::string describe_records(const Context& context, const Round& round) {
     if (round.said(Verdict::recorded).has(node) && !reply.records().empty() && reply.number >= 0) {
       return fmt::format(
           " Only a record blocks it, for up to {} unless it is renewed: that of the lease {}. Its key is gone, but its "
-          "holder may still be working, as after a step of a node's clock. If that holder is dead, release its token.",
+          "holder may still be working, and only watching it for that long can tell. If it is dead, release its token.",
           in_seconds(time_until_vacant(round, context.config.quorum()).value_or(Millis(reply.number))),
           quoted(reply.records().front().token));
     }

@@ -1,77 +1,109 @@
 #include "core/guard.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "core/context.hpp"
 
 namespace redlock::core {
-namespace {
 
-// No guard is anywhere near this long, so a greater age says no more.
-Millis bounded(std::int64_t age) { return std::clamp<Millis>(Millis(age), Millis::zero(), std::chrono::days(30)); }
-
-}  // namespace
-
-void Guard::on_health(Node node, const Health& health) {
+void Guard::on_health(Node node, const Health& health, Instant asked) {
   Member& member = members_[node];
   if (!context_.config.restart_guard || !health.info) {
     return;
   }
-  const Stamp& stamp = health.stamp;
-  const bool restarted = !member.run_id.empty() && member.run_id != health.info->run_id;
-  if (restarted || health.info->replica || (stamp.id != 0 && member.stamp.id != 0 && stamp.id != member.stamp.id)) {
+  // A swap or a change of role can bring an old stamp back along with old data, and so can a restart.
+  std::string history =
+      fmt::format("{}:{}", health.info->run_id, health.risky_calls.swaps + health.risky_calls.role_changes);
+  if ((!member.history.empty() && member.history != history) || health.info->replica) {
     lose_stamp(member);
   }
-  member.run_id = health.info->run_id;
+  if (std::exchange(member.run_id, health.info->run_id) != health.info->run_id) {
+    member.last_seen = never;
+    member.rolled_back_stamp = 0;
+  }
+  member.history = std::move(history);
+  member.risky_calls = health.risky_calls;
   member.problem = health.script_error;
   // A check that could not read the stamp proves no loss, and each vote still has to show it.
-  if (stamp.id == 0 || health.info->replica) {
+  if (!health.has_script_reply || health.info->replica) {
     return;
   }
-  if (member.stamp.id == 0 && !member.was_seen_to_lose) {
-    read_clocks(member, stamp, health.time, health.info->uptime_seconds);
+
+  const Stamp& stamp = health.stamp;
+  const bool is_valid = stamp.id != 0 && stamp.history == member.history;
+  if (is_valid && has_gone_back(member, health)) {
+    void_rolled_back(member, stamp.id);
+    return;
   }
-  member.stamp = stamp;
-  // After a change, an old stamp only shows that the address now leads to another server, and not since when.
-  const Millis watched = member.was_seen_to_lose ? Millis::zero() : bounded(stamp.watched.count());
-  member.watched_since = std::min(member.watched_since, context_.now - watched);
-  const Millis in_use = std::max(stamp.watched, Millis(context_.wall.latest(context_.now) - stamp.dated_at));
-  member.is_old = stamp.dated_at != 0 && bounded(in_use.count()) > context_.config.check_interval();
+  if (const std::uint64_t known = member.watching.stamp.id; known != 0 && (!is_valid || stamp.id != known)) {
+    lose_stamp(member);
+  }
+  if (is_valid) {
+    watch_stamp(member, health);
+  } else {
+    member.void_stamp = stamp.id;
+    member.has_news = true;
+  }
+  member.last_seen = asked;
+}
+
+bool Guard::has_gone_back(const Member& member, const Health& health) const {
+  const Stamp& stamp = health.stamp;
+  if (stamp.id == member.watching.stamp.id) {
+    return health.checks_before.is_behind(member.watching.checks);
+  }
+  // A stamp that was made after the last check cannot have been watched for longer than the time since then.
+  return stamp.id == member.rolled_back_stamp ||
+         (member.last_seen != never &&
+          stamp.watched > context_.config.time_to_watch(std::chrono::ceil<Millis>(context_.now - member.last_seen)));
+}
+
+void Guard::watch_stamp(Member& member, const Health& health) const {
+  // After a loss, an old stamp only shows that the address now leads to another server, and not since when.
+  const Millis watched = member.lost_at == Instant::min() ? health.stamp.watched : Millis::zero();
+  member.watching.stamp = health.stamp;
+  member.watching.checks = health.checks_after;
+  member.watching.since = std::min(member.watching.since, context_.now - watched);
+  member.void_stamp.reset();
 }
 
 void Guard::lose_stamp(Member& member) const {
-  member = {.run_id = member.run_id, .was_seen_to_lose = true, .changed_at = context_.now};
+  member.watching = {};
+  member.lost_at = context_.now;
 }
 
-// The node's clock and the client's must both say that the time has passed.
-void Guard::read_clocks(Member& member, const Stamp& stamp, NodeTime time, std::int64_t uptime_seconds) const {
-  const std::int64_t on_node = time / 1000;
-  const WallTime on_client = context_.wall.earliest(context_.now);
-  if (stamp.dated_at != 0) {
-    member.dated_since =
-        context_.now - bounded(std::min(on_node - stamp.born_on_node, on_client - stamp.born_on_client));
-  } else if (!stamp.wiped) {
-    // Uptime is a difference of whole seconds, so it can overstate by one. A step of the node's clock since its start
-    // adds to its uptime and to its time alike.
-    const std::int64_t uptime = (std::clamp<std::int64_t>(uptime_seconds, 0, on_node / 1000) - 1) * 1000;
-    member.up_since = context_.now - bounded(uptime - std::max<std::int64_t>(on_node - on_client, 0));
-  }
+// A new process could not tell this stamp from a sound one, so it is replaced. That guards the node for everybody.
+void Guard::void_rolled_back(Member& member, std::uint64_t stamp) const {
+  lose_stamp(member);
+  member.void_stamp = member.rolled_back_stamp = stamp;
+  member.has_news = true;
 }
 
-// Nodes that are all without a date are in use for the first time, or were all restarted, and only their uptime can
-// tell when. One among nodes with old stamps has restarted, perhaps with its clock behind, which inflates its uptime
-// once that is corrected. If most have, their uptime is doubted only while some client may hold a lease.
-bool Guard::doubts_uptime() const {
-  NodeSet old;
-  NodeSet unknown;
-  for (const Node node : context_.all_nodes()) {
-    if (members_[node].is_old) {
-      old.add(node);
-    } else if (members_[node].stamp.id == 0 || !context_.roster.fit().has(node)) {
-      unknown.add(node);
-    }
+bool Guard::on_vote(Node node, const Memory& memory) {
+  Member& member = members_[node];
+  Watching& watching = member.watching;
+  if (watching.stamp.id == 0) {
+    return false;
   }
-  return !old.empty() && (context_.is_quorum(old | unknown) || !context_.notes.all().empty());
+  if (memory.stamp != watching.stamp.id) {
+    lose_stamp(member);
+    return true;
+  }
+  if (memory.checks.is_behind(watching.checks)) {
+    void_rolled_back(member, memory.stamp);
+    return true;
+  }
+  watching.checks = memory.checks;
+  return false;
+}
+
+// A health check that was answered in the meantime may have vetted a stamp that was new when the command ran.
+bool Guard::is_vetted(Node node, Instant sent, std::uint64_t stamp) const {
+  const Member& member = members_[node];
+  return !context_.config.restart_guard || (stamp != 0 && stamp == member.watching.stamp.id && sent > member.lost_at);
 }
 
 // Until a quorum has been heard the result is provisional. That does no harm, since nothing is granted without one.
@@ -83,83 +115,71 @@ void Guard::review() {
   }
   const bool has_quorum = context.is_quorum(context.roster.fit());
   const bool has_heard_all = has_quorum && (context.roster.connecting().empty() || now >= context.gathering_until);
-  const Millis longest_ttl = std::max(context.config.max_ttl, context.notes.longest_ttl());
-  const bool doubts = doubts_uptime();
+  period_ = context.config.time_to_watch(std::max(context.config.max_ttl, context.notes.longest_ttl()));
   next_review_ = has_quorum && !has_heard_all ? context.gathering_until : never;
   for (const Node node : context.all_nodes()) {
     Member& member = members_[node];
-    if (member.has_ended) {
+    Watching& watching = member.watching;
+    if (watching.has_ended) {
       continue;
     }
-    if (!member.is_weighed && member.up_since != never) {
-      member.dated_since = doubts ? never : member.up_since;
-    }
-    const Instant by_clocks = context.config.expiry == Expiry::watched ? never : member.dated_since;
-    member.end = std::min({now, member.watched_since, by_clocks}) + longest_ttl + context.config.drift(longest_ttl);
-    weigh(member, has_heard_all);
+    member.end = std::min(now, watching.since) + period_;
+    watching.is_weighed = watching.is_weighed || (has_heard_all && watching.stamp.id != 0);
+    watching.has_ended = watching.is_weighed && now >= member.end;
+    member.has_news = member.has_news || (watching.has_ended && is_guarded_for_others(node));
     // Without a stamp no time counts, so each review moves the end on. It must come before that end does.
-    if (now < member.end && (member.stamp.id != 0 || context.roster.fit().has(node))) {
+    if (now < member.end && (watching.stamp.id != 0 || context.roster.fit().has(node))) {
       next_review_ = std::min(next_review_, member.end);
     }
   }
+  has_seen_quorum_vote_ = has_seen_quorum_vote_ || (has_heard_all && context.is_quorum(context.trusted()));
 }
 
-// Other processes need to know when a guard began, and under `watched` that it has ended.
-void Guard::weigh(Member& member, bool has_heard_all) const {
-  const bool is_over = context_.now >= member.end;
-  if (member.is_weighed) {
-    member.has_news = member.has_news || is_over;
-  } else if (has_heard_all && member.stamp.id != 0) {
-    member.is_weighed = true;
-    member.has_news = !is_over || (member.stamp.dated_at == 0 && context_.takes_locks);
+Instant Guard::end_for_quorum(NodeSet nodes) const {
+  std::vector<Instant> ends;
+  for (const Node node : nodes) {
+    ends.push_back(end(node));
   }
-  member.has_ended = member.is_weighed && is_over;
+  std::ranges::sort(ends);
+  return context_.is_quorum(nodes) ? ends[context_.config.quorum() - 1] : never;
+}
+
+bool Guard::is_guarded_for_others(Node node) const {
+  const Stamp& stamp = members_[node].watching.stamp;
+  return stamp.id != 0 && stamp.watched < period_;
 }
 
 std::string Guard::reason(Node node) const {
   const Member& member = members_[node];
-  if (member.stamp.id == 0 && !member.problem.empty()) {
+  if (member.watching.stamp.id == 0 && !member.problem.empty()) {
     return "it may have forgotten locks that are still held, and could not be stamped: " + member.problem;
   }
-  if (member.stamp.id == 0 || member.stamp.wiped) {
-    return "it was flushed, swapped or promoted, perhaps lately, and may have forgotten locks that are still held";
-  }
-  if (context_.config.expiry == Expiry::watched) {
-    return "no client has watched it for max_ttl since it started, so it may have forgotten locks that are still held";
-  }
-  return "it may have started less than max_ttl ago, and forgotten locks that are still held";
+  std::string causes;
+  const auto add_if = [&](bool holds, std::string_view cause) {
+    if (holds) {
+      causes.append(causes.empty() ? "" : ", or ").append(cause);
+    }
+  };
+  add_if(member.rolled_back_stamp != 0, "went back to a snapshot");
+  add_if(member.risky_calls.flushes > 0, "was flushed");
+  add_if(member.risky_calls.swaps > 0, "got SWAPDB");
+  add_if(member.risky_calls.role_changes > 0, "got REPLICAOF, which counts even on a master");
+  return fmt::format(
+      "it has not been watched for max_ttl since it {}, so it may have forgotten locks that are still held",
+      causes.empty() ? "started or lost its data" : causes);
 }
 
-// A health check that was answered in the meantime may have vetted a stamp that was new when the command ran.
-bool Guard::is_vetted(Node node, Instant sent, std::uint64_t stamp) const {
-  const Member& member = members_[node];
-  return !context_.config.restart_guard || (stamp != 0 && stamp == member.stamp.id && sent > member.changed_at);
-}
-
-bool Guard::notice_loss(Node node, std::uint64_t stamp) {
-  Member& member = members_[node];
-  if (member.stamp.id == 0 || member.stamp.id == stamp) {
-    return false;
-  }
-  lose_stamp(member);
-  return true;
-}
-
-// The times are read after the stamp was seen, so they hold however late the check arrives.
+// The time is read after the stamp was seen, so it holds however late the check arrives.
 void Guard::tell(Node node, Check& check) {
   Member& member = members_[node];
-  const Instant now = context_.now;
   member.has_news = false;
-  if (context_.config.restart_guard) {
-    check.new_stamp = (context_.entropy() >> 1) | 1;
+  if (member.void_stamp) {
+    check.new_stamp = {.id = (context_.entropy() >> 1) | 1, .history = member.history};
+    check.void_stamp = *member.void_stamp;
   }
-  if (member.is_weighed) {
-    check.known_stamp = member.stamp.id;
-    // An operator's client may list too few nodes to know better than their uptime, so it does not pass that on.
-    const bool rests_on_uptime = member.up_since != never && member.dated_since != never;
-    check.wall_time = rests_on_uptime && !context_.takes_locks ? 0 : context_.wall.latest(now);
-    check.age = std::chrono::floor<Millis>(now - std::min(member.watched_since, member.dated_since));
-    check.watched = std::chrono::floor<Millis>(now - member.watched_since);
+  if (const Watching& watching = member.watching; watching.stamp.id != 0) {
+    check.known_stamp = watching.stamp.id;
+    check.watched = std::chrono::floor<Millis>(context_.now - watching.since);
   }
 }
 

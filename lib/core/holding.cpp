@@ -41,11 +41,14 @@ std::shared_ptr<Release> Holding::release(const std::shared_ptr<Holding>& lease,
 Promise Holding::promise(const Context& context, Millis ttl) {
   promised_until_ = std::max(promised_until_, context.now + ttl);
   const Millis span = std::chrono::ceil<Millis>(promised_until_ - context.now);
-  return {.version = ++version_, .span = span, .deadline = context.wall.latest(context.now) + span.count()};
+  return {.version = ++version_,
+          .span = span,
+          .due = context.wall.millis(context.now) + Sweeper::overdue_after(span).count()};
 }
 
 void Holding::grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched) {
   const Terms& terms = lease->terms;
+  context.has_been_granted = true;
   lease->granted_at = context.now;
   lease->touched_ = touched;
   lease->keys_last_until_ = start + context.config.validity(terms.ttl);
@@ -62,6 +65,7 @@ void Holding::grant(const std::shared_ptr<Holding>& lease, Context& context, Ins
 
 void Holding::advance() {
   if (!still_held()) {
+    clean_up_once_run_out();
     return;
   }
   if (!renewing_ && context_->now >= renew_at_) {
@@ -69,6 +73,16 @@ void Holding::advance() {
     context_->watchdog.add(share());
   }
   context_->scheduler.wake_at(*this, renewing_ ? lost_at() : std::min(lost_at(), renew_at_));
+}
+
+// Until the time that the nodes have promised is over, the holder's work may be winding down. After that its records
+// protect nobody, and the next caller would have to watch them.
+void Holding::clean_up_once_run_out() {
+  if (context_->now < keys_last_until_) {
+    context_->scheduler.wake_at(*this, keys_last_until_);
+  } else if (bid.may_have_records && !std::exchange(has_cleaned_up_, true)) {
+    clean_up(*context_, {.op = Op::release, .bid = bid_of(share())}, context_->to_release(touched_));
+  }
 }
 
 void Holding::close() {
@@ -107,7 +121,7 @@ void Holding::lose(LossReason reason) {
     return;
   }
   loss_ = reason;
-  context_->scheduler.wake_at(*this, never);
+  context_->scheduler.wake(*this);
   if (state.lose()) {
     context_->turn.losses.emplace_back(self(), &state);
     context_->telemetry.on_lost(*this, reason);

@@ -17,6 +17,7 @@ class Release;
 class Holding final : public Machine {
   // These come first, where they fit into the end of the base class.
   bool renewing_ = false;
+  bool has_cleaned_up_ = false;
   std::uint8_t failed_renewals_ = 0;
 
  public:
@@ -55,7 +56,7 @@ class Holding final : public Machine {
   /// Stops the lease, whose holder has let go of it in time or too late. Returns whether it was held until now.
   bool end(bool in_time);
 
-  /// A loss is final. The keys stay, since the holder's work may be winding down.
+  /// A loss is final. The keys stay until their validity ends, since the holder's work may be winding down.
   void lose(LossReason reason);
   std::optional<LossReason> loss() const { return loss_; }
 
@@ -73,6 +74,7 @@ class Holding final : public Machine {
  private:
   std::shared_ptr<Holding> share() { return {self(), this}; }
   void schedule_renewal();
+  void clean_up_once_run_out();
 
   NodeSet touched_;
   Instant keys_last_until_;

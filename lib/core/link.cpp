@@ -84,6 +84,7 @@ void Link::on_opened() {
 
 void Link::on_replies(std::span<Reply> replies) {
   silence_.on_heard();
+  check_memory(replies);
   if (is_agreement(replies)) {
     context_.outbox.agree(node_, context_.trusted(), context_.config.quorum(),
                           [this](Sender& owner) { context_.scheduler.wake(owner); });
@@ -97,10 +98,8 @@ void Link::on_replies(std::span<Reply> replies) {
 // No round of a batch began before the batch, so a stamp that is vetted for the batch is vetted for all.
 bool Link::is_agreement(std::span<const Reply> replies) const {
   const Outbox& outbox = context_.outbox;
-  const std::uint64_t stamp = replies.front().stamp;
-  const auto is_plain_yes = [stamp](const Reply& reply) {
-    return reply.verdict == Verdict::yes && !reply.has_details() && reply.stamp == stamp;
-  };
+  const std::uint64_t stamp = replies.front().memory.stamp;
+  const auto is_plain_yes = [](const Reply& reply) { return reply.verdict == Verdict::yes && !reply.has_details(); };
   return outbox.may_agree(node_, replies.size()) && std::ranges::all_of(replies, is_plain_yes) &&
          (!is_vote(outbox.awaited(node_)->op) || context_.guard.is_vetted(node_, outbox.waiting_since(node_), stamp));
 }
@@ -121,8 +120,8 @@ void Link::on_reply(Reply&& reply) {
       load_scripts();
     } else if (reply.verdict == Verdict::read_only) {
       check_soon();
-    } else if (is_vote(op) && !is_error(reply.verdict)) {
-      check_stamp(round, reply);
+    } else if (is_vote(op) && !is_error(reply.verdict) && !context_.guard.is_vetted(node_, asked, reply.memory.stamp)) {
+      round.voters.remove(node_);
     }
     pass_on(std::move(reply));
   }
@@ -168,7 +167,8 @@ void Link::check_health() {
   wants_check_ = false;
   Check check;
   context_.guard.tell(node_, check);
-  if (context_.takes_locks) {
+  context_.floors.tell(node_, check);
+  if (context_.takes_locks && !context_.is_refused()) {
     context_.notes.tell(check);
   }
   context_.send({.op = Op::check_health, .arguments = std::make_shared<Arguments>(std::move(check))},
@@ -206,7 +206,8 @@ void Link::on_health(const Reply& reply, Instant asked) {
   context_.roster.on_health(node_, health, now - asked, now);
   context_.clock.on_reading(node_, health.time, asked, now);
   context_.notes.on_health(health);
-  context_.guard.on_health(node_, health);
+  context_.guard.on_health(node_, health, asked);
+  context_.floors.on_health(node_, health);
   if (std::exchange(state_, State::ready) != State::ready) {
     ready_since_ = now;
     subscription.keep_up();
@@ -220,13 +221,12 @@ void Link::on_health(const Reply& reply, Instant asked) {
   }
 }
 
-// The stamp is read after the command, so a node that lost its memory before the command cannot show the old one.
-void Link::check_stamp(Round& round, const Reply& reply) {
-  if (context_.guard.is_vetted(node_, round.start, reply.stamp)) {
-    return;
-  }
-  round.voters.remove(node_);
-  if (context_.guard.notice_loss(node_, reply.stamp)) {
+// The memory is read once, after all the votes of a batch. So a node that lost it before one of them cannot show the
+// old one.
+void Link::check_memory(std::span<const Reply> replies) {
+  const auto vote = std::ranges::find_if_not(replies, is_error, &Reply::verdict);
+  if (is_vote(context_.outbox.awaited(node_)->op) && vote != replies.end() &&
+      context_.guard.on_vote(node_, vote->memory)) {
     context_.review_nodes();
     check_soon();
   }
@@ -236,6 +236,8 @@ void Link::pass_on(Reply&& reply) {
   const std::shared_ptr<Round>& round = context_.outbox.oldest(node_);
   if (round->command.op == Op::sweep) {
     context_.sweeper.on_reply(node_, reply);
+  } else if (round->command.op == Op::claim && reply.report) {
+    context_.watch.on_refusal(node_, *round->command.bid, reply);
   }
   // A release is always safe to repeat. Anything else could set a key after its clean-up has passed.
   if (reply.verdict == Verdict::unloaded && !round->resent.has(node_) &&

@@ -49,7 +49,7 @@ class Link {
   void check_health();
   void on_scripts_loaded(const Reply& reply);
   void on_health(const Reply& reply, Instant asked);
-  void check_stamp(Round& round, const Reply& reply);
+  void check_memory(std::span<const Reply> replies);
   void pass_on(Reply&& reply);
 
   Context& context_;

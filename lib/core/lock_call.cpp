@@ -48,6 +48,10 @@ bool LockCall::can_ask_nodes() {
     context.scheduler.wake_at(*this, gathered_at);
     return false;
   }
+  if (context.is_refused()) {
+    finish(quorums_miss(context));
+    return false;
+  }
   if ((context.now >= deadline_ && !waited_for_room_) || !context.is_quorum(context.voters())) {
     wait_for_nodes_or_fail(false);
     return false;
@@ -60,14 +64,52 @@ void LockCall::wait_for_nodes_or_fail(bool lacks_only_time) {
   const NodeSet sound = context.all_nodes() - context.roster.misconfigured();
   // A node that is connecting or behind may answer at any moment. One that is down or guarded is waited for only
   // if the caller asked to wait.
-  const bool may_answer = context.is_quorum(context.trusted() | context.roster.connecting());
-  const Instant until = may_answer ? deadline_ : wait_until_;
+  const NodeSet connecting = context.roster.connecting();
+  const NodeSet worth_a_stay = Stay::nodes_worth_it(context);
+  const bool may_answer = context.is_quorum(context.trusted() | connecting) ||
+                          (!context.is_quorum(worth_a_stay) && context.is_quorum(worth_a_stay | connecting));
+  Instant until = may_answer ? deadline_ : wait_until_;
+  if (context.now >= until && context.is_quorum(worth_a_stay) && stay_for_guard()) {
+    until = wait_until_;
+  }
   if (context.is_quorum(sound) && context.now < until) {
     context.scheduler.watch_nodes(*this);
     context.scheduler.wake_at(*this, until);
   } else {
     finish(lacks_only_time ? no_cluster_time(context) : no_quorum(context, nullptr));
   }
+}
+
+Stay& LockCall::stay() {
+  if (!stay_) {
+    stay_ = std::make_unique<Stay>();
+  }
+  return *stay_;
+}
+
+void LockCall::stay_until(Instant end) {
+  wait_until_ = end;
+  deadline_ = end + context_->config.node_timeout;
+  if (!std::exchange(waits_, true)) {
+    on_began_to_wait();
+  }
+}
+
+// Clients that watch the same stamps all try at the same moment, and can split the votes between them. So the call
+// queues for a few round trips, in which the oldest of them is granted.
+bool LockCall::stay_for_guard() {
+  Context& context = *context_;
+  const std::optional<Instant> end = stay().for_guard(context);
+  if (!end) {
+    return false;
+  }
+  stay_until(*end);
+  Duration round_trip{};
+  for (const Node node : context.reachable()) {
+    round_trip = std::max(round_trip, context.roster.latency(node));
+  }
+  wait_until_ += std::min<Duration>(scheduling_slack + (4 * round_trip), context.config.node_timeout / 2);
+  return true;
 }
 
 void LockCall::draw_token() {

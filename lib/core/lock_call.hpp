@@ -7,6 +7,7 @@
 
 #include "core/call.hpp"
 #include "core/outage.hpp"
+#include "core/stay.hpp"
 
 namespace redlock::core {
 
@@ -29,12 +30,22 @@ class LockCall : public Call, public Listed<FailsInOutage> {
 
   void on_finished(Context& context) override;
 
+  /// Whether the call has a `wait`, or stays.
   bool waits() const { return waits_; }
   bool is_fenced() const { return is_fenced_; }
 
   /// Whether a quorum can be asked now. If not, the call advances when that may have changed, or has failed.
   bool can_ask_nodes();
   void wait_for_nodes_or_fail(bool lacks_only_time);
+
+  Stay& stay();
+  bool stays_for_records() const { return stay_ && stay_->is_for_records(); }
+
+  /// Makes the call wait until then, and gives it `node_timeout` from there.
+  void stay_until(Instant end);
+
+  /// Called once, if the call has no `wait` and stays.
+  virtual void on_began_to_wait() {}
 
   /// Each attempt has a fresh token, so that a late clean-up of one cannot delete the keys of the next. It has a
   /// `Holding` of its own too, since that clean-up still needs the old one.
@@ -61,10 +72,12 @@ class LockCall : public Call, public Listed<FailsInOutage> {
 
  private:
   void make_first_attempt();
+  bool stay_for_guard();
 
-  const bool waits_;
+  bool waits_;
   const bool is_fenced_;
   std::optional<Request> request_;  ///< Empty once the first attempt has been made from it.
+  std::unique_ptr<Stay> stay_;      ///< Made when it is first needed, since few calls stay.
 };
 
 }  // namespace redlock::core

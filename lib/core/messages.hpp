@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -44,10 +45,9 @@ enum class Op {
   // Upkeep.
   load_scripts,
   check_health,  ///< Takes a `Check`, and reports `Health`.
-  sweep,   ///< Drops overdue records, reports others that are due, and puts those off by the TTL. Gives 1 if there may
-           ///< be more.
-  revise,  ///< Takes records, and gives each that deadline, or drops it if that is 0. Later versions are left alone.
-  read_expiry,  ///< Gives `data` if the bid's key never expires, or else `no`.
+  sweep,         ///< Takes a `Sweep`, and reports `Swept`.
+  revise,        ///< Takes `Revision`s.
+  read_expiry,   ///< Gives `data` if the bid's key never expires, or else `no`.
 
   // Operators' calls.
   watch,       ///< Reports a `Page` of the holders of the bid's name, with its permits if the bid is of that kind.
@@ -65,13 +65,14 @@ constexpr bool is_vote(Op op) { return op <= Op::swap; }
 
 /// What a health check tells a node.
 struct Check {
-  std::uint64_t new_stamp = 0;  ///< The id to use if it needs a new stamp. With 0 the stamp is left alone.
+  /// If its id is not 0, this takes the place of the stamp `void_stamp`. That is 0 for a node that has none.
+  Stamp new_stamp{};
+  std::uint64_t void_stamp = 0;
 
-  // What the client knows of the stamp that it has seen there.
+  // These two are stored only if the node still has the stamp `known_stamp`.
   std::uint64_t known_stamp = 0;
-  WallTime wall_time = 0;  ///< With 0, the dates are left alone.
-  Millis age{};
   Millis watched{};
+  NodeTime floor = 0;  ///< The least that every fence floor must be.
 
   std::string note{};  ///< Empty if the client leaves none.
   std::string host{};
@@ -85,7 +86,23 @@ struct Swap {
   bool may_restore = false;  ///< Whether it takes a vacant key too, as a renewal does.
 };
 
-using Arguments = std::variant<Check, std::vector<Record>, Swap>;
+/// What a sweep tells a node, and asks of it.
+struct Sweep {
+  Millis longest_span{};   ///< With drift. No hint in the index should be further off than this.
+  Millis shortest_span{};  ///< That of this client's leases if it is short, or else 0.
+  Millis span_life{};      ///< For how long the node keeps that.
+  std::vector<std::string> names{};
+};
+
+/// What a client has learnt by watching one version of a record. A later version is left alone.
+struct Revision {
+  std::string key{};
+  std::string token{};
+  std::uint64_t version = 0;
+  std::optional<Millis> watched{};  ///< Empty if the watch is over, and the record is to be dropped.
+};
+
+using Arguments = std::variant<Check, Sweep, std::vector<Revision>, Swap>;
 
 /// Who wants a command sent. The watchdog's have a window of their own.
 enum class Origin { caller, watchdog };
@@ -108,8 +125,9 @@ struct Command {
 /// How a client wants all its commands run.
 struct Rules {
   Expiry expiry = Expiry::classic;
-  WallTime now = 0;          ///< Its wall clock, read before the batch was sent.
-  bool reads_stamp = false;  ///< Whether the stamp is read after votes.
+  WallTime now = 0;          ///< Its wall clock, for the hints in the index.
+  bool reads_stamp = false;  ///< Whether the node's `Memory` is read after votes and in health checks.
+  std::uint64_t client = 0;  ///< Its id, under which the nodes count its health checks.
 };
 
 /// Commands of one `Op` that travel together: as consecutive SETs, or as one script call.
@@ -125,14 +143,6 @@ struct Batch {
     return op == Op::release
                ? std::ranges::any_of(commands, [](const Command& each) { return each.bid->may_have_records; })
                : !is_vote(op) || rules.expiry != Expiry::classic;
-  }
-
-  /// A record whose key is gone is over if its deadline is not after this.
-  WallTime overdue_until() const { return rules.expiry == Expiry::watched ? 0 : rules.now; }
-
-  /// What a vote stores.
-  WallTime stored_deadline(const Command& command) const {
-    return rules.expiry == Expiry::watched ? 0 : command.promise.deadline;
   }
 };
 
@@ -161,6 +171,9 @@ struct Reply {
   /// unknown. For `low_fence`: the floor.
   std::int64_t number = -1;
 
+  /// For a claim that has met records: what `number` was before the time to watch those was counted in.
+  Millis key_time_left{-1};
+
   /// For an error: the cause, made printable. For a permit's `yes` and `no`: one character per permit, which is '1' if
   /// it was vacant. For a refusal of several names: one per name, which is 'h' if it was held, and 'q' if an older
   /// ticket has first call on it.
@@ -169,8 +182,8 @@ struct Reply {
   /// Set with the `yes` of an `Op` that reports something, and with a claim that has met records.
   std::shared_ptr<const Report> report{};
 
-  /// For a vote: the id of the stamp that the node had just after it, or 0.
-  std::uint64_t stamp = 0;
+  /// For a vote.
+  Memory memory{};
 
   /// If only tickets for several names or permits keep a claim from what is open: the latest of their arrivals.
   NodeTime reservation = 0;

@@ -13,7 +13,8 @@
 namespace redlock::core {
 namespace {
 
-constexpr int format_version = 2;
+constexpr int format_version = 3;
+constexpr int first_version_with_notes = 2;
 constexpr std::size_t run_id_bytes = 12;
 constexpr std::size_t max_hosts = 8;
 constexpr Millis longest_life = std::chrono::hours(25);
@@ -24,14 +25,15 @@ std::string as_field(std::string_view text) {
   return field;
 }
 
-// "<format version> <max_ttl> <life> <expiry> <run_id>=<address>,...". A later version may add fields.
+// "<format version> <max_ttl> <life> <expiry> <run_id>=<address>,... <guarded or unguarded>".
+// A later version may add fields.
 std::string text_of(const Notes::Note& note, Millis life) {
   std::string text = fmt::format("{} {} {} {} ", format_version, note.max_ttl.count(), life.count(), note.expiry);
   for (const auto& [run_id, address] : note.nodes) {
     text.append(run_id).append("=").append(address).append(",");
   }
-  text.pop_back();
-  return text;
+  text.back() = ' ';
+  return text.append(note.is_guarded == true ? "guarded" : "unguarded");
 }
 
 std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
@@ -40,7 +42,7 @@ std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
   const Millis max_ttl(take_number(text, ' '));
   const Millis life(take_number(text, ' '));
   // A note with more than its life left was written before the node's clock stepped back, and may be of any age.
-  if (version < format_version || max_ttl <= Millis::zero() || life < max_ttl || life > longest_life ||
+  if (version < first_version_with_notes || max_ttl <= Millis::zero() || life < max_ttl || life > longest_life ||
       stored.time_left < Millis::zero() || stored.time_left > life) {
     return std::nullopt;
   }
@@ -52,6 +54,9 @@ std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
     std::string_view entry = take_field(list, ',');
     const std::string_view run_id = take_field(entry, '=');
     note.nodes.push_back({printable(run_id), printable(entry)});
+  }
+  if (const std::string_view guard = take_field(text, ' '); !guard.empty()) {
+    note.is_guarded = guard == "guarded";
   }
   return note;
 }
@@ -72,7 +77,10 @@ std::string addresses_of(const Notes::Note& note) {
 
 Notes::Note Notes::own() const {
   const Config& config = context_.config;
-  Note note{.max_ttl = config.max_ttl, .expiry = to_string(config.expiry), .written = context_.now};
+  Note note{.max_ttl = config.max_ttl,
+            .expiry = to_string(config.expiry),
+            .is_guarded = config.restart_guard,
+            .written = context_.now};
   for (const Node node : context_.all_nodes()) {
     const ServerInfo* const info = context_.roster.info(node);
     note.nodes.push_back({info ? as_field(info->run_id).substr(0, run_id_bytes) : "", as_field(config.nodes[node])});
@@ -120,9 +128,13 @@ void Notes::take_in(const StoredNote& stored) {
 void Notes::announce() {
   std::set<std::string> disagreeing;
   const Note mine = notes_.empty() ? Note{} : own();
+  missed_quorum_.clear();
   for (const auto& [text, note] : notes_) {
     if (const std::string reason = disagreement(mine, note); !reason.empty()) {
       disagreeing.insert(text);
+      if (can_miss_each_other(mine, note)) {
+        missed_quorum_ = reason;
+      }
       if (!announced_.contains(text)) {
         context_.telemetry.on_disagreement(fmt::format("{}", fmt::join(note.hosts, ",")), reason);
       }
@@ -141,13 +153,21 @@ Millis Notes::longest_ttl() const {
 }
 
 std::string Notes::disagreement(const Note& one, const Note& other) const {
+  if (!one.is_in_use(context_.now) || !other.is_in_use(context_.now)) {
+    return "";
+  }
   std::vector<std::string> causes;
   if (can_miss_each_other(one, other)) {
     causes.push_back(
         fmt::format("their quorums can miss each other ({} against {})", addresses_of(one), addresses_of(other)));
   }
-  if (one.expiry != other.expiry) {
+  // The other modes differ only in whether a call stays.
+  if (const std::string_view classic = to_string(Expiry::classic);
+      (one.expiry == classic) != (other.expiry == classic)) {
     causes.push_back(fmt::format("their expiry differs ({} against {})", one.expiry, other.expiry));
+  }
+  if (one.is_guarded && other.is_guarded && one.is_guarded != other.is_guarded) {
+    causes.push_back(fmt::format("the restart guard is off for {}", names_of(*one.is_guarded ? other : one)));
   }
   if (one.max_ttl != other.max_ttl) {
     causes.push_back(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -26,10 +27,15 @@ class Notes {
   struct Note {
     Millis max_ttl{};
     std::string expiry{};
+    std::optional<bool> is_guarded{};  ///< Release 0.2.0 does not say.
     std::vector<Entry> nodes{};
     std::set<std::string> hosts{};
     Instant written{};
     Instant expires{};
+
+    /// Its clients rewrite it far more often than this. The operators' procedures wait for `max_ttl` between steps, so
+    /// after that it must raise no alarm.
+    bool is_in_use(Instant now) const { return now < written + max_ttl; }
   };
 
   explicit Notes(Context& context) : context_(context) {}
@@ -48,6 +54,9 @@ class Notes {
   /// Why the two may both hold a lock, and the remedy. Empty if they agree.
   std::string disagreement(const Note& one, const Note& other) const;
 
+  /// That, for a client whose quorum can miss this one's. Empty if the latest health check showed none.
+  const std::string& missed_quorum() const { return missed_quorum_; }
+
   /// This client's, whether or not it leaves one.
   Note own() const;
 
@@ -59,6 +68,7 @@ class Notes {
   Context& context_;
   std::map<std::string, Note> notes_;
   std::set<std::string> announced_;
+  std::string missed_quorum_;
 };
 
 }  // namespace redlock::core

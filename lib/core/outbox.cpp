@@ -27,7 +27,9 @@ std::size_t work_of(const Command& command) {
     case Op::watch:
       return 8 + static_cast<std::size_t>(bid->permits);
     case Op::revise:
-      return 3 * std::get<std::vector<Record>>(*command.arguments).size();
+      return 3 * std::get<std::vector<Revision>>(*command.arguments).size();
+    case Op::sweep:
+      return 1 + (3 * std::get<Sweep>(*command.arguments).names.size());
     case Op::inspect:
     case Op::scan:
       return 1000;
@@ -42,7 +44,7 @@ std::size_t work_of(const Command& command) {
 
 Outbox::Load Outbox::Load::of(const Command& command) {
   // A command keeps its round and its lease in memory until it is answered.
-  Load load{.bytes = 1024, .releases = command.op == Op::release ? 1U : 0U};
+  Load load{.bytes = 1024, .releases = command.op == Op::release || command.op == Op::revise ? 1U : 0U};
   (command.origin == Origin::watchdog ? load.renewals : load.work) = work_of(command);
   if (command.bid) {
     load.bytes += command.bid->payload->size();

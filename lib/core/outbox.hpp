@@ -85,7 +85,7 @@ class Outbox {
     std::size_t work = 0;
     std::size_t renewals = 0;
     std::size_t bytes = 0;
-    std::size_t releases = 0;
+    std::size_t releases = 0;  ///< With the revisions of records, which a closing client waits for too.
 
     static Load of(const Command& command);
     void add(const Load& other);

@@ -17,6 +17,9 @@ void Readiness::advance() {
   const Instant now = context.now;
   const bool ready = context.is_quorum(context.voters());
   const bool broken = !context.roster.misconfigured().empty();
+  if (now >= deadline_ && !ready && !broken) {
+    deadline_ = stay_.for_guard(context).value_or(deadline_);
+  }
   if ((ready || broken) && stragglers_until_ == never) {
     stragglers_until_ = std::min(deadline_, now + context.config.node_timeout);
     reconnect(context.all_nodes() - context.roster.misconfigured());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/call.hpp"
+#include "core/stay.hpp"
 
 namespace redlock::core {
 
@@ -18,6 +19,7 @@ class Readiness final : public VoidCall {
 
   Millis timeout_;
   Instant deadline_;
+  Stay stay_;
   Instant stragglers_until_ = never;  ///< Set once the outcome is clear but for the nodes that have yet to answer.
 };
 

@@ -4,10 +4,13 @@
 
 namespace redlock::core {
 
-std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum) {
-  std::vector<std::int64_t> times(round.said(Verdict::yes).size(), 0);
+namespace {
+
+// The nodes in `open` have nothing in the way, and the replies of those in `blocked` say when they will not.
+std::optional<Millis> time_until_quorum(const Round& round, NodeSet open, NodeSet blocked, std::size_t quorum) {
+  std::vector<std::int64_t> times(open.size(), 0);
   for (const auto& [node, reply] : round.details) {
-    if ((round.refused() - round.said(Verdict::low_fence)).has(node) && reply.number >= 0) {
+    if (blocked.has(node) && reply.number >= 0) {
       times.push_back(reply.number);
     }
   }
@@ -17,6 +20,19 @@ std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum) 
   std::ranges::sort(times);
   // A key lives through its last millisecond.
   return Millis(times[quorum - 1] + 1);
+}
+
+// A fence that is too low is no obstacle, since the next attempt proposes a higher one.
+NodeSet open_nodes(const Round& round) { return round.said(Verdict::yes) | round.said(Verdict::low_fence); }
+
+}  // namespace
+
+std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum) {
+  return time_until_quorum(round, round.said(Verdict::yes), round.refused() - round.said(Verdict::low_fence), quorum);
+}
+
+std::optional<Millis> time_until_records_end(const Round& round, std::size_t quorum) {
+  return time_until_quorum(round, open_nodes(round), round.said(Verdict::recorded), quorum);
 }
 
 FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin) {
@@ -71,7 +87,12 @@ std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum
 
 bool is_blocked_by_records(const Round& round, std::size_t quorum) {
   const NodeSet recorded = round.said(Verdict::recorded);
-  return !recorded.empty() && (recorded | round.said(Verdict::yes) | round.pending()).size() >= quorum;
+  return !recorded.empty() && (recorded | open_nodes(round) | round.pending()).size() >= quorum;
+}
+
+bool is_blocked_only_by_records(const Round& round, std::size_t quorum) {
+  const NodeSet recorded = round.said(Verdict::recorded);
+  return !recorded.empty() && (recorded | open_nodes(round)).size() >= quorum;
 }
 
 bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std::size_t quorum) {

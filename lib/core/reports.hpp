@@ -22,14 +22,40 @@ struct ServerInfo {
   std::int64_t replicas = 0;
 };
 
-/// A lasting key that says since when a node's memory has been whole. Times are in milliseconds since 1970.
+/// How often a server has run each command that can take its locks away, by INFO's counters. These can be reset, so
+/// they may start a guard, and never prove that none is needed.
+struct RiskyCalls {
+  std::int64_t flushes = 0;
+  std::int64_t swaps = 0;
+  std::int64_t role_changes = 0;  ///< REPLICAOF and SLAVEOF.
+};
+
+/// A lasting key that stands for a node's memory. Whatever takes the locks away takes it too, or leaves one with
+/// another history.
 struct Stamp {
-  std::uint64_t id = 0;  ///< 0 if there is no stamp.
-  bool wiped = false;    ///< The server has been flushed, swapped or promoted since it started, so uptime says nothing.
-  WallTime dated_at = 0;  ///< When a client set the next two. It is 0 until then.
-  std::int64_t born_on_node = 0;
-  WallTime born_on_client = 0;
-  Millis watched{};  ///< Its least age, by clocks that cannot step.
+  std::uint64_t id = 0;   ///< 0 if there is no stamp.
+  std::string history{};  ///< The server's `run_id` and its count of swaps and role changes, when the stamp was made.
+  Millis watched{};       ///< Its least age, by clients' monotonic clocks.
+};
+
+/// How many health checks a node has counted. Neither number ever falls, unless the node goes back to a snapshot.
+struct CheckCount {
+  std::int64_t now = 0;
+
+  /// What `now` was after this client's latest check. Other clients' checks cannot raise it, so they hide no rollback.
+  std::int64_t own = 0;
+
+  bool is_behind(const CheckCount& seen) const { return now < seen.now || own < seen.own; }
+
+  friend bool operator==(const CheckCount&, const CheckCount&) = default;
+};
+
+/// What a node shows of its memory just after a vote.
+struct Memory {
+  std::uint64_t stamp = 0;  ///< The stamp's id, or 0.
+  CheckCount checks{};
+
+  friend bool operator==(const Memory&, const Memory&) = default;
 };
 
 /// The settings of some clients, as `Notes` writes them.
@@ -43,10 +69,15 @@ struct StoredNote {
 struct Health {
   NodeTime time = 0;
   std::optional<ServerInfo> info{};  ///< Empty if the node refuses INFO.
+  RiskyCalls risky_calls{};
   Stamp stamp{};
+  CheckCount checks_before{};
+  CheckCount checks_after{};
+  NodeTime highest_floor = 0;
   std::vector<StoredNote> notes{};
 
-  // These say why the stamp and the notes are missing.
+  // These say why all from the stamp on is missing.
+  bool has_script_reply = false;
   std::string script_error{};
   bool script_is_denied = false;
   bool script_is_unloaded = false;
@@ -58,15 +89,26 @@ struct Health {
 struct Promise {
   std::uint64_t version = 0;  ///< It rises with each round.
   Millis span{};              ///< The most validity that the holder may count on, from the round's start.
-  WallTime deadline = 0;      ///< When that ends. A stored record has 0 if its holder trusts no wall clock.
+  WallTime due = 0;           ///< For the index: when the lease will have missed a renewal. It is only a hint.
 };
 
 /// What a node knows of a lease, even after its clock has removed the key.
 struct Record {
   std::string key{};  ///< As the node names it.
   std::string token{};
-  Promise promise{};
+  std::uint64_t version = 0;
+  Millis span{};
+  Millis watched{};  ///< The least age of this version, by clients' monotonic clocks.
+  bool is_reader = false;
   bool has_key = false;
+};
+
+/// The result of a sweep.
+struct Swept {
+  std::vector<Record> overdue{};    ///< Those that have missed a renewal.
+  std::vector<Record> asked_for{};  ///< Those of the names that the sweep had.
+  bool has_more = false;            ///< Whether the next page should follow soon.
+  Millis shortest_span{};           ///< Of the short leases that are in use, or 0.
 };
 
 /// One thing that a node has stored under a name.
@@ -107,6 +149,6 @@ struct Settings {
   std::string key_of_highest_floor{};
 };
 
-using Report = std::variant<Health, Page, Settings, std::vector<Record>>;
+using Report = std::variant<Health, Page, Settings, Swept, std::vector<Record>>;
 
 }  // namespace redlock::core

@@ -6,6 +6,23 @@
 #include "core/refusal.hpp"
 
 namespace redlock::core {
+namespace {
+
+// A holder's lease is free one span after a waiter has seen its last renewal. So the first waiter claims just after
+// each renewal is due, which the time that the key has left gives away. If that renewal is late, the pause doubles.
+Duration time_until_renewal(const Round& round) {
+  Duration soonest = RetryTimer::longest_poll;
+  for (const auto& [node, reply] : round.details) {
+    if (round.said(Verdict::no).has(node) && reply.records().size() == 1 && reply.key_time_left >= Millis::zero()) {
+      const Duration span = reply.records().front().span;
+      const Duration until_due = reply.key_time_left - (span * 2 / 3);
+      soonest = std::min(soonest, std::chrono::abs(until_due) + std::max<Duration>(span / 100, Millis(5)));
+    }
+  }
+  return soonest;
+}
+
+}  // namespace
 
 void RetryTimer::on_attempt(const Context& context, Millis gap) {
   notices_ = {};
@@ -33,6 +50,7 @@ void RetryTimer::on_failure(const Context& context, const Round& round) {
   if (!context.is_quorum(round.voted())) {
     poll_at_ = std::min(poll_at_, context.outage.next_ping());
   }
+  poll_at_ = std::min(poll_at_, context.now + time_until_renewal(round));
   if (const auto vacant_in = time_until_vacant(round, context.config.quorum())) {
     poll_at_ = std::min(poll_at_, after(context.now, *vacant_in));
   }

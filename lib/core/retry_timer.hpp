@@ -6,8 +6,8 @@ namespace redlock::core {
 
 class Context;
 
-/// When a waiter claims next: on a quorum of notices, soon after a first notice, when the keys in its way expire, or
-/// at its next poll. Notices are only hints, since other libraries send none.
+/// When a waiter claims next: on a quorum of notices, soon after a first notice, when the holder should have renewed,
+/// when what is in its way has ended, or at its next poll. Notices are only hints, since other libraries send none.
 class RetryTimer {
  public:
   /// A ticket lives for three times this long, so it survives two missed polls.

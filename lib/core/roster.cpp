@@ -123,6 +123,16 @@ bool Roster::may_have_started_after(std::string_view run_id, Instant time) const
       members_, [&](const Member& member) { return member.run_id.starts_with(run_id) && member.started_by > time; });
 }
 
+NodeSet Roster::up_since(Instant time) const {
+  NodeSet nodes;
+  for (const Node node : connected_) {
+    if (members_[node].info && members_[node].started_by <= time) {
+      nodes.add(node);
+    }
+  }
+  return nodes;
+}
+
 NodeStatus Roster::status(Node node, Instant now) const {
   const Member& member = members_[node];
   NodeStatus status{.node = config_.nodes[node], .state = NodeState::voting};

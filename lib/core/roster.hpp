@@ -45,6 +45,13 @@ class Roster {
   /// Whether one of the nodes has a `run_id` that starts so, and may have started after `time`.
   bool may_have_started_after(std::string_view run_id, Instant time) const;
 
+  /// The connected nodes whose uptime says that they had started by `time`. It is a hint, since it follows a wall
+  /// clock.
+  NodeSet up_since(Instant time) const;
+
+  /// The round trip of the node's last health check.
+  Duration latency(Node node) const { return members_[node].latency; }
+
   NodeStatus status(Node node, Instant now) const;
 
  private:

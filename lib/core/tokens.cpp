@@ -6,8 +6,7 @@
 
 namespace redlock::core {
 
-Tokens::Tokens(const Config& config, Entropy& entropy)
-    : config_(config), entropy_(entropy), client_(fmt::format("{:016x}", entropy())) {}
+Tokens::Tokens(const Config& config, Entropy& entropy) : config_(config), entropy_(entropy), client_(entropy()) {}
 
 std::string Tokens::token(NodeTime now) {
   const std::uint64_t high = entropy_();
@@ -19,7 +18,7 @@ std::string Tokens::token(NodeTime now) {
 
 std::string Tokens::ticket(NodeTime arrival, Kind kind, std::uint64_t waiter, std::size_t count) const {
   fmt::memory_buffer text;
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016}:{}:{}:{}"), arrival, kind == Kind::shared ? 'r' : 'w',
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016}:{}:{:016x}:{}"), arrival, kind == Kind::shared ? 'r' : 'w',
                  client_, waiter);
   if (count > 1) {
     fmt::format_to(fmt::appender(text), FMT_COMPILE("*{}"), count);
@@ -32,6 +31,6 @@ std::optional<std::uint64_t> Tokens::waiter_of(std::string_view ticket) {
   return number_in<std::uint64_t>(take_field(ticket, '*'));
 }
 
-std::string Tokens::wake_channel() const { return config_.side_prefix() + "wake:" + client_; }
+std::string Tokens::wake_channel() const { return fmt::format("{}wake:{:016x}", config_.side_prefix(), client_); }
 
 }  // namespace redlock::core

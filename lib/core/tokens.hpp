@@ -30,10 +30,12 @@ class Tokens {
   /// Where the nodes publish this client's tickets when it is their turn.
   std::string wake_channel() const;
 
+  std::uint64_t client() const { return client_; }
+
  private:
   const Config& config_;
   Entropy& entropy_;
-  std::string client_;
+  std::uint64_t client_;
 };
 
 }  // namespace redlock::core

@@ -17,7 +17,7 @@ struct Order {
   enum class Action {
     open,       ///< Connect and log in. Answer with `on_opened` or `on_closed`.
     close,      ///< Drop it, and report nothing more of it.
-    subscribe,  ///< Subscribe to `wake_channel()`, perhaps again. Answer with `on_subscribed` or `on_closed`.
+    subscribe,  ///< Subscribe to both channels, perhaps again. Answer with `on_subscribed` or `on_closed`.
   };
 
   Action action{};

@@ -1,34 +1,26 @@
 #pragma once
 
-#include "core/config.hpp"
+#include <algorithm>
+
+#include "core/time.hpp"
 
 namespace redlock::core {
 
-/// The client's wall clock, which can step. A second reading advances with the client's own clock, and takes a step
-/// over only after it has lasted for a guard period. Until then each use gets whichever of the two is safer for it.
+/// The client's wall clock, which can step. It dates events, and gives the hints in the index of records. No lease and
+/// no guard ends by it.
 class WallClock {
  public:
   /// `wall` is the time since 1970, read no earlier than `now`.
-  WallClock(const Config& config, Duration wall, Instant now)
-      : config_(config), offset_(wall - now.time_since_epoch()), steady_offset_(offset_) {}
+  WallClock(Duration wall, Instant now) { on_reading(wall, now); }
 
-  void on_reading(Duration wall, Instant now);
+  void on_reading(Duration wall, Instant now) { offset_ = wall - now.time_since_epoch(); }
 
-  /// For a deadline that others will judge.
-  WallTime latest(Instant now) const;
-
-  /// For judging the deadlines of others.
-  WallTime earliest(Instant now) const;
-
-  /// What the clock shows.
   Duration read(Instant at) const { return at.time_since_epoch() + offset_; }
 
+  WallTime millis(Instant at) const { return std::max<WallTime>(std::chrono::floor<Millis>(read(at)).count(), 0); }
+
  private:
-  const Config& config_;
-  Duration offset_;
-  Duration steady_offset_;
-  Duration new_offset_{};  ///< As it was at `differs_since_`, so that a later step must last in its turn.
-  Instant differs_since_ = never;
+  Duration offset_{};
 };
 
 }  // namespace redlock::core

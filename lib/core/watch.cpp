@@ -8,49 +8,98 @@
 namespace redlock::core {
 namespace {
 
-constexpr std::ptrdiff_t records_per_command = 500;
+constexpr std::ptrdiff_t revisions_per_command = 500;
 
-// Returns how long the record keeps this client out, unless it is renewed.
-Millis watch_until_over(Context& context, Node node, const Record& record, Instant first_seen) {
-  Millis left = std::chrono::ceil<Millis>(context.watch.add(node, record, first_seen) - context.now);
-  if (const WallTime deadline = record.promise.deadline; context.config.expiry == Expiry::confirmed && deadline != 0) {
-    left = std::min(left, Millis(deadline - context.wall.earliest(context.now)));
-  }
-  return std::max(left, Millis::zero());
-}
+// A process that is killed loses at most about this much of its watch, or a tenth of the span if that is less.
+constexpr Millis longest_unstored{1000};
 
 }  // namespace
 
-std::size_t Watch::bytes_of(const Id& id) { return 2 * (150 + std::get<1>(id).size() + std::get<2>(id).size()); }
-
-Instant Watch::add(Node node, const Record& record, Instant first_seen) {
-  const Instant due = first_seen + record.promise.span + context_.config.drift(record.promise.span);
-  Id id{node, record.key, record.token, record.promise.version};
-  if (const auto known = times_.find(id); known != times_.end()) {
-    if (known->second <= due) {
-      return known->second;
-    }
-    by_time_.erase({known->second, id});
-  } else if (bytes_ >= max_bytes && due > context_.now) {
-    return due;
-  } else {
-    bytes_ += bytes_of(id);
-    lower_if_far_off(node, record);
-  }
-  times_[id] = due;
-  by_time_.emplace(due, std::move(id));
-  return due;
+std::size_t Watch::bytes_of(const Entries::value_type& entry) {
+  const auto& [node, key, reader] = entry.first;
+  return 350 + (2 * (key.size() + reader.size())) + entry.second.token.size();
 }
 
-// A holder whose clock was far ahead would keep out, for years, callers that do not stay to watch. The new deadline is
-// read after the record was seen. A claim could not lower it, since it may have been sent before the record was made.
-void Watch::lower_if_far_off(Node node, const Record& record) {
-  const Config& config = context_.config;
-  const WallTime deadline = context_.wall.latest(context_.now) + record.promise.span.count();
-  const Millis allowance = std::chrono::ceil<Millis>(config.drift(record.promise.span));
-  if (config.expiry == Expiry::confirmed && Millis(record.promise.deadline - deadline) > allowance) {
-    revisions_[node].emplace_back(record).promise.deadline = deadline;
+bool Watch::has_room_for(Cause cause) const {
+  const std::size_t quarters = cause == Cause::in_the_way ? 1 : (cause == Cause::overdue ? 3 : 4);
+  return bytes_ < max_bytes / 4 * quarters;
+}
+
+void Watch::erase(Entries::iterator entry) {
+  bytes_ -= bytes_of(*entry);
+  by_time_.erase({entry->second.due, entry->first});
+  entries_.erase(entry);
+}
+
+Millis Watch::add(Node node, const Record& record, Cause cause) {
+  const Instant now = context_.now;
+  Id id{node, record.key, record.is_reader ? record.token : ""};
+  Entry entry{.token = record.token,
+              .version = record.version,
+              .since = now - record.watched,
+              .due = never,
+              .seems_dead = cause != Cause::in_the_way};
+  const auto known = entries_.find(id);
+  const bool is_known = known != entries_.end();
+  if (is_known) {
+    if (const Entry& old = known->second; old.token == entry.token && old.version == entry.version) {
+      entry.since = std::min(entry.since, old.since);
+      entry.seems_dead = entry.seems_dead || old.seems_dead;
+    }
+    erase(known);
   }
+  entry.due = entry.since + context_.config.time_to_watch(record.span);
+  const Millis left = std::chrono::ceil<Millis>(std::max(entry.due, now) - now);
+
+  // Those who asked for a sweep have checked the room, and the node may have put its records off for this client.
+  if (is_known || cause == Cause::overdue || has_room_for(cause)) {
+    by_time_.emplace(entry.due, id);
+    const auto& added = *entries_.emplace(std::move(id), std::move(entry)).first;
+    bytes_ += bytes_of(added);
+    const Duration unstored = now - added.second.since - record.watched;
+    if (added.second.seems_dead && left > Millis::zero() &&
+        unstored >= std::clamp(record.span / 10, Millis(1), longest_unstored)) {
+      store_watched_time(added);
+    }
+  }
+  return left;
+}
+
+Millis Watch::add_obstacle(Node node, const Record& record) {
+  return add(node, record, record.has_key ? Cause::in_the_way : Cause::keyless);
+}
+
+void Watch::on_refusal(Node node, const Bid& bid, Reply& reply) {
+  std::optional<Millis> left;
+  for (const Record& record : reply.records()) {
+    const Millis its = add_obstacle(node, record);
+    // A claim of permits can go on when any of them falls free, and any other only when all its obstacles have gone.
+    left = bid.kind == Kind::permit ? std::min(left.value_or(its), its) : std::max(left.value_or(its), its);
+  }
+  if (left && (reply.verdict == Verdict::recorded || reply.number >= 0)) {
+    reply.key_time_left = Millis(reply.number);
+    reply.number = std::max(reply.number, left->count());
+  }
+}
+
+// The time is read after the record was seen, so it holds however late the command arrives.
+void Watch::store_watched_time(const Entries::value_type& entry) {
+  const auto& [node, key, reader] = entry.first;
+  const Entry& watched = entry.second;
+  revisions_[node].push_back(
+      {key, watched.token, watched.version, std::chrono::floor<Millis>(context_.now - watched.since)});
+}
+
+void Watch::hand_over() {
+  for (const auto& entry : entries_) {
+    if (entry.second.seems_dead) {
+      store_watched_time(entry);
+    }
+  }
+  entries_.clear();
+  by_time_.clear();
+  bytes_ = 0;
+  act();
 }
 
 Instant Watch::next_due() const {
@@ -60,47 +109,23 @@ Instant Watch::next_due() const {
   return by_time_.empty() ? never : by_time_.begin()->first;
 }
 
-// A node that misses a revision keeps the record until it is seen there, and watched, again.
+// A node that misses a drop keeps the record until it is seen there, and watched, again.
 void Watch::act() {
   while (!by_time_.empty() && by_time_.begin()->first <= context_.now) {
-    const Id id = std::move(by_time_.extract(by_time_.begin()).value().second);
-    const auto& [node, key, token, version] = id;
-    revisions_[node].push_back({.key = key, .token = token, .promise = {.version = version}});
-    bytes_ -= bytes_of(id);
-    times_.erase(id);
+    const auto entry = entries_.find(by_time_.begin()->second);
+    const auto& [node, key, reader] = entry->first;
+    revisions_[node].push_back({key, entry->second.token, entry->second.version});
+    erase(entry);
   }
-  for (const auto& [node, records] : revisions_) {
-    for (auto first = records.begin(); first != records.end();) {
-      const auto last = first + std::min(records.end() - first, records_per_command);
+  for (const auto& [node, revisions] : revisions_) {
+    for (auto first = revisions.begin(); first != revisions.end();) {
+      const auto last = first + std::min(revisions.end() - first, revisions_per_command);
       context_.send({.op = Op::revise, .arguments = std::make_shared<Arguments>(std::vector(first, last))},
                     NodeSet::of(node) & context_.able_to_lock());
       first = last;
     }
   }
   revisions_.clear();
-}
-
-void SeenRecords::on_refusal(Context& context, Round& round) {
-  const bool one_is_enough = round.command.bid->kind == Kind::permit;
-  Times seen;
-  for (auto& [node, reply] : round.details) {
-    std::optional<Millis> left;
-    for (const Record& record : reply.records()) {
-      const Times::key_type id{node, record.token, record.promise.version};
-      const auto known = first_seen_.find(id);
-      const Instant since = seen[id] = known == first_seen_.end() ? context.now : known->second;
-      if (!record.has_key) {
-        const Millis its = watch_until_over(context, node, record, since);
-        left = one_is_enough ? std::min(left.value_or(its), its) : std::max(left.value_or(its), its);
-      }
-    }
-    if (reply.verdict == Verdict::recorded && left) {
-      reply.number = left->count();
-    }
-  }
-  // What a node that has not answered yet had before may well still be there.
-  std::erase_if(first_seen_, [&](const auto& entry) { return !round.pending().has(std::get<0>(entry.first)); });
-  first_seen_.merge(seen);
 }
 
 }  // namespace redlock::core

@@ -1,6 +1,8 @@
 #pragma once
 
-// The script of a health check, which keeps the stamp and exchanges notes.
+// The commands that show whether a node's memory is whole: in each health check, and after each batch of votes.
+
+#include <cstddef>
 
 #include "core/config.hpp"
 #include "core/messages.hpp"
@@ -8,12 +10,18 @@
 
 namespace redlock::redis {
 
-void encode_check(const core::Check& check, const core::Config& config, Writer& out);
+/// The script, and with the guard on the counters of INFO. Those come last, so that they count every command that could
+/// have brought back the stamp that the script has read.
+void encode_check(const core::Check& check, const core::Rules& rules, const core::Config& config, Writer& out);
 
-/// Adds the stamp and the notes to `health`. What cannot be read is left out.
+/// Adds the script's reply to `health`. What cannot be read is left out.
 void decode_check(const Value& value, core::Health& health);
 
-/// The id in the reply to a GET of the stamp, or 0.
-std::uint64_t stamp_id(const Value& value);
+inline constexpr std::size_t memory_replies = 2;
+
+void encode_memory_reading(const core::Rules& rules, const core::Config& config, Writer& out);
+
+/// Adds one of the replies to `memory`. `index` says which.
+void decode_memory(std::size_t index, const Value& value, core::Memory& memory);
 
 }  // namespace redlock::redis

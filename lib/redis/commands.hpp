@@ -33,7 +33,9 @@ class Decoder {
   std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value,
                                          std::vector<core::Reply>& replies);
   std::optional<core::Fault> decode_loading(const Value& value, std::vector<core::Reply>& replies);
-  std::optional<core::Fault> decode_health(const Value& value, std::vector<core::Reply>& replies);
+  std::optional<core::Fault> decode_health(const core::Batch& batch, const Value& value,
+                                           std::vector<core::Reply>& replies);
+  void decode_after_votes(std::size_t index, const Value& value);
   bool decode_script(const core::Batch& batch, const Value& value);
   bool decode_set(const core::Batch& batch, std::size_t index, const Value& value);
 
@@ -41,13 +43,13 @@ class Decoder {
   std::vector<Value> earlier_;
   bool has_reported_health_ = false;
 
-  // A batch of votes ends with the stamp, which all its replies must carry.
+  // A batch of votes ends with the node's memory, which all its replies must carry.
   std::vector<core::Reply> votes_;
+  core::Memory memory_;
   std::size_t values_seen_ = 0;
 };
 
-/// The records in up to `limit` of a script's fields, from `first` on. Null if there are none.
-std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
-                                                   std::size_t limit);
+/// The records in up to `limit` of a script's fields, from `first` on.
+std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit);
 
 }  // namespace redlock::redis

@@ -62,6 +62,20 @@ Reply reply_to_probe(const std::vector<Value>& values, std::string_view key_pref
                                  : decode_error(refusal->text, key_prefix);
 }
 
+// sweep.lua gives the fields.
+core::Swept decode_sweep(const std::vector<Value>& fields) {
+  core::Swept swept;
+  if (fields.size() >= 2) {
+    swept.shortest_span = core::Millis(std::max<std::int64_t>(fields[0].integer, 0));
+    swept.has_more = fields[1].integer == 1;
+  }
+  if (fields.size() >= 4) {
+    swept.overdue = decode_records(fields[2].elements, 0, 500);
+    swept.asked_for = decode_records(fields[3].elements, 0, 600);
+  }
+  return swept;
+}
+
 // For a command that is answered by one value.
 std::optional<Reply> decode_single(Op op, const Value& value, std::string_view key_prefix) {
   if (value.is_error()) {
@@ -77,8 +91,7 @@ std::optional<Reply> decode_single(Op op, const Value& value, std::string_view k
     return Reply{.verdict = Verdict::yes, .number = parse_time(value).value_or(-1)};
   }
   if (op == Op::sweep) {
-    const bool has_more = !value.elements.empty() && value.elements[0].integer == 1;
-    return Reply{.verdict = Verdict::yes, .number = has_more ? 1 : 0, .report = decode_records(value.elements, 1, 500)};
+    return reply_with(decode_sweep(value.elements));
   }
   if (value.text == "y" || value.text == "n") {
     return Reply{.verdict = value.text == "y" ? Verdict::yes : Verdict::no};
@@ -97,7 +110,7 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
     return decode_loading(value, replies);
   }
   if (op == Op::check_health) {
-    return decode_health(value, replies);
+    return decode_health(batch, value, replies);
   }
   if (op == Op::probe) {
     if (earlier_.push_back(value); earlier_.size() == probe_replies()) {
@@ -112,24 +125,29 @@ std::optional<core::Fault> Decoder::decode(const Batch& batch, const Value& valu
 }
 
 // records.lua gives the form of a row. One that cannot be read is never watched, and so never dropped.
-std::shared_ptr<const core::Report> decode_records(const std::vector<Value>& fields, std::size_t first,
-                                                   std::size_t limit) {
+std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit) {
   constexpr std::size_t longest_row = 10'000;
+  constexpr core::Millis longest_span = std::chrono::days(30);
   std::vector<core::Record> records;
   for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
     std::string_view row = fields[at].text;
+    const bool is_reader = core::take_field(row, ' ') == "r";
     const bool has_key = core::take_field(row, ' ') == "1";
     const std::string_view token = core::take_field(row, ' ');
     const std::int64_t version = core::take_number(row, ' ');
     const core::Millis span(core::take_number(row, ' '));
-    const std::int64_t deadline = core::take_number(row, ' ');
-    if (version >= 0 && span.count() >= 0 && span <= std::chrono::days(30) && deadline >= 0 &&
-        fields[at].text.size() <= longest_row) {
-      records.push_back(
-          {std::string(row), std::string(token), {static_cast<std::uint64_t>(version), span, deadline}, has_key});
+    const core::Millis watched(core::take_number(row, ' '));
+    if (version >= 0 && span.count() >= 0 && span <= longest_span && fields[at].text.size() <= longest_row) {
+      records.push_back({.key = std::string(row),
+                         .token = std::string(token),
+                         .version = static_cast<std::uint64_t>(version),
+                         .span = span,
+                         .watched = std::clamp(watched, core::Millis::zero(), 2 * longest_span),
+                         .is_reader = is_reader,
+                         .has_key = has_key});
     }
   }
-  return records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records));
+  return records;
 }
 
 }  // namespace redlock::redis

@@ -44,7 +44,8 @@ std::optional<core::Fault> Decoder::decode_loading(const Value& value, std::vect
 }
 
 // INFO comes first, since it tells what the server is, and so why the others would fail.
-std::optional<core::Fault> Decoder::decode_health(const Value& value, std::vector<core::Reply>& replies) {
+std::optional<core::Fault> Decoder::decode_health(const core::Batch& batch, const Value& value,
+                                                  std::vector<core::Reply>& replies) {
   earlier_.push_back(value);
   if (earlier_.size() == 1 && !value.is_error()) {
     return value.type == Value::Type::bulk ? find_wrong_kind(value.text)
@@ -54,15 +55,18 @@ std::optional<core::Fault> Decoder::decode_health(const Value& value, std::vecto
   if (earlier_.size() == 1 && !has_reported_health_ && !only_withholds_info(value)) {
     return explain_error(value.text, key_prefix_);
   }
-  if (earlier_.size() < 3) {
+  if (earlier_.size() < (batch.rules.reads_stamp ? 4 : 3)) {
     return std::nullopt;
   }
   const std::vector<Value> values = std::exchange(earlier_, {});
   const Value& info = values[0];
   const Value& time = values[1];
+  const Value& check = values[2];
   // A node that is loading its data answers INFO and TIME, and refuses only the script.
-  for (const auto& [reply, counts] :
-       {std::pair{&info, !only_withholds_info(info)}, {&time, true}, {&value, is_occupied(value.text)}}) {
+  for (const auto& [reply, counts] : {std::pair{&info, !only_withholds_info(info)},
+                                      {&time, true},
+                                      {&check, is_occupied(check.text)},
+                                      {&value, is_occupied(value.text)}}) {
     if (reply->is_error() && counts) {
       replies.push_back(reply_of(explain_error(reply->text, key_prefix_)));
       return std::nullopt;
@@ -73,7 +77,11 @@ std::optional<core::Fault> Decoder::decode_health(const Value& value, std::vecto
     return fault_of(core::Trouble::not_redis, "TIME");
   }
   has_reported_health_ = true;
-  replies.push_back(core::reply_with(health_of(info, *now, value, key_prefix_)));
+  core::Health health = health_of(info, *now, check, key_prefix_);
+  if (batch.rules.reads_stamp) {
+    health.risky_calls = parse_risky_calls(value.text);
+  }
+  replies.push_back(core::reply_with(std::move(health)));
   return std::nullopt;
 }
 

@@ -30,10 +30,11 @@ std::optional<Reply> decode_claim(const Value& value) {
   }
   // No fence reaches 2^53, and an expiry that far off is as good as none.
   const std::int64_t number = fields[1].integer;
+  std::vector<core::Record> records = decode_records(fields, 4, 100);
   return Reply{.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)],
                .number = number >= 0 && number < (1LL << 53) - 1 ? number : -1,
                .text = fields.size() > 2 ? fields[2].text : "",
-               .report = decode_records(fields, 4, 100),
+               .report = records.empty() ? nullptr : std::make_shared<core::Report>(std::move(records)),
                .reservation = fields.size() > 3 ? std::clamp<std::int64_t>(fields[3].integer, 0, 1LL << 53) : 0};
 }
 
@@ -56,10 +57,10 @@ bool decode_letters(const Batch& batch, std::string_view letters, std::vector<Re
   return letters.empty();
 }
 
-// How many values answer the batch, before the stamp.
+// How many values answer the batch, before those that show the node's memory.
 std::size_t count_values(const Batch& batch) {
   const std::size_t sets = batch.commands.size();
-  return batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 1 : 0);
+  return batch.op != Op::set ? 1 : sets + (batch.uses_records() ? sets + 2 : 0);
 }
 
 }  // namespace
@@ -74,18 +75,29 @@ void Decoder::skip_oks(const Batch& batch, Reader& reader) {
 std::optional<core::Fault> Decoder::decode_lock(const Batch& batch, const Value& value, std::vector<Reply>& replies) {
   const std::size_t values = count_values(batch);
   const std::size_t index = values_seen_++;
-  if (index == values) {
-    const std::uint64_t stamp = stamp_id(value);
-    std::ranges::for_each(votes_, [stamp](Reply& vote) { vote.stamp = stamp; });
+  if (index >= values) {
+    decode_after_votes(index - values, value);
   } else if (!(batch.op == Op::set ? decode_set(batch, index, value) : decode_script(batch, value))) {
     return fault_of(core::Trouble::not_redis, "a lock command");
   }
-  if (values_seen_ == values + (batch.rules.reads_stamp && core::is_vote(batch.op) ? 1 : 0)) {
+  if (values_seen_ == values + (batch.rules.reads_stamp && core::is_vote(batch.op) ? memory_replies : 0)) {
     replies.swap(votes_);
     votes_.clear();
     values_seen_ = 0;
   }
   return std::nullopt;
+}
+
+// A vote that cannot show the node's memory does not count, and says nothing about that memory either.
+void Decoder::decode_after_votes(std::size_t index, const Value& value) {
+  memory_ = index == 0 ? core::Memory{} : memory_;
+  decode_memory(index, value, memory_);
+  for (Reply& vote : votes_) {
+    if (value.is_error() && !core::is_error(vote.verdict)) {
+      vote = decode_error(value.text, key_prefix_);
+    }
+    vote.memory = memory_;
+  }
 }
 
 bool Decoder::decode_script(const Batch& batch, const Value& value) {
@@ -105,7 +117,8 @@ bool Decoder::decode_script(const Batch& batch, const Value& value) {
          });
 }
 
-// With records, their ZADD is answered first, and then each key and its record. A vote is the worst of the three.
+// With records, a ZADD is answered first and last, and in between each key and its record. A vote is the worst of the
+// first three. The last only mends the index, which is a hint.
 bool Decoder::decode_set(const Batch& batch, std::size_t index, const Value& value) {
   const bool uses_records = batch.uses_records();
   if (index == 0) {
@@ -115,6 +128,9 @@ bool Decoder::decode_set(const Batch& batch, std::size_t index, const Value& val
     if (uses_records) {
       return is_unlisted || value.type == Type::integer;
     }
+  }
+  if (uses_records && index + 1 == count_values(batch)) {
+    return value.is_error() || value.type == Type::integer;
   }
   Reply& vote = votes_[uses_records ? (index - 1) / 2 : index];
   if (vote.verdict == Verdict::yes && value.is_error()) {

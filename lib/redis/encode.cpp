@@ -40,15 +40,13 @@ class SingleEncoder : Encoder {
       case Op::check_health:
         out_.end({"INFO"});
         out_.end({"TIME"});
-        encode_check(std::get<core::Check>(*command.arguments), config_, out_);
+        encode_check(std::get<core::Check>(*command.arguments), batch_.rules, config_, out_);
         break;
       case Op::sweep:
-        out_.add({"EVALSHA", sweep_script.sha1, "0"});
-        add_common_words();
-        out_.end({std::to_string(batch_.rules.now), std::to_string(command.ttl.count())});
+        encode_sweep(std::get<core::Sweep>(*command.arguments));
         break;
       case Op::revise:
-        encode_revisions(std::get<std::vector<core::Record>>(*command.arguments));
+        encode_revisions(std::get<std::vector<core::Revision>>(*command.arguments));
         break;
       case Op::read_clock:
         out_.end({"TIME"});
@@ -66,12 +64,13 @@ class SingleEncoder : Encoder {
         break;
       case Op::inspect:
       case Op::scan:
-        out_.add({"EVAL", (batch_.op == Op::scan ? scan_script : inspect_script).source, "0"});
+        batch_.op == Op::scan ? out_.add({"EVAL", scan_script.source, "0"})
+                              : out_.add({"EVALSHA", inspect_script.sha1, "0"});
         add_common_words();
         out_.end({config_.key_prefix, command.bid->names.front(), std::to_string(command.cursor)});
         break;
       case Op::shorten:
-        out_.add({"EVAL", shorten_script.source, std::to_string(command.bid->key_count())});
+        out_.add({"EVALSHA", shorten_script.sha1, std::to_string(command.bid->key_count())});
         add_keys(*command.bid);
         add_common_words();
         out_.end({command.bid->token, std::to_string(command.ttl.count())});
@@ -83,11 +82,22 @@ class SingleEncoder : Encoder {
   }
 
  private:
-  void encode_revisions(const std::vector<core::Record>& records) {
+  void encode_sweep(const core::Sweep& sweep) {
+    out_.add({"EVALSHA", sweep_script.sha1, std::to_string(sweep.names.size())});
+    for (const std::string& name : sweep.names) {
+      out_.join({config_.key_prefix, name});
+    }
+    add_common_words();
+    out_.end({std::to_string(batch_.rules.now), std::to_string(sweep.longest_span.count()),
+              std::to_string(sweep.shortest_span.count()), std::to_string(sweep.span_life.count())});
+  }
+
+  void encode_revisions(const std::vector<core::Revision>& revisions) {
     out_.add({"EVALSHA", revise_script.sha1, "0"});
     add_common_words();
-    for (const auto& [key, token, promise, has_key] : records) {
-      out_.add({key, token, std::to_string(promise.version), std::to_string(promise.deadline)});
+    out_.add_number(batch_.rules.now);
+    for (const auto& [key, token, version, watched] : revisions) {
+      out_.add({key, token, std::to_string(version), watched ? std::to_string(watched->count()) : ""});
     }
     out_.end();
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/assert.hpp"
+#include "redis/check.hpp"
 #include "redis/encoder.hpp"
 #include "redis/scripts.hpp"
 
@@ -33,8 +34,8 @@ std::int64_t count_keys(std::span<const Command> commands) {
 // A script pays for every word that it is given. So a run of commands on the same terms sends those once.
 
 bool share_terms(const Command& a, const Command& b) {
-  return std::tie(a.ttl, a.promise.span, a.promise.deadline, a.bid->kind, *a.bid->payload) ==
-         std::tie(b.ttl, b.promise.span, b.promise.deadline, b.bid->kind, *b.bid->payload);
+  return std::tie(a.ttl, a.promise.span, a.promise.due, a.bid->kind, *a.bid->payload) ==
+         std::tie(b.ttl, b.promise.span, b.promise.due, b.bid->kind, *b.bid->payload);
 }
 
 bool share_claim_terms(const Command& a, const Command& b) {
@@ -78,25 +79,23 @@ class LockEncoder : Encoder {
         REDLOCK_ASSERT(core::is_lock_op(batch_.op));
     }
     if (batch_.rules.reads_stamp && core::is_vote(batch_.op)) {
-      out_.add({"GET"});
-      out_.join({config_.key_prefix, core::side_namespace, "stamp"});
-      out_.end();
+      encode_memory_reading(batch_.rules, config_, out_);
     }
   }
 
  private:
-  /// Adds one word: the text of a record. Without a token it is the ending, which a script puts behind each token.
+  /// Adds one word: the text of a record. Without a token it is what a script puts behind each token.
   void add_record_text(std::string_view token, const Command& command) {
     const fmt::format_int version(command.promise.version);
-    out_.join({token, " ", {version.data(), version.size()}, span_and_deadline(command)});
+    out_.join({token, " ", {version.data(), version.size()}, record_ending(command)});
   }
 
-  /// The commands of a batch mostly have the same, so the text is kept.
-  std::string_view span_and_deadline(const Command& command) {
-    const std::pair numbers(command.promise.span.count(), batch_.stored_deadline(command));
-    if (std::exchange(ending_for_, numbers) != numbers) {
+  /// The span, and 0 for the deadline, so that release 0.2.0 trusts no wall clock to end this lease either. The
+  /// commands of a batch mostly have the same, so the text is kept.
+  std::string_view record_ending(const Command& command) {
+    if (std::exchange(ending_for_, command.promise.span) != command.promise.span) {
       ending_.clear();
-      fmt::format_to(fmt::appender(ending_), FMT_COMPILE(" {} {}"), numbers.first, numbers.second);
+      fmt::format_to(fmt::appender(ending_), FMT_COMPILE(" {} 0"), command.promise.span.count());
     }
     return {ending_.data(), ending_.size()};
   }
@@ -110,18 +109,23 @@ class LockEncoder : Encoder {
     add_common_words();
   }
 
-  // The index comes first, so that a connection that is cut leaves no record that the index lacks.
-  void encode_sets() {
+  void encode_index_entries() {
     if (uses_records_) {
       out_.add({"ZADD"});
       out_.join({config_.key_prefix, core::side_namespace, "records"});
       out_.add({"NX"});
       for (const Command& command : commands_) {
-        out_.add_number(command.promise.deadline);
+        out_.add_number(command.promise.due);
         add_keys(*command.bid);
       }
       out_.end();
     }
+  }
+
+  // The index is written before the records, in case the connection is cut among them. It is written again after them,
+  // since the last holder's release can run in between and remove the entry.
+  void encode_sets() {
+    encode_index_entries();
     for (const Command& command : commands_) {
       out_.add({"SET"});
       add_keys(*command.bid);
@@ -136,6 +140,7 @@ class LockEncoder : Encoder {
         out_.end({"NX"});
       }
     }
+    encode_index_entries();
   }
 
   void encode_claims() {
@@ -160,7 +165,7 @@ class LockEncoder : Encoder {
       out_.add({bid.kind == Kind::shared ? "r" : std::to_string(bid.names.size())});
     }
     add_record_text("", first);
-    out_.add_number(first.promise.deadline);
+    out_.add_number(first.promise.due);
     for (const Command& command : run) {
       out_.add({command.bid->token, *command.bid->ticket});
     }
@@ -178,8 +183,8 @@ class LockEncoder : Encoder {
     const Command& first = run.front();
     out_.add_number(count_keys(run));
     out_.add_number(first.ttl.count());
-    out_.add({letter_of(first.bid->kind), *first.bid->payload, span_and_deadline(first)});
-    out_.add_number(first.promise.deadline);
+    out_.add({letter_of(first.bid->kind), *first.bid->payload, record_ending(first)});
+    out_.add_number(first.promise.due);
     for (const Command& command : run) {
       for (std::size_t key = 0; key < command.bid->key_count(); ++key) {
         out_.add({command.bid->token});
@@ -199,7 +204,7 @@ class LockEncoder : Encoder {
                 std::to_string(command.ttl.count()), *bid.payload, flag(from.may_restore)});
       if (uses_records_) {
         add_record_text(bid.token, command);
-        out_.add_number(command.promise.deadline);
+        out_.add_number(command.promise.due);
       }
     }
     out_.end();
@@ -246,7 +251,7 @@ class LockEncoder : Encoder {
 
   const std::span<const Command> commands_;
   fmt::basic_memory_buffer<char, 48> ending_;
-  std::pair<std::int64_t, std::int64_t> ending_for_{-1, -1};
+  core::Millis ending_for_{-1};
 };
 
 }  // namespace

@@ -20,8 +20,7 @@ class Encoder {
   /// Adds the three words of common.lua.
   void add_common_words() {
     out_.join({config_.key_prefix, core::side_namespace});
-    out_.add({flag(batch_.listening)});
-    uses_records_ ? out_.add_number(batch_.overdue_until()) : out_.add({""});
+    out_.add({flag(batch_.listening), flag(uses_records_)});
   }
 
   /// Adds one word: the common start of a semaphore's keys, between two other parts.

@@ -36,6 +36,17 @@ std::optional<core::ServerInfo> parse_info(std::string_view info) {
                           .replicas = number_in(info_field(info, "connected_slaves")).value_or(0)};
 }
 
+core::RiskyCalls parse_risky_calls(std::string_view counters) {
+  const auto calls_of = [counters](std::string_view name) {
+    std::string_view line = info_field(counters, name);
+    core::take_field(line, '=');
+    return std::clamp<std::int64_t>(core::take_number(line, ','), 0, std::int64_t{1} << 53);
+  };
+  return {.flushes = calls_of("cmdstat_flushall") + calls_of("cmdstat_flushdb"),
+          .swaps = calls_of("cmdstat_swapdb"),
+          .role_changes = calls_of("cmdstat_replicaof") + calls_of("cmdstat_slaveof")};
+}
+
 std::optional<core::Fault> find_wrong_kind(std::string_view info) {
   using core::Trouble;
   if (info_field(info, "redis_mode") == "sentinel" || info_field(info, "server_mode") == "sentinel") {

@@ -15,6 +15,9 @@ std::string_view info_field(std::string_view info, std::string_view name);
 /// Nothing if the text lacks what the vetting needs.
 std::optional<core::ServerInfo> parse_info(std::string_view info);
 
+/// Reads INFO commandstats. A command that it does not list has not been called.
+core::RiskyCalls parse_risky_calls(std::string_view counters);
+
 /// Why the server with this INFO can never be a node, if it is a Sentinel, a proxy or too old.
 std::optional<core::Fault> find_wrong_kind(std::string_view info);
 

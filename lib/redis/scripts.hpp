@@ -19,13 +19,15 @@ extern const Script watch_script;
 extern const Script check_script;
 extern const Script sweep_script;
 extern const Script revise_script;
-
-/// The handshake loads these. The others are for operators' calls, which are rare and send them whole.
-inline constexpr std::array lock_scripts{&claim_script, &renew_script, &swap_script,  &release_script,
-                                         &watch_script, &check_script, &sweep_script, &revise_script};
-
 extern const Script inspect_script;
-extern const Script scan_script;
 extern const Script shorten_script;
+
+/// The handshake loads these, so the least ACL can call them. `redlock run --hold-at-least` needs the last two.
+inline constexpr std::array lock_scripts{&claim_script,   &renew_script,  &swap_script,  &release_script,
+                                         &watch_script,   &check_script,  &sweep_script, &revise_script,
+                                         &inspect_script, &shorten_script};
+
+/// Listing is rare, and sends this whole.
+extern const Script scan_script;
 
 }  // namespace redlock::redis

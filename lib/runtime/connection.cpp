@@ -27,7 +27,7 @@ void Connection::carry_out(Action action) {
     dialer_.dial();
   } else if (session_ && action == Action::subscribe) {
     redis::Writer out;
-    out.end({"SUBSCRIBE", engine_.wake_channel()});
+    out.end({"SUBSCRIBE", engine_.wake_channel(), engine_.config().pace_channel()});
     write(out.bytes());
   } else if (session_) {
     if (!session_->has_heard) {

@@ -67,8 +67,7 @@ MemoryScript::Obstacle MemoryScript::obstacle(const std::string& key, const Comm
   const bool reading = command.bid->kind == Kind::shared;
   const bool vacant = !data_.exists(key);
   const bool taken = !vacant && !(reading && holds(key, readers_marker));
-  const bool looks = uses_records_ && (watches_holders() || !taken);
-  const Records records = looks ? records_.live(key, reading, max_reported, true) : Records();
+  const Records records = uses_records_ ? records_.against(key, reading, max_reported) : Records();
   if (taken) {
     const std::int64_t left = data_.pttl(key);
     const bool is_first = blocker(queue_of(key), *command.bid->ticket, reading, 1).empty();
@@ -136,20 +135,19 @@ MemoryScript::Permits MemoryScript::survey_permits(const std::string& pool, int 
   for (int number = 0; number < count; ++number) {
     const std::string key = pool + std::to_string(number);
     const bool taken = data_.exists(key);
-    const bool looks = uses_records_ && (!taken || (watches_holders() && records.size() < max_reported));
-    const Records found = looks ? records_.live(key, false, 1, true) : Records();
-    records.insert(taken ? records.end() : records.begin(), found.begin(), found.end());
-    records.resize(std::min(records.size(), max_reported));
-    permits.recorded_only = permits.recorded_only || (!taken && !found.empty());
+    const Records found = uses_records_ ? records_.against(key, false, 1) : Records();
+    records.insert(taken ? records.end() : records.begin() + permits.keyless, found.begin(), found.end());
+    permits.keyless += taken ? 0 : std::ssize(found);
     permits.vacancies += taken || !found.empty() ? '0' : '1';
   }
+  records.resize(std::min(records.size(), max_reported));
   return permits;
 }
 
 Reply MemoryScript::claim_permits(const Command& command) {
   const Bid& bid = *command.bid;
   const std::string pool = pool_of(bid);
-  const auto [vacancies, records, recorded_only] = survey_permits(pool, bid.permits);
+  const auto [vacancies, records, keyless] = survey_permits(pool, bid.permits);
   const std::ptrdiff_t vacant = std::ranges::count(vacancies, '1');
   const std::ptrdiff_t spare = vacant - std::ssize(*bid.places);
   const std::string queue = queue_of(pool);
@@ -175,7 +173,7 @@ Reply MemoryScript::claim_permits(const Command& command) {
   Reply refusal{.verdict = Verdict::no, .number = left, .text = vacancies};
   if (!ahead.empty()) {
     refusal = spare >= 0 ? behind(ahead) : Reply{.verdict = Verdict::queued};
-  } else if (recorded_only) {
+  } else if (keyless > 0 && spare + keyless >= 0) {
     refusal = {.verdict = Verdict::recorded, .text = vacancies};
   }
   refusal.report = MemoryRecords::report(records);

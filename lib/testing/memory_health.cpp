@@ -1,9 +1,10 @@
-// How a `MemoryNode` answers a health check. It follows stamp.lua and notes.lua, and the reasons are given there.
+// How a `MemoryNode` answers a health check. It follows check.lua and its parts, and the reasons are given there.
 
 #include <fmt/compile.h>
 
 #include <algorithm>
 
+#include "core/refusal.hpp"
 #include "core/text.hpp"
 #include "testing/memory_node.hpp"
 #include "testing/side_keys.hpp"
@@ -14,6 +15,8 @@ namespace {
 using core::Millis;
 
 constexpr std::string_view stamp_key = "__redlock__:stamp";
+constexpr std::string_view checks_key = "__redlock__:checks";
+constexpr std::string_view floors_key = "__redlock__:floors";
 constexpr std::string_view notes_key = "__redlock__:notes";
 
 // Those that have not expired, the latest first.
@@ -35,61 +38,96 @@ void add_until(Keyspace& data, std::string_view set, const std::string& member, 
   }
 }
 
+core::Stamp read_stamp(Keyspace& data) {
+  const std::string* const stored = data.get(stamp_key);
+  std::string_view text = stored ? *stored : std::string_view();
+  const std::uint64_t id = core::number_in<std::uint64_t>(core::take_field(text, ' ')).value_or(0);
+  const std::string_view history = core::take_field(text, ' ');
+  std::int64_t last = 0;
+  for (int field = 0; field < 5 && last >= 0; ++field) {
+    last = core::take_number(text, ' ');
+  }
+  return id == 0 || last < 0 ? core::Stamp{} : core::Stamp{id, std::string(history), Millis(last)};
+}
+
+std::string id_of(const core::Rules& rules) { return fmt::format(FMT_COMPILE("{:016x}"), rules.client); }
+
+core::CheckCount read_checks(Keyspace& data, const std::string& client) {
+  return {.now = data.zscore(checks_key, "*").value_or(0),
+          .own = data.zscore(checks_key, client).value_or(data.zscore(checks_key, "").value_or(0))};
+}
+
+void count_check(Keyspace& data, const std::string& client, core::Health& health) {
+  constexpr std::size_t max_clients = 4096;
+  health.checks_before = read_checks(data, client);
+  const std::int64_t count = health.checks_before.now + 1;
+  health.checks_after = {count, count};
+  data.zadd(checks_key, count, "*");
+  data.zadd(checks_key, count, client);
+  if (data.members(checks_key).size() > max_clients) {
+    data.zrem(checks_key, data.members(checks_key).begin()->second);
+    const Keyspace::Member highest = *data.members(checks_key).begin();
+    data.zrem(checks_key, highest.second);
+    data.zadd(checks_key, highest.first, "");
+  }
+}
+
+core::NodeTime highest_floor(Keyspace& data) {
+  const std::set<Keyspace::Member>& floors = data.members(floors_key);
+  const auto found =
+      std::find_if(floors.rbegin(), floors.rend(), [](const auto& floor) { return core::leaves_room(floor.first); });
+  return found == floors.rend() ? 0 : found->first;
+}
+
+void raise_floors(Keyspace& data, core::NodeTime floor) {
+  if (floor > data.zscore(floors_key, "").value_or(0)) {
+    data.zadd(floors_key, floor, "");
+    data.zrem_below(floors_key, floor);
+  }
+}
+
 }  // namespace
 
-std::uint64_t MemoryNode::stamp_id() {
-  const std::string* const stored = data_.get(stamp_key);
-  std::string_view text = stored ? *stored : std::string_view();
-  return core::number_in<std::uint64_t>(core::take_field(text, ' ')).value_or(0);
+core::Memory MemoryNode::read_memory(const core::Rules& rules) {
+  return {.stamp = read_stamp(data_).id, .checks = read_checks(data_, id_of(rules))};
 }
 
 void MemoryNode::stamp_long_ago(core::NodeTime now) {
-  data(now);
-  const Millis age = std::chrono::days(2);
-  const std::int64_t then = (now / 1000) - age.count();
-  data_.set(stamp_key, fmt::format("1 {}:{} 0 {} {} {} {}", run_id, moves, then, then, then, age.count()));
+  data(now).set(stamp_key, fmt::format("1 {}:{} 1 0 0 0 {}", run_id, risky_calls.swaps + risky_calls.role_changes,
+                                       Millis(std::chrono::days(2)).count()));
 }
 
 core::Stamp MemoryNode::keep_stamp(const core::Check& check) {
-  const std::string history = fmt::format(FMT_COMPILE("{}:{}"), run_id, moves);
-  const std::string* const stored = data_.get(stamp_key);
-  std::string_view text = stored ? *stored : std::string_view();
-  core::take_field(text, ' ');
-  const std::string_view its_history = core::take_field(text, ' ');
-  core::Stamp stamp{.id = stamp_id(),
-                    .wiped = core::take_number(text, ' ') == 1,
-                    .dated_at = core::take_number(text, ' '),
-                    .born_on_node = core::take_number(text, ' '),
-                    .born_on_client = core::take_number(text, ' '),
-                    .watched = Millis(core::take_number(text, ' '))};
-  if (its_history != history) {
-    stamp = {.id = check.new_stamp, .wiped = moves + flushes > 0 || its_history.starts_with(run_id + ":")};
-  } else if (stamp.id == check.known_stamp) {
-    if (check.wall_time != 0 && stamp.dated_at == 0) {
-      stamp.dated_at = check.wall_time;
-      stamp.born_on_node = std::max<std::int64_t>(data_.time() - check.age.count(), 0);
-      stamp.born_on_client = std::max<std::int64_t>(check.wall_time - check.age.count(), 0);
-    } else if (check.wall_time != 0) {
-      stamp.dated_at = std::min(stamp.dated_at, check.wall_time);
-      stamp.born_on_node = std::min(stamp.born_on_node, data_.time());
-      stamp.born_on_client = std::min(stamp.born_on_client, check.wall_time);
-    }
-    stamp.watched = std::max(stamp.watched, check.watched);
+  core::Stamp stamp = read_stamp(data_);
+  if (check.new_stamp.id != 0 && stamp.id == check.void_stamp) {
+    data_.set(stamp_key, fmt::format("{} {} 1 0 0 0 0", check.new_stamp.id, check.new_stamp.history));
+    return check.new_stamp;
   }
-  data_.set(stamp_key, fmt::format(FMT_COMPILE("{} {} {} {} {} {} {}"), stamp.id, history, stamp.wiped ? 1 : 0,
-                                   stamp.dated_at, stamp.born_on_node, stamp.born_on_client, stamp.watched.count()));
+  if (stamp.id != 0 && stamp.id == check.known_stamp) {
+    raise_floors(data_, check.floor);
+    if (check.watched > stamp.watched) {
+      stamp.watched = check.watched;
+      const std::string& text = *data_.get(stamp_key);
+      data_.set(stamp_key, text.substr(0, text.rfind(' ') + 1) + std::to_string(stamp.watched.count()));
+    }
+  }
   return stamp;
 }
 
-core::Health MemoryNode::check_health(const core::Check& check, core::NodeTime now) {
+core::Health MemoryNode::check_health(const core::Batch& batch, core::NodeTime now) {
+  const auto& check = std::get<core::Check>(*batch.commands.front().arguments);
   // Redis subtracts whole seconds.
   core::Health health{now, {{.run_id = run_id, .uptime_seconds = (now / 1'000'000) - (started / 1'000'000)}}};
+  health.risky_calls = batch.rules.reads_stamp ? risky_calls : core::RiskyCalls{};
   if (!has_scripts) {
     health.script_is_unloaded = true;
     return health;
   }
-  if (check.new_stamp != 0) {
+  if (batch.rules.reads_stamp) {
+    health.has_script_reply = true;
     health.stamp = keep_stamp(check);
+    count_check(data_, id_of(batch.rules), health);
+    health.highest_floor = highest_floor(data_);
   }
   for (auto& [until, text] : latest(data_, notes_key, 32)) {
     core::StoredNote& note = health.notes.emplace_back(core::StoredNote{std::move(text), Millis(until - data_.time())});

@@ -136,10 +136,10 @@ Verdict MemoryScript::renew(const std::string& key, const Command& command) {
     return keep_key(key, command);
   }
   const std::optional<MemoryRecords::Stored> own = records_.find(key, bid.token);
-  if (!own && !records_.live(key, reading, 1, true).empty()) {
+  if (!own && !records_.against(key, reading, 1).empty()) {
     return Verdict::no;
   }
-  if (!own || own->promise.version < command.promise.version) {
+  if (!own || own->version < command.promise.version) {
     records_.write(key, command, own);
     if (own && is_usual && data_.exists(key)) {
       data_.pexpire(key, command.ttl.count());
@@ -169,7 +169,7 @@ Verdict MemoryScript::verdict_on_swap(const std::string& key, const Command& com
     return Verdict::no;
   }
   if (uses_records_ && !records_.find(key, from.token) &&
-      (!from.may_restore || !records_.live(key, was_reading, 1, true).empty())) {
+      (!from.may_restore || !records_.against(key, was_reading, 1).empty())) {
     return Verdict::no;
   }
   if (data_.exists(key) &&

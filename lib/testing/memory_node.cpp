@@ -1,5 +1,8 @@
 #include "testing/memory_node.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/text.hpp"
 #include "testing/memory_records.hpp"
 #include "testing/memory_script.hpp"
@@ -28,18 +31,23 @@ std::set<std::string> keys_in_use(const Keyspace& data, const std::string& start
 
 MemoryNode::Result MemoryNode::execute(const core::Batch& batch, core::NodeTime now) {
   data(now);
-  const bool calls_script = batch.op != Op::set && (core::is_lock_op(batch.op) || batch.op == Op::sweep ||
-                                                    batch.op == Op::revise || batch.op == Op::watch);
+  constexpr std::array script_ops{Op::claim,  Op::renew, Op::swap,    Op::release, Op::sweep,
+                                  Op::revise, Op::watch, Op::inspect, Op::shorten};
+  const bool calls_script = std::ranges::count(script_ops, batch.op) > 0;
   if (calls_script && !has_scripts) {
     return {.replies = std::vector<Reply>(batch.commands.size(), {.verdict = Verdict::unloaded})};
+  }
+  if (batch.op == Op::sweep) {
+    return sweep(batch);
   }
   if (!core::is_lock_op(batch.op)) {
     return {.replies = {answer(batch, now)}};
   }
   Result result = MemoryScript(*this, batch).run();
-  const std::uint64_t stamp = batch.rules.reads_stamp && core::is_vote(batch.op) ? stamp_id() : 0;
+  const core::Memory memory =
+      batch.rules.reads_stamp && core::is_vote(batch.op) ? read_memory(batch.rules) : core::Memory{};
   for (Reply& reply : result.replies) {
-    reply.stamp = stamp;
+    reply.memory = memory;
   }
   return result;
 }
@@ -52,11 +60,9 @@ Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
       has_scripts = true;
       return {.verdict = Verdict::yes};
     case Op::check_health:
-      return reply_with(check_health(std::get<core::Check>(*command.arguments), now));
-    case Op::sweep:
-      return records.sweep(command.ttl);
+      return reply_with(check_health(batch, now));
     case Op::revise:
-      records.revise(std::get<std::vector<core::Record>>(*command.arguments));
+      records.revise(std::get<std::vector<core::Revision>>(*command.arguments));
       return {.verdict = Verdict::yes};
     case Op::read_expiry:
       return {.verdict = data_.pttl(command.bid->names.front()) == -1 ? Verdict::data : Verdict::no};
@@ -73,6 +79,26 @@ Reply MemoryNode::answer(const core::Batch& batch, core::NodeTime now) {
     default:
       return shorten(batch);
   }
+}
+
+// The pace follows pace.lua.
+MemoryNode::Result MemoryNode::sweep(const core::Batch& batch) {
+  const auto& asked = std::get<core::Sweep>(*batch.commands.front().arguments);
+  const std::string* const stored = data_.get(side_key("pace"));
+  const core::Millis pace(stored ? core::number_in(*stored).value_or(0) : 0);
+  const core::Millis own = asked.shortest_span;
+  const bool sets_pace = own.count() > 0 && (pace.count() == 0 || own <= pace);
+  Result result;
+  if (sets_pace) {
+    data_.set(side_key("pace"), std::to_string(own.count()), asked.span_life.count());
+    if (own != pace && may_publish_ && !channels_.empty()) {
+      result.notices.push_back({std::string(pace_channel), std::string(core::pace_notice)});
+    }
+  }
+  core::Swept swept = MemoryRecords(data_, batch).sweep(asked);
+  swept.shortest_span = sets_pace ? own : pace;
+  result.replies.push_back(reply_with(std::move(swept)));
+  return result;
 }
 
 Reply MemoryNode::shorten(const core::Batch& batch) {
@@ -171,14 +197,11 @@ core::Page MemoryNode::scan(const core::Batch& batch) {
 
 void MemoryNode::report_lone_records(const core::Batch& batch, const std::string& key, Entry entry,
                                      std::size_t reader_limit, core::Page& page) {
-  for (const MemoryRecords::Stored& record : MemoryRecords(data_, batch).live(key, false, reader_limit, false)) {
-    const core::Promise& promise = record.promise;
+  for (const MemoryRecords::Stored& record : MemoryRecords(data_, batch).against(key, false, reader_limit)) {
     if (!record.has_key) {
-      entry.type = record.reading ? Entry::Type::reader : entry.type;
+      entry.type = record.is_reader ? Entry::Type::reader : entry.type;
       entry.text = record.token;
-      entry.time_left = promise.deadline == 0
-                            ? promise.span
-                            : std::min(promise.span, core::Millis(promise.deadline - batch.overdue_until()));
+      entry.time_left = std::max(record.span - record.watched, core::Millis::zero());
       entry.record_only = true;
       page.entries.push_back(entry);
     }

@@ -14,7 +14,7 @@ namespace redlock::testing {
 class MemoryNode {
  public:
   struct Notice {
-    std::string channel;
+    std::string channel;  ///< A client's own, or the one that all share.
     std::string ticket;
 
     friend bool operator==(const Notice&, const Notice&) = default;
@@ -29,15 +29,14 @@ class MemoryNode {
   core::NodeTime started = 0;
   bool has_scripts = false;
 
-  // The counters of INFO that the stamp looks at.
-  int flushes = 0;
-  int moves = 0;  ///< Swaps, and changes of role.
+  core::RiskyCalls risky_calls{};
 
   /// Gives it the stamp of a node that clients have long used.
   void stamp_long_ago(core::NodeTime now);
 
   Result execute(const core::Batch& batch, core::NodeTime now);
 
+  /// Gives a client its own channel, and the one that all share.
   void subscribe(const std::string& channel) { channels_.insert(channel); }
   void unsubscribe(const std::string& channel) { channels_.erase(channel); }
 
@@ -54,9 +53,10 @@ class MemoryNode {
   friend class MemoryScript;
 
   core::Reply answer(const core::Batch& batch, core::NodeTime now);
-  core::Health check_health(const core::Check& check, core::NodeTime now);
+  core::Health check_health(const core::Batch& batch, core::NodeTime now);
   core::Stamp keep_stamp(const core::Check& check);
-  std::uint64_t stamp_id();
+  core::Memory read_memory(const core::Rules& rules);
+  Result sweep(const core::Batch& batch);
   core::Reply shorten(const core::Batch& batch);
   core::Page holders(const core::Batch& batch, std::size_t reader_limit, int permits);
   core::Page watch(const core::Batch& batch);

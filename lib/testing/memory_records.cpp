@@ -16,21 +16,14 @@ using Stored = MemoryRecords::Stored;
 
 constexpr std::string_view index_key = "__redlock__:records";
 constexpr std::size_t page_size = 500;
+constexpr std::size_t few = 8;
 
-std::string format_record(const std::string& token, const core::Promise& promise) {
-  return fmt::format(FMT_COMPILE("{} {} {} {}"), token, promise.version, promise.span.count(), promise.deadline);
+std::string format_record(const std::string& token, std::uint64_t version, Millis span) {
+  return fmt::format(FMT_COMPILE("{} {} {} 0"), token, version, span.count());
 }
 
-Stored parse(const std::string& key, const std::string& text, bool reading) {
-  std::string_view rest = text;
-  const std::string_view token = core::take_field(rest, ' ');
-  const std::int64_t version = core::take_number(rest, ' ');
-  const std::int64_t span = core::take_number(rest, ' ');
-  const std::int64_t deadline = core::take_number(rest, ' ');
-  if (token.empty() || version < 0 || span < 0 || deadline < 0) {
-    return {{key, "?", {.span = std::chrono::days(1)}}, text, reading};
-  }
-  return {{key, std::string(token), {static_cast<std::uint64_t>(version), Millis(span), deadline}}, text, reading};
+std::string text_of(const core::Command& command) {
+  return format_record(command.bid->token, command.promise.version, command.promise.span);
 }
 
 std::string index_entry(const std::string& key, const std::string& token, bool reading) {
@@ -40,6 +33,26 @@ std::string index_entry(const std::string& key, const std::string& token, bool r
 }  // namespace
 
 std::string MemoryRecords::place_of(std::string_view key) { return side_key("record:", key); }
+
+Stored MemoryRecords::parse(const std::string& key, const std::string& text, bool reading) {
+  Stored record{{.key = key, .token = "?", .span = std::chrono::days(1), .is_reader = reading}, text};
+  std::string_view rest = text;
+  const std::string_view token = core::take_field(rest, ' ');
+  const std::int64_t version = core::take_number(rest, ' ');
+  const std::int64_t span = core::take_number(rest, ' ');
+  const std::int64_t deadline = core::take_number(rest, ' ');
+  if (!token.empty() && version >= 0 && span >= 0 && deadline >= 0) {
+    record.token = token;
+    record.version = static_cast<std::uint64_t>(version);
+    record.span = Millis(span);
+    record.start = rest.empty() ? text : text.substr(0, text.size() - rest.size() - 1);
+    record.watched = Millis(std::max<std::int64_t>(core::take_number(rest, ' '), 0));
+  }
+  const std::string* const value = data_.get(key);
+  record.has_key = value != nullptr && *value == (reading ? readers_marker : record.token) &&
+                   (!reading || data_.zscore(side_key("readers:", key), record.token).value_or(-1) >= data_.time());
+  return record;
+}
 
 std::optional<Stored> MemoryRecords::sole(const std::string& key) {
   const std::string* const text = data_.get(place_of(key));
@@ -57,37 +70,23 @@ std::optional<Stored> MemoryRecords::find(const std::string& key, const std::str
              : std::nullopt;
 }
 
-bool MemoryRecords::is_over(Stored& record) {
-  const std::string* const value = data_.get(record.key);
-  record.has_key =
-      value != nullptr && *value == (record.reading ? readers_marker : record.token) &&
-      (!record.reading || data_.zscore(side_key("readers:", record.key), record.token).value_or(-1) >= data_.time());
-  return !record.has_key && record.promise.deadline > 0 && record.promise.deadline <= batch_.overdue_until();
-}
-
-std::vector<Stored> MemoryRecords::live(const std::string& key, bool reading, std::size_t limit, bool tidy) {
-  std::vector<Stored> all;
+std::vector<Stored> MemoryRecords::against(const std::string& key, bool reading, std::size_t limit) {
+  std::vector<Stored> records;
   if (std::optional<Stored> record = sole(key)) {
-    all.push_back(std::move(*record));
+    records.push_back(std::move(*record));
   } else if (!reading) {
     for (const auto& [score, text] : data_.members(place_of(key))) {
-      all.push_back(parse(key, text, true));
-    }
-  }
-  std::vector<Stored> records;
-  for (auto record = all.begin(); record != all.end() && records.size() < limit; ++record) {
-    if (!is_over(*record)) {
-      records.push_back(std::move(*record));
-    } else if (tidy) {
-      drop(*record);
+      if (records.size() < limit) {
+        records.push_back(parse(key, text, true));
+      }
     }
   }
   return records;
 }
 
 void MemoryRecords::drop(const Stored& record) {
-  record.reading ? data_.zrem(place_of(record.key), record.text) : data_.del(place_of(record.key));
-  data_.zrem(index_key, index_entry(record.key, record.token, record.reading));
+  record.is_reader ? data_.zrem(place_of(record.key), record.text) : data_.del(place_of(record.key));
+  data_.zrem(index_key, index_entry(record.key, record.token, record.is_reader));
 }
 
 void MemoryRecords::put(const std::string& key, bool reading, const std::string& text,
@@ -102,15 +101,10 @@ void MemoryRecords::put(const std::string& key, bool reading, const std::string&
   data_.zadd(place_of(key), 0, text);
 }
 
-std::string MemoryRecords::text_of(const core::Command& command) const {
-  return format_record(command.bid->token,
-                       {command.promise.version, command.promise.span, batch_.stored_deadline(command)});
-}
-
 void MemoryRecords::write(const std::string& key, const core::Command& command, const std::optional<Stored>& old) {
   const bool reading = command.bid->kind == core::Kind::shared;
   put(key, reading, text_of(command), old);
-  data_.zadd(index_key, command.promise.deadline, index_entry(key, command.bid->token, reading));
+  data_.zadd(index_key, command.promise.due, index_entry(key, command.bid->token, reading));
 }
 
 void MemoryRecords::replace(const std::string& key, const core::Command& command) {
@@ -123,19 +117,17 @@ void MemoryRecords::replace(const std::string& key, const core::Command& command
   if (find(key, token)) {
     return;
   }
-  core::Promise promise{command.promise.version, command.promise.span, batch_.stored_deadline(command)};
-  if (old && !from.may_restore) {
-    const auto [earlier, later] = std::minmax(old->promise.deadline, promise.deadline);
-    promise = {old->promise.version + 1, std::max(old->promise.span, promise.span), earlier > 0 ? later : 0};
-  }
   const bool reading = command.bid->kind == core::Kind::shared;
-  put(key, reading, format_record(token, promise), {});
-  data_.zadd(index_key, command.promise.deadline, index_entry(key, token, reading));
+  put(key, reading,
+      old && !from.may_restore ? format_record(token, old->version + 1, std::max(old->span, command.promise.span))
+                               : text_of(command),
+      {});
+  data_.zadd(index_key, command.promise.due, index_entry(key, token, reading));
 }
 
 void MemoryRecords::index_if_new(const std::string& key, const core::Command& command) {
   if (!data_.zscore(index_key, key)) {
-    data_.zadd(index_key, command.promise.deadline, key);
+    data_.zadd(index_key, command.promise.due, key);
   }
 }
 
@@ -156,53 +148,78 @@ void MemoryRecords::release(const std::string& key, const std::string& token) {
   }
 }
 
-core::Reply MemoryRecords::sweep(Millis delay) {
+std::optional<Stored> MemoryRecords::listed_as(const std::string& entry) {
+  const std::string reader_prefix = side_key("reader ");
+  if (!entry.starts_with(reader_prefix)) {
+    return sole(entry);
+  }
+  std::string_view key = std::string_view(entry).substr(reader_prefix.size());
+  const std::string token(core::take_field(key, ' '));
+  return find(std::string(key), token);
+}
+
+std::int64_t MemoryRecords::time_until_overdue(const Stored& record) {
+  if (!record.has_key) {
+    return 0;
+  }
+  const std::int64_t left =
+      record.is_reader ? data_.zscore(side_key("readers:", record.key), record.token).value_or(0) - data_.time()
+                       : data_.pttl(record.key);
+  return left - (record.span.count() * 65 / 100);
+}
+
+core::Swept MemoryRecords::sweep(const core::Sweep& asked) {
   const core::WallTime now = batch_.rules.now;
+  const std::int64_t longest = asked.longest_span.count();
   std::vector<std::string> entries;
   for (const auto& [due, entry] : data_.members(index_key)) {
-    if (entries.size() < page_size && (due <= now || due > now + (2 * delay.count()))) {
+    if (entries.size() < page_size && (due <= now || due > now + (2 * longest))) {
       entries.push_back(entry);
     }
   }
-  const std::string reader_prefix = side_key("reader ");
-  std::vector<Stored> left;
-  std::size_t alive = 0;
+  core::Swept swept;
+  std::size_t healthy = 0;
   for (const std::string& entry : entries) {
-    std::optional<Stored> record;
-    if (entry.starts_with(reader_prefix)) {
-      std::string_view key = std::string_view(entry).substr(reader_prefix.size());
-      const std::string token(core::take_field(key, ' '));
-      record = find(std::string(key), token);
-    } else {
-      record = sole(entry);
-    }
+    const std::optional<Stored> record = listed_as(entry);
     if (!record) {
       data_.zrem(index_key, entry);
-    } else if (is_over(*record)) {
-      drop(*record);
-    } else {
-      data_.zadd(index_key, now + (record->has_key ? std::min(record->promise.span, delay) : delay).count(), entry);
-      alive += record->has_key ? 1U : 0U;
-      left.push_back(std::move(*record));
-    }
-  }
-  return {.verdict = core::Verdict::yes,
-          .number = entries.size() == page_size && alive < page_size / 2 ? 1 : 0,
-          .report = report(left)};
-}
-
-void MemoryRecords::revise(const std::vector<core::Record>& records) {
-  for (const auto& [key, token, seen, has_key] : records) {
-    const std::optional<Stored> record = find(key, token);
-    if (!record || record->promise.version > seen.version) {
       continue;
     }
-    if (seen.deadline == 0) {
-      drop(*record);
-    } else if (seen.deadline < record->promise.deadline) {
-      put(key, record->reading, format_record(token, {record->promise.version, record->promise.span, seen.deadline}),
-          record);
+    std::int64_t delay = time_until_overdue(*record);
+    if (delay > 0) {
+      ++healthy;
+    } else {
+      swept.overdue.push_back(*record);
+      delay = (std::max(record->span - record->watched, Millis::zero()) + (record->span / 10)).count();
     }
+    if (entries.size() > few) {
+      data_.zadd(index_key, now + std::min(delay, longest), entry);
+    }
+  }
+  for (const std::string& name : asked.names) {
+    if (swept.asked_for.size() < page_size) {
+      std::ranges::copy(against(name, false, 100), std::back_inserter(swept.asked_for));
+    }
+  }
+  swept.has_more = entries.size() == page_size && healthy < page_size / 2;
+  return swept;
+}
+
+void MemoryRecords::revise(const std::vector<core::Revision>& revisions) {
+  std::vector<std::string> due_now;
+  for (const auto& [key, token, version, watched] : revisions) {
+    const std::optional<Stored> record = find(key, token);
+    if (record && !watched && record->version <= version) {
+      drop(*record);
+    } else if (record && watched && !record->start.empty() && record->version == version) {
+      if (*watched > record->watched) {
+        put(key, record->is_reader, fmt::format("{} {}", record->start, watched->count()), record);
+      }
+      due_now.push_back(index_entry(key, token, record->is_reader));
+    }
+  }
+  for (const std::string& entry : due_now) {
+    data_.zadd(index_key, batch_.rules.now, entry);
   }
 }
 

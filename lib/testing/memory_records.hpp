@@ -15,7 +15,7 @@ class MemoryRecords {
  public:
   struct Stored : core::Record {
     std::string text{};
-    bool reading = false;
+    std::string start{};  ///< The text without the watched time. Empty if it cannot be read.
   };
 
   MemoryRecords(Keyspace& data, const core::Batch& batch) : data_(data), batch_(batch) {}
@@ -23,7 +23,7 @@ class MemoryRecords {
   static std::string place_of(std::string_view key);
 
   std::optional<Stored> find(const std::string& key, const std::string& token);
-  std::vector<Stored> live(const std::string& key, bool reading, std::size_t limit, bool tidy);
+  std::vector<Stored> against(const std::string& key, bool reading, std::size_t limit);
   void drop(const Stored& record);
 
   /// Writes and indexes the record of a claim or a renewal. `old` is the same lease's, if it has one.
@@ -39,16 +39,17 @@ class MemoryRecords {
   /// Removes the lease's record, and the index entry of a key that has no writer's record.
   void release(const std::string& key, const std::string& token);
 
-  core::Reply sweep(core::Millis delay);
-  void revise(const std::vector<core::Record>& records);
+  core::Swept sweep(const core::Sweep& asked);
+  void revise(const std::vector<core::Revision>& revisions);
 
   static std::shared_ptr<const core::Report> report(const std::vector<Stored>& records);
 
  private:
   std::optional<Stored> sole(const std::string& key);
-  bool is_over(Stored& record);
+  Stored parse(const std::string& key, const std::string& text, bool reading);
+  std::optional<Stored> listed_as(const std::string& entry);
+  std::int64_t time_until_overdue(const Stored& record);
   void put(const std::string& key, bool reading, const std::string& text, const std::optional<Stored>& old);
-  std::string text_of(const core::Command& command) const;
 
   Keyspace& data_;
   const core::Batch& batch_;

@@ -39,8 +39,8 @@ class MemoryScript {
 
   struct Permits {
     std::string vacancies;
-    Records records;
-    bool recorded_only = false;
+    Records records;  ///< Those with no key come first.
+    std::ptrdiff_t keyless = 0;
   };
 
   struct Released {
@@ -87,7 +87,6 @@ class MemoryScript {
   // memory_claims.cpp
   core::NodeTime floor_of(const std::string& key);
   void trim_floors();
-  bool watches_holders() const { return batch_.rules.expiry == Expiry::watched; }
   void grant(const Command& command);
   Obstacle obstacle(const std::string& key, const Command& command);
   std::optional<Reply> refusal_of(const Command& command);

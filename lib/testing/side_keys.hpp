@@ -12,6 +12,8 @@ namespace redlock::testing {
 /// The value of a key that readers hold.
 inline constexpr std::string_view readers_marker = "__redlock__:readers";
 
+inline constexpr std::string_view pace_channel = "__redlock__:wake:all";
+
 inline std::string side_key(std::string_view kind, std::string_view name = {}) {
   std::string key;
   key.reserve(core::side_namespace.size() + kind.size() + name.size());

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "testing/side_keys.hpp"
+
 namespace redlock::testing {
 namespace {
 
@@ -33,10 +35,11 @@ World::World(std::size_t count) : nodes(count), up(core::NodeSet::first(count)) 
 std::vector<core::Reply> World::execute(Node node, const core::Batch& batch) {
   MemoryNode::Result result = nodes[node].execute(batch, node_time());
   for (const MemoryNode::Notice& notice : result.notices) {
-    const auto thread = std::ranges::find(time.threads(), notice.channel, &IoThread::channel);
-    if (thread != time.threads().end() && up.has(node)) {
-      time.post(**thread,
-                [node, ticket = notice.ticket](Engine& engine, Instant now) { engine.on_notice(node, ticket, now); });
+    for (IoThread* const thread : up.has(node) ? time.threads() : std::vector<IoThread*>()) {
+      if (notice.channel == thread->channel || notice.channel == pace_channel) {
+        time.post(*thread,
+                  [node, text = notice.ticket](Engine& engine, Instant now) { engine.on_notice(node, text, now); });
+      }
     }
   }
   return std::move(result.replies);

@@ -2,6 +2,6 @@
 
 local KEYS, ARGV, count = KEYS, ARGV, #KEYS
 local keys_and_records = {unpack(KEYS)}
-for i = 1, WALL_TIME and count or 0 do
+for i = 1, USES_RECORDS and count or 0 do
   keys_and_records[count + i] = RECORD .. KEYS[i]
 end

@@ -46,7 +46,7 @@ local KEYS, ARGV, count, call = KEYS, ARGV, #KEYS, redis.call
 -- record follows. Where records do not count, WATCHED only fills their slots.
 local side_keys = {WATCHED}
 for i = 1, count do
-  side_keys[2 * i], side_keys[(2 * i) + 1] = QUEUE .. KEYS[i], WALL_TIME and RECORD .. KEYS[i] or WATCHED
+  side_keys[2 * i], side_keys[(2 * i) + 1] = QUEUE .. KEYS[i], USES_RECORDS and RECORD .. KEYS[i] or WATCHED
 end
 local all_are_unused = count > 1 and call('EXISTS', unpack(side_keys)) == 0
 
@@ -57,14 +57,14 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   local head
   if not all_are_unused then
     head = call('ZRANGE', queue, '0', '0')[1]
-    if (head and head ~= ticket) or call('EXISTS', WATCHERS .. key, WALL_TIME and record or key) > 0 then
+    if (head and head ~= ticket) or call('EXISTS', WATCHERS .. key, USES_RECORDS and record or key) > 0 then
       return false
     end
   end
   if (fence and fence.number <= floor_of(key)) or not call('SET', key, token, 'NX', 'PX', ttl) then
     return false
   end
-  if WALL_TIME then
+  if USES_RECORDS then
     call('SET', record, token .. ending)
     add_to_index(key, due)
   end

@@ -8,8 +8,8 @@ local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
 local function obstacle(key, bid)
   local value = redis.pcall('GET', key)
   local taken = value and not (bid.reading and value == MARKER)
-  local looks = WALL_TIME and (WATCHES_HOLDERS or not taken)
-  local records = looks and live_records(key, bid.reading, MAX_REPORTED, true) or {}
+  -- A caller starts to watch a record while its key is still there, so that both end together.
+  local records = USES_RECORDS and records_against(key, bid.reading, MAX_REPORTED) or {}
   if taken then
     local left, ahead = redis.call('PTTL', key), blocker(QUEUE .. key, bid.ticket, bid.reading, 1)
     return {left == -1 and DATA or ahead and QUEUED or NO, left, '', 0}, 'h', records
@@ -49,7 +49,7 @@ end
 local function is_in_use(bid)
   for i = bid.first, bid.last do
     local key = KEYS[i]
-    if redis.call('EXISTS', key, QUEUE .. key, WATCHERS .. key, WALL_TIME and RECORD .. key or key) > 0 then
+    if redis.call('EXISTS', key, QUEUE .. key, WATCHERS .. key, USES_RECORDS and RECORD .. key or key) > 0 then
       return true
     end
   end

@@ -1,35 +1,36 @@
 -- The claim of permits. Each is a lock of its own, because a quorum must agree on which ones the caller has.
 
--- Returns for each permit 1 if it is vacant or else 0, how many are vacant, the records to report, and whether one of
--- those is all that keeps its permit.
+-- Returns for each permit 1 if it is vacant or else 0, and how many are vacant. Then follow the keys of the permits that
+-- only a record keeps, and of those that have both a key and a record.
 local function survey_permits(permits, pool)
   local keys, record_keys = {}, {}
   for number = 1, permits do
     keys[number], record_keys[number] = pool .. (number - 1), RECORD .. pool .. (number - 1)
   end
   local taken = redis.call('MGET', unpack(keys))
-  local recorded = WALL_TIME and redis.call('MGET', unpack(record_keys)) or {}
-  local vacancies, vacant, records, recorded_only = {}, 0, {}, false
+  local recorded = USES_RECORDS and redis.call('MGET', unpack(record_keys)) or {}
+  local vacancies, vacant, keyless, held = {}, 0, {}, {}
   for number = 1, permits do
-    local record
-    if recorded[number] and (not taken[number] or (WATCHES_HOLDERS and #records < MAX_REPORTED)) then
-      record = live_records(keys[number], false, 1, true)[1]
+    if recorded[number] then
+      table.insert(taken[number] and held or keyless, keys[number])
     end
-    if record and not taken[number] then
-      -- These come first, since they are the ones that the caller can do something about.
-      table.insert(records, 1, record)
-      records[MAX_REPORTED + 1], recorded_only = nil, true
-    elseif record then
-      records[#records + 1] = record
-    end
-    vacancies[number] = (taken[number] or record) and 0 or 1
+    vacancies[number] = (taken[number] or recorded[number]) and 0 or 1
     vacant = vacant + vacancies[number]
   end
-  return vacancies, vacant, records, recorded_only
+  return vacancies, vacant, keyless, held
+end
+
+-- The records with no key come first, since they will be over first.
+local function report_permits(refusal, keyless, held)
+  local records = {}
+  for i = 1, math.min(#keyless + #held, MAX_REPORTED) do
+    records[i] = sole_record(keyless[i] or held[i - #keyless])
+  end
+  return report_records(refusal, records)
 end
 
 local function claim_permits(bid, permits, pool, has_successor)
-  local vacancies, vacant, records, recorded_only = survey_permits(permits, pool)
+  local vacancies, vacant, keyless, held = survey_permits(permits, pool)
   local queue, spare = QUEUE .. pool, vacant - (bid.last - bid.first + 1)
   local ahead = blocker_of_open(queue, bid, spare + 1, vacant)
   local are_vacant, left = true, -1
@@ -53,8 +54,9 @@ local function claim_permits(bid, permits, pool, has_successor)
     enqueue(queue, bid.ticket)
   end
   if ahead then
-    return report_records(spare >= 0 and behind(ahead) or {QUEUED, -1, '', 0}, records)
+    return report_permits(spare >= 0 and behind(ahead) or {QUEUED, -1, '', 0}, keyless, held)
   end
+  local recorded_only = #keyless > 0 and spare + #keyless >= 0
   local verdict = recorded_only and RECORDED or NO
-  return report_records({verdict, recorded_only and -1 or left, table.concat(vacancies), 0}, records)
+  return report_permits({verdict, recorded_only and -1 or left, table.concat(vacancies), 0}, keyless, held)
 end

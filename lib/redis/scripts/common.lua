@@ -1,12 +1,11 @@
 -- The three words that the arguments of every lock script start with, and the names of the side keys.
 --
--- ARGV[1] is the side prefix. ARGV[2] is '1' if the client listens for notices. ARGV[3] is the caller's wall clock in
--- milliseconds. It is 0 if deadlines do not count, and empty if records do not.
+-- ARGV[1] is the side prefix. ARGV[2] is '1' if the client listens for notices. ARGV[3] is '1' if records count.
 --
 -- A script pays for each function that it defines, in every call. So the busy scripts include a part only in the branch
 -- that needs it. They pass numbers to Redis as strings, since it takes longer to print one than to run most commands.
 
-local SIDE, LISTENS, WALL_TIME = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local SIDE, LISTENS, USES_RECORDS = ARGV[1], ARGV[2], ARGV[3] == '1'
 local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. 'record:', SIDE .. 'records', SIDE .. 'queue:', SIDE .. 'watchers:'
 local TICKET, PAYLOAD = SIDE .. 'ticket:', SIDE .. 'payload:'
 local MARKER = '__redlock__:readers'

@@ -47,12 +47,9 @@ local function report_key(key, name, permit, reader_limit)
 end
 
 local function report_lone_records(key, name, permit, reader_limit)
-  for _, record in ipairs(live_records(key, false, reader_limit, false)) do
-    if not record.has_key then
-      local left = tonumber(record.span)
-      if record.deadline ~= '0' then
-        left = math.min(left, record.deadline - WALL_TIME)
-      end
+  for _, record in ipairs(records_against(key, false, reader_limit)) do
+    if not has_key(record) then
+      local left = math.max(record.span - record.watched, 0)
       report(record.reading and 'R' or permit and 'P' or 'W', left, permit or 0, name, record.token)
     end
   end

@@ -3,9 +3,6 @@
 local YES, NO, QUEUED, LOW_FENCE, RECORDED, DATA = 1, 2, 3, 4, 5, 6
 local MAX_REPORTED = 100
 
--- A caller that trusts no deadline starts to watch a record while its key is still there.
-local WATCHES_HOLDERS = WALL_TIME == 0
-
 -- A ticket for several names or permits reserves the open ones while it waits for the rest. Returns its arrival, or 0
 -- for any other ticket.
 local function reservation_of(ticket)
@@ -36,7 +33,7 @@ local function grant(bid)
     local key = KEYS[i]
     keep_key(key, true, bid.token, bid.ttl, bid.reading)
     -- A reader's claim that was held up on an old connection can come after its own renewal.
-    if WALL_TIME and not (bid.reading and record_of(key, bid.token)) then
+    if USES_RECORDS and not (bid.reading and record_of(key, bid.token)) then
       write_record(key, bid.reading, bid.record)
       add_to_index(index_entry(key, bid.token, bid.reading), bid.due)
     end

@@ -1,15 +1,17 @@
 -- Records: what a node knows of a lease when its clock has removed the key. They never expire.
 --
--- A record reads "<token> <version> <span> <deadline>". A writer's or a permit's is a string beside the key. The
--- readers of a key share a sorted set in the same place, so either kind refuses the other, and a plain SET NX.
+-- A record reads "<token> <version> <span> <deadline>", and then for how long it has been watched, if it has been. Only
+-- release 0.2.0 reads the deadline. A writer's or a permit's record is a string beside the key. The readers of a key
+-- share a sorted set in the same place, so either kind refuses the other, and a plain SET NX.
 
 local function parse_record(key, text, reading)
-  local token, version, span, deadline = string.match(text, '^(%S+) (%d+) (%d+) (%d+)')
+  local start, token, version, span, watched = string.match(text, '^((%S+) (%d+) (%d+) %d+) ?(%d*)')
   if not token then
     -- What cannot be read may be a lease of any length.
-    token, version, span, deadline = '?', '0', '86400000', '0'
+    token, version, span, watched = '?', '0', '86400000', ''
   end
-  return {key = key, text = text, reading = reading, token = token, version = version, span = span, deadline = deadline}
+  return {key = key, text = text, start = start, reading = reading, token = token, version = version, span = span,
+          watched = watched ~= '' and watched or '0'}
 end
 
 local function index_entry(key, token, reading)
@@ -55,57 +57,38 @@ local function write_record(key, reading, text, old)
   redis.call('ZADD', RECORD .. key, '0', text)
 end
 
--- Also notes in the record whether its lease still has the key.
-local function is_over(record)
-  local value = redis.pcall('GET', record.key)
-  if record.reading then
-    record.has_key = value == MARKER and has_reader(record.key, record.token)
-  else
-    record.has_key = value == record.token
+-- Returns up to `limit` of the records that keep a writer from the key, or if `reading` a reader.
+local function records_against(key, reading, limit)
+  local record, has_readers = sole_record(key)
+  local records = {record}
+  if has_readers and not reading then
+    for i, text in ipairs(redis.call('ZRANGE', RECORD .. key, 0, limit - 1)) do
+      records[i] = parse_record(key, text, true)
+    end
   end
-  local deadline = tonumber(record.deadline)
-  return not record.has_key and deadline > 0 and deadline <= WALL_TIME
+  return records
 end
 
--- Returns up to `limit` records that are not over, without the readers' if `reading`. With `tidy` it drops those that
--- it finds to be over.
-local function live_records(key, reading, limit, tidy)
-  local live, kept = {}, 0
-  local function keep_or_drop(record)
-    if not is_over(record) then
-      live[#live + 1], kept = record, kept + 1
-    elseif tidy then
-      drop_record(record)
-    else
-      kept = kept + 1
-    end
+local function has_key(record)
+  local value = redis.pcall('GET', record.key)
+  if record.reading then
+    return value == MARKER and has_reader(record.key, record.token)
   end
-  local record, has_readers = sole_record(key)
-  if record then
-    keep_or_drop(record)
-  end
-  while has_readers and not reading and #live < limit do
-    local page = redis.call('ZRANGE', RECORD .. key, kept, kept + limit - #live - 1)
-    for _, text in ipairs(page) do
-      keep_or_drop(parse_record(key, text, true))
-    end
-    has_readers = #page > 0
-  end
-  return live
+  return value == record.token
 end
 
 -- This keeps the reply to a whole batch well below what a client reads.
 local report_room = 8000000
 
--- Adds a row for each record to a reply: "<1 if it has the key, or 0> <token> <version> <span> <deadline> <key>".
+-- Adds a row for each record to a reply: "<r or w> <1 if it has the key, or 0> <token> <version> <span> <watched> <key>".
 local function report_records(reply, records)
   for _, record in ipairs(records) do
     report_room = report_room - #record.key - #record.text
     if report_room < 0 then
       break
     end
-    reply[#reply + 1] = table.concat({record.has_key and 1 or 0, record.token, record.version, record.span,
-                                      record.deadline, record.key}, ' ')
+    reply[#reply + 1] = table.concat({record.reading and 'r' or 'w', has_key(record) and '1' or '0', record.token,
+                                      record.version, record.span, record.watched, record.key}, ' ')
   end
   return reply
 end

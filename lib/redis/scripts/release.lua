@@ -18,7 +18,7 @@ local values = redis.call('MGET', unpack(keys_and_records))
 local is_watched = values[#keys_and_records]
 local to_delete, size, to_unlist, unusual = {}, 0, {}, {}
 for i = 1, count do
-  local token, text = ARGV[i + 3], WALL_TIME and values[count + i]
+  local token, text = ARGV[i + 3], USES_RECORDS and values[count + i]
   local has_key = values[i] == token
   -- A record starts with its token and a space, which is byte 32.
   local has_record = text and find(text, token, 1, true) == 1 and byte(text, #token + 1) == 32
@@ -29,7 +29,7 @@ for i = 1, count do
     to_delete[size + 1], size = keys_and_records[count + i], size + 1
     to_unlist[#to_unlist + 1] = KEYS[i]
   end
-  if not has_key or (WALL_TIME and not has_record) then
+  if not has_key or (USES_RECORDS and not has_record) then
     unusual[#unusual + 1] = i
   end
 end
@@ -49,11 +49,11 @@ if #unusual > 0 then
     if values[i] ~= token and not (values[i] == MARKER and remove_reader(key, token)) then
       letters[i] = 'n'
     end
-    local record = WALL_TIME and record_of(key, token)
+    local record = USES_RECORDS and record_of(key, token)
     if record then
       drop_record(record)
     end
-    if WALL_TIME and not values[count + i] then
+    if USES_RECORDS and not values[count + i] then
       -- A plain SET lists its key in the index even if it is refused.
       to_unlist[#to_unlist + 1] = key
     end

@@ -20,13 +20,13 @@ local function define_renew()
     if value and value ~= (reading and MARKER or token) then
       return 'n'
     end
-    local own = WALL_TIME and record_of(key, token)
-    if WALL_TIME and not own and #live_records(key, reading, 1, true) > 0 then
+    local own = USES_RECORDS and record_of(key, token)
+    if USES_RECORDS and not own and #records_against(key, reading, 1) > 0 then
       return 'n'
     end
     local letter = keep_key(key, not value, token, ttl, reading)
     -- A renewal that was held up on an old connection can come after a later one.
-    if WALL_TIME and (not own or tonumber(own.version) < tonumber(version)) then
+    if USES_RECORDS and (not own or tonumber(own.version) < tonumber(version)) then
       write_record(key, reading, text, own)
       add_to_index(index_entry(key, token, reading), due)
     end
@@ -41,15 +41,15 @@ local call, find, match = redis.call, string.find, string.match
 allow_writes_when_full()
 local values = call('MGET', unpack(keys_and_records))
 
-local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, WALL_TIME and 2 or 1
+local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, USES_RECORDS and 2 or 1
 while first <= count do
   local size, ttl, kind, payload, ending, due = unpack(ARGV, at, at + 5)
   -- A span above the ttl means that an earlier round has promised more.
-  local is_usual = kind == 'w' and payload == '' and (not WALL_TIME or match(ending, '%d+') == ttl)
+  local is_usual = kind == 'w' and payload == '' and (not USES_RECORDS or match(ending, '%d+') == ttl)
   at = at + 6
   for i = first, first + size - 1 do
     local key, token, version, old = KEYS[i], ARGV[at], ARGV[at + 1], values[count + i]
-    local text = WALL_TIME and token .. ' ' .. version .. ending
+    local text = USES_RECORDS and token .. ' ' .. version .. ending
     -- What MGET has read is out of date for a key that has come up before in this batch.
     local has_key = is_usual and values[i] == token and not seen[key]
     local old_version = has_key and old and find(old, token, 1, true) == 1 and match(old, '^ (%d+) ', #token + 1)
@@ -59,7 +59,7 @@ while first <= count do
       call('PEXPIRE', key, ttl)
       call('SET', keys_and_records[count + i], text)
       add_to_index(key, due)
-    elseif has_key and not WALL_TIME then
+    elseif has_key and not USES_RECORDS then
       if call('PTTL', key) < ttl + 0 then
         call('PEXPIRE', key, ttl)
       end

@@ -1,7 +1,8 @@
--- Drops records, or lowers their deadlines. A record that has been renewed since the caller saw it is left alone.
+-- Drops the records that have been watched for long enough, and stores for how long others have been. A record that has
+-- been renewed since the caller saw it is left alone.
 --
--- ARGV: the words of common.lua; then for each record its key, its token, the version that was seen,
---       and the new deadline, or 0 to drop it.
+-- ARGV: the words of common.lua; the caller's wall clock; then for each record its key, its token, the version that was
+--       seen, and the time that it has been watched, or nothing to drop it.
 -- Returns y.
 
 --include common
@@ -10,15 +11,17 @@
 --include records
 
 allow_writes_when_full()
-for at = 4, #ARGV, 4 do
-  local record, deadline = record_of(ARGV[at], ARGV[at + 1]), ARGV[at + 3]
-  if record and tonumber(record.version) <= tonumber(ARGV[at + 2]) then
-    if deadline == '0' then
-      drop_record(record)
-    elseif tonumber(deadline) < tonumber(record.deadline) then
-      local text = table.concat({record.token, record.version, record.span, deadline}, ' ')
-      write_record(record.key, record.reading, text, record)
+for at = 5, #ARGV, 4 do
+  local record, version, watched = record_of(ARGV[at], ARGV[at + 1]), tonumber(ARGV[at + 2]), ARGV[at + 3]
+  if record and watched == '' and tonumber(record.version) <= version then
+    drop_record(record)
+  elseif record and watched ~= '' and record.start and tonumber(record.version) == version then
+    if tonumber(watched) > tonumber(record.watched) then
+      write_record(record.key, record.reading, record.start .. ' ' .. watched, record)
     end
+    -- A sweep may have put the record off for this caller, who may be about to close.
+    add_to_index(index_entry(record.key, record.token, record.reading), ARGV[4])
   end
 end
+save_index()
 return 'y'

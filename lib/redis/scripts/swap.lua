@@ -22,8 +22,8 @@ local function letter_of(key, swap)
     return 'n'
   end
   -- A handle's record cannot start afresh, since a watcher of the last one would drop it early.
-  if WALL_TIME and not record_of(key, swap.old) and
-      (not swap.may_restore or #live_records(key, swap.was_reading, 1, true) > 0) then
+  if USES_RECORDS and not record_of(key, swap.old) and
+      (not swap.may_restore or #records_against(key, swap.was_reading, 1) > 0) then
     return 'n'
   end
   if value and (not swap.was_reading or has_reader(key, swap.old)) then
@@ -35,8 +35,7 @@ end
 -- Any process may use a handle, so the node counts the versions of its record.
 local function next_version(old, text)
   local new = parse_record(old.key, text, old.reading)
-  local deadline = math.min(old.deadline, new.deadline) > 0 and math.max(old.deadline, new.deadline) or 0
-  return string.format('%s %.0f %.0f %.0f', new.token, old.version + 1, math.max(old.span, new.span), deadline)
+  return string.format('%s %.0f %.0f 0', new.token, old.version + 1, math.max(old.span, new.span))
 end
 
 local function swap_record(key, swap)
@@ -66,7 +65,7 @@ local function swap_key(key, swap)
     remove_reader(key, swap.old)
   end
   keep_key(key, true, swap.new, ttl, swap.reading)
-  if WALL_TIME then
+  if USES_RECORDS then
     swap_record(key, swap)
   end
 end
@@ -89,7 +88,7 @@ end
 
 allow_writes_when_full()
 local letters, first = {}, 1
-for at = 4, #ARGV, WALL_TIME and 10 or 8 do
+for at = 4, #ARGV, USES_RECORDS and 10 or 8 do
   local count, old, old_kind, new, kind, ttl, payload, restores, record, due = unpack(ARGV, at, at + 9)
   local swap = {old = old, was_reading = old_kind == 'r', new = new, reading = kind == 'r', ttl = ttl,
                 payload = payload, may_restore = restores == '1', record = record, due = due}

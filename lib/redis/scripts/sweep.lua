@@ -1,47 +1,81 @@
--- Looks at a page of the records that should have been renewed or released by now, and drops those that are over.
+-- Reports a page of the records that have missed a renewal, for the caller to watch. It drops none, since the index
+-- goes by wall clocks.
 --
--- ARGV: the words of common.lua; the caller's wall clock; how long to put off the next look.
--- Returns 1 if the next page should follow soon, or else 0, and then the records that are left.
+-- KEYS: keys whose records the caller wants in any case.
+-- ARGV: the words of common.lua; the caller's wall clock; the longest span; the two arguments of `keep_pace`.
+-- Returns the pace; 1 if the next page should follow soon, or else 0; the overdue records; and those of KEYS.
 
 --include common
+--include pace
+
+local PAGE = 500
+local MAX_READERS = 100
+
+-- Up to this many are left where they are, so that every client watches them and none depends on another. More than
+-- that are put off, so that a fleet shares the work of a large crash.
+local FEW = 8
+
+local pace = keep_pace(ARGV[6], ARGV[7])
+local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
+local entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
+-- A holder whose clock was far ahead would otherwise leave its record there for good.
+local far_off = string.format('(%.0f', now + 2 * longest)
+for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
+  entries[#entries + 1] = entry
+end
+if #entries + #KEYS == 0 then
+  return {pace, 0}
+end
+
 --include index
 --include readers
 --include records
 
-local PAGE = 500
-
-local now, delay = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
--- A holder whose clock was far ahead would otherwise leave its record there for good.
-local far_off = string.format('(%.0f', now + 2 * delay)
-for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
-  entries[#entries + 1] = entry
+local function record_at(entry)
+  local reader_prefix = SIDE .. 'reader '
+  if string.sub(entry, 1, #reader_prefix) ~= reader_prefix then
+    return (sole_record(entry))
+  end
+  local token, key = string.match(entry, '^(%S*) ?(.*)$', #reader_prefix + 1)
+  return record_of(key, token)
 end
 
-local reader_prefix, left, alive = SIDE .. 'reader ', {}, 0
-for _, entry in ipairs(entries) do
-  local record
-  if string.sub(entry, 1, #reader_prefix) == reader_prefix then
-    local token, key = string.match(entry, '^(%S*) ?(.*)$', #reader_prefix + 1)
-    record = record_of(key, token)
-  else
-    record = sole_record(entry)
+-- If the clients' clocks differ, the index lists healthy leases too. Their keys show that they are not overdue yet.
+local function time_until_overdue(record)
+  if not has_key(record) then
+    return 0
   end
+  local left = record.reading and redis.call('ZMSCORE', readers_of(record.key), record.token)[1] - node_time() or
+      redis.call('PTTL', record.key)
+  return left - math.floor(record.span * 65 / 100)
+end
+
+local overdue, healthy = {}, 0
+for _, entry in ipairs(entries) do
+  local record = record_at(entry)
+  local delay = record and time_until_overdue(record)
   if not record then
     redis.call('ZREM', INDEX, entry)
-  elseif is_over(record) then
-    drop_record(record)
+  elseif delay > 0 then
+    healthy = healthy + 1
   else
-    alive = alive + (record.has_key and 1 or 0)
-    -- A key that is still there is gone within the span, if its holder is dead.
-    local later = now + (record.has_key and math.min(record.span, delay) or delay)
-    add_to_index(index_entry(record.key, record.token, record.reading), string.format('%.0f', later))
-    left[#left + 1] = record
+    -- The caller will have dropped it by then, unless it dies too.
+    overdue[#overdue + 1], delay = record, math.max(record.span - record.watched, 0) + math.floor(record.span / 10)
+  end
+  if record and #entries > FEW then
+    add_to_index(entry, string.format('%.0f', now + math.min(delay, longest)))
   end
 end
-if #left > 0 then
+if index_size > 0 then
   allow_writes_when_full()
   save_index()
 end
+
+local asked_for = {}
+for _, key in ipairs(KEYS) do
+  if #asked_for < PAGE then
+    report_records(asked_for, records_against(key, false, MAX_READERS))
+  end
+end
 -- Two clients whose clocks differ find each other's live leases due again and again, which is no reason to hurry.
-return report_records({#entries == PAGE and alive < PAGE / 2 and 1 or 0}, left)
+return {pace, #entries == PAGE and healthy < PAGE / 2 and 1 or 0, report_records({}, overdue), asked_for}

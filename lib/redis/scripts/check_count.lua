@@ -1,0 +1,24 @@
+-- Counts the health checks, so that a client can tell when this server has gone back to a snapshot.
+--
+-- In one sorted set, the member '*' has the count, and each client's id has the count after that client's last check.
+-- The empty member stands for the clients that have been trimmed away. So nothing that a client reads here ever falls.
+
+local CHECKS = ARGV[1] .. 'checks'
+local MAX_CLIENTS = 4096
+
+-- Returns the count and the client's own as they were, and then the new count, or 0 if that could not be stored.
+local function count_check(client)
+  local scores = redis.call('ZMSCORE', CHECKS, '*', client, '')
+  local count, own = tonumber(scores[1]) or 0, tonumber(scores[2] or scores[3]) or 0
+  local new_count = string.format('%.0f', count + 1)
+  local added = redis.pcall('ZADD', CHECKS, new_count, '*', new_count, client)
+  if type(added) ~= 'number' then
+    return count, own, 0
+  end
+  if added > 0 and redis.call('ZCARD', CHECKS) > MAX_CLIENTS then
+    local highest = redis.call('ZRANGE', CHECKS, '1', '1', 'WITHSCORES')[2]
+    redis.call('ZREMRANGEBYRANK', CHECKS, '0', '1')
+    redis.call('ZADD', CHECKS, highest, '')
+  end
+  return count, own, count + 1
+end
