@@ -35,8 +35,8 @@ struct Holder {
   std::chrono::milliseconds time_left{};  ///< Unless it is renewed.
   std::size_t nodes = 0;                  ///< How many have the token. It takes a quorum to hold the lock.
 
-  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and nobody
-  /// has confirmed that yet.
+  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and no
+  /// client has watched it for long enough yet.
   std::size_t record_only = 0;
 
   std::string payload{};  ///< From `LockOptions`.
@@ -136,7 +136,7 @@ struct Diagnosis {
   std::size_t quorum = 0;
   std::size_t usable = 0;  ///< What it has above `quorum` is how many more nodes may fail.
   std::vector<NodeDiagnosis> nodes{};
-  std::vector<Finding> findings{};  ///< Those about no one node: clients that disagree.
+  std::vector<Finding> findings{};  ///< Those about no one node, such as clients that disagree.
 
   // What the findings rest on, and what this set-up kept from view, as phrases for people to read.
   std::vector<std::string> checked{};

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "admin/calls.hpp"
@@ -37,28 +39,42 @@ class Diagnosing final : public QueryFor<Diagnosis> {
       if (const auto* const settings = answers_[node].report<Settings>()) {
         checks.check_settings(*settings);
         checks.check_rights(*settings);
-        checks.check_floors(*settings, usual_floor());
+        checks.check_floors(*settings, std::max(shared_floor(), median_time()));
       }
       if (const std::optional<microseconds> offset = nodes_[node].clock_offset) {
         checks.check_clock(*offset - offsets_[offsets_.size() / 2]);
       }
     }
+    check_shared_floor();
     check_clients();
     coverage_ = coverage_of(*context_, answers_);
     finish();
   }
 
-  // The highest fence that the nodes' clocks, or two nodes' floors, account for.
-  core::NodeTime usual_floor() const {
+  // The highest floor that two nodes have reached.
+  core::NodeTime shared_floor() const {
     std::vector<core::NodeTime> floors;
     for (const Answer& answer : answers_) {
       const auto* const settings = answer.report<Settings>();
       floors.push_back(settings != nullptr && core::leaves_room(settings->highest_floor) ? settings->highest_floor : 0);
     }
     std::ranges::sort(floors, std::greater{});
+    return floors[std::min<std::size_t>(quorum_ - 1, 1)];
+  }
+
+  core::NodeTime median_time() const {
     const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
-    return std::max(floors[std::min<std::size_t>(quorum_ - 1, 1)],
-                    (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count());
+    return (std::chrono::floor<microseconds>(context_->wall.read(context_->now)) + offset).count();
+  }
+
+  void check_shared_floor() {
+    if (const microseconds lead(shared_floor() - median_time()); lead > context_->config.max_ttl) {
+      findings_.push_back({.severity = Severity::warning,
+                           .message = fmt::format(
+                               "fences are {} s ahead of the nodes' clocks, as after those were set back. Until they "
+                               "catch up, only the nodes' memory keeps fences rising: restart them only one at a time",
+                               lead / 1s)});
+    }
   }
 
   void check_clients() {

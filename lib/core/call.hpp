@@ -33,6 +33,9 @@ class Call : public Sender, public Task {
   /// Whether the call must be run or dropped once it has ended.
   virtual bool needs_delivery() const { return false; }
 
+  /// Whether the call has begun a `Stay`, and so may outlast its wait.
+  virtual bool has_stayed() const { return false; }
+
   /// For a call that has failed: all that is needed to tell its caller. That takes less memory than the call.
   virtual Callback<const Error&> take_error_callback() { return {}; }
 

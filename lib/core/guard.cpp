@@ -38,7 +38,7 @@ void Guard::on_health(Node node, const Health& health, Instant asked) {
     void_rolled_back(member, stamp.id);
     return;
   }
-  if (const std::uint64_t known = member.watching.stamp.id; known != 0 && (!is_valid || stamp.id != known)) {
+  if (const std::uint64_t known = member.watching.stamp.id; !is_valid || (known != 0 && stamp.id != known)) {
     lose_stamp(member);
   }
   if (is_valid) {
@@ -179,6 +179,7 @@ void Guard::tell(Node node, Check& check) {
   }
   if (const Watching& watching = member.watching; watching.stamp.id != 0) {
     check.known_stamp = watching.stamp.id;
+    check.known_checks = watching.checks;
     check.watched = std::chrono::floor<Millis>(context_.now - watching.since);
   }
 }

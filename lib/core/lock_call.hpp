@@ -20,6 +20,7 @@ class LockCall : public Call, public Listed<FailsInOutage> {
   std::shared_ptr<Holding> take_lease() { return std::move(attempt_); }
 
   void begin() override;
+  bool has_stayed() const override { return stay_ && stay_->has_begun(); }
 
   Instant arrival() const { return arrival_; }
   void fail_in_outage(Error failure);

@@ -69,8 +69,9 @@ struct Check {
   Stamp new_stamp{};
   std::uint64_t void_stamp = 0;
 
-  // These two are stored only if the node still has the stamp `known_stamp`.
+  // The rest of these count only if the node still has the stamp `known_stamp`.
   std::uint64_t known_stamp = 0;
+  CheckCount known_checks{};
   Millis watched{};
   NodeTime floor = 0;  ///< The least that every fence floor must be.
 

@@ -12,6 +12,7 @@ class Readiness final : public VoidCall {
 
   void begin() override;
   void advance() override;
+  bool has_stayed() const override { return stay_.has_begun(); }
 
  private:
   void reconnect(NodeSet nodes);

@@ -69,14 +69,14 @@ bool Stay::has_any_moved(const Round& round) {
 }
 
 std::optional<Instant> Stay::for_records(Context& context, const Round& round) {
-  const bool has_begun = is_for_records();
+  const bool goes_on = is_for_records();
   if (!is_blocked_only_by_records(round, context.config.quorum()) ||
-      (!has_begun && !meets_unwatched_record(context, round)) || has_any_moved(round)) {
+      (!goes_on && !meets_unwatched_record(context, round)) || has_any_moved(round)) {
     return std::nullopt;
   }
   const std::optional<Millis> left = time_until_records_end(round, context.config.quorum());
   const std::optional<Instant> until = left ? within_limit(context, context.now + *left) : std::nullopt;
-  if (until && !has_begun) {
+  if (until && !goes_on) {
     context.telemetry.log(LogLevel::warning,
                           fmt::format("staying for {} to watch the last holder of {}: its key is gone, but it did not "
                                       "release the lock, and may still be working",

@@ -34,6 +34,7 @@ class Stay {
   /// A quorum has voted in the round, and refused it.
   std::optional<Instant> for_records(Context& context, const Round& round);
 
+  bool has_begun() const { return limit_ != never; }
   bool is_for_records() const { return !versions_.empty(); }
 
  private:

@@ -72,23 +72,21 @@ void Sweeper::on_promise(Millis span) {
     return;
   }
   if (!is_announced || span < own_span_) {
-    want_soon(context_.all_nodes());
+    want(context_.all_nodes(), now);
   }
   own_span_ = span;
   own_span_until_ = now + span;
 }
 
-void Sweeper::on_pace_notice(Node node) { want_soon(NodeSet::of(node)); }
+void Sweeper::on_pace_notice(Node node) { want(NodeSet::of(node), context_.now + pause); }
 
 // A name that finds no room is watched all the same once its holder has missed a renewal.
 void Sweeper::look_at(const std::string& name, NodeSet nodes) {
   if (!nodes.empty() && names_.size() < max_names && context_.watch.has_room_for(Watch::Cause::in_the_way)) {
     names_.insert(name);
-    want_soon(nodes);
+    want(nodes, std::max(context_.now, last_look_ + pause));
   }
 }
-
-void Sweeper::want_soon(NodeSet nodes) { want(nodes, std::max(context_.now, last_extra_ + pause)); }
 
 void Sweeper::want(NodeSet nodes, Instant at) {
   wanted_ = wanted_ | nodes;
@@ -100,13 +98,13 @@ void Sweeper::act() {
     return;
   }
   next_due_ = never;
-  last_extra_ = context_.now;
   const NodeSet nodes = std::exchange(wanted_, {});
   if (names_.empty()) {
     sweep(nodes);
   } else {
     send(nodes, {names_.begin(), names_.end()});
     names_.clear();
+    last_look_ = context_.now;
   }
 }
 

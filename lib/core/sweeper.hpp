@@ -18,8 +18,8 @@ class Context;
 /// ten times per span.
 class Sweeper {
  public:
-  /// The pause after a page that was full of dead holders. It leaves a node most of its time, however many records it
-  /// has.
+  /// The pause after a page that was full of dead holders, and between two looks at names. It leaves a node most of
+  /// its time, however many records and refusals there are.
   static constexpr Millis pause{20};
 
   /// However short the leases are, sweeps come no faster than this for their sake.
@@ -62,7 +62,6 @@ class Sweeper {
 
   Duration pace_for(Millis span) const;
   void want(NodeSet nodes, Instant at);
-  void want_soon(NodeSet nodes);
   void send(NodeSet nodes, std::vector<std::string> names);
 
   Context& context_;
@@ -70,7 +69,7 @@ class Sweeper {
   std::set<std::string> names_;
   NodeSet wanted_;
   Instant next_due_ = never;
-  Instant last_extra_ = Instant::min();
+  Instant last_look_ = Instant::min();
 
   // The shortest of this client's own leases, and until when its sweeps announce that.
   Millis own_span_{};

@@ -53,7 +53,8 @@ void encode_check(const core::Check& check, const core::Rules& rules, const core
   out.end({"EVALSHA", check_script.sha1, "0", config.side_prefix(),
            rules.reads_stamp ? write_id(rules.client, digits) : "", to_string(check.void_stamp),
            text_of(check.new_stamp), to_string(check.known_stamp), to_string(check.watched.count()),
-           to_string(check.floor), check.note, check.host, to_string(check.note_life.count())});
+           to_string(check.known_checks.now), to_string(check.known_checks.own), to_string(check.floor), check.note,
+           check.host, to_string(check.note_life.count())});
   if (rules.reads_stamp) {
     out.end({"INFO", "commandstats"});
   }

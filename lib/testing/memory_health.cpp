@@ -59,7 +59,6 @@ core::CheckCount read_checks(Keyspace& data, const std::string& client) {
 
 void count_check(Keyspace& data, const std::string& client, core::Health& health) {
   constexpr std::size_t max_clients = 4096;
-  health.checks_before = read_checks(data, client);
   const std::int64_t count = health.checks_before.now + 1;
   health.checks_after = {count, count};
   data.zadd(checks_key, count, "*");
@@ -125,8 +124,13 @@ core::Health MemoryNode::check_health(const core::Batch& batch, core::NodeTime n
   }
   if (batch.rules.reads_stamp) {
     health.has_script_reply = true;
-    health.stamp = keep_stamp(check);
-    count_check(data_, id_of(batch.rules), health);
+    health.stamp = read_stamp(data_);
+    health.checks_before = health.checks_after = read_checks(data_, id_of(batch.rules));
+    if (check.known_stamp == 0 || health.stamp.id != check.known_stamp ||
+        !health.checks_before.is_behind(check.known_checks)) {
+      health.stamp = keep_stamp(check);
+      count_check(data_, id_of(batch.rules), health);
+    }
     health.highest_floor = highest_floor(data_);
   }
   for (auto& [until, text] : latest(data_, notes_key, 32)) {

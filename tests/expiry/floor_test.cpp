@@ -1,4 +1,4 @@
-// One node has a fence floor far ahead of the others'.
+// Fence floors that are far ahead of the clocks: on one node, and on all.
 
 #include "site.hpp"
 
@@ -11,7 +11,7 @@ constexpr std::int64_t floor_without_room = 9'007'199'254'740'990;
 class BadFloor : public Site, public ::testing::WithParamInterface<std::int64_t> {
  protected:
   BadFloor() {
-    options.restart_guard = true;
+    guard_old_nodes();
     nodes[0].command({"ZADD", "__redlock__:floors", std::to_string(GetParam()), "victim"});
   }
 
@@ -69,6 +69,35 @@ TEST_P(BadFloor, IsNamedByTheDoctor) {
 }
 
 INSTANTIATE_TEST_SUITE_P(At, BadFloor, ::testing::Values(floor_with_room, floor_without_room));
+
+class ClocksSetBack : public Site {
+ protected:
+  ClocksSetBack() : Site(3) {
+    guard_old_nodes();
+    options.max_ttl = 1s;
+  }
+
+  std::int64_t next_fence() const {
+    return open().acquire("order", {.wait = 60s, .fenced = true}).value().fence().value();
+  }
+};
+
+// The client that watches the nodes meanwhile takes no lock, as that of `doctor --wait-all` takes none.
+TEST_F(ClocksSetBack, LeaveFencesRisingThroughARollingRestart) {
+  set_nodes_ahead(1h);
+  const std::int64_t before = next_fence();
+  ASSERT_TRUE(all_have("__redlock__:floors"));
+  set_nodes_ahead(0s);
+  for (Machine& node : nodes) {
+    node.restart();
+    const Client watcher = *Client::open(options);
+    Finished doctor;
+    ASSERT_TRUE(eventually([&] { return exited(doctor = redlock({"doctor"}), 0, "3 of 3 nodes can vote"); }));
+    EXPECT_FALSE(contains(doctor.output, "its fence floor")) << doctor.output;
+    EXPECT_TRUE(contains(doctor.output, "restart them only one at a time")) << doctor.output;
+  }
+  EXPECT_GT(next_fence(), before);
+}
 
 }  // namespace
 }  // namespace redlock::support

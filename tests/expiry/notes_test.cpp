@@ -48,11 +48,17 @@ class Listener {
   Client client_;
 };
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 class Notes : public Site {
  protected:
   // A short max_ttl makes health checks frequent.
   Notes() {
-    options.restart_guard = true;
+    guard_old_nodes();
     options.max_ttl = 500ms;
   }
 
@@ -65,10 +71,23 @@ class Notes : public Site {
     return its;
   }
 
+  /// As a client of these nodes left it that long ago.
+  void leave_note_of(std::initializer_list<std::size_t> numbers, std::chrono::milliseconds age) const {
+    const std::chrono::milliseconds life = long_ttl + 10min;
+    std::string note = "3 " + std::to_string(long_ttl / 1ms) + " " + std::to_string(life / 1ms) + " confirmed ";
+    for (const std::size_t node : numbers) {
+      const std::string info = nodes[node].command({"INFO", "server"}).text;
+      note += info.substr(info.find("run_id:") + 7, 12) + "=" + nodes[node].address() + ",";
+    }
+    note.back() = ' ';
+    const auto expires = (std::chrono::system_clock::now().time_since_epoch() + life - age) / 1ms;
+    for (const std::size_t node : numbers) {
+      nodes[node].command({"ZADD", "__redlock__:notes", std::to_string(expires), note + "guarded"});
+    }
+  }
+
   void expect_alarm(const Options& theirs, const std::string& cause) const {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    const std::string host = name.data();
+    const std::string host = host_name();
     const Listener one(options);
     {
       const Listener other(theirs);
@@ -98,9 +117,47 @@ class Notes : public Site {
   }
 };
 
-TEST_F(Notes, TellOfQuorumsThatCanMissEachOther) {
-  options = with_nodes({0, 1, 2});
-  expect_alarm(with_nodes({1, 2, 3}), "quorums can miss each other");
+TEST_F(Notes, RefuseANewcomerWhoseQuorumCanMissAnothers) {
+  options.max_ttl = long_ttl;
+  const Client holder = open_ready(with_nodes({0, 1, 2}));
+  auto lease = take(holder, "plain");
+  ASSERT_TRUE(eventually([&] { return nodes[2].has("__redlock__:notes"); }));
+  const std::string list = nodes[0].address() + "," + nodes[1].address() + "," + nodes[2].address();
+
+  options = with_nodes({2, 3, 4});
+  const Finished job = try_once("plain");
+  EXPECT_TRUE(exited(job, 78, "quorums can miss each other"));
+  EXPECT_TRUE(exited(job, 78, list));
+  EXPECT_TRUE(exited(job, 78, "clients on " + host_name()));
+  EXPECT_TRUE(failed_with(Client::open(options)->acquire_shared("other", {.wait = 60s}), Errc::misconfigured));
+
+  EXPECT_EQ(nodes[2].command({"ZCARD", "__redlock__:notes"}).integer, 1) << "the newcomer left a note";
+  EXPECT_TRUE(succeeded(lease->release()));
+  EXPECT_TRUE(succeeded(holder.acquire("plain")));
+}
+
+TEST_F(Notes, OnlyTellAClientThatHasBeenGrantedSomething) {
+  const Client client = open_ready(with_nodes({0, 1, 2}));
+  ASSERT_TRUE(succeeded(client.acquire("job", {.wait = 60s})));
+  leave_note_of({0, 3, 4}, 0s);
+  EXPECT_TRUE(eventually([&] { return client.stats().disagreements > 0; }));
+  EXPECT_TRUE(succeeded(client.acquire("job", {.wait = 60s})));
+}
+
+// The manual says to wait for max_ttl between two changes of the list, and a note lives for longer.
+TEST_F(Notes, CountForOnlyMaxTtlAfterTheirClientsHaveGone) {
+  options.max_ttl = long_ttl;
+  leave_note_of({0, 1, 2}, long_ttl - 5min);
+  EXPECT_TRUE(exited(try_once("job"), 78));
+  leave_note_of({0, 1, 2}, long_ttl + 1s);
+  EXPECT_TRUE(exited(try_once("job"), 0));
+  EXPECT_TRUE(exited(redlock({"doctor"}), 0));
+}
+
+TEST_F(Notes, TellOfAGuardThatIsOff) {
+  Options theirs = options;
+  theirs.restart_guard = false;
+  expect_alarm(theirs, "the restart guard is off for");
 }
 
 TEST_F(Notes, TellOfAnotherMaxTtl) {
@@ -113,6 +170,12 @@ TEST_F(Notes, TellOfAnotherExpiry) {
   Options theirs = options;
   theirs.expiry = Expiry::classic;
   expect_alarm(theirs, "expiry differs");
+}
+
+TEST_F(Notes, RaiseNoAlarmBetweenConfirmedAndWatched) {
+  const Listener one(options);
+  options.expiry = Expiry::watched;
+  expect_calm(one, Listener(options));
 }
 
 TEST_F(Notes, RaiseNoAlarmForOneNodeMore) {

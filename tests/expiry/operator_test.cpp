@@ -32,8 +32,15 @@ class RecordOnly : public SiteInMode {
   }
 
   const Client client = open();
+  const Client impatient = open_without_stays();
 
  private:
+  Client open_without_stays() const {
+    Options its = options;
+    its.expiry = Expiry::watched;
+    return open_ready(its);
+  }
+
   std::chrono::seconds shift_{};
 };
 
@@ -57,13 +64,13 @@ TEST_P(RecordOnly, IsReportedAndReleasedThroughTheLibrary) {
       EXPECT_EQ(holder.record_only, 3);
       EXPECT_TRUE(is_most_of_the_ttl(holder.time_left)) << holder.time_left.count();
     }
-    const auto refused = contest(client, name);
+    const auto refused = contest(impatient, name);
     ASSERT_TRUE(failed_with(refused, Errc::busy, "Only a record blocks it, for up to"));
     EXPECT_TRUE(failed_with(refused, Errc::busy, token));
     EXPECT_TRUE(is_most_of_the_ttl(refused.error().retry_after().value_or(0ms)));
 
     EXPECT_TRUE(failed_with(release_token(client, name, "another"), Errc::lost));
-    EXPECT_TRUE(failed_with(contest(client, name), Errc::busy));
+    EXPECT_TRUE(failed_with(contest(impatient, name), Errc::busy));
     EXPECT_TRUE(succeeded(release_token(client, name, token)));
     EXPECT_TRUE(succeeded(contest(client, name)));
   }
@@ -80,7 +87,7 @@ TEST_P(RecordOnly, IsReportedAndReleasedThroughTheCommand) {
     EXPECT_TRUE(exited(json, 0, R"("state": "held")"));
     EXPECT_TRUE(exited(json, 0, token));
   }
-  EXPECT_TRUE(exited(try_once("plain"), 75, token));
+  EXPECT_TRUE(exited(redlock({"run", "-n", "--expiry", "watched", "plain", "--", "true"}), 75, token));
   EXPECT_TRUE(exited(redlock({"release", "plain", "--token", token}), 0));
   EXPECT_TRUE(exited(try_once("plain"), 0));
 }

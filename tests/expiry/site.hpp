@@ -80,7 +80,12 @@ class Machine : private WallClock, public RedisServer {
  private:
   static ServerSetup booting(const WallClock& clock) {
     clock.set_ahead(-72h);
-    return {.arguments = {"--repl-diskless-sync-delay", "0"}, .environment = clock.environment()};
+    ServerSetup setup{.arguments = {"--repl-diskless-sync-delay", "0"}, .environment = clock.environment()};
+    // Redis 6.2 always allows DEBUG, and does not know this setting.
+    if (!contains(run({"sh", "-c", "${REDLOCK_TEST_SERVER:-redis-server} --version"}).output, "v=6.")) {
+      setup.arguments.insert(setup.arguments.end(), {"--enable-debug-command", "yes"});
+    }
+    return setup;
   }
 };
 
@@ -125,6 +130,26 @@ class Site : public ::testing::Test {
   /// A new process that tries once, as a cron job does.
   Finished try_once(const std::string& name) const { return redlock({"run", "-n", name, "--", "true"}); }
 
+  /// The same in the background, for a job that may stay.
+  Watched start_job(const std::string& name) const {
+    return {{REDLOCK_COMMAND, "run", "-n", name, "--", "echo", "ran"}, environment()};
+  }
+
+  /// Whether such a job stays, and has not run. It is then stopped.
+  ::testing::AssertionResult job_stays(const std::string& name) const {
+    const Watched job = start_job(name);
+    const bool has_spoken = eventually([&] { return contains(job.output(), "\n"); });
+    return ::testing::AssertionResult(has_spoken && job.output().starts_with("redlock: staying for")) << job.output();
+  }
+
+  /// Turns the guard on, for nodes that clients have long watched.
+  void guard_old_nodes() {
+    options.restart_guard = true;
+    for (const Machine& node : nodes) {
+      node.stamp_long_ago();
+    }
+  }
+
   /// A process that says "held" once it has the lock, and keeps it.
   Watched start_holder(const std::string& name, const std::string& ttl) const {
     return {{REDLOCK_COMMAND, "run", "--ttl", ttl, name, "--", "sh", "-c", "echo held; exec sleep 3600"},
@@ -150,6 +175,20 @@ class Site : public ::testing::Test {
   }
   [[nodiscard]] bool none_has(const std::string& key) const {
     return eventually([&] { return std::ranges::none_of(nodes, [&](const Machine& node) { return node.has(key); }); });
+  }
+
+  /// Waits until the first `count` nodes are guarded for most of `long_ttl`, and the others vote.
+  static ::testing::AssertionResult guards(const Client& client, std::size_t count) {
+    const std::string wanted = std::string(count, 'g') + std::string(5 - count, 'v');
+    std::string states;
+    const bool came = eventually([&] {
+      states.clear();
+      for (const NodeStatus& node : client.stats().nodes) {
+        states += node.state == NodeState::guarded && node.guard_left < long_ttl / 2 ? '?' : *to_string(node.state);
+      }
+      return states == wanted;
+    });
+    return ::testing::AssertionResult(came) << "the states start with " << states;
   }
 
   std::deque<Machine> nodes;

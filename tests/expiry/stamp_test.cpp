@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "core/text.hpp"
+#include "redis/scripts.hpp"
 #include "site.hpp"
 
 namespace redlock::support {
@@ -9,41 +11,10 @@ namespace {
 
 class Guarding : public Site {
  public:
-  Guarding() { options.restart_guard = true; }
+  Guarding() { guard_old_nodes(); }
 
-  /// A job ran that long ago, and nothing since.
-  void use_in_the_past(std::chrono::seconds ago) const {
-    set_nodes_ahead(-ago);
-    command_clock.set_ahead(-ago);
-    {
-      const Watched job = start_holder("earlier", "1m");
-      ASSERT_TRUE(job.says("held")) << job.output();
-      ASSERT_TRUE(all_have("__redlock__:notes"));
-      ASSERT_TRUE(eventually([&] { return std::ranges::all_of(nodes, is_dated); }));
-    }
-    set_nodes_ahead(0s);
-    command_clock.set_ahead(0s);
-  }
-
-  /// Waits until the first `count` nodes are guarded for most of `long_ttl`, and the others vote.
-  static ::testing::AssertionResult guards(const Client& client, std::size_t count) {
-    const std::string wanted = std::string(count, 'g') + std::string(5 - count, 'v');
-    std::string states;
-    const bool came = eventually([&] {
-      states.clear();
-      for (const NodeStatus& node : client.stats().nodes) {
-        states += node.state == NodeState::guarded && node.guard_left < long_ttl / 2 ? '?' : *to_string(node.state);
-      }
-      return states == wanted;
-    });
-    return ::testing::AssertionResult(came) << "the states start with " << states;
-  }
-
- private:
-  static bool is_dated(const Machine& node) {
-    const std::string stamp = node.command({"GET", "__redlock__:stamp"}).text;
-    return !stamp.empty() && !stamp.ends_with(" 0 0 0 0");
-  }
+  /// A try that does not stay for the guard.
+  Finished try_briefly() const { return redlock({"run", "-n", "--outage-wait", "0", "job", "--", "true"}); }
 };
 
 /// What happens to a node before a lock is taken, and after. It has a spare machine to hand.
@@ -84,6 +55,13 @@ void boot_behind(Machine& node, Machine& /*spare*/) {
   node.set_ahead(0s);
 }
 
+// It leaves no trace in INFO on any version, as a flush and CONFIG RESETSTAT leave none on Redis 6.2.
+void flush_unseen(Machine& node, Machine& /*spare*/) {
+  for (const RedisReply& key : node.command({"KEYS", "*"}).elements) {
+    node.command({"DEL", key.text});
+  }
+}
+
 std::vector<Mishap> mishaps() {
   return {
       {.name = "FlushAll", .after = sending({"FLUSHALL"})},
@@ -96,6 +74,9 @@ std::vector<Mishap> mishaps() {
        .after = take_over_address,
        .before = [](Machine& node, Machine& spare) { copy_then_promote(spare, node); }},
       {.name = "AnotherOldServer", .after = take_over_address},
+      {.name = "StandbysEverywhere", .after = take_over_address, .nodes = 5},
+      {.name = "FlushThatNoCounterShows", .after = flush_unseen, .nodes = 5},
+      {.name = "BootWithTheClockBehindEverywhere", .after = boot_behind, .nodes = 5},
       {.name = "ReplicaThenMasterAgain", .after = copy_then_promote},
       {.name = "RestartThenClockStep", .after = restart_then_step, .nodes = 2},
       {.name = "BootWithTheClockBehind", .after = boot_behind, .nodes = 2},
@@ -110,26 +91,24 @@ std::vector<Mishap> mishaps() {
 /// A holder has the first three nodes when some of those lose their data.
 class LostData : public Guarding, public ::testing::WithParamInterface<Mishap> {
  protected:
-  void SetUp() override {
-    ASSERT_NO_FATAL_FAILURE(use_in_the_past(24h));
-    apply(GetParam().before);
-  }
+  void SetUp() override { apply(GetParam().before); }
 
   void apply(const Mishap::Step& step) {
     for (std::size_t node = 0; node < GetParam().nodes; ++node) {
-      step(nodes[node], spare_);
+      step(nodes[node], spares_[node]);
     }
   }
 
   static void expect_kept_out(const Client& client) {
-    const auto second = client.acquire("plain");
+    const auto second = client.acquire("plain", {.outage_wait = 0s});
     EXPECT_TRUE(failed_with(second, Errc::busy) || failed_with(second, Errc::unavailable));
     ASSERT_TRUE(guards(client, GetParam().nodes));
-    EXPECT_TRUE(failed_with(client.acquire("plain"), GetParam().nodes == 5 ? Errc::unavailable : Errc::busy));
+    EXPECT_TRUE(failed_with(client.acquire("plain", {.outage_wait = 0s}),
+                            GetParam().nodes == 5 ? Errc::unavailable : Errc::busy));
   }
 
  private:
-  Machine spare_;
+  std::deque<Machine> spares_{GetParam().nodes};
 };
 
 TEST_P(LostData, IsGuardedByAnOldProcess) {
@@ -165,31 +144,46 @@ TEST_F(Guarding, AWaiterIsGrantedAfterAFlushOnceTheHolderIsDone) {
   EXPECT_FALSE(lease->valid());
 }
 
-TEST_F(Guarding, ProcessesThatTryOnceAreLetInAgainAfterAFlush) {
-  use_in_the_past(24h);
+TEST_F(Guarding, NoClockEndsIt) {
   on_all({"FLUSHALL"});
-  EXPECT_TRUE(exited(try_once("job"), 69, "flushed"));
+  EXPECT_TRUE(exited(try_briefly(), 69, "flushed"));
   set_nodes_ahead(long_step);
-  EXPECT_TRUE(exited(try_once("job"), 69, "flushed")) << "the nodes' clocks alone ended the guard";
   command_clock.set_ahead(long_step);
-  EXPECT_TRUE(exited(try_once("job"), 0));
+  EXPECT_TRUE(exited(try_briefly(), 69, "flushed"));
+  EXPECT_TRUE(job_stays("job"));
 }
 
 TEST_F(Guarding, AStampThatASecondSwapBringsBackIsNotBelieved) {
-  use_in_the_past(24h);
   nodes[0].command({"SWAPDB", "0", "1"});
   nodes[0].command({"SWAPDB", "0", "1"});
   EXPECT_TRUE(guards(open(), 1));
 }
 
 TEST_F(Guarding, AResetOfTheCountersHidesNoFlush) {
-  use_in_the_past(24h);
   on_all({"FLUSHALL"});
   on_all({"CONFIG", "RESETSTAT"});
-  if (!contains(nodes[0].command({"INFO", "commandstats"}).text, "resetstat")) {
-    GTEST_SKIP() << "Redis 6.2 does not count subcommands";
+  EXPECT_TRUE(exited(try_briefly(), 69, "restart guard"));
+}
+
+TEST_F(Guarding, NoScriptCallsInfo) {
+  for (const redis::Script* script : redis::lock_scripts) {
+    EXPECT_FALSE(contains(core::lower_case(script->source), "info"));
   }
-  EXPECT_TRUE(exited(try_once("job"), 69, "flushed"));
+  RedisClient monitor = nodes[0].connect();
+  monitor.command({"MONITOR"});
+  nodes[0].command({"FLUSHALL"});
+  const Client client = open();
+  for (std::string line; !contains(line, R"("SET" "__redlock__:stamp")");) {
+    line = monitor.read().text;
+    EXPECT_FALSE(contains(line, R"(lua] "INFO")")) << line;
+  }
+}
+
+TEST_F(Guarding, TheDoctorNamesAReplicaofThatChangedNothing) {
+  nodes[0].command({"REPLICAOF", "NO", "ONE"});
+  const Finished doctor = redlock({"doctor"});
+  EXPECT_TRUE(exited(doctor, 0, nodes[0].address() + ": it has not been watched for max_ttl since it got REPLICAOF"));
+  EXPECT_TRUE(exited(doctor, 0, "keep failover tools away"));
 }
 
 TEST_F(Guarding, AFullNodeIsStampedAndStillRenews) {
@@ -213,7 +207,6 @@ TEST_F(Guarding, ItLastsForTheLongestMaxTtlOfAnyClient) {
 }
 
 TEST_F(Guarding, AFlushOfAnotherDatabaseGuardsNothing) {
-  use_in_the_past(24h);
   const Client old = open();
   for (const Machine& node : nodes) {
     RedisClient connection = node.connect();
@@ -225,38 +218,37 @@ TEST_F(Guarding, AFlushOfAnotherDatabaseGuardsNothing) {
   EXPECT_TRUE(guards(old, 0));
 }
 
-TEST_F(Guarding, FirstUseIsGrantedAtOnceToClientsThatStartTogether) {
+TEST_F(Guarding, JobsThatStartTogetherStayOnceAtFirstUse) {
+  options.max_ttl = 2s;
+  on_all({"DEL", "__redlock__:stamp"});
   std::deque<Watched> jobs;
-  while (jobs.size() < 16) {
+  while (jobs.size() < 8) {
     jobs.emplace_back(Words{REDLOCK_COMMAND, "run", "-n", std::to_string(jobs.size()), "--", "true"}, environment());
   }
+  std::string said;
   for (Watched& job : jobs) {
     EXPECT_EQ(job.process.wait(), 0) << job.output();
+    said += job.output();
   }
-  EXPECT_TRUE(guards(open(), 0));
+  EXPECT_TRUE(contains(said, "to watch the nodes"));
+  EXPECT_TRUE(exited(try_briefly(), 0));
 }
 
-TEST_F(Guarding, ACronJobIsGrantedAtOnceIfAllWereRestartedYesterday) {
-  use_in_the_past(48h);
-  nodes[0].command({"SAVE"});
-  set_nodes_ahead(-24h);
-  std::ranges::for_each(nodes, &Machine::restart);
-  set_nodes_ahead(0s);
-  EXPECT_TRUE(exited(try_once("job"), 0));
+TEST_F(Guarding, AJobDoesNotStayForNodesThatHaveJustStarted) {
   std::ranges::for_each(nodes, &Machine::restart);
   EXPECT_TRUE(exited(try_once("job"), 69, "restart guard"));
 }
 
-TEST_F(Guarding, WatchedBelievesNeitherUptimeNorDates) {
-  use_in_the_past(24h);
+TEST_F(Guarding, NorForAnyUnderWatched) {
+  on_all({"DEL", "__redlock__:stamp"});
   options.expiry = Expiry::watched;
-  EXPECT_TRUE(exited(try_once("job"), 69, "no client has watched it"));
-  EXPECT_TRUE(guards(*Client::open(options), 5));
+  EXPECT_TRUE(exited(try_once("job"), 69, "it has not been watched"));
 }
 
 TEST_F(Guarding, UnderWatchedOneClientWatchesForAll) {
   options.expiry = Expiry::watched;
   options.max_ttl = 1s;
+  on_all({"DEL", "__redlock__:stamp"});
   const auto start = std::chrono::steady_clock::now();
   const Client watcher = open();
   EXPECT_GE(std::chrono::steady_clock::now() - start, options.max_ttl);

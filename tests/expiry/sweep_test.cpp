@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "redis/commands.hpp"
+#include "redis/scripts.hpp"
 #include "site.hpp"
 
 namespace redlock::support {
@@ -17,8 +19,8 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     const long long before = figure("used_memory:");
     ASSERT_NO_FATAL_FAILURE(leave_dead_holders(count, ttl));
     const long long peak = figure("used_memory:");
-    // Only the two keys of the note are left to expire.
-    ASSERT_TRUE(eventually([&] { return figure(",expires=") <= 2; }, ttl + 4min));
+    // Only the pace and the two keys of the note are left to expire.
+    ASSERT_TRUE(eventually([&] { return figure(",expires=") <= 3; }, ttl + 4min));
     const long long records = node_.command({"ZCARD", "__redlock__:records"}).integer;
     // On a slow machine the later holders have swept for the earlier ones.
     ASSERT_GT(records, 0);
@@ -26,10 +28,10 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     const auto start = std::chrono::steady_clock::now();
     auto live = open_ready(options_).acquire("live", {.wait = 60s});
     ASSERT_TRUE(succeeded(live));
-    // The live holder has a key, a record, the index, and the two keys of its note.
-    ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 5; }, 4min)) << figure("db0:keys=");
+    // The live holder has a key, a record, the index, the pace, and the two keys of its note.
+    ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 6; }, 4min)) << figure("db0:keys=");
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    EXPECT_EQ(node_.command({"ZCARD", "__redlock__:records"}).integer, 1);
+    EXPECT_TRUE(eventually([&] { return node_.command({"ZCARD", "__redlock__:records"}).integer == 1; }));
     EXPECT_EQ(node_.command({"EXISTS", "live", "__redlock__:record:live"}).integer, 2);
     // Redis shrinks the index's hash table only as it is used, and frees it with the last entry.
     const long long index = node_.command({"MEMORY", "USAGE", "__redlock__:records"}).integer;
@@ -79,12 +81,47 @@ TEST_P(Sweeping, OneLiveClientClearsTheNode) { expect_swept(20'000, 1s); }
 
 INSTANTIATE_TEST_SUITE_P(Each, Sweeping, ::testing::ValuesIn(modes_with_records));
 
-class SweepingByDeadline : public Sweeping {};
+class SweepingALargeCrash : public Sweeping {};
 
-// The ttl is long enough for all of them to be there at once.
-TEST_P(SweepingByDeadline, DISABLED_SlowOneLiveClientClearsAMillion) { expect_swept(1'000'000, 2min); }
+// These are more than a client can watch at once, and the ttl is long enough for all of them to be there together.
+TEST_P(SweepingALargeCrash, DISABLED_SlowOneLiveClientClearsThemInTurns) { expect_swept(250'000, 20s); }
 
-INSTANTIATE_TEST_SUITE_P(Only, SweepingByDeadline, ::testing::Values(Expiry::confirmed));
+INSTANTIATE_TEST_SUITE_P(Only, SweepingALargeCrash, ::testing::Values(Expiry::confirmed));
+
+// Another lease's release may run between any two commands of a plain acquire.
+TEST(PlainAcquire, LeavesItsRecordInTheIndexWheneverAReleaseRuns) {
+  const auto encode = [](core::Op op, const std::string& token) {
+    const core::Command command{.op = op,
+                                .bid = std::make_shared<core::Bid>(core::Bid{.names = {"a"}, .token = token}),
+                                .ttl = long_ttl,
+                                .promise = {.version = 1, .span = long_ttl, .due = 1}};
+    redis::Writer out;
+    redis::encode({.op = op, .commands = {command}, .rules = {.expiry = Expiry::confirmed}}, {}, out);
+    redis::Reader reader;
+    reader.feed(out.bytes());
+    std::vector<Words> commands;
+    while (const redis::Value* const value = reader.next()) {
+      std::ranges::transform(value->elements, std::back_inserter(commands.emplace_back()), &redis::Value::text);
+    }
+    return commands;
+  };
+  const RedisServer node;
+  node.command({"SCRIPT", "LOAD", std::string(redis::release_script.source)});
+  const std::vector<Words> acquire = encode(core::Op::set, "next");
+  for (std::size_t place = 0; place <= acquire.size(); ++place) {
+    node.command({"FLUSHALL"});
+    std::vector<Words> commands = acquire;
+    commands.insert(commands.begin() + static_cast<std::ptrdiff_t>(place), encode(core::Op::release, "last").at(0));
+    for (const std::vector<Words>& part : {encode(core::Op::set, "last"), commands}) {
+      for (const Words& command : part) {
+        ASSERT_FALSE(node.command(command).is_error());
+      }
+    }
+    EXPECT_GE(node.command({"ZCARD", "__redlock__:records"}).integer,
+              node.command({"EXISTS", "__redlock__:record:a"}).integer)
+        << "the release came after " << place << " commands";
+  }
+}
 
 }  // namespace
 }  // namespace redlock::support

@@ -39,7 +39,7 @@ TEST(RestartGuard, IsOnByDefaultAndSaysHowToGetPastIt) {
     EXPECT_TRUE(contains(refused.error().message(), node.address()));
   }
   EXPECT_TRUE(contains(refused.error().message(), ": guarded for another"));
-  for (const char* way_out : {"Wait", "lower max_ttl", "restart_guard off", "development", "fsync"}) {
+  for (const char* way_out : {"Keep a client open", "wait_ready", "lower max_ttl"}) {
     EXPECT_TRUE(contains(refused.error().message(), way_out));
   }
   EXPECT_GT(refused.error().retry_after().value(), 30s);
@@ -77,10 +77,10 @@ TEST(RestartGuard, RetryAfterIsLongEnough) {
   EXPECT_TRUE(succeeded(client.acquire("order")));
 }
 
-TEST(RestartGuard, NewClientOfOldNodesDoesNotWait) {
+TEST(RestartGuard, NewClientOfWatchedNodesDoesNotWait) {
   Nodes nodes(1);
-  ASSERT_TRUE(eventually([&] { return info_number(nodes[0], "uptime_in_seconds:") >= 3; }));
-  EXPECT_TRUE(succeeded(open_now(guarded(nodes, 1500ms)).acquire("order")));
+  nodes[0].stamp_long_ago();
+  EXPECT_TRUE(succeeded(open_now(guarded(nodes, 1h)).acquire("order")));
 }
 
 // A holder has nodes 0 to 2 alone, and then node 2 forgets: nodes 2 to 4 are a vacant quorum.
@@ -104,8 +104,10 @@ class ForgetfulNode : public ::testing::Test {
 TEST_F(ForgetfulNode, GuardRefusesASecondHolderOldClientOrNewProcess) {
   // The lease is not renewed, so it must outlast the start of a server and of a process on a loaded machine.
   const Options options = guarded(nodes, 8s);
+  for (const RedisServer& node : nodes) {
+    node.stamp_long_ago();
+  }
   const Client rival = open_ready(options);
-  ASSERT_TRUE(eventually([&] { return info_number(nodes[4], "uptime_in_seconds:") >= 10; }));
   const Lease lease = hold_on_three_then_restart_one(open_ready(options));
 
   ASSERT_TRUE(becomes(rival, 2, NodeState::guarded));

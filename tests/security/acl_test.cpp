@@ -87,6 +87,14 @@ class Acl : public ::testing::Test {
                   .credentials = password_file(password_path)};
 };
 
+TEST_F(Acl, HoldAtLeastLeavesNoRecordUnderTheDocumentedRule) {
+  EXPECT_TRUE(exited(redlock({"run", "-w", "60s", "--hold-at-least", "3s", "job", "--", "true"}), 0));
+  for (const RedisServer& node : nodes) {
+    EXPECT_TRUE(node.command({"KEYS", "locks:__redlock__:record*"}).elements.empty());
+    EXPECT_TRUE(node.command({"ACL", "LOG"}).elements.empty());
+  }
+}
+
 TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
   on_all(many_floors());
   on_all({"CONFIG", "RESETSTAT"});

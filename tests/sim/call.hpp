@@ -20,6 +20,7 @@ struct Call {
   std::shared_ptr<core::Call> machine{};  ///< Set once it has been submitted.
 
   core::Instant deadline = core::never;  ///< When it must have ended, on the client's clock.
+  core::Instant stayed_from = core::never;
   std::optional<Time> ended{};
   std::optional<Error> error{};
 
@@ -40,6 +41,7 @@ struct Call {
   int adoptions = 0;  ///< For a detach: those that have been granted.
   int adopters = 0;   ///< For a detach: the adoptions that have begun and have not failed.
 
+  bool stays() const { return stayed_from != core::never; }
   bool granted() const { return lease != nullptr; }
   bool held() const { return granted() && !lost && !released; }
   bool succeeded() const { return ended && !error; }

@@ -52,7 +52,7 @@ Client::Client(World& world, std::size_t number, const Traits& traits)
 
 core::Instant Client::now() const { return core::Instant(traits_.clock.read(world_.now())); }
 
-Duration Client::wall_time() const { return start_of_world + world_.now() + traits_.wall_error; }
+Duration Client::wall_time() const { return world_.wall_time() + traits_.wall_error; }
 
 void Client::step_wall_clock(Duration step) {
   world_.timeline.note("{}'s wall clock steps by {:+.3f} ms", name_, in_millis(step));
@@ -198,6 +198,7 @@ void Client::take_turn() {
     return;
   }
   engine_.on_wall_time(wall_time(), now());
+  world_.conditions.on_turn(*this);
   for (const auto& input : inbox_) {
     input();
   }
@@ -206,6 +207,12 @@ void Client::take_turn() {
   core::Turn& turn = engine_.end_turn(now());
   for (const core::LogLine& line : turn.log) {
     world_.timeline.note("{} logs: {}", name_, line.text);
+    log_.push_back(line.text);
+  }
+  for (Call* const call : active_) {
+    if (!call->stays() && call->machine->has_stayed()) {
+      call->stayed_from = now();
+    }
   }
   follow_leases(turn);
   for (const std::shared_ptr<core::Call>& ended : turn.ended) {

@@ -53,11 +53,14 @@ class Client {
   const std::string& name() const { return name_; }
   const std::string& wake_channel() const { return wake_channel_; }
   const Traits& traits() const { return traits_; }
+  const core::Config& config() const { return engine_.config(); }
   Expiry expiry() const { return engine_.config().expiry; }
   bool takes_calls() const { return alive_ && !closing_; }
   const std::deque<Call>& calls() const { return calls_; }
   /// The calls that have not ended, and those whose lease is held.
   const std::vector<Call*>& active() const { return active_; }
+  /// Only a world that traces keeps it.
+  const std::vector<std::string>& log() const { return log_; }
   core::Instant now() const;
   core::Engine& engine() { return engine_; }
   Link& link(core::Node node) { return links_[node]; }
@@ -86,6 +89,7 @@ class Client {
   std::deque<Link> links_;
   std::deque<Call> calls_;  ///< By id.
   std::vector<Call*> active_;
+  std::vector<std::string> log_;
   std::vector<std::function<void()>> inbox_;
   Time paused_until_{};
   Time timer_ = Time::max();

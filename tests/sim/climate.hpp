@@ -30,6 +30,9 @@ Client& pick_client(World& world);
 void schedule_faults(World& world, const Climate& climate);
 void schedule_calls(World& world, const Climate& climate);
 
+/// Makes a few calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
+void make_calls(World& world, const Climate& climate, Client& client);
+
 /// Once the faults have stopped: waiters must be served although others keep coming, and then all calls must end.
 void check_progress(World& world, const Climate& climate);
 

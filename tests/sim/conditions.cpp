@@ -1,70 +1,115 @@
 #include "sim/conditions.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sim/world.hpp"
 
 namespace redlock::sim {
 
-void Conditions::on_node_clock_step(Duration step) {
+// Clocks that disagree count as set back, since a client that reaches only the slower ones finds cluster time lower.
+void Conditions::step_node_clocks(core::NodeSet nodes, Duration step) {
+  node_clocks_set_back_ = node_clocks_set_back() || step < 0s;
   node_clock_stepped_ = true;
   node_clock_stepped_forward_ = node_clock_stepped_forward_ || step > 0s;
+  for (const core::Node node : nodes) {
+    world_.server(node).clock.offset += step;
+  }
+  node_clocks_set_back_ = node_clocks_set_back();
 }
 
-void Conditions::on_restart(core::Node node, bool loses_data) {
-  old_stamps_.remove(node);
-  data_lost_ = data_lost_ || loses_data;
-  started_with_clock_behind_ =
-      started_with_clock_behind_ || world_.server(node).clock.read(world_.now()) < start_of_world + world_.now();
+void Conditions::on_loss(core::Node node) {
+  floors_[node] = {.lost = world_.now()};
+  node_clocks_set_back_ = node_clocks_set_back();
 }
 
 void Conditions::on_wipe(core::Node node) {
-  old_stamps_.remove(node);
-  data_lost_ = wiped_ = true;
+  on_loss(node);
+  wiped_ = true;
+}
+
+void Conditions::on_turn(const Client& client) {
+  for (auto& [node, heard] : heard_[&client]) {
+    heard.lowest_floor_in_turn = heard.floor;
+  }
+}
+
+core::NodeTime Conditions::floor_known_to(const Client& client) const {
+  std::vector<core::NodeTime> floors{0, 0};
+  for (const auto& [node, heard] : heard_.at(&client)) {
+    floors.push_back(heard.lowest_floor_in_turn);
+  }
+  std::ranges::sort(floors, std::greater{});
+  return floors[1];
+}
+
+void Conditions::on_check_runs(core::Node node, const core::Check& check, core::NodeTime known_floor) {
+  const auto floor = floors_.find(node);
+  if (floor == floors_.end()) {
+    return;
+  }
+  // A stamp that came back with a snapshot is not the one that the node will be guarded under.
+  Server& server = world_.server(node);
+  const core::Stamp stamp = server.stamp();
+  if (stamp.id != 0 && stamp.id == check.known_stamp && stamp.id != server.last_rollback().stamp &&
+      stamp.watched < world_.setup.config.max_ttl) {
+    floor->second.offered = std::max(floor->second.offered, known_floor);
+  }
+}
+
+// It knew less than the client does, so it can raise the count of a node that has gone back to where the client saw it.
+void Conditions::on_stranded_check(const Client& client, core::Node node) {
+  Heard& heard = heard_[&client][node];
+  if (heard.rollback != world_.server(node).last_rollback().number) {
+    heard.checks = 0;
+  }
+}
+
+void Conditions::on_reply(const Client& client, core::Node node, const core::Reply& reply, const Rollback& rollback) {
+  const auto* const health = std::get_if<core::Health>(reply.report.get());
+  const bool has_health = health != nullptr && health->has_script_reply;
+  const std::uint64_t stamp = has_health ? health->stamp.id : reply.memory.stamp;
+  Heard& heard = heard_[&client][node];
+  if (stamp != 0 && std::exchange(heard.rollback, rollback.number) != rollback.number && stamp == rollback.stamp &&
+      (heard.stamp != stamp || heard.checks <= rollback.checks)) {
+    blind_.insert(&client);
+  }
+  if (has_health) {
+    heard.stamp = stamp;
+    heard.checks = health->checks_after.own;
+    heard.floor = health->highest_floor;
+    heard.lowest_floor_in_turn = std::min(heard.lowest_floor_in_turn, heard.floor);
+  }
+}
+
+bool Conditions::guards_soundly(const Client& client) const {
+  return client.traits().first_release ? !node_clock_stepped_forward_ && !wiped_ : !blind_.contains(&client);
 }
 
 bool Conditions::promise_exclusion(const Client& client) const {
-  if (world_.setup.expects_exclusion_always) {
-    return true;
-  }
-  if (client.traits().first_release) {
-    return !node_clock_stepped_forward_ && !wiped_;
-  }
-  const bool most_have_old_stamps =
-      (old_stamps_ & core::NodeSet::first(world_.size())).size() >= world_.setup.config.quorum();
-  switch (client.expiry()) {
-    case Expiry::classic:
-      return !node_clock_stepped_forward_;
-    case Expiry::confirmed:
-      return !node_clock_stepped_forward_ ||
-             (!client_clock_wrong_ && (!started_with_clock_behind_ || most_have_old_stamps));
-    default:
-      return true;
-  }
+  const bool keys_can_vanish = node_clock_stepped_forward_ || keys_deleted_;
+  return world_.setup.expects_exclusion_always ||
+         (guards_soundly(client) && (client.expiry() != Expiry::classic || !keys_can_vanish));
 }
 
 bool Conditions::promise_exclusion_to_all() const {
   return std::ranges::all_of(world_.clients(), [this](const Client& client) { return promise_exclusion(client); });
 }
 
-bool Conditions::promise_fences() const {
-  return !data_lost_ || (!node_clock_stepped_ && clocks_agree() && promise_exclusion_to_all());
+bool Conditions::promise_to_pass(core::NodeTime fence, Time began, const Floors& floors) const {
+  return !node_clocks_set_back() || std::ranges::all_of(floors, [&](const auto& entry) {
+    return entry.second.lost < began || entry.second.offered >= fence;
+  });
 }
 
-// Clocks that never step are furthest apart either at the start or now.
 bool Conditions::clocks_agree() const {
-  for (const Time time : {Time::zero(), world_.now()}) {
-    Duration earliest = Duration::max();
-    Duration latest = Duration::min();
-    for (core::Node node = 0; node < world_.size(); ++node) {
-      earliest = std::min(earliest, world_.server(node).clock.read(time));
-      latest = std::max(latest, world_.server(node).clock.read(time));
-    }
-    if (latest - earliest > world_.setup.config.max_ttl / 2) {
-      return false;
-    }
+  Duration earliest = Duration::max();
+  Duration latest = Duration::min();
+  for (core::Node node = 0; node < world_.size(); ++node) {
+    earliest = std::min(earliest, world_.server(node).clock.read(world_.now()));
+    latest = std::max(latest, world_.server(node).clock.read(world_.now()));
   }
-  return true;
+  return latest - earliest <= world_.setup.config.max_ttl / 2;
 }
 
 }  // namespace redlock::sim

@@ -20,6 +20,15 @@ const char* name_of(const Names& names, Enum value) {
   return names.at(static_cast<std::size_t>(value));
 }
 
+std::string describe_records(std::span<const core::Record> records) {
+  std::string text;
+  for (const auto& [key, token, version, span, watched, is_reader, has_key] : records) {
+    text += fmt::format(" [{} {:.6} version {}, {} of {} ms{}{}]", key, token, version, watched.count(), span.count(),
+                        is_reader ? ", reader" : "", has_key ? "" : ", no key");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe(core::NodeSet nodes) {
@@ -72,10 +81,11 @@ std::string describe(const core::Command& command) {
 }
 
 std::string describe(const core::Reply& reply) {
-  std::string records;
-  for (const auto& [key, token, promise, has_key] : reply.records()) {
-    records += fmt::format(" [{} {:.6} version {}, {} ms, until {}{}]", key, token, promise.version,
-                           promise.span.count(), promise.deadline, has_key ? "" : ", no key");
+  std::string records = describe_records(reply.records());
+  if (const auto* const swept = std::get_if<core::Swept>(reply.report.get())) {
+    records =
+        fmt::format(", pace {} ms{}{}, asked for{}", swept->shortest_span.count(), describe_records(swept->overdue),
+                    swept->has_more ? " and more" : "", describe_records(swept->asked_for));
   }
   return fmt::format("{}{}{}{}{}", name_of(verdicts, reply.verdict),
                      reply.number < 0 ? "" : fmt::format(" ({})", reply.number),

@@ -27,7 +27,8 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
   core::Rules draw_rules() {
     return {.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched}),
             .now = draw_wall_time(),
-            .reads_stamp = random.percent(50)};
+            .reads_stamp = random.percent(50),
+            .client = random.below(3)};
   }
 
   std::shared_ptr<const Bid> draw_bid() {
@@ -78,7 +79,7 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
       command.promise = {.version = 1 + random.below(3),
                          .span = command.ttl + Millis(random.pick({0, 0, 0, 50})),
-                         .deadline = draw_wall_time() + command.ttl.count()};
+                         .due = draw_wall_time() + command.ttl.count()};
       if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
         command.bid = std::make_shared<Bid>(
             Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
@@ -97,18 +98,34 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
     return batch;
   }
 
-  // Sweeps, and then drops or lowers some of what the sweep reports. Returns how many records that was.
+  // Sweeps, and then drops some of what the sweep reports, and stores watched time for the rest. Returns how many
+  // records that was.
   std::size_t tidy() {
-    const auto swept =
-        twins.execute({.op = Op::sweep, .commands = {{.op = Op::sweep, .ttl = draw_span()}}, .rules = draw_rules()});
-    std::vector<core::Record> records(swept.replies.at(0).records().begin(), swept.replies.at(0).records().end());
-    for (core::Record& record : records) {
-      record.promise = {.version = 1 + random.below(3), .deadline = random.percent(70) ? 0 : draw_wall_time()};
+    const core::Sweep sweep{.longest_span = draw_span(),
+                            .shortest_span = random.percent(30) ? draw_span() : Millis(0),
+                            .span_life = draw_span(),
+                            .names = random.pick<std::vector<std::string>>({{}, {"a"}, {"b", "c"}})};
+    const auto result = twins.execute(single(Op::sweep, sweep, draw_rules()));
+    const auto& swept = std::get<core::Swept>(*result.replies.at(0).report);
+    std::vector<core::Revision> revisions;
+    for (const auto& records : {swept.overdue, swept.asked_for}) {
+      for (const core::Record& record : records) {
+        revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
+                             random.percent(65) ? std::nullopt : std::optional(draw_span())});
+      }
     }
-    twins.execute({.op = Op::revise,
-                   .commands = {{.op = Op::revise, .arguments = std::make_shared<core::Arguments>(records)}},
-                   .rules = draw_rules()});
-    return records.size();
+    twins.execute(single(Op::revise, revisions, draw_rules()));
+    return revisions.size();
+  }
+
+  static Batch single(Op op, core::Arguments arguments, const core::Rules& rules) {
+    return {.op = op,
+            .commands = {{.op = op, .arguments = std::make_shared<core::Arguments>(std::move(arguments))}},
+            .rules = rules};
+  }
+
+  core::Health check_health(const core::Check& check, const core::Rules& rules) {
+    return std::get<core::Health>(*twins.execute(single(Op::check_health, check, rules)).replies.at(0).report);
   }
 
   void meddle() {
@@ -146,6 +163,9 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
       case 10:
         // Everything lapses, so that claims find their way open.
         twins.pass(Millis(20'000));
+        for (const std::string& record : twins.data().keys("__redlock__:record")) {
+          twins.del(record);
+        }
         break;
       default:
         twins.pass(random.percent(25) ? draw_span() : Millis(0));
@@ -164,7 +184,7 @@ TEST_P(Differential, TheMemoryNodeAnswersAndStoresAsRedisDoes) {
   std::size_t reservations = 0;
   for (int step = 0; step < 1200; ++step) {
     meddle();
-    swept += random.percent(20) ? tidy() : 0;
+    swept += random.percent(50) ? tidy() : 0;
     if (random.percent(20)) {
       const Bid watcher{.kind = random.pick({Kind::exclusive, Kind::permit}),
                         .names = {random.pick({"a", "b", "p"})},
@@ -206,33 +226,60 @@ TEST_P(Differential, TheMemoryNodeAnswersOperatorsAsRedisDoes) {
 }
 
 TEST_P(Differential, TheMemoryNodeKeepsItsStampAndNotesAsRedisDoes) {
-  std::set<std::pair<bool, bool>> stamps;
+  std::set<std::uint64_t> stamps;
   std::size_t notes = 0;
-  core::Check check;
-  for (std::uint64_t step = 1; step <= 100; ++step) {
+  std::size_t rollbacks = 0;
+  core::Health last;
+  for (std::uint64_t step = 1; step <= 150; ++step) {
     twins.pass(draw_span());
     if (step > 20 && random.percent(10)) {
       random.percent(50) ? twins.flush() : twins.swap_other_databases();
     }
-    check = {.new_stamp = random.percent(90) ? step : 0,
-             .known_stamp = check.known_stamp,
-             .wall_time = random.percent(80) ? draw_wall_time() : 0,
-             .age = draw_span(),
-             .watched = draw_span(),
-             .note = random.pick({"", "one", "two"}),
-             .host = draw_client(),
-             .note_life = draw_span()};
-    const auto result =
-        twins.execute({.op = Op::check_health,
-                       .commands = {{.op = Op::check_health, .arguments = std::make_shared<core::Arguments>(check)}}});
+    twins.execute(draw_batch());
+    if (random.percent(5)) {
+      twins.zadd("__redlock__:floors", 8'000'000'000'000'000, "no room");
+    }
+    const bool replaces = random.percent(30);
+    const core::Check check{.new_stamp = {.id = replaces ? step : 0, .history = "run:0"},
+                            .void_stamp = random.percent(70) ? last.stamp.id : 0,
+                            .known_stamp = !replaces && random.percent(80) ? last.stamp.id : 0,
+                            .known_checks = {last.checks_after.now + random.pick({0, 0, 0, 1}),
+                                             random.percent(20) ? last.checks_after.own : 0},
+                            .watched = draw_span(),
+                            .floor = random.percent(30) ? twins.now() - random.pick({0, 5'000'000}) : 0,
+                            .note = random.pick({"", "one", "two"}),
+                            .host = draw_client(),
+                            .note_life = draw_span()};
+    const core::Health health = check_health(check, draw_rules());
     twins.compare_data();
-    const auto& health = std::get<core::Health>(*result.replies.at(0).report);
-    check.known_stamp = health.stamp.id;
-    stamps.emplace(health.stamp.wiped, health.stamp.dated_at != 0);
+    last = health.has_script_reply ? health : last;
+    stamps.insert(health.stamp.id);
     notes += health.notes.size();
+    rollbacks += health.has_script_reply && health.checks_after == health.checks_before ? 1U : 0U;
   }
-  EXPECT_EQ(stamps.size(), 4U);
+  EXPECT_GT(stamps.size(), 4U);
   EXPECT_GT(notes, 0U);
+  EXPECT_GT(rollbacks, 0U);
+}
+
+TEST(DifferentialChecks, AreTrimmedAlikeAndNeverFall) {
+  Twins twins;
+  const auto check = [&](std::uint64_t client) {
+    const core::Command command{.op = Op::check_health, .arguments = std::make_shared<core::Arguments>(core::Check{})};
+    const auto result = twins.execute(
+        {.op = Op::check_health, .commands = {command}, .rules = {.reads_stamp = true, .client = client}});
+    return std::get<core::Health>(*result.replies.at(0).report).checks_before.own;
+  };
+  for (int client = 1; client < 4092; ++client) {
+    twins.zadd("__redlock__:checks", client, fmt::format("{:016x}", client));
+  }
+  twins.zadd("__redlock__:checks", 4091, "*");
+  for (std::uint64_t client = 4092; client < 4100; ++client) {
+    check(client);
+  }
+  twins.compare_data();
+  EXPECT_EQ(twins.data().members("__redlock__:checks").size(), 4096U);
+  EXPECT_GE(check(2), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Differential, ::testing::Range<std::uint64_t>(1, 4));

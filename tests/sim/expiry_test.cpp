@@ -1,4 +1,6 @@
-// When a dead holder's lock is free, and when a node that has lost its data votes again.
+// When a dead holder's lock is free, for a waiter, a running client and a new one.
+
+#include <algorithm>
 
 #include "sim/story.hpp"
 
@@ -20,170 +22,255 @@ class DeadHolder : public Story, public ::testing::WithParamInterface<Kind> {
     return request(GetParam() == Kind::shared ? Kind::exclusive : GetParam(), wait);
   }
 
+  Call& hold(Client& holder) { return finish(holder.acquire(request(GetParam(), 0s))); }
+
   // Returns when its last renewal was sent.
+  Time die_after_a_renewal(Client& holder, const Call& lease) {
+    const std::size_t before = lease.renewals.size();
+    world.run_until([&] { return lease.renewals.size() > before; }, 2s);
+    holder.crash();
+    return lease.renewals.at(before) - 2ms;
+  }
+
   Time hold_and_die(const Traits& traits = {}) {
     Client& holder = join(traits);
-    const Call& lease = finish(holder.acquire(request(GetParam(), 0s)));
-    world.run_until([&] { return !lease.renewals.empty(); }, 2s);
-    holder.crash();
-    return lease.renewals.at(0) - 2ms;
+    return die_after_a_renewal(holder, hold(holder));
   }
+
+  Client& running_client() {
+    Client& client = join();
+    world.run_for(10s);
+    return client;
+  }
+
+  void run_until(Time time) { world.run_for(time - world.now()); }
+
+  static std::ptrdiff_t stays_logged(const Client& client) {
+    return std::ranges::count_if(client.log(), [](const std::string& line) { return line.starts_with("staying for"); });
+  }
+
+  // The ttl and its drift.
+  static constexpr Duration watch = 3032ms;
 };
 
-// The node takes 1 ms to get the renewal, and a key lives through its last millisecond.
-TEST_P(DeadHolder, IsFreeForANewProcessOneTtlAfterItsLastRenewal) {
+TEST_P(DeadHolder, IsFreeForAWaiterOneTtlAfterItsLastRenewal) {
+  Client& holder = join();
+  const Call& lease = hold(holder);
+  Call& waiter = join().acquire(rival(1min));
+  world.run_for(5s);
+  const Time renewed = die_after_a_renewal(holder, lease);
+  ASSERT_TRUE(finish(waiter).granted());
+  EXPECT_GE(world.now(), renewed + watch);
+  // The waiter looks a hundredth of the ttl after the renewal is due.
+  EXPECT_LE(world.now(), renewed + watch + 50ms);
+}
+
+TEST_P(DeadHolder, IsFreeForARunningClientOneTtlAfterItsRefusal) {
+  Client& client = running_client();
   const Time renewed = hold_and_die();
-  world.run_for(2900ms);
-  EXPECT_TRUE(finish(join().acquire(rival(0s))).failed_with(Errc::busy));
-  Client& client = join();
-  world.run_for(renewed + 3002ms - world.now());
+  world.run_for(100ms);
+  ASSERT_TRUE(finish(client.acquire(rival(0s))).failed_with(Errc::busy));
+  // A plain SET takes another round trip to read the record.
+  world.run_for(watch + 2ms);
+  ASSERT_LT(world.now(), renewed + 3200ms);
   EXPECT_EQ(time_to_finish(client.acquire(rival(0s))), 2ms);
-  EXPECT_TRUE(client.calls().front().granted());
+  EXPECT_TRUE(client.calls().back().granted());
 }
 
-TEST_P(DeadHolder, KeepsAWaiterOutForJustThatLongWhenEveryNodesClockSteps) {
-  const Time renewed = hold_and_die();
-  step_all_node_clocks();
-  Client& client = join();
-  const Call& refused = finish(client.acquire(rival(0s)));
-  ASSERT_TRUE(refused.failed_with(Errc::busy));
-  EXPECT_NE(refused.error->message().find("Only a record blocks it, for up to 3.0 s"), std::string::npos);
-  EXPECT_EQ(client.engine().stats().blocked_by_record, 1U);
-
-  EXPECT_TRUE(finish(client.acquire(rival(10s))).granted());
-  EXPECT_GE(world.now(), renewed + 3000ms);
-  EXPECT_LE(world.now(), renewed + 3006ms);
+TEST_P(DeadHolder, IsFreeForTheFirstTryOfARunningClientAfterOneAndAHalfTtls) {
+  Client& client = running_client();
+  run_until(hold_and_die() + 4500ms);
+  EXPECT_EQ(time_to_finish(client.acquire(rival(0s))), 2ms);
+  EXPECT_TRUE(client.calls().back().granted());
 }
 
-TEST_P(DeadHolder, WhoseClockWasAYearAheadIsFreeOneTtlAfterAProcessHasSeenThat) {
-  world.stamp_long_ago();
-  hold_and_die({.wall_error = std::chrono::years(1)});
-  world.run_for(1min);
-  Client& first = join();
-  EXPECT_TRUE(finish(first.acquire(rival(0s))).failed_with(Errc::busy));
-  first.crash();
-  world.run_for(3s);
-  EXPECT_TRUE(finish(join().acquire(rival(0s))).granted());
-}
-
-TEST_P(DeadHolder, IsWatchedByAWaiterWhileItsKeysStillLive) {
-  world.setup.config.expiry = Expiry::watched;
-  world.stamp_long_ago();
-  hold_and_die();
-  // That is the span, its drift, and a round trip each to see the record and to claim.
-  const Duration waited = time_to_finish(join().acquire(rival(10s)));
-  EXPECT_GE(waited, 3036ms);
-  EXPECT_LE(waited, 3040ms);
-  EXPECT_TRUE(world.clients().back().calls().front().granted());
-}
-
-TEST_P(DeadHolder, IsNeverFreeForProcessesThatDoNotStayToWatch) {
-  world.setup.config.expiry = Expiry::watched;
-  world.stamp_long_ago();
-  hold_and_die();
-  for (const Expiry expiry : {Expiry::watched, Expiry::confirmed}) {
-    world.run_for(1h);
-    Client& client = join({.expiry = expiry});
-    EXPECT_TRUE(finish(client.acquire(rival(0s))).failed_with(Errc::busy));
-    client.crash();
+TEST_P(DeadHolder, IsSoEvenWithAShortTtlAndNoRenewal) {
+  Client& client = running_client();
+  for (int round = 0; round < 8; ++round) {
+    world.run_for(5250ms);
+    Client& holder = join();
+    core::Request brief = request(GetParam(), 0s);
+    brief.terms = {.ttl = 600ms, .stop_margin = 60ms};
+    ASSERT_TRUE(finish(holder.acquire(brief)).granted());
+    holder.crash();
+    world.run_for(900ms);
+    Call& next = client.acquire(rival(0s));
+    EXPECT_EQ(time_to_finish(next), 2ms);
+    ASSERT_TRUE(next.granted());
+    finish(client.release(next));
   }
-  finish(join().acquire(rival(0s)));
-  world.run_for(3040ms);
-  EXPECT_TRUE(finish(join().acquire(rival(0s))).granted());
+}
+
+TEST_P(DeadHolder, IsBusyAtOnceForARunningClientBeforeThatAndSaysForHowLong) {
+  Client& client = running_client();
+  const Time renewed = hold_and_die();
+  run_until(renewed + 3300ms);
+  Call& refused = client.acquire(rival(0s));
+  EXPECT_LE(time_to_finish(refused), 4ms);
+  ASSERT_TRUE(refused.failed_with(Errc::busy));
+  EXPECT_NE(refused.error->message().find("Only a record blocks it, for up to"), std::string::npos);
+  EXPECT_EQ(client.engine().stats().blocked_by_record, 1U);
+  world.run_for(refused.error->retry_after().value());
+  EXPECT_LE(world.now(), renewed + 4500ms);
+  EXPECT_TRUE(finish(client.acquire(rival(0s))).granted());
+  EXPECT_EQ(stays_logged(client), 0);
+}
+
+TEST_P(DeadHolder, IsBusyForANewClientWhileItsKeyLives) {
+  hold_and_die();
+  world.run_for(2s);
+  Call& refused = join().acquire(rival(500ms));
+  EXPECT_LE(time_to_finish(refused), 502ms);
+  EXPECT_TRUE(refused.failed_with(Errc::busy));
+}
+
+TEST_P(DeadHolder, MakesANewClientStayForOneTtlWhateverItsClockSaid) {
+  for (const Duration error : {Duration(0), Duration(std::chrono::years(1)), -Duration(std::chrono::years(1))}) {
+    hold_and_die({.wall_error = error});
+    world.run_for(1min);
+    Client& job = join();
+    Call& call = job.acquire(rival(0s));
+    const Duration waited = time_to_finish(call);
+    ASSERT_TRUE(call.granted());
+    EXPECT_GE(waited, watch);
+    EXPECT_LE(waited, watch + 8ms);
+    EXPECT_EQ(stays_logged(job), 1);
+    finish(job.release(call));
+    job.crash();
+  }
+}
+
+TEST_P(DeadHolder, MakesAClientThatWasFrozenStay) {
+  Client& client = running_client();
+  client.pause(1min);
+  hold_and_die();
+  world.run_for(1min);
+  EXPECT_TRUE(finish(client.acquire(rival(0s))).granted());
+  EXPECT_EQ(stays_logged(client), 1);
+}
+
+TEST_P(DeadHolder, GoesToTheFirstOfSeveralThatStay) {
+  hold_and_die();
+  world.run_for(1min);
+  std::vector<Call*> calls;
+  for (int job = 0; job < 3; ++job) {
+    calls.push_back(&join().acquire(rival(0s)));
+  }
+  EXPECT_TRUE(finish(*calls[0]).granted());
+  EXPECT_TRUE(finish(*calls[1]).failed_with(Errc::busy));
+  EXPECT_TRUE(finish(*calls[2]).failed_with(Errc::busy));
+}
+
+TEST_P(DeadHolder, ThatIsAliveEndsAStayWithItsNextRenewal) {
+  Client& holder = join();
+  const Call& lease = hold(holder);
+  world.step_every_clock(1h);
+  Client& job = join();
+  Call& call = job.acquire(rival(0s));
+  // It renews after a second, and the job polls at least once a second.
+  EXPECT_LT(time_to_finish(call), 2s);
+  EXPECT_TRUE(call.failed_with(Errc::busy));
+  EXPECT_TRUE(lease.lost);
+  EXPECT_EQ(stays_logged(job), 1);
+}
+
+TEST_P(DeadHolder, EndsAStayWhenItsRecordMovesEvenWithNoKey) {
+  Client& holder = join();
+  hold(holder);
+  world.step_every_clock(1h);
+  world.setup.tamper = [](core::Batch& batch, testing::Keyspace& data) {
+    for (const std::string& key : batch.op == core::Op::claim ? data.keys() : std::vector<std::string>()) {
+      if (key == "a" || key.starts_with("__redlock__:permit:")) {
+        data.del(key);
+      }
+    }
+  };
+  Call& call = join().acquire(rival(0s));
+  EXPECT_LT(time_to_finish(call), 2s);
+  EXPECT_TRUE(call.failed_with(Errc::busy));
+}
+
+TEST_P(DeadHolder, IsWatchedInTurnsByProcessesThatAreCutShort) {
+  hold_and_die();
+  world.run_for(1min);
+  Client& stopped = join();
+  const Call& first = stopped.acquire(rival(0s));
+  world.run_for(1s);
+  stopped.cancel(first);
+  finish(stopped.close());
+  EXPECT_TRUE(first.failed_with(Errc::cancelled));
+
+  Client& killed = join();
+  killed.acquire(rival(0s));
+  world.run_for(1500ms);
+  killed.crash();
+  world.run_for(1min);
+
+  Call& last = join().acquire(rival(0s));
+  const Duration waited = time_to_finish(last);
+  EXPECT_TRUE(last.granted());
+  EXPECT_GE(waited, watch - 2500ms);
+  EXPECT_LE(waited, watch - 1900ms);
+}
+
+TEST_P(DeadHolder, IsNeverFreeUnderWatchedForProcessesThatTryOnce) {
+  world.setup.config.expiry = Expiry::watched;
+  hold_and_die();
+  for (int job = 0; job < 3; ++job) {
+    world.run_for(1h);
+    Client& client = join();
+    EXPECT_LE(time_to_finish(client.acquire(rival(0s))), 4ms);
+    EXPECT_TRUE(client.calls().back().failed_with(Errc::busy));
+    finish(client.close());
+  }
+  EXPECT_TRUE(finish(join().acquire(rival(4s))).granted());
+}
+
+TEST_P(DeadHolder, LeavesNoRecordIfItsLeaseRunsOutWhileItsClientLives) {
+  core::Request once = request(GetParam(), 0s);
+  once.terms.auto_renew = false;
+  const Call& lease = finish(join().acquire(once));
+  run_until(lease.valid_until);
+  EXPECT_FALSE(world.server(0).data().keys("__redlock__:record").empty());
+  world.run_for(1ms);
+  EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Kind, DeadHolder, ::testing::Values(Kind::exclusive, Kind::shared, Kind::permit));
 
-class Stamps : public Story {
- protected:
-  static Millis guard_left(Client& client) { return client.engine().stats().nodes.at(0).guard_left; }
+using Sweeps = Story;
 
-  // A process that tries once and exits.
-  bool try_once(const Traits& traits = {}) {
-    Client& client = world.add_client(traits);
-    Call& call = finish(client.acquire(lock()));
-    if (call.granted()) {
-      finish(client.release(call));
-    }
-    client.crash();
-    return call.granted();
+TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
+  std::size_t reported = 0;
+  world.setup.distort = [&](const core::Reply& reply) {
+    const auto* const swept = std::get_if<core::Swept>(reply.report.get());
+    reported += swept ? swept->overdue.size() : 0;
+  };
+  for (int bystander = 0; bystander < 5; ++bystander) {
+    join();
   }
-};
-
-TEST_F(Stamps, ProcessesThatTryOnceAreGrantedOneGuardAfterTheFirstHasMetAFlush) {
-  ASSERT_TRUE(try_once());
-  for (core::Node node = 0; node < world.size(); ++node) {
-    world.flush(node);
+  Client& holder = join();
+  constexpr std::size_t leases = 600;
+  for (std::size_t name = 0; name < leases; ++name) {
+    holder.acquire({.names = {std::to_string(name)}, .terms = {.ttl = 3s, .stop_margin = 300ms}});
   }
-  world.run_for(1h);
-  EXPECT_FALSE(try_once());
-  world.run_for(60500ms);
-  EXPECT_FALSE(try_once());
-  world.run_for(110ms);
-  EXPECT_TRUE(try_once());
-}
-
-TEST_F(Stamps, ADateThatIsAYearAheadIsLowered) {
-  for (core::Node node = 0; node < world.size(); ++node) {
-    world.flush(node);
-  }
-  EXPECT_FALSE(try_once({.wall_error = std::chrono::years(1)}));
-  world.run_for(1h);
-  EXPECT_FALSE(try_once());
-  world.run_for(61s);
-  EXPECT_TRUE(try_once());
-}
-
-TEST_F(Stamps, AMajorityThatWasRestartedYesterdayVotesAtOnce) {
-  world.stamp_long_ago();
-  ASSERT_TRUE(try_once());
-  for (const core::Node node : {0U, 1U, 2U}) {
-    restart(node);
-  }
-  world.run_for(24h);
-  EXPECT_TRUE(try_once());
-}
-
-TEST_F(Stamps, AClientThatTakesNoLockLeavesAnUptimeForOthersToJudge) {
-  join();
   world.run_for(5s);
-  const std::string stamp = *world.server(0).data().get("__redlock__:stamp");
-  EXPECT_NE(stamp.find(":0 0 0 0 0 3996"), std::string::npos) << stamp;
-  EXPECT_TRUE(try_once());
+  EXPECT_EQ(reported, 0U);
+  holder.crash();
+  world.run_for(4500ms);
+  EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
+  EXPECT_EQ(reported, leases * world.size());
 }
 
-TEST_F(Stamps, AStepOfAllClocksAfterARestartDoesNotEndTheGuard) {
+TEST_F(Sweeps, LetAStayEndAfterOneGuardAtMost) {
   for (core::Node node = 0; node < world.size(); ++node) {
-    restart(node);
+    world.server(node).data().set("__redlock__:record:a", "unreadable");
   }
-  step_all_node_clocks();
-  EXPECT_FALSE(try_once());
-}
-
-TEST_F(Stamps, TheGuardLastsForTheLongestMaxTtlOfAnyClient) {
-  world.stamp_long_ago();
-  ASSERT_TRUE(finish(join({.max_ttl = 10min}).acquire(lock())).granted());
-  restart(0);
-  Client& client = join();
-  EXPECT_GT(guard_left(client), 10min);
-  world.run_for(607s);
-  EXPECT_EQ(guard_left(client), 0s);
-}
-
-TEST_F(Stamps, UnderWatchedANewProcessGoesOnWhereAnotherStoppedWatching) {
-  world.setup.config.expiry = Expiry::watched;
-  Client& first = join();
-  EXPECT_GT(guard_left(first), 60s);
-  world.run_for(40100ms);
-  first.crash();
-  step_all_node_clocks();
-  Client& second = join();
-  EXPECT_GT(guard_left(second), 20s);
-  EXPECT_LT(guard_left(second), 21s);
-  ASSERT_TRUE(finish(second.wait_ready(1min)).succeeded());
-  second.crash();
-  world.run_for(2ms);
-  EXPECT_TRUE(try_once());
+  Call& call = join().acquire(lock());
+  const Duration stayed = time_to_finish(call) - 4ms;
+  EXPECT_GE(stayed, world.setup.config.guard_period());
+  EXPECT_LE(stayed, world.setup.config.guard_period() + 4ms);
+  EXPECT_TRUE(call.failed_with(Errc::busy));
 }
 
 }  // namespace

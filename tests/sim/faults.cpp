@@ -58,10 +58,36 @@ void step_clock(const Strike& strike) {
   }
 }
 
-void step_all_clocks(const Strike& strike) {
-  const Duration step = strike.climate.draw_step(strike.world.random);
-  for (Node node = 0; node < strike.world.size() && strike.climate.steps_clocks; ++node) {
-    strike.world.step_clock(node, step);
+void step_node_clocks(const Strike& strike) {
+  if (strike.climate.steps_clocks) {
+    strike.world.step_node_clocks(strike.climate.draw_step(strike.world.random));
+  }
+}
+
+// A new process arrives at once, and knows nothing of what came before.
+void add_newcomer(const Strike& strike) {
+  make_calls(strike.world, strike.climate, add_random_client(strike.world, strike.climate));
+}
+
+// As behind one NTP server, or on one host.
+void step_every_clock(const Strike& strike) {
+  if (strike.climate.steps_clocks) {
+    strike.world.step_every_clock(strike.climate.draw_step(strike.world.random));
+    add_newcomer(strike);
+  }
+}
+
+// The step is longer than a guard, so that only the floors can keep the fences rising.
+void set_clocks_back_and_restart(const Strike& strike) {
+  if (strike.climate.steps_clocks && !strike.world.conditions.node_clocks_set_back()) {
+    strike.world.step_every_clock(-6 * strike.climate.unit);
+    restart_most_nodes(strike);
+  }
+}
+
+void delete_keys(const Strike& strike) {
+  for (Node node = 0; node <= strike.node; ++node) {
+    strike.world.delete_keys(node);
   }
 }
 
@@ -92,6 +118,30 @@ void promote_replica(const Strike& strike) {
   if (strike.climate.loses_data && strike.world.server(strike.node).run() != 0) {
     strike.world.promote_replica(strike.node);
   }
+}
+
+void cut_over(const Strike& strike) {
+  for (Node node = 0; node <= strike.node && strike.climate.loses_data; ++node) {
+    if (strike.world.server(node).run() != 0) {
+      strike.world.cut_over(node);
+    }
+  }
+  add_newcomer(strike);
+}
+
+// The nodes go back by up to one lease, or to whenever they were last saved.
+void roll_back(const Strike& strike) {
+  World& world = strike.world;
+  if (world.random.percent(70)) {
+    save_nodes(strike);
+  }
+  world.timeline.in(strike.span, [strike] {
+    for (Node node = 0; node <= strike.node && strike.climate.loses_data; ++node) {
+      if (strike.world.server(node).run() != 0) {
+        strike.world.roll_back(node);
+      }
+    }
+  });
 }
 
 // Each client loses a different node, so that quorums are bare and barely overlap.
@@ -145,12 +195,13 @@ void replace_client(const Strike& strike) {
   add_random_client(strike.world, strike.climate);
 }
 
-constexpr std::array faults{restart_node,    restart_node,    restart_most_nodes, save_nodes,
-                            freeze_node,     flush_scripts,   step_clock,         step_clock,
-                            split_network,   isolate_client,  reset_connection,   lose_replies,
-                            strand_commands, pause_client,    replace_client,     replace_client,
-                            go_silent,       step_all_clocks, step_client_clock,  restart_with_clock_behind,
-                            flush_nodes,     promote_replica};
+constexpr std::array faults{restart_node,    restart_node,     restart_most_nodes, save_nodes,
+                            freeze_node,     flush_scripts,    step_clock,         step_clock,
+                            split_network,   isolate_client,   reset_connection,   lose_replies,
+                            strand_commands, pause_client,     replace_client,     replace_client,
+                            go_silent,       step_node_clocks, step_client_clock,  restart_with_clock_behind,
+                            flush_nodes,     promote_replica,  step_every_clock,   set_clocks_back_and_restart,
+                            delete_keys,     cut_over,         roll_back,          add_newcomer};
 
 }  // namespace
 

@@ -86,7 +86,8 @@ TEST_F(HandOver, AHandleThatNobodyAdoptsFreesTheLockAfterOneTtl) {
   Call& detach = detached();
   Client& waiter = join();
   Call& next = finish(waiter.acquire(lock(3s, forever)));
-  EXPECT_LE(next.ended.value() - detach.ended.value(), 3s + 4ms);
+  // The waiter comes 10 ms later, and watches for the drift too.
+  EXPECT_LE(next.ended.value() - detach.ended.value(), 3s + 50ms);
   finish(waiter.release(next));
   EXPECT_TRUE(finish(waiter.hand_over(Goal::adopt, detach)).failed_with(Errc::lost));
   EXPECT_FALSE(world.server(0).data().exists("a"));

@@ -44,6 +44,7 @@ void Judge::fail(std::string rule, std::string detail) {
 
 void Judge::on_granted(const Client& client, const Call& lease) {
   count(tally.grants, lease.request->kind);
+  tally.grants_after_stays += lease.stays() ? 1U : 0U;
   const Conditions& conditions = world_.conditions;
   if (conditions.promise_exclusion(client)) {
     check_exclusion(client, lease);
@@ -52,11 +53,13 @@ void Judge::on_granted(const Client& client, const Call& lease) {
       tally.grants_with_all_clocks_wrong += conditions.client_clock_wrong() ? 1U : 0U;
     }
     tally.grants_after_wipes += conditions.wiped() ? 1U : 0U;
+    tally.grants_after_deleted_keys += conditions.keys_deleted() ? 1U : 0U;
+    tally.grants_after_rollbacks += world_.server(0).last_rollback().number > 0 ? 1U : 0U;
     tally.grants_to_first_release += client.traits().first_release ? 1U : 0U;
   }
   if (lease.goal) {
     check_hand_over(client, lease);
-  } else if (lease.lease->fence && conditions.promise_fences()) {
+  } else if (lease.lease->fence) {
     check_fence(client, lease);
   }
   grants_.push_back({&client, &lease});
@@ -118,19 +121,32 @@ void Judge::check_hand_over(const Client& client, const Call& call) {
 }
 
 void Judge::check_fence(const Client& client, const Call& lease) {
-  tally.fences_after_clock_steps += world_.conditions.node_clock_stepped() ? 1U : 0U;
-  tally.fences_after_data_loss += world_.conditions.data_lost() ? 1U : 0U;
-  // Once leases can overlap, only a grant that came before the attempt has to be smaller.
+  const Conditions& conditions = world_.conditions;
+  const std::int64_t fence = lease.lease->fence.value();
   const Attempt* const attempt = find_attempt(lease.lease->bid);
-  const Time since = attempt && !world_.conditions.promise_exclusion_to_all() ? attempt->began : world_.now();
+  REDLOCK_ASSERT(attempt != nullptr);
+  // Once leases can overlap, only a grant that came before the attempt has to be smaller.
+  const Time since = conditions.promise_exclusion_to_all() ? world_.now() : attempt->began;
   for (const std::string& name : lease.request->names) {
     for (const Fence& earlier : fences_[name]) {
-      if (*lease.lease->fence == earlier.number || (*lease.lease->fence < earlier.number && earlier.granted <= since)) {
-        fail("fences", fmt::format("{} got fence {} on {} after {}", label(client, lease), *lease.lease->fence, name,
-                                   earlier.number));
+      const auto is_promised = [&](const Conditions::Floors& floors) {
+        return conditions.promise_to_pass(earlier.number, earlier.began, floors);
+      };
+      if ((conditions.data_lost() && !conditions.guards_soundly(client)) || !is_promised(attempt->floors) ||
+          !is_promised(conditions.floors())) {
+        continue;
+      }
+      const bool was_lost = std::ranges::any_of(conditions.floors(),
+                                                [&](const auto& entry) { return entry.second.lost > earlier.granted; });
+      tally.fences_after_clock_steps += conditions.node_clock_stepped() ? 1U : 0U;
+      tally.fences_after_data_loss += was_lost ? 1U : 0U;
+      tally.fences_kept_by_copied_floors += was_lost && conditions.node_clocks_set_back() ? 1U : 0U;
+      if (fence == earlier.number || (fence < earlier.number && earlier.granted <= since)) {
+        fail("fences",
+             fmt::format("{} got fence {} on {} after {}", label(client, lease), fence, name, earlier.number));
       }
     }
-    fences_[name].push_back({*lease.lease->fence, world_.now()});
+    fences_[name].push_back({fence, attempt->began, world_.now()});
   }
 }
 
@@ -178,8 +194,8 @@ void Judge::on_turn_ended(Client& client) {
   bool acquiring = false;
   for (const Call* const each : client.active()) {
     const Call& call = *each;
-    if (!call.ended && next_turn > call.deadline) {
-      fail("deadlines", label(client, call) + " runs past its deadline");
+    if (!call.ended) {
+      check_deadline(client, call, next_turn);
     }
     if (call.held() && next_turn > call.stop_at) {
       fail("notice of loss", label(client, call) + " is not told stop_margin before its validity ends");
@@ -188,6 +204,18 @@ void Judge::on_turn_ended(Client& client) {
   }
   if (!acquiring && !client.engine().holds_back_releases()) {
     check_clean_ups(client);
+  }
+}
+
+// A stay begins when the client next runs after the call's wait, which a pause can put off.
+void Judge::check_deadline(const Client& client, const Call& call, core::Instant next_turn) {
+  const core::Config& config = client.config();
+  core::Instant deadline = call.deadline;
+  if (call.stays() && config.stays()) {
+    deadline = call.stayed_from + config.guard_period() + config.node_timeout;
+  }
+  if (next_turn > deadline) {
+    fail("deadlines", label(client, call) + " runs past its deadline");
   }
 }
 
@@ -229,7 +257,7 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
     if (Attempt* const attempt = find_attempt(*command.bid)) {
       attempt->owed = batch.op == Op::release ? attempt->owed - batch.to : attempt->owed | batch.to;
     } else if (batch.op != Op::release) {
-      attempts_.emplace(command.bid->token, Attempt{&client, world_.now(), batch.to});
+      attempts_.emplace(command.bid->token, Attempt{&client, world_.now(), batch.to, world_.conditions.floors()});
     }
   }
 }
@@ -260,8 +288,9 @@ void Judge::check_expiry() {
     testing::Keyspace& data = world_.server(node).data();
     for (const std::string& key : data.keys()) {
       const Millis left(data.pttl(key));
-      const bool lasts = key.ends_with(":floors") || key.ends_with(":stamp") || key.starts_with("__redlock__:record");
-      const Millis limit = key.starts_with("__redlock__:note") ? 3 * longest : longest;
+      const bool lasts = key.ends_with(":floors") || key.ends_with(":stamp") || key.ends_with(":checks") ||
+                         key.starts_with("__redlock__:record");
+      const Millis limit = key.starts_with("__redlock__:note") || key.ends_with(":pace") ? 3 * longest : longest;
       if (!lasts && (left < 0ms || (left > limit && !world_.conditions.node_clock_stepped()))) {
         fail("expiry", fmt::format("{} on n{} has a PTTL of {}", key, node, left.count()));
       }

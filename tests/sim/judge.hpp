@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/call.hpp"
+#include "sim/conditions.hpp"
 
 namespace redlock::sim {
 
@@ -35,11 +36,15 @@ struct Tally {
   std::uint64_t changes_told = 0;
   std::uint64_t fences_after_clock_steps = 0;
   std::uint64_t fences_after_data_loss = 0;
+  std::uint64_t fences_kept_by_copied_floors = 0;  ///< Checked after both a loss and clocks that were set back.
+  std::uint64_t grants_after_stays = 0;
 
   // Grants that were checked for exclusion after each of these.
   std::array<std::uint64_t, 3> grants_after_node_clock_steps{};  ///< By `Expiry`.
   std::uint64_t grants_with_all_clocks_wrong = 0;
   std::uint64_t grants_after_wipes = 0;
+  std::uint64_t grants_after_deleted_keys = 0;
+  std::uint64_t grants_after_rollbacks = 0;
   std::uint64_t grants_to_first_release = 0;
 };
 
@@ -68,7 +73,7 @@ class Judge {
   void on_reply(core::Node node, const core::Command& command, const core::Reply& reply);
   void on_disconnected(const Client& client, core::Node node);
 
-  /// Every key but the fence floors, the stamp and the records must be on its way out.
+  /// Every key but the fence floors, the stamp, the count of checks and the records must be on its way out.
   void check_expiry();
 
  private:
@@ -79,6 +84,7 @@ class Judge {
 
   struct Fence {
     std::int64_t number;
+    Time began;
     Time granted;
   };
 
@@ -87,6 +93,7 @@ class Judge {
     const Client* client;  ///< Null for a handle's token, which is meant to stay.
     Time began;
     core::NodeSet owed;
+    Conditions::Floors floors{};  ///< As they were when it began.
     const Call* lease = nullptr;
   };
 
@@ -94,6 +101,7 @@ class Judge {
   void check_exclusion(const Client& client, const Call& lease);
   void check_hand_over(const Client& client, const Call& call);
   void check_fence(const Client& client, const Call& lease);
+  void check_deadline(const Client& client, const Call& call, core::Instant next_turn);
   void check_clean_ups(const Client& client);
 
   World& world_;

@@ -137,15 +137,10 @@ TEST_F(Leases, AShortExtensionShortensNothing) {
 // For a max_ttl of 60 s: plus 1% and 2 ms.
 constexpr Millis guard_period = 60'602ms;
 
-TEST_F(Guard, TrustsUptimeLessOneSecondOnFirstContact) {
+TEST_F(Guard, CountsFromFirstSightOfTheStampWhateverTheUptime) {
   restart(0);
   world.run_for(10s);
-  EXPECT_EQ(join().engine().stats().nodes[0].guard_left, guard_period - 9s - 2ms);
-}
-
-TEST_F(Guard, CountsFromFirstSightIfUptimeIsNegative) {
-  world.step_clock(0, -2h);
-  EXPECT_EQ(join().engine().stats().nodes[0].guard_left, guard_period - 2ms);
+  EXPECT_GE(join().engine().stats().nodes[0].guard_left, guard_period - 4ms);
 }
 
 TEST_F(Guard, CountsFromFirstSightOfANewRunIdWhateverTheUptime) {
@@ -156,8 +151,8 @@ TEST_F(Guard, CountsFromFirstSightOfANewRunIdWhateverTheUptime) {
     restart(node);
     world.step_clock(node, 1h);
   }
-  // A node that has lost its scripts takes two round trips.
-  const Time seen = world.now() + 1ms + 4ms;
+  // A node that has lost its scripts and its stamp takes three round trips.
+  const Time seen = world.now() + 1ms + 6ms;
   world.run_for(1s);
   const Call& refused = finish(client.acquire(lock()));
   ASSERT_TRUE(refused.failed_with(Errc::unavailable));

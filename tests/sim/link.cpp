@@ -14,8 +14,8 @@ using Action = core::Order::Action;
 
 namespace {
 
-// The node gets only what that release sent. The engine gets a stamp that is never dated and lasts as long as the
-// process, which leaves it with that release's guard.
+// The node gets only what that release sent. The engine gets a stamp that lasts as long as the process, and that counts
+// as watched for all of its uptime, which leaves it with that release's guard.
 std::vector<Reply> run_as_first_release(Server& server, Batch batch) {
   batch.rules = {};
   if (batch.op == core::Op::check_health) {
@@ -23,9 +23,14 @@ std::vector<Reply> run_as_first_release(Server& server, Batch batch) {
   }
   std::vector<Reply> replies = server.execute(batch);
   for (Reply& reply : replies) {
-    reply.stamp = static_cast<std::uint64_t>(server.run());
-    if (const auto* const health = std::get_if<core::Health>(reply.report.get())) {
-      reply.report = std::make_shared<core::Report>(core::Health{health->time, health->info, {.id = reply.stamp}});
+    reply.memory.stamp = static_cast<std::uint64_t>(server.run());
+    if (const auto* const health = std::get_if<core::Health>(reply.report.get()); health && health->info) {
+      const Millis uptime = std::chrono::seconds(std::max<std::int64_t>(health->info->uptime_seconds - 1, 0));
+      reply.report = std::make_shared<core::Report>(
+          core::Health{.time = health->time,
+                       .info = health->info,
+                       .stamp = {.id = reply.memory.stamp, .history = health->info->run_id + ":0", .watched = uptime},
+                       .has_script_reply = true});
     }
   }
   return replies;
@@ -113,28 +118,40 @@ void Link::send(const std::shared_ptr<const Batch>& batch) {
     return;
   }
   commands_sent_ += core::is_lock_op(batch->op) ? batch->commands.size() : 0;
-  to_server(*connection, [this, connection, batch] {
+  const core::NodeTime floor = batch->op == core::Op::check_health ? world_.conditions.floor_known_to(client_) : 0;
+  to_server(*connection, [this, connection, batch, floor] {
     const Time done = connection->server.queue_up(*batch);
     if (done == world_.now()) {
-      execute(*connection, batch);
+      execute(*connection, batch, floor);
     } else {
-      world_.timeline.at(done, [this, connection, batch] { execute(*connection, batch); });
+      world_.timeline.at(done, [this, connection, batch, floor] { execute(*connection, batch, floor); });
     }
   });
 }
 
-void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& batch) {
-  if (connection.run != connection.server.run()) {
+void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& batch, core::NodeTime known_floor) {
+  Server& server = connection.server;
+  if (connection.run != server.run()) {
     return;
   }
-  std::vector<Reply> replies = run(connection.server, *batch);
-  to_client(connection, [this, batch, replies = std::move(replies)]() mutable {
+  if (known_floor != 0 && server.has_scripts()) {
+    world_.conditions.on_check_runs(node_, std::get<core::Check>(*batch->commands.front().arguments), known_floor);
+  }
+  if (batch->op == core::Op::check_health && &connection != current(Purpose::commands)) {
+    world_.conditions.on_stranded_check(client_, node_);
+  }
+  std::vector<Reply> replies = run(server, *batch);
+  to_client(connection, [this, batch, replies = std::move(replies), rollback = server.last_rollback()]() mutable {
     if (client_.engine().awaited(node_) != batch.get()) {
       world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
       return;
     }
     for (std::size_t i = 0; i < replies.size(); ++i) {
       world_.judge.on_reply(node_, batch->commands[i], replies[i]);
+      world_.conditions.on_reply(client_, node_, replies[i], rollback);
+      if (world_.setup.distort) {
+        world_.setup.distort(replies[i]);
+      }
     }
     client_.engine().on_replies(node_, replies, client_.now());
   });
@@ -144,7 +161,7 @@ std::vector<Reply> Link::run(Server& server, const Batch& batch) {
   if (client_.traits().first_release) {
     return run_as_first_release(server, batch);
   }
-  if (!world_.setup.tamper || !core::is_lock_op(batch.op)) {
+  if (!world_.setup.tamper) {
     return server.execute(batch);
   }
   Batch changed = batch;

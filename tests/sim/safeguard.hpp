@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/mutations.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -16,6 +17,12 @@ class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
   void tamper_if_removed(std::function<void(core::Batch&, testing::Keyspace&)> tamper) {
     if (removed()) {
       world.setup.tamper = std::move(tamper);
+    }
+  }
+
+  void distort_if_removed(std::function<void(core::Reply&)> distort) {
+    if (removed()) {
+      world.setup.distort = std::move(distort);
     }
   }
 
@@ -36,9 +43,11 @@ class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
     return late;
   }
 
-  void expect_double_grant_only_if_removed() {
+  void expect_double_grant_only_if_removed() { expect_violation_only_if_removed("exclusion"); }
+
+  void expect_violation_only_if_removed(const std::string& rule) {
     expects_violation = removed();
-    EXPECT_EQ(world.judge.violation().value_or(Violation{}).rule, removed() ? "exclusion" : "");
+    EXPECT_EQ(world.judge.violation().value_or(Violation{}).rule, removed() ? rule : "");
   }
 };
 

@@ -19,7 +19,7 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
 
 TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   tamper_if_removed([](core::Batch& batch, testing::Keyspace& /*data*/) {
-    for (core::Command& command : batch.commands) {
+    for (core::Command& command : core::is_lock_op(batch.op) ? std::span(batch.commands) : std::span<core::Command>()) {
       auto bid = std::make_shared<core::Bid>(*command.bid);
       bid->token = bid->ticket.empty() ? bid->token : *bid->ticket;
       command.bid = bid;
@@ -42,7 +42,7 @@ TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   expect_double_grant_only_if_removed();
 }
 
-// This also covers record_rules_test.cpp.
+// This also covers record_rules_test.cpp and guard_rules_test.cpp.
 INSTANTIATE_TEST_SUITE_P(Mutation, Safeguard, ::testing::Bool(),
                          [](const auto& run) { return run.param ? "Removed" : "InPlace"; });
 

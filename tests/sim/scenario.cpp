@@ -28,9 +28,10 @@ Setup draw_setup(Random& random, const Climate& climate) {
   setup.config.node_timeout = climate.unit / random.pick({1, 2, 8});
   setup.config.drift_factor = climate.drift;
   setup.config.expiry =
-      random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched, Expiry::watched});
+      random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::confirmed, Expiry::watched});
   setup.config.restart_guard = climate.loses_data || random.percent(50);
   setup.config.window = climate.window;
+  setup.has_old_stamps = random.percent(85);
   setup.latency = unit / random.pick({50, 200, 2000});
   setup.jitter = setup.latency * random.pick({0, 1, 4});
   setup.stragglers_percent = random.pick<std::size_t>({0, 0, 2, 8});
@@ -49,9 +50,6 @@ void play(World& world, const Climate& climate) {
     const Duration ahead = world.random.up_to(skew);
     clock = {.offset = clock.offset + ahead, .rate = climate.draw_rate(world.random)};
     world.timeline.note("n{}'s clock is {:.3f} ms ahead, rate {}", node, in_millis(ahead), clock.rate);
-  }
-  if (world.random.percent(config.expiry == Expiry::watched ? 90 : 60)) {
-    world.stamp_long_ago();
   }
   for (int left = world.random.pick({2, 3, 3, 4}); left > 0; --left) {
     add_random_client(world, climate);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/mutations.hpp"
 #include "sim/scenario.hpp"
 
 namespace redlock::sim {
@@ -46,7 +47,11 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.fences_after_data_loss, 0U);
   EXPECT_GT(tally.grants_after_node_clock_steps.at(static_cast<std::size_t>(Expiry::confirmed)), 0U);
   EXPECT_GT(tally.grants_with_all_clocks_wrong, 0U);
+  EXPECT_GT(tally.fences_kept_by_copied_floors, 0U);
+  EXPECT_GT(tally.grants_after_stays, 0U);
   EXPECT_GT(tally.grants_after_wipes, 0U);
+  EXPECT_GT(tally.grants_after_deleted_keys, 0U);
+  EXPECT_GT(tally.grants_after_rollbacks, 0U);
   EXPECT_GT(tally.grants_to_first_release, 0U);
 }
 
@@ -85,9 +90,20 @@ TEST(Mutation, WithClassicExpiryALockIsGrantedTwiceWhereConfirmedHolds) {
                    always_expecting_exclusion_of(Expiry::confirmed));
 }
 
-TEST(Mutation, WithConfirmedExpiryALockIsGrantedTwiceWhereWatchedHolds) {
-  expect_violation("exclusion", always_expecting_exclusion_of(Expiry::confirmed),
-                   always_expecting_exclusion_of(Expiry::watched));
+TEST(Mutation, IfARecordEndsWithItsKeyALockIsGrantedTwice) {
+  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = end_keyless_records; });
+}
+
+TEST(Mutation, IfUptimeEndsAGuardALockIsGrantedTwice) {
+  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = believe_uptime; });
+}
+
+TEST(Mutation, WithoutTheCountOfChecksALockIsGrantedTwice) {
+  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = hide_check_counts; });
+}
+
+TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
+  expect_violation("fences", [](sim::Setup& setup) { setup.tamper = copy_no_floor; });
 }
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {

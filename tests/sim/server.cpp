@@ -1,9 +1,12 @@
 #include "sim/server.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "core/text.hpp"
 #include "sim/describe.hpp"
+#include "testing/side_keys.hpp"
 
 namespace redlock::sim {
 
@@ -60,13 +63,49 @@ void Server::start_as_promoted_replica() {
   start(Disk::stale);
   timeline_.note("n{} is a promoted replica", node_);
   memory_.started -= 1h / 1us;
-  memory_.moves = 1;
+  memory_.risky_calls.role_changes = 1;
+}
+
+void Server::start_as_standby() {
+  start(Disk::empty);
+  timeline_.note("n{} is a standby", node_);
+  memory_.started -= 1h / 1us;
+}
+
+void Server::roll_back() {
+  timeline_.note("n{} goes back to its snapshot", node_);
+  data() = saved_;
+  last_rollback_ = {.number = last_rollback_.number + 1,
+                    .stamp = stamp().id,
+                    .checks = data().zscore("__redlock__:checks", "*").value_or(0)};
+}
+
+void Server::delete_keys() {
+  timeline_.note("n{}'s keys are deleted", node_);
+  for (const std::string& key : data().keys()) {
+    if (!key.starts_with(core::side_namespace) || key.starts_with("__redlock__:permit:")) {
+      data().del(key);
+    }
+  }
+}
+
+core::Stamp Server::stamp() {
+  const std::string* const stored = data().get("__redlock__:stamp");
+  std::string_view text = stored ? *stored : std::string_view();
+  const Millis watched(core::number_in(text.substr(text.rfind(' ') + 1)).value_or(0));
+  return {.id = core::number_in<std::uint64_t>(core::take_field(text, ' ')).value_or(0), .watched = watched};
+}
+
+void Server::swap_back() {
+  timeline_.note("n{} is swapped with its old data", node_);
+  data() = saved_;
+  ++memory_.risky_calls.swaps;
 }
 
 void Server::flush(bool by_swap) {
   timeline_.note("n{} is {}", node_, by_swap ? "swapped" : "flushed");
   data() = {};
-  ++(by_swap ? memory_.moves : memory_.flushes);
+  ++(by_swap ? memory_.risky_calls.swaps : memory_.risky_calls.flushes);
 }
 
 void Server::flush_scripts() {
@@ -100,8 +139,12 @@ std::vector<core::Reply> Server::execute(const core::Batch& batch) {
     timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.replies[i]));
   }
   for (const auto& [channel, ticket] : result.notices) {
-    timeline_.note("  n{} wakes ticket {:.18}", node_, ticket);
-    subscribers_.at(channel).second(ticket);
+    if (channel == testing::pace_channel) {
+      std::ranges::for_each(subscribers_, [&](const auto& each) { each.second.second(ticket); });
+    } else {
+      timeline_.note("  n{} wakes ticket {:.18}", node_, ticket);
+      subscribers_.at(channel).second(ticket);
+    }
   }
   return std::move(result.replies);
 }

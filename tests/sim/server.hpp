@@ -18,6 +18,13 @@ enum class Disk {
   durable,  ///< Every write.
 };
 
+/// What a server went back to.
+struct Rollback {
+  int number = 0;
+  std::uint64_t stamp = 0;
+  std::int64_t checks = 0;
+};
+
 /// A Redis process: a memory node with a clock, a speed, a disk and subscribers.
 class Server {
  public:
@@ -40,13 +47,27 @@ class Server {
   void stop();
   void start(Disk disk);
   void start_as_promoted_replica();
+  void start_as_standby();
+
+  /// Goes back to its last `save` within the same run, as a restored snapshot of its machine does.
+  void roll_back();
+  const Rollback& last_rollback() const { return last_rollback_; }
+
+  /// Deletes the keys of locks and permits, and leaves their records.
+  void delete_keys();
+
+  /// The id and the watched time of its stamp.
+  core::Stamp stamp();
 
   void flush(bool by_swap);
+  /// A swap with a database that has what this one had at its last `save`.
+  void swap_back();
   void flush_scripts();
+  bool has_scripts() const { return memory_.has_scripts; }
   void stamp_long_ago() { memory_.stamp_long_ago(time()); }
 
   /// CONFIG RESETSTAT.
-  void reset_counters() { memory_.flushes = memory_.moves = 0; }
+  void reset_counters() { memory_.risky_calls = {}; }
 
   /// Puts the batch behind the work that has come before it, and returns when it is done.
   Time queue_up(const core::Batch& batch);
@@ -63,6 +84,7 @@ class Server {
   core::Node node_;
   testing::MemoryNode memory_;
   testing::Keyspace saved_;
+  Rollback last_rollback_;
   std::map<std::string, std::pair<const void*, Listener>> subscribers_;
   Time busy_until_ = Time::min();
   int starts_ = 1;

@@ -6,7 +6,7 @@
 
 namespace redlock::sim {
 
-/// A directed test on five nodes with true clocks, where a round trip takes exactly 2 ms.
+/// A directed test on five nodes that clients have long used, with true clocks, where a round trip takes exactly 2 ms.
 class Story : public ::testing::Test {
  protected:
   void TearDown() override {
@@ -40,11 +40,7 @@ class Story : public ::testing::Test {
     world.start(node, Disk::empty);
   }
 
-  void step_all_node_clocks() {
-    for (core::Node node = 0; node < world.size(); ++node) {
-      world.step_clock(node, 1h);
-    }
-  }
+  void step_all_node_clocks() { world.step_node_clocks(1h); }
 
   /// As another library would.
   void occupy(std::initializer_list<core::Node> nodes, Millis ttl) {

@@ -14,6 +14,7 @@
 #include "redis/info.hpp"
 #include "sim/describe.hpp"
 #include "support/eventually.hpp"
+#include "testing/side_keys.hpp"
 
 namespace redlock::sim {
 namespace {
@@ -37,10 +38,14 @@ std::string list(const std::vector<MemoryNode::Notice>& notices) {
 }
 
 std::string in_full(const Reply& reply) {
-  std::string text = fmt::format("{}, stamp {}", describe(reply), reply.stamp);
+  std::string text = fmt::format("{}, stamp {}, checks {} {}", describe(reply), reply.memory.stamp,
+                                 reply.memory.checks.now, reply.memory.checks.own);
   if (const auto* const health = std::get_if<core::Health>(reply.report.get())) {
-    const auto& [id, wiped, dated_at, on_node, on_client, watched] = health->stamp;
-    text += fmt::format("{} {} {} {} {} {}", id, wiped, dated_at, on_node, on_client, watched.count());
+    const auto& [id, history, watched] = health->stamp;
+    const auto& [flushes, swaps, role_changes] = health->risky_calls;
+    text += fmt::format("; {} {} {}; {} {} {}; {} {} {} {}; {}", id, history, watched.count(), flushes, swaps,
+                        role_changes, health->checks_before.now, health->checks_before.own, health->checks_after.now,
+                        health->checks_after.own, health->highest_floor);
     for (const auto& [note, time_left, hosts] : health->notes) {
       text += fmt::format("; {} {} {}", note, time_left.count(), fmt::join(hosts, ","));
     }
@@ -96,7 +101,7 @@ Twins::Twins()
       subscriber_(server_.connect()) {
   compare("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,
           std::to_string(now_ / 1'000'000));
-  subscriber_.command({"SUBSCRIBE", "unused"});
+  subscribe(std::string(testing::pace_channel), true);
   const std::string info = admin_.command({"INFO", "server"}).text;
   memory_.run_id = redis::info_field(info, "run_id");
   execute({.op = core::Op::load_scripts, .commands = {{.op = core::Op::load_scripts}}});
@@ -226,12 +231,17 @@ void Twins::set_other_type(const std::string& key, std::int64_t ttl) {
 void Twins::flush() {
   admin_.command({"FLUSHDB"});
   data() = {};
-  ++memory_.flushes;
+  ++memory_.risky_calls.flushes;
 }
 
 void Twins::swap_other_databases() {
   admin_.command({"SWAPDB", "1", "2"});
-  ++memory_.moves;
+  ++memory_.risky_calls.swaps;
+}
+
+void Twins::zadd(const std::string& key, std::int64_t score, const std::string& member) {
+  admin_.command({"ZADD", key, std::to_string(score), member});
+  data().zadd(key, score, member);
 }
 
 void Twins::del(const std::string& key) {

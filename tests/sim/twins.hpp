@@ -31,6 +31,7 @@ class Twins {
   void allow_publish(bool allowed);
   void set(const std::string& key, const std::string& value, std::optional<std::int64_t> ttl);
   void set_other_type(const std::string& key, std::int64_t ttl);
+  void zadd(const std::string& key, std::int64_t score, const std::string& member);
   void del(const std::string& key);
   void flush();
   void swap_other_databases();

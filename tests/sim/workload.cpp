@@ -111,10 +111,39 @@ void make_query(Random& random, Client& client, const Call& earlier) {
   }
 }
 
-// Calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
-void make_calls(World& world, const Climate& climate) {
+// Asks again before it lets go, so the name is never free unless the queue makes it so.
+void keep_coming(World& world, Client& client, const Request& request, const std::shared_ptr<bool>& wanted) {
+  client.acquire(request, [&world, &client, request, wanted](Call& lease) {
+    world.timeline.in(request.terms.ttl / 4, [&world, &client, request, wanted, &lease] {
+      if (*wanted) {
+        keep_coming(world, client, request, wanted);
+      }
+      release_after(world, client, request.terms.ttl / 20)(lease);
+    });
+  });
+}
+
+bool has_open_calls(World& world) {
+  return std::ranges::any_of(world.clients(), [](const Client& client) {
+    return client.takes_calls() && !std::ranges::all_of(client.calls(), [](const Call& call) {
+             return call.ended && (!call.granted() || call.released);
+           });
+  });
+}
+
+// It checks only now and then, since checking after every event would take most of the run's time.
+bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
+  const Time end = world.now() + patience;
+  while (!done() && !world.judge.violation() && world.now() < end) {
+    world.run_for(interval);
+  }
+  return done();
+}
+
+}  // namespace
+
+void make_calls(World& world, const Climate& climate, Client& client) {
   Random& random = world.random;
-  Client& client = pick_client(world);
   const core::Terms terms = draw_terms(random, climate);
   const Duration hold = random.up_to(terms.ttl * random.pick({1, 4, 16}) / 8);
   const Millis wait = climate.unit * random.pick({0, 0, 1, 4, 8}) / 4;
@@ -149,40 +178,10 @@ void make_calls(World& world, const Climate& climate) {
   }
 }
 
-// Asks again before it lets go, so the name is never free unless the queue makes it so.
-void keep_coming(World& world, Client& client, const Request& request, const std::shared_ptr<bool>& wanted) {
-  client.acquire(request, [&world, &client, request, wanted](Call& lease) {
-    world.timeline.in(request.terms.ttl / 4, [&world, &client, request, wanted, &lease] {
-      if (*wanted) {
-        keep_coming(world, client, request, wanted);
-      }
-      release_after(world, client, request.terms.ttl / 20)(lease);
-    });
-  });
-}
-
-bool has_open_calls(World& world) {
-  return std::ranges::any_of(world.clients(), [](const Client& client) {
-    return client.takes_calls() && !std::ranges::all_of(client.calls(), [](const Call& call) {
-             return call.ended && (!call.granted() || call.released);
-           });
-  });
-}
-
-// It checks only now and then, since checking after every event would take most of the run's time.
-bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
-  const Time end = world.now() + patience;
-  while (!done() && !world.judge.violation() && world.now() < end) {
-    world.run_for(interval);
-  }
-  return done();
-}
-
-}  // namespace
-
 void schedule_calls(World& world, const Climate& climate) {
   for (std::size_t left = 4 + world.random.below(6); left > 0; --left) {
-    world.timeline.in(world.random.up_to(climate.length), [&world, &climate] { make_calls(world, climate); });
+    world.timeline.in(world.random.up_to(climate.length),
+                      [&world, &climate] { make_calls(world, climate, pick_client(world)); });
   }
 }
 

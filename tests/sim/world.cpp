@@ -7,7 +7,10 @@ namespace redlock::sim {
 World::World(Setup settings, std::uint64_t seed, Tally& tally, bool tracing)
     : setup(std::move(settings)), random(seed), timeline(tracing), judge(*this, tally) {
   for (core::Node node = 0; node < setup.config.nodes.size(); ++node) {
-    servers_.emplace_back(timeline, node);
+    Server& added = servers_.emplace_back(timeline, node);
+    if (setup.has_old_stamps) {
+      added.stamp_long_ago();
+    }
   }
 }
 
@@ -32,7 +35,9 @@ void World::stop(core::Node node, bool silently) {
 }
 
 void World::start(core::Node node, Disk disk) {
-  conditions.on_restart(node, disk != Disk::durable);
+  if (disk != Disk::durable) {
+    conditions.on_loss(node);
+  }
   if (disk == Disk::stale) {
     conditions.on_old_data();
   }
@@ -51,11 +56,21 @@ void World::promote_replica(core::Node node) {
   server(node).start_as_promoted_replica();
 }
 
-void World::stamp_long_ago() {
-  conditions.on_old_stamps();
-  for (Server& each : servers_) {
-    each.stamp_long_ago();
-  }
+void World::cut_over(core::Node node) {
+  stop(node);
+  conditions.on_wipe(node);
+  server(node).start_as_standby();
+}
+
+void World::roll_back(core::Node node) {
+  conditions.on_wipe(node);
+  conditions.on_old_data();
+  server(node).roll_back();
+}
+
+void World::delete_keys(core::Node node) {
+  conditions.on_deleted_keys();
+  server(node).delete_keys();
 }
 
 void World::freeze(core::Node node, Duration span) {
@@ -66,8 +81,19 @@ void World::freeze(core::Node node, Duration span) {
 
 void World::step_clock(core::Node node, Duration step) {
   timeline.note("n{}'s clock steps by {:+.3f} ms", node, in_millis(step));
-  conditions.on_node_clock_step(step);
-  server(node).clock.offset += step;
+  conditions.step_node_clocks(core::NodeSet::of(node), step);
+}
+
+void World::step_node_clocks(Duration step) {
+  timeline.note("every node's clock steps by {:+.3f} ms", in_millis(step));
+  conditions.step_node_clocks(core::NodeSet::first(size()), step);
+}
+
+void World::step_every_clock(Duration step) {
+  step_node_clocks(step);
+  timeline.note("so does every client's wall clock");
+  conditions.on_wrong_client_clock();
+  common_step_ += step;
 }
 
 void World::set_speed(Duration time_per_set) {

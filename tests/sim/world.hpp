@@ -16,6 +16,8 @@ namespace redlock::sim {
 struct Setup {
   core::Config config{.nodes = {"n0", "n1", "n2", "n3", "n4"}, .owner = "host:1"};
 
+  bool has_old_stamps = true;  ///< As if clients had used the nodes for days.
+
   Duration latency = 1ms;  ///< One way.
   Duration jitter{};       ///< The most that is added to it.
   std::size_t stragglers_percent = 0;
@@ -23,8 +25,12 @@ struct Setup {
 
   Duration turn_delay{};  ///< From an input to the turn that takes it in.
 
-  /// Changes a batch of locks, or the node's data, just before the node runs it. That takes a safeguard away.
+  // These two take a safeguard away.
+
+  /// Changes a batch, or the node's data, just before the node runs it.
   std::function<void(core::Batch&, testing::Keyspace&)> tamper{};
+  /// Changes a reply on its way to a client. The judge sees the true one.
+  std::function<void(core::Reply&)> distort{};
 
   /// Checks exclusion even where it is not promised, for a control.
   bool expects_exclusion_always = false;
@@ -60,10 +66,17 @@ class World {
   void flush(core::Node node, bool by_swap = false);
   /// A replica that has long been up takes the node's address, with what the node had at its last `save`.
   void promote_replica(core::Node node);
-  /// As if clients had used the nodes for days.
-  void stamp_long_ago();
+  /// A server that has long been up, and has never served a lock, takes the node's address.
+  void cut_over(core::Node node);
+  void roll_back(core::Node node);
+  void delete_keys(core::Node node);
   void freeze(core::Node node, Duration span);
   void step_clock(core::Node node, Duration step);
+  void step_node_clocks(Duration step);
+  /// Steps the wall clock of every node and every client, those that start later included.
+  void step_every_clock(Duration step);
+  /// The right time, plus those steps.
+  Duration wall_time() const { return start_of_world + now() + common_step_; }
   void set_speed(Duration time_per_set);
 
   Duration draw_delay();
@@ -71,6 +84,7 @@ class World {
  private:
   std::deque<Server> servers_;
   std::deque<Client> clients_;
+  Duration common_step_{};
 };
 
 }  // namespace redlock::sim

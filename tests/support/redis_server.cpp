@@ -51,9 +51,16 @@ RedisClient RedisServer::connect() const {
   return client;
 }
 
+void RedisServer::stamp_long_ago(const std::string& key_prefix) const {
+  const std::string info = command({"INFO", "server"}).text;
+  command({"SET", key_prefix + "__redlock__:stamp",
+           "1 " + info.substr(info.find("run_id:") + 7, 40) + ":0 1 0 0 0 86400000"});
+}
+
 long long RedisServer::count_lock_keys() const {
   return std::ranges::count_if(command({"KEYS", "*"}).elements, [](const RedisReply& key) {
     return !key.text.ends_with("__redlock__:stamp") && !key.text.ends_with("__redlock__:floors") &&
+           !key.text.ends_with("__redlock__:checks") && !key.text.ends_with("__redlock__:pace") &&
            !key.text.ends_with("__redlock__:watched") && key.text.find("__redlock__:note") == std::string::npos;
   });
 }

@@ -45,6 +45,9 @@ class RedisServer {
   RedisClient connect() const;
   RedisReply command(const std::vector<std::string>& words) const { return connect().command(words); }
 
+  /// Gives it the stamp of a node that clients have long watched, so that it votes at once with the guard on.
+  void stamp_long_ago(const std::string& key_prefix = "") const;
+
   /// How many keys belong to locks and their waiters. That leaves out the keys that all names share, but for the index.
   long long count_lock_keys() const;
 

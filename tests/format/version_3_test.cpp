@@ -1,0 +1,107 @@
+// What version 3 of docs/format.md adds, and all that it writes otherwise than version 2, spelled out by hand.
+
+#include <unistd.h>
+
+#include <array>
+
+#include "stored_format.hpp"
+
+namespace redlock::support {
+namespace {
+
+using Version3 = StoredFormat;
+
+TEST_F(Version3, ItWritesRecordsAndTheIndexInThatForm) {
+  for (const Expiry expiry : {Expiry::confirmed, Expiry::watched}) {
+    options.expiry = expiry;
+    const Client client = open_ready(options);
+    const auto expect_record = [&](Result<Lease> lease, const std::string& key, bool reader) {
+      SCOPED_TRACE(key);
+      const std::string record = "app:__redlock__:record:" + key;
+      const std::string entry = reader ? "app:__redlock__:reader " + lease.value().token() + " " + key : key;
+      for (const auto& [version, span] : {std::pair{"1", 1'800'000}, {"2", 3'600'000}}) {
+        ASSERT_TRUE(span == 1'800'000 || lease->extend(1h));
+        const long long due = score("app:__redlock__:records", entry);
+        EXPECT_NEAR(static_cast<double>(due - now()), span * 0.38, 300'000);
+        const std::string text = lease->token() + " " + version + " " + std::to_string(span) + " 0";
+        EXPECT_EQ(reader ? members(record) : Words{redis({"GET", record}).text}, Words{text});
+        EXPECT_TRUE(!reader || score(record, text) == 0);
+        EXPECT_EQ(redis({"PTTL", record}).integer, -1);
+        EXPECT_EQ(members("app:__redlock__:records"), Words{entry});
+      }
+      EXPECT_TRUE(succeeded(lease->release()));
+      EXPECT_EQ(redis({"EXISTS", record, "app:__redlock__:records"}).integer, 0);
+    };
+    expect_record(client.acquire("order", {.ttl = 30min}), "app:order", false);
+    expect_record(client.acquire("fenced", {.ttl = 30min, .fenced = true}), "app:fenced", false);
+    expect_record(client.acquire_shared("page", {.ttl = 30min}), "app:page", true);
+    expect_record(client.acquire_permit("pool", 1, {.ttl = 30min}), "app:__redlock__:permit:pool:0", false);
+  }
+}
+
+TEST_F(Version3, ARecordsWatchedTimeIsReadAndAddedTo) {
+  const Client client = open_ready(options);
+  write_records(" 7 600000 0 606000");
+  EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 60s}).value().release()));
+  EXPECT_TRUE(succeeded(client.acquire("page", {.wait = 60s}).value().release()));
+
+  redis({"SET", "app:__redlock__:record:app:other", owner + " 7 600000 1000 5000"});
+  EXPECT_TRUE(failed_with(client.acquire("other", {.wait = 20ms}), Errc::busy));
+  client.close();
+  const Words record = fields(redis({"GET", "app:__redlock__:record:app:other"}).text);
+  ASSERT_EQ(record.size(), 5);
+  EXPECT_EQ(Words(record.begin(), record.begin() + 4), (Words{owner, "7", "600000", "1000"}));
+  EXPECT_GT(std::stoll(record[4]), 5000);
+}
+
+TEST_F(Version3, ItWritesTheStampAndTheCountOfChecksInThatForm) {
+  redis({"SWAPDB", "1", "2"});
+  options.restart_guard = true;
+  const Client client = *Client::open(options);
+  Words stamp;
+  ASSERT_TRUE(eventually([&] {
+    stamp = fields(redis({"GET", "app:__redlock__:stamp"}).text);
+    return stamp.size() == 7 && stamp[6] != "0";
+  }));
+  EXPECT_GT(std::stoll(stamp[0]), 0);
+  EXPECT_EQ(Words(stamp.begin() + 1, stamp.begin() + 6), (Words{run_id() + ":1", "1", "0", "0", "0"}));
+  EXPECT_LT(std::stoull(stamp[6]), 300'000);
+
+  client.close();
+  const Words checks = members("app:__redlock__:checks");
+  ASSERT_EQ(checks.size(), 2);
+  EXPECT_EQ(checks[0], "*");
+  EXPECT_EQ(checks[1].size(), 16);
+  EXPECT_GE(score("app:__redlock__:checks", checks[1]), 3);
+  for (const char* key : {"app:__redlock__:stamp", "app:__redlock__:checks"}) {
+    EXPECT_EQ(redis({"PTTL", key}).integer, -1);
+  }
+}
+
+TEST_F(Version3, ItAnnouncesAShortTtlInThatForm) {
+  RedisClient follower = nodes[0].connect();
+  follower.command({"SUBSCRIBE", "app:__redlock__:wake:all"});
+  const auto lease = open_ready(options).acquire("order", {.ttl = 15s});
+  EXPECT_EQ(follower.read().elements.at(2).text, "pace");
+  EXPECT_EQ(redis({"GET", "app:__redlock__:pace"}).text, "15000");
+  EXPECT_GT(redis({"PTTL", "app:__redlock__:pace"}).integer, 0);
+}
+
+TEST_F(Version3, ItWritesNotesInThatForm) {
+  const Client client = open_ready(options);
+  EXPECT_TRUE(succeeded(client.acquire("order")));
+  ASSERT_TRUE(eventually([&] { return !members("app:__redlock__:notes").empty(); }));
+  const std::string note =
+      "3 3600000 3606000 watched " + run_id().substr(0, 12) + "=" + nodes[0].address() + " unguarded";
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  for (const auto& [key, member] : {std::pair<std::string, std::string>{"app:__redlock__:notes", note},
+                                    {"app:__redlock__:note:" + note, host.data()}}) {
+    ASSERT_EQ(members(key), Words{member});
+    EXPECT_NEAR(static_cast<double>(score(key, member) - now()), 3'606'000, 300'000);
+    EXPECT_NEAR(static_cast<double>(redis({"PTTL", key}).integer), 3'606'000, 300'000);
+  }
+}
+
+}  // namespace
+}  // namespace redlock::support
