@@ -94,15 +94,18 @@ class Mutex : public detail::BasicMutex {
 };
 
 /// A mutex that its owner may lock again, through any `RecursiveMutex` of the same client and name. Nested calls
-/// send nothing, and share the outermost lease, whether or not it has been lost.
+/// send nothing, and share the outermost lease.
+///
+/// Once that lease is no longer valid, every nested call throws `lost` at once and needs no unlock. So do the `try_`
+/// forms, since no wait or retry can help. The thread can lock afresh when it has undone all its earlier locks.
 class RecursiveMutex : public detail::BasicMutex {
  public:
   RecursiveMutex(const Client& client, std::string name, LockOptions options = {})
       : BasicMutex(client, std::move(name), std::move(options), Mode::recursive) {}
 };
 
-/// One writer or many readers. A waiting writer keeps new readers out. A reader may read again, as with a
-/// `RecursiveMutex`, but cannot upgrade. `fenced` applies to writers only.
+/// One writer or many readers. A waiting writer keeps new readers out. A reader may read again while its lease is
+/// valid, as with a `RecursiveMutex`, but cannot upgrade. `fenced` applies to writers only.
 class SharedMutex : public detail::BasicMutex {
  public:
   SharedMutex(const Client& client, std::string name, LockOptions options = {})

@@ -27,6 +27,11 @@ Error still_owned(const std::string& name) {
                           ", and has not unlocked it yet. Try again, and let owners watch lease()->lost()."};
 }
 
+Error lost_while_locked(const std::string& name) {
+  return {Errc::lost, "this thread has locked " + core::quoted(name) +
+                          ", but its lease is no longer held. Undo each of its locks, and then lock it again."};
+}
+
 }  // namespace
 
 BasicMutex::BasicMutex(const Client& client, std::string name, LockOptions options, Mode mode)
@@ -78,15 +83,19 @@ void BasicMutex::give_up(Mode mode) noexcept {
 }
 
 Result<void> BasicMutex::enter(Mode mode, Millis wait) {
-  if (Owners* const all = owners()) {
-    if (all->nest(*this, mode)) {
-      return {};
-    }
-    if (wait == forever && all->includes_this_thread(name_)) {
-      throw std::system_error(
-          std::make_error_code(std::errc::resource_deadlock_would_occur),
-          "this thread has locked " + core::quoted(name_) + " already. Unlock it first, or use a RecursiveMutex");
-    }
+  Owners* const all = owners();
+  const Owners::Nesting nesting = all ? all->nest(*this, mode) : Owners::Nesting::not_possible;
+  if (nesting == Owners::Nesting::nested) {
+    return {};
+  }
+  // A new lease would hide the gap from the outer lock's work, and `busy` would invite retries that cannot succeed.
+  if (nesting == Owners::Nesting::lease_lost) {
+    return tl::unexpected(lost_while_locked(name_));
+  }
+  if (all && wait == forever && all->includes_this_thread(name_)) {
+    throw std::system_error(
+        std::make_error_code(std::errc::resource_deadlock_would_occur),
+        "this thread has locked " + core::quoted(name_) + " already. Unlock it first, or use a RecursiveMutex");
   }
   const Runtime& runtime = Access::runtime_of(client_);
   const core::Instant deadline = core::after(runtime.now(), std::max(wait, 0ms));

@@ -7,14 +7,17 @@
 
 namespace redlock::detail {
 
-bool BasicMutex::Owners::nest(const BasicMutex& mutex, Mode mode) {
+BasicMutex::Owners::Nesting BasicMutex::Owners::nest(const BasicMutex& mutex, Mode mode) {
   const std::scoped_lock lock(mutex_);
   Owner* const owner = mode == Mode::exclusive ? nullptr : find_this_thread(mutex.name_);
   if (!owner || owner->mode != mode) {
-    return false;
+    return Nesting::not_possible;
+  }
+  if (!owner->lease.valid()) {
+    return Nesting::lease_lost;
   }
   owner->locked_through.push_back(&mutex);
-  return true;
+  return Nesting::nested;
 }
 
 bool BasicMutex::Owners::includes_this_thread(const std::string& name) {

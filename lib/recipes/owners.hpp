@@ -21,9 +21,10 @@ namespace redlock::detail {
 class __attribute__((visibility("hidden"))) BasicMutex::Owners {
  public:
   enum class Entry { entered, lease_lost, cancelled, blocked };
+  enum class Nesting { nested, lease_lost, not_possible };
 
-  /// Locks once more, if this thread owns the name in a mode that allows it.
-  bool nest(const BasicMutex& mutex, Mode mode);
+  /// Locks once more, if this thread owns the name in a mode that allows it, and its lease is still valid.
+  Nesting nest(const BasicMutex& mutex, Mode mode);
 
   bool includes_this_thread(const std::string& name);
 

@@ -208,6 +208,60 @@ TEST_F(Mutexes, ThreadsExcludeEachOtherAfterALoss) {
   EXPECT_EQ(next.get(), 1);
 }
 
+TEST_F(Mutexes, ALostLeaseCannotBeLockedAgain) {
+  RecursiveMutex outer(client, "book", {.ttl = 2s});
+  RecursiveMutex inner(client, "book", {.wait = 1h});
+  outer.lock();
+  outer.lock();
+  ASSERT_TRUE(wipe_until(outer.lease()->lost()));
+
+  const auto expect_refusals = [](RecursiveMutex& mutex) {
+    EXPECT_EQ(thrown_by([&] { mutex.lock(); }), Errc::lost);
+    EXPECT_EQ(thrown_by([&] { return mutex.try_lock(); }), Errc::lost);
+    EXPECT_EQ(thrown_by([&] { return mutex.try_lock_for(std::chrono::hours::max()); }), Errc::lost);
+    EXPECT_EQ(thrown_by([&] { return mutex.try_lock_until(std::chrono::steady_clock::now() + 1h); }), Errc::lost);
+  };
+  expect_refusals(outer);
+  {
+    const auto successor = other.acquire("book", {.wait = 30s});
+    ASSERT_TRUE(succeeded(successor));
+    expect_refusals(inner);
+  }
+
+  // A refused lock needs no unlock.
+  EXPECT_EQ(inner.lease(), nullptr);
+  outer.unlock();
+  EXPECT_NE(outer.lease(), nullptr);
+  outer.unlock();
+  EXPECT_EQ(outer.lease(), nullptr);
+  const std::scoped_lock afresh(inner);
+  EXPECT_TRUE(inner.lease()->valid());
+}
+
+TEST_F(Mutexes, ALostLeaseCannotBeReadAgain) {
+  SharedMutex mutex(client, "book", {.ttl = 2s});
+  mutex.lock_shared();
+  ASSERT_TRUE(wipe_until(mutex.lease()->lost()));
+
+  EXPECT_EQ(thrown_by([&] { mutex.lock_shared(); }), Errc::lost);
+  EXPECT_EQ(thrown_by([&] { return mutex.try_lock_shared(); }), Errc::lost);
+  EXPECT_EQ(thrown_by([&] { return mutex.try_lock_shared_for(1h); }), Errc::lost);
+  EXPECT_EQ(thrown_by([&] { return mutex.try_lock_shared_until(std::chrono::steady_clock::now() + 1h); }), Errc::lost);
+  EXPECT_TRUE(on_another_thread([&] { return std::shared_lock(mutex, 30s).owns_lock(); }).get());
+
+  mutex.unlock_shared();
+  EXPECT_EQ(mutex.lease(), nullptr);
+  const std::shared_lock afresh(mutex);
+  EXPECT_TRUE(mutex.lease()->valid());
+}
+
+TEST_F(Mutexes, ALeaseThatItsOwnerReleasedCannotBeLockedAgain) {
+  RecursiveMutex mutex(client, "book");
+  const std::scoped_lock lock(mutex);
+  EXPECT_TRUE(succeeded(mutex.lease()->release()));
+  EXPECT_EQ(thrown_by([&] { mutex.lock(); }), Errc::lost);
+}
+
 TEST_F(Mutexes, UnlockSurvivesTheDeathOfEveryNode) {
   Mutex plain(client, "book");
   Mutex unwound(client, "ledger");
