@@ -18,7 +18,8 @@ namespace redlock {
 /// The connections to one group of nodes. Open one per process, and again after a fork. Copies share it, and every
 /// method is thread-safe. It closes when its last copy and its last lease are gone, and then waits for its callbacks
 /// and hooks: do not drop it under a mutex that they take. If a callback drops the last handle, the hooks that are due
-/// run inside that drop, and none starts after it. A stop callback on `lost()` that drops it waits up to a second.
+/// run inside that drop, and none starts after it. A stop callback on `lost()` that drops it waits up to a second for
+/// them, and not for the stop callbacks of other leases.
 ///
 /// Each blocking call has an `async_` twin. Its callback gets the same result, once, on the executor: never inside
 /// the call, and never under a lock of the library. A callback may be move-only, and may make blocking calls or call
@@ -94,7 +95,8 @@ class REDLOCK_API Client {
   /// Fails pending calls with `closed`, and fires `lost()` on live leases. Their keys are left to expire, since
   /// their work may still be running. Waits up to `node_timeout` for releases that are under way, and until the
   /// executor has been handed all that is due to it. An `async_` call after this fails with `closed`, and still uses
-  /// the executor to say so. See `Options::executor` for when that may be destroyed.
+  /// the executor to say so. See `Options::executor` for when that may be destroyed. It also waits for the stop
+  /// callbacks on `lost()`, unless it is called from one.
   void close() const;
 
  private:

@@ -46,8 +46,12 @@ class REDLOCK_API Lease {
   /// The validity that is left if no renewal succeeds, `stop_margin` included. Zero once `valid()` is false.
   [[nodiscard]] std::chrono::milliseconds remaining() const noexcept;
 
-  /// Fires when the lease is lost, before anyone else can be granted. A release does not fire it. Stop callbacks
-  /// share one thread, so keep them short. They may release the lease, and must not throw.
+  /// Fires when the lease is lost, before anyone else can be granted. A release does not fire it.
+  ///
+  /// One lease's stop callbacks run one after another, on a thread of the client. They may block, and may release the
+  /// lease, but must not throw. Those of different leases may run at the same time, and destroying one waits for it to
+  /// return, so two must not destroy each other. A slow one holds up no other lease, unless 1,024 are running in one
+  /// client or no thread can be started. The signal then waits for its turn, and only `valid()` is in time.
   [[nodiscard]] std::stop_token lost() const noexcept;
 
   /// Makes the lease last at least `ttl` from now. It never shortens it, and does not lift `max_hold`.

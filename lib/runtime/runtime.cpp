@@ -56,7 +56,6 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
       loan_(*transport_),
       inbox_(*transport_, loan_),
       callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
-      signals_("redlock-lost", [](const auto& task) { task->run(); }),
       io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
 
 void Runtime::shut_down() {

@@ -11,13 +11,14 @@
 #include "runtime/delivery.hpp"
 #include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
+#include "runtime/loss_signals.hpp"
 
 namespace redlock::detail {
 
 class BlockedCaller;
 
 /// What the copies of a `Client` and its leases share: the engine, and three threads. One runs the engine, one runs
-/// callbacks, and one signals losses, so that neither kind of user code can delay the other or a renewal.
+/// callbacks, and one has losses signalled, so that neither kind of user code can delay the other or a renewal.
 ///
 /// `start` returns a handle, and the client shuts down when the last copy of that has gone. `shared_from_this` is no
 /// handle: it only keeps the memory. The I/O thread holds neither.
@@ -25,6 +26,19 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
   /// Calls that free something, or that only read the client's own state, are taken even by an overloaded client.
   enum class Limit { applies, none };
+
+  /// How far the threads have got that fire loss signals, and that run callbacks or pass them to the executor.
+  struct Progress {
+    LossSignals::Progress signals;
+    Worker::Progress callbacks;
+
+    void flush() const {
+      signals.flush();
+      callbacks.flush();
+    }
+    bool is_this_thread() const { return signals.is_this_thread() || callbacks.is_this_thread(); }
+    bool is_over() const { return signals.is_over() && callbacks.is_over(); }
+  };
 
   /// Throws `std::system_error` if threads or descriptors run out.
   static std::shared_ptr<Runtime> start(core::Config config, std::unique_ptr<Transport> transport,
@@ -64,8 +78,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   bool is_signal_thread() const { return signals_.is_this_thread(); }
   bool is_own_thread() const { return callbacks_.is_this_thread() || signals_.is_this_thread(); }
 
-  /// The threads that fire loss signals, and that run callbacks or pass them to the executor.
-  std::vector<Worker::Progress> workers() const { return {signals_.progress(), callbacks_.progress()}; }
+  Progress progress() const { return {.signals = signals_.progress(), .callbacks = callbacks_.progress()}; }
 
   Stats stats();
   void close();
@@ -100,7 +113,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   bool has_blocking_callers_ = false;
 
   Worker callbacks_;
-  Worker signals_;
+  LossSignals signals_;
   std::promise<void> engine_end_;
   const std::shared_future<void> engine_ended_ = engine_end_.get_future();
   std::thread io_thread_;

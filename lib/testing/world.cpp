@@ -1,7 +1,6 @@
 #include "testing/world.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -46,8 +45,8 @@ void World::add(const std::shared_ptr<detail::Runtime>& runtime) {
   const VirtualTime::Lock lock = time.lock();
   std::erase_if(runtimes_, [](const auto& each) { return each.expired(); });
   runtimes_.push_back(runtime);
-  std::erase_if(workers_, std::mem_fn(&detail::Worker::Progress::is_over));
-  std::ranges::move(runtime->workers(), std::back_inserter(workers_));
+  std::erase_if(workers_, std::mem_fn(&detail::Runtime::Progress::is_over));
+  workers_.push_back(runtime->progress());
 }
 
 std::vector<std::shared_ptr<detail::Runtime>> World::runtimes() {
@@ -72,7 +71,7 @@ void World::settle() {
     return;
   }
   for (std::optional<std::uint64_t> before; before != taken; before = std::exchange(taken, turns_when_idle())) {
-    for (const detail::Worker::Progress& worker : workers()) {
+    for (const detail::Runtime::Progress& worker : workers()) {
       worker.flush();
     }
   }
@@ -114,13 +113,13 @@ void World::run_until(const std::function<bool(Duration)>& ends_within) {
 
 core::NodeTime World::node_time() const { return first_node_time + ((time.now() - VirtualTime::origin) / 1us); }
 
-std::vector<detail::Worker::Progress> World::workers() {
+std::vector<detail::Runtime::Progress> World::workers() {
   const VirtualTime::Lock lock = time.lock();
   return workers_;
 }
 
 bool World::on_thread_of_a_client() {
-  return std::ranges::any_of(workers(), &detail::Worker::Progress::is_this_thread);
+  return std::ranges::any_of(workers(), &detail::Runtime::Progress::is_this_thread);
 }
 
 void World::step_towards(Instant target) {

@@ -45,14 +45,14 @@ class World {
   void run_until(const std::function<bool(core::Duration)>& ends_within);
 
  private:
-  std::vector<detail::Worker::Progress> workers();
+  std::vector<detail::Runtime::Progress> workers();
   bool on_thread_of_a_client();
 
   /// Stops short at the next deadline, so that no renewal is skipped.
   void step_towards(core::Instant target);
 
   std::vector<std::weak_ptr<detail::Runtime>> runtimes_;
-  std::vector<detail::Worker::Progress> workers_;  // A callback that has destroyed its client is still waited for.
+  std::vector<detail::Runtime::Progress> workers_;  // A callback that has destroyed its client is still waited for.
   const std::thread::id test_thread_ = std::this_thread::get_id();
   std::atomic<bool> has_other_threads_ = false;
 };
