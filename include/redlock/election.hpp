@@ -32,7 +32,8 @@ class REDLOCK_API Term {
   [[nodiscard]] bool valid() const noexcept;
 
   /// Fires when it is time to stop leading, and before anyone else can be elected: on a loss, on resigning, and when
-  /// the election's `stop` fires. Stop callbacks must be short, and must not throw.
+  /// the election's `stop` fires. Stop callbacks run on the thread that ends the term, which on a loss is as for
+  /// `Lease::lost`. They must not throw. Those on `lost()` do not hold this up.
   [[nodiscard]] std::stop_token ended() const noexcept;
 
   /// Fires only on a loss, and is set by the time that fires `ended()`. While it is not, a term that `stop` has ended

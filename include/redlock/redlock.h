@@ -239,7 +239,9 @@ int64_t redlock_lease_remaining_ms(const redlock_lease* lease);
 typedef void (*redlock_loss_callback)(void* user);
 
 /* Calls back once when the lease is lost, before anyone else can be granted, and inside this call if that has happened.
- * A release is no loss. Callbacks share one thread, so keep them short. They may release or free the lease.
+ * A release is no loss. The callback may block, and may release or free its lease. Those of different leases may run at
+ * the same time, so two must not free each other's leases. A slow one holds up no descriptor and no other lease, unless
+ * 1,024 are running in one client or no thread can be started.
  * This replaces the lease's earlier callback, which has ended by the time it returns. */
 redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback callback, void* user);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <utility>
 
 #include "net/endpoint.hpp"
@@ -23,6 +24,9 @@ struct Access {
 
   /// Whether this process is a forked child of the one that took the lease.
   static bool is_inherited(const Lease& lease);
+
+  /// Fires once `lost()` is set, and ahead of the user's callbacks on that, which may be slow.
+  static std::stop_token first_to_hear_of_loss(const Lease& lease);
 
   /// Takes the lease out of a term, and does not resign.
   static Lease lease_of(Term term);

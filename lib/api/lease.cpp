@@ -57,6 +57,10 @@ Lease::Lease(std::shared_ptr<Runtime> runtime, std::shared_ptr<void> holding) no
 
 bool detail::Access::is_inherited(const Lease& lease) { return lease.runtime_ && lease.runtime_->is_forked(); }
 
+std::stop_token detail::Access::first_to_hear_of_loss(const Lease& lease) {
+  return lease.holding_ ? as_holding(lease.holding_).state.first_token() : std::stop_token();
+}
+
 Lease::Lease(Lease&& other) noexcept = default;
 
 Lease& Lease::operator=(Lease&& other) noexcept {
@@ -105,7 +109,7 @@ void Lease::async_extend(std::chrono::milliseconds ttl, Callback<Result<void>> c
 }
 
 Result<void> Lease::release() {
-  // On the signal thread, waiting for nodes that may be cut off would delay the signals of other leases.
+  // In a stop callback, waiting for nodes that may be cut off would tie up a thread for each lease that is lost.
   if (!holding_ || (runtime_->is_signal_thread() && !valid())) {
     async_release({});
     return tl::unexpected(core::lease_lost());

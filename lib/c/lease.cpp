@@ -66,7 +66,9 @@ redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback
 
 redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd) {
   redlock_error* const error = giving(fd, [&] {
-    return listeners_of(lease).map([&](const auto& listeners) { return listeners->descriptor(lease->value.lost()); });
+    return listeners_of(lease).map([&](const auto& listeners) {
+      return listeners->descriptor(detail::Access::first_to_hear_of_loss(lease->value));
+    });
   });
   // Zero would be standard input.
   if (error && fd) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 
@@ -55,10 +56,24 @@ class LeaseState final : public Task {
   /// True for the first who asks: the caller that is handed the lease, or a `close` that comes before that.
   bool claim() { return !claimed_.exchange(true); }
 
-  std::stop_token lost_token() { return lost_signal().get_token(); }
-  void run() override { lost_signal().request_stop(); }
+  std::stop_token lost_token() { return signals().lost.get_token(); }
+
+  /// For the library's own listeners. It fires once `lost_token()` is set, and ahead of the callbacks on that.
+  std::stop_token first_token() { return signals().first.get_token(); }
+
+  void run() override {
+    Signals& both = signals();
+    // libstdc++ and libc++ run the newest callback first. Any other order would only make this one later.
+    const std::stop_callback newest(both.lost.get_token(), [&both] { both.first.request_stop(); });
+    both.lost.request_stop();
+  }
 
  private:
+  struct Signals {
+    std::stop_source lost;
+    std::stop_source first;
+  };
+
   static constexpr std::int64_t lost = -1;
   static constexpr std::int64_t released = -2;
   static constexpr std::int64_t lost_and_released = -3;
@@ -73,14 +88,14 @@ class LeaseState final : public Task {
   }
 
   // A stop source allocates, and most leases never need theirs.
-  std::stop_source& lost_signal() {
-    std::call_once(has_lost_signal_, [this] { lost_signal_ = std::stop_source(); });
-    return lost_signal_;
+  Signals& signals() {
+    std::call_once(has_signals_, [this] { signals_ = std::make_unique<Signals>(); });
+    return *signals_;
   }
 
   std::atomic<bool> claimed_ = false;
-  std::once_flag has_lost_signal_;
-  std::stop_source lost_signal_{std::nostopstate};
+  std::once_flag has_signals_;
+  std::unique_ptr<Signals> signals_;
   Duration stop_margin_{};
   std::atomic<std::int64_t> valid_until_ = lost;
 };

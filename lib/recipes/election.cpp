@@ -118,7 +118,9 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
 
 struct __attribute__((visibility("hidden"))) Term::State {
   State(Lease won, const std::stop_token& stop)
-      : lease(std::move(won)), on_loss(lease.lost(), Stop{end}), on_stop(stop, Stop{end}) {}
+      : lease(std::move(won)),
+        on_loss(detail::Access::first_to_hear_of_loss(lease), Stop{end}),
+        on_stop(stop, Stop{end}) {}
 
   Lease lease;
   std::stop_source end;

@@ -95,6 +95,35 @@ TEST_F(CInterface, AReleaseIsNoLossAndALateListenerHearsAtOnce) {
   EXPECT_EQ(code_of(redlock_wait_ready(client.get(), 0)), REDLOCK_CLOSED);
 }
 
+TEST_F(CInterface, ASlowLossCallbackHoldsUpNoDescriptorAndNoOtherLease) {
+  // The callback stays at 1 until the test moves it on.
+  std::atomic<int> stage = 0;
+  std::atomic<int> told = 0;
+  const auto slow = acquire("slow");
+  const auto next = acquire("next");
+  const auto linger = [](void* user) {
+    count(user);
+    static_cast<std::atomic<int>*>(user)->wait(1);
+  };
+  const auto lose = [&](const Own<redlock_lease>& lease) {
+    must(redlock_release_token(client.get(), redlock_lease_name(lease.get()), redlock_lease_token(lease.get()), 0));
+    EXPECT_TRUE(eventually([&] { return code_of(redlock_lease_extend(lease.get(), 60'000)) == REDLOCK_LOST; }));
+  };
+  const int slow_fd = lost_fd(slow);
+  const int next_fd = lost_fd(next);
+  must(redlock_lease_on_lost(slow.get(), linger, &stage));
+  must(redlock_lease_on_lost(next.get(), count, &told));
+
+  lose(slow);
+  EXPECT_TRUE(eventually([&] { return stage == 1; }));
+  EXPECT_TRUE(is_readable(slow_fd, 0));
+  lose(next);
+  EXPECT_TRUE(eventually([&] { return told == 1; }));
+  EXPECT_TRUE(is_readable(next_fd, 0));
+  ++stage;
+  stage.notify_all();
+}
+
 TEST_F(CInterface, ALossCallbackMayFreeItsLeaseOnEitherThread) {
   const auto free_it = [](void* user) { static_cast<Own<redlock_lease>*>(user)->reset(); };
   auto early = acquire("early");
