@@ -9,22 +9,15 @@
 #define MAX_TTL 2
 #endif
 
-#define CLASSIC 1
-#define CONFIRMED 2
-#define WATCHED 3
-#ifndef MODE
-#define MODE CONFIRMED
+/* Whether the expiry is classic, which has no records. Otherwise it is confirmed or watched, which are equally safe. */
+#ifndef CLASSIC
+#define CLASSIC 0
 #endif
 
-/* WRONG clocks step both ways, by any amount, at any time. ONE_STEP lets one node expire one key early. */
-#define RIGHT 1
-#define ONE_STEP 2
-#define WRONG 3
-#ifndef NODE_CLOCKS
-#define NODE_CLOCKS RIGHT
-#endif
-#ifndef CLIENT_CLOCKS
-#define CLIENT_CLOCKS RIGHT
+/* How often a key may go early, because a clock steps or someone deletes it. */
+#define ANY 255
+#ifndef LOST_KEYS
+#define LOST_KEYS (CLASSIC -> 0 : ANY)
 #endif
 
 /* How many rounds each client may send. Each is an attempt, a renewal or an extend. */
@@ -43,7 +36,12 @@
 
 /* Whether an attempt may be a plain acquire as well as a claim. Under classic the two are the same. */
 #ifndef PLAIN_ACQUIRES
-#define PLAIN_ACQUIRES 1
+#define PLAIN_ACQUIRES 0
+#endif
+
+/* Whether the watchers of a record may exit, and pass their count on through the node. Otherwise one stays for good. */
+#ifndef RELAYS
+#define RELAYS 0
 #endif
 
 /* In a split network client 0 reaches nodes 0 and 1, and client 1 reaches nodes 1 and 2. A node that only one client
@@ -55,34 +53,22 @@
 #define reaches(c, n) (!SPLIT || (n) == 1 || (n) == 2 * (c))
 #define is_contested(n) (!SPLIT || (n) == 1)
 
-/* How many restarts and flushes there may be in all, and the nodes that may suffer them, one bit each. */
-#define ANY 255
+/* How often each frail node may lose its data, and how often it may go back to its one snapshot. */
 #ifndef WIPES
 #define WIPES 0
 #endif
+#ifndef ROLLBACKS
+#define ROLLBACKS 0
+#endif
+
+/* The frail nodes, one bit each. The others keep a stamp that both clients have vetted. */
 #ifndef FRAIL
 #define FRAIL 2
 #endif
-#define is_frail(n) (WIPES > 0 && (FRAIL >> (n) & 1))
+#define HAS_FRAIL_NODES (WIPES > 0 || ROLLBACKS > 0)
+#define is_frail(n) (HAS_FRAIL_NODES && (FRAIL >> (n) & 1))
 
-/* Whether a node may restart with its clock far behind. */
-#ifndef BOOTS_BEHIND
-#define BOOTS_BEHIND 0
-#endif
-
-/* Whether the nodes start without stamps. Otherwise they start with old ones, which both clients have vetted. */
-#ifndef FIRST_USE
-#define FIRST_USE 0
-#endif
-
-/* Whether what one client knows of a stamp's age is known to the other at once. That can only make more votes count,
- * and leaves far fewer states. Otherwise it travels through the stamp, in health checks that may come at any time.
- */
-#ifndef POOLED
-#define POOLED 0
-#endif
-
-/* Whether each new stamp is met by fresh processes. They believe more than the old ones, which knew another stamp. */
-#ifndef FRESH_PROCESSES
-#define FRESH_PROCESSES 1
+/* Whether a vote may count for a client that cannot know of a rollback. That is a known limit. */
+#ifndef BLIND_CALLERS
+#define BLIND_CALLERS 0
 #endif

@@ -1,83 +1,74 @@
 # The searches that tests/model/run makes. bounds.pml explains the settings, and rules.pml the controls.
 # shellcheck shell=bash
 
-nodes_wrong=(NODE_CLOCKS=WRONG)
-clients_wrong=(CLIENT_CLOCKS=WRONG)
-watched=(MODE=WATCHED NODE_CLOCKS=WRONG CLIENT_CLOCKS=WRONG)
-classic=(MODE=CLASSIC CLIENT_CLOCKS=WRONG)
+# No search can afford every bound at its widest, so each spends its states on something else. These check confirmed
+# and watched, with every wall clock arbitrary.
+safe mesh PLAIN_ACQUIRES=1 RELAYS=1
+safe mesh-rounds ROUNDS_A=2 ROUNDS_B=2
+safe mesh-wipe WIPES=1
+safe rounds SPLIT=1 ROUNDS_A=3 ROUNDS_B=2 SHORT_TTLS=1 MAX_TTL=3 PLAIN_ACQUIRES=1
+safe relays SPLIT=1 ROUNDS_A=2 ROUNDS_B=2 SHORT_TTLS=1 MAX_TTL=3 RELAYS=1
+safe wipe SPLIT=1 WIPES=1
+safe wipes SPLIT=1 ROUNDS_A=2 WIPES=ANY PLAIN_ACQUIRES=1
+safe rollback SPLIT=1 ROLLBACKS=1
+safe rollback-relays SPLIT=1 ROLLBACKS=1 RELAYS=1
+safe rollback-renewal SPLIT=1 ROLLBACKS=1 ROUNDS_A=2
+safe rollbacks SPLIT=1 ROLLBACKS=ANY
+safe rollback-wipe SPLIT=1 ROLLBACKS=1 WIPES=1
 
-# No search can afford every bound at its widest, so each shape spends its states on something else.
-mesh=(PLAIN_ACQUIRES=1)
-mesh_rounds=(ROUNDS_A=2 ROUNDS_B=2 PLAIN_ACQUIRES=0)
-rounds=(SPLIT=1 ROUNDS_A=3 ROUNDS_B=2 SHORT_TTLS=1 MAX_TTL=3)
-wipes=(SPLIT=1 ROUNDS_A=2 WIPES=ANY)
-majority=(SPLIT=1 WIPES=ANY FRAIL=6 POOLED=1 PLAIN_ACQUIRES=0)
-mesh_wipe=(WIPES=1 FRAIL=7 POOLED=1 PLAIN_ACQUIRES=0)
-first_use=(SPLIT=1 FIRST_USE=1 POOLED=1 PLAIN_ACQUIRES=0)
+# Classic needs the nodes' clocks to be right.
+safe classic-mesh-rounds CLASSIC=1 ROUNDS_A=2 ROUNDS_B=2
+safe classic-mesh-wipe CLASSIC=1 WIPES=1
+safe classic-rounds CLASSIC=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2 SHORT_TTLS=1 MAX_TTL=3
+safe classic-wipes CLASSIC=1 SPLIT=1 ROUNDS_A=2 WIPES=ANY
+safe classic-rollback CLASSIC=1 SPLIT=1 ROLLBACKS=1
 
-safe classic-mesh "${classic[@]}" "${mesh[@]}"
-safe classic-mesh-rounds "${classic[@]}" "${mesh_rounds[@]}"
-safe classic-rounds "${classic[@]}" "${rounds[@]}"
-safe classic-wipes "${classic[@]}" "${wipes[@]}"
-safe classic-majority "${classic[@]}" "${majority[@]}"
-safe classic-mesh-wipe "${classic[@]}" "${mesh_wipe[@]}"
+# These are known limits, which docs/guarantees.md states.
+unsafe LOST_KEYS=1 classic-mesh-rounds
+unsafe BLIND_CALLERS=1 rollback
 
-# Only one node is wiped in the wipes and mesh-wipe shapes, so there its clock may also start behind.
-safe nodes-wrong-mesh "${nodes_wrong[@]}" "${mesh[@]}"
-safe nodes-wrong-mesh-rounds "${nodes_wrong[@]}" "${mesh_rounds[@]}"
-safe nodes-wrong-rounds "${nodes_wrong[@]}" "${rounds[@]}"
-safe nodes-wrong-wipes "${nodes_wrong[@]}" "${wipes[@]}" BOOTS_BEHIND=1
-safe nodes-wrong-majority "${nodes_wrong[@]}" "${majority[@]}"
-safe nodes-wrong-mesh-wipe "${nodes_wrong[@]}" "${mesh_wipe[@]}" BOOTS_BEHIND=1
-safe nodes-wrong-first-use "${nodes_wrong[@]}" "${first_use[@]}"
-safe nodes-wrong-old-processes "${nodes_wrong[@]}" "${majority[@]}" BOOTS_BEHIND=1 FRESH_PROCESSES=0
+without MAJORITY mesh
+without ACQUIRE_HEEDS_RECORD mesh
+without RENEWAL_WRITES_RECORD relays
+without RESTORE_HEEDS_RECORD mesh-rounds
+without NEWER_RECORD_STAYS rounds
+without SPAN_COVERS_PROMISES relays
+without RELEASE_NAMES_TOKEN relays
+without LOST_LEASE_RUNS_OUT mesh
 
-safe clients-wrong-mesh "${clients_wrong[@]}" "${mesh[@]}"
-safe clients-wrong-mesh-rounds "${clients_wrong[@]}" "${mesh_rounds[@]}"
-safe clients-wrong-rounds "${clients_wrong[@]}" "${rounds[@]}"
-safe clients-wrong-wipes "${clients_wrong[@]}" "${wipes[@]}"
-safe clients-wrong-majority "${clients_wrong[@]}" "${majority[@]}"
-safe clients-wrong-mesh-wipe "${clients_wrong[@]}" "${mesh_wipe[@]}"
+without WATCH_WHOLE_SPAN relays
+without DROP_NAMES_VERSION relays
+without COUNT_NAMES_VERSION relays
+without VERSION_STARTS_AT_ZERO relays
+without RECORD_KEEPS_GREATER relays
 
-safe watched-mesh "${watched[@]}" "${mesh[@]}"
-safe watched-mesh-rounds "${watched[@]}" "${mesh_rounds[@]}"
-safe watched-rounds "${watched[@]}" "${rounds[@]}"
-safe watched-wipes "${watched[@]}" "${wipes[@]}"
-safe watched-majority "${watched[@]}" "${majority[@]}"
-safe watched-mesh-wipe "${watched[@]}" "${mesh_wipe[@]}"
+without WATCH_WHOLE_GUARD wipe
+without VOTE_READS_STAMP wipe
+without HANDSHAKE_FIRST wipe
+without STAMP_NAMES_HISTORY wipe
+without HISTORY_READ_LAST rollback
+without UPTIME_PROVES_NOTHING wipe
+without STAMP_STARTS_AT_ZERO wipe
+without STAMP_GETS_NEW_ID rollback
+without COUNT_NAMES_STAMP wipe
+without STAMP_KEEPS_GREATER wipe
 
-# The known limits, which docs/guarantees.md states.
-unsafe classic-one-step MODE=CLASSIC NODE_CLOCKS=ONE_STEP
-unsafe both-wrong "${nodes_wrong[@]}" "${clients_wrong[@]}"
-unsafe majority-boots-behind "${nodes_wrong[@]}" "${majority[@]}" BOOTS_BEHIND=1
-unsafe first-use-boots-behind "${nodes_wrong[@]}" "${first_use[@]}" WIPES=1 BOOTS_BEHIND=1
+without VOTE_READS_COUNTER rollback
+without CHECK_READS_COUNTER rollback
+without OWN_MARK rollback
+without LOWER_MARK_STAYS rollback
+without NOTICER_REPLACES_STAMP rollback
+without CHANGE_RESTARTS_WATCH rollback-wipe
+without ABSENCE_RESTARTS_WATCH rollback-wipe
 
-without MAJORITY nodes-wrong-mesh
-without ACQUIRE_HEEDS_RECORD nodes-wrong-rounds
-without RENEWAL_WRITES_RECORD nodes-wrong-rounds
-without RESTORE_HEEDS_RECORD nodes-wrong-mesh-rounds
-without RELEASE_NAMES_TOKEN nodes-wrong-rounds
-without SPAN_COVERS_PROMISES nodes-wrong-rounds
-without LOWERING_IS_SECOND_STEP nodes-wrong-rounds
-without WATCH_WHOLE_SPAN watched-rounds
-without NEWER_RECORD_STAYS watched-rounds
-without DROP_NAMES_VERSION watched-rounds
-without GUARD classic-wipes
-without VOTE_READS_STAMP watched-wipes
-without STAMP_NAMES_RUN classic-mesh-wipe
-without HANDSHAKE_FIRST classic-mesh-wipe
-without FLUSH_COUNTERS nodes-wrong-majority
-without WITNESSES nodes-wrong-wipes
-without WITNESS_IGNORES_NODE_CLOCK nodes-wrong-wipes
-without DATE_HEEDS_CLIENT_CLOCK nodes-wrong-wipes
-without UPTIME_HEEDS_CLIENT_CLOCK nodes-wrong-majority
-without LOWERED_DATE_ADDS_NO_AGE nodes-wrong-majority
-without WATCHED_IGNORES_UPTIME watched-majority
-
-reaches BOTH_IN_TURN nodes-wrong-mesh
-reaches RENEWAL watched-rounds
-reaches AT_ONCE nodes-wrong-first-use
-for clocks in classic nodes-wrong watched; do
-  reaches AFTER_DEAD_HOLDER "$clocks-rounds"
-  reaches AFTER_GUARD "$clocks-wipes"
+reaches BOTH_IN_TURN mesh
+reaches RENEWAL mesh-rounds
+reaches RENEWAL rounds
+reaches RENEWAL rollback-renewal
+reaches AFTER_DEAD_HOLDER_BY_RELAY relays
+reaches AFTER_GUARD_BY_RELAY wipe
+reaches RENEWAL classic-mesh-rounds
+reaches AFTER_DEAD_HOLDER classic-rounds
+for base in {,classic-}{mesh-wipe,wipes,rollback} rollback{-relays,s,-wipe}; do
+  reaches AFTER_GUARD "$base"
 done

@@ -1,41 +1,28 @@
 /* A client's side of a lease: its rounds, the quorum, and the assertion that there is one holder. */
 
 #define has_rounds_left(c) (client[c].rounds_sent < (c == 0 -> ROUNDS_A : ROUNDS_B))
-#define can_attempt(c) (has_rounds_left(c) && client[c].token == NONE)
-#define can_extend(c) (has_rounds_left(c) && client[c].valid > 0)
+#define may_yet_hold(c) (has_rounds_left(c) || client[c].promised > 0 || client[c].valid > 0)
 
-#define is_vetted(n, c) (node[n].link[c].watched == MAX_TTL || node[n].link[c].believed == MAX_TTL)
+/* A client with no token makes an attempt, and one with a valid lease renews or extends it. */
+#define can_send(c) (has_rounds_left(c) && (client[c].token == NONE || client[c].valid > 0))
 
 inline send_round(c, asked) {
   next = c * ROUNDS_A + client[c].rounds_sent;
   client[c].rounds_sent++;
-  if
-  :: client[c].token == NONE -> client[c].token = next
-  :: else
-  fi;
-  client[c].promised = (RULE(SPAN_COVERS_PROMISES) -> greater(client[c].promised, asked) : asked);
-  printf("client %d sends round %d: token %d, ttl %d, span %d\n", c, next, client[c].token, asked, client[c].promised);
+  when(client[c].token == NONE, client[c].token = next);
+  client[c].promised = greater(client[c].promised, asked);
+  printf("client %d sends round %d: token %d, ttl %d\n", c, next, client[c].token, asked);
 
   round[next].token = client[c].token;
   round[next].left = asked;
-  round[next].ttl = (HAS_KEY_TIMERS -> asked : 0);
-  round[next].deadline = (HAS_DEADLINES -> client[c].promised : 0);
-  round[next].span = (RULE(LOWERING_IS_SECOND_STEP) -> 0 : client[c].promised);
-  round[next].watch_left = (RULE(WATCH_WHOLE_SPAN) -> client[c].promised : (client[c].promised + 1) / 2);
-  if
-  :: MODE == CLASSIC -> round[next].watch_left = 0; client[c].promised = 0
-  :: else
-  fi;
+  round[next].ttl = (CLASSIC -> asked : 0);
+  when(!CLASSIC, round[next].span = (RULE(SPAN_COVERS_PROMISES) -> client[c].promised : asked));
+  round[next].shown = SPLIT && !CLASSIC;
 
-  /* Whether a vote can count is fixed now. */
+  /* A node that is still guarded now has no vote in this round. */
   for (i : 0 .. NODES - 1) {
-    if
-    :: reaches(c, i) && (is_vetted(i, c) || !RULE(GUARD)) ->
-      node[i].progress[next] = (is_contested(i) -> SENT : VOTED_YES)
-    :: else
-    fi
+    when(reaches(c, i) && is_vetted(i, c), node[i].progress[next] = (is_contested(i) -> SENT : VOTED_YES))
   }
-  round[next].shown = SPLIT && MODE != CLASSIC;
   note_send(next)
 }
 
@@ -47,24 +34,31 @@ inline close_round(r) {
   skip
 }
 
-/* Ends a lease or a failed attempt. From now on its release is on the way. */
-inline give_up(c) {
+/* A failed attempt is released, and so is a lost lease once it has run out. Any lease may be lost, since a loss only
+ * means that its client sends no more rounds and hears no more replies.
+ */
+#define can_clean_up(c) (client[c].token != NONE && (client[c].valid == 0 || !RULE(LOST_LEASE_RUNS_OUT)))
+
+/* From now on the release is on its way. */
+inline clean_up(c) {
   printf("client %d releases token %d\n", c, client[c].token);
   for (j : 0 .. ROUNDS - 1) {
-    if
-    :: sender(j) == c -> close_round(j)
-    :: else
-    fi
+    when(sender(j) == c, close_round(j))
   }
   client[c].token = NONE;
-  client[c].promised = 0;
-  client[c].valid = 0
+  client[c].promised = 0
+}
+
+inline finish_work(c) {
+  printf("client %d ends its lease\n", c);
+  client[c].valid = 0;
+  clean_up(c)
 }
 
 /* Counting at once makes the longest lease, so it covers every late or lost reply. */
-inline count_votes(r) {
-  count = 0;
-  kept = 0;
+inline count_vote(n, r) {
+  printf("  node %d's vote counts for round %d\n", n, r);
+  node[n].progress[r] = (node[n].progress[r] == SAID_YES -> VOTED_YES : VOTED_RESTORED);
   for (k : 0 .. NODES - 1) {
     count = count + (node[k].progress[r] >= VOTED_YES);
     kept = kept + (node[k].progress[r] == VOTED_YES)
@@ -82,24 +76,23 @@ inline count_votes(r) {
   fi
 }
 
-#define awaits_stamp(n, r) (node[n].progress[r] == SAID_YES || node[n].progress[r] == SAID_RESTORED)
-
-/* A round that would read another id here was made UNCOUNTED when the stamp went. */
-inline read_stamp(n, r) {
-  printf("  node %d's vote counts for round %d\n", n, r);
-  node[n].progress[r] = (node[n].progress[r] == SAID_YES -> VOTED_YES : VOTED_RESTORED);
-  count_votes(r)
-}
-
-/* The stamp is read in a step of its own only where something can remove it in between. */
+/* A vote is followed by a read of the stamp and the counter. That is a step of its own only on a frail node. */
 inline answer(n, r, from, reply) {
   if
-  :: node[n].progress[r] == from ->
-    node[n].progress[r] = reply;
-    if
-    :: !is_frail(n) -> read_stamp(n, r)
-    :: else
-    fi
+  :: node[n].progress[r] == from -> node[n].progress[r] = reply; when(!is_frail(n), count_vote(n, r))
   :: else
+  fi
+}
+
+#define can_read_stamp(n, r) \
+  ((node[n].progress[r] == SAID_YES || node[n].progress[r] == SAID_RESTORED) && \
+   (BLIND_CALLERS || !is_blind(n, sender(r))))
+
+inline read_stamp(n, r) {
+  printf("node %d shows its stamp and its counter to round %d\n", n, r);
+  if
+  :: RULE(VOTE_READS_STAMP) && !has_same_stamp(n, sender(r)) -> node[n].progress[r] = UNCOUNTED
+  :: RULE(VOTE_READS_COUNTER) && went_back(n, sender(r)) -> find_void(n, sender(r))
+  :: else -> node[n].link[sender(r)].seen_counter = node[n].counter; count_vote(n, r)
   fi
 }

@@ -1,12 +1,13 @@
 /* The lock protocol on one name, with three nodes and two clients. checks.sh gives the bounds of each search.
  *
+ * Every wall clock is arbitrary, except under classic. A node's clock only decides when a key expires, so a key may go
+ * at any time, or never. A client's clock, like a node's uptime, only says when to look, and any step may come at any
+ * time. So neither has a variable.
+ *
  * Each abstraction keeps the case that is worst for exclusion, and is explained where it is made. Throughout, time
  * passes in whole ticks, and monotonic clocks do not drift. A refusal is the same as a lost command. A lost lease, or a
- * dead holder's, counts until its validity ends. An old disk also stands for a promoted replica.
- *
- * The model leaves out a stamp that comes back within one run of a server, as after a second SWAPDB, and command
- * counters that are reset: the expiry suite tests those. It also leaves out a witness that is judged on a health reply
- * from before its stamp was dated, clients that disagree, and any progress beyond goals.pml.
+ * dead holder's, counts until its validity ends. The model leaves out clients that disagree, and any progress beyond
+ * goals.pml, so it has no stay, and nothing tells confirmed from watched.
  *
  * Every step is one d_step, and no process has a state of its own. A process only stands for its node, round or client.
  */
@@ -16,13 +17,20 @@
 #include "state.pml"
 #include "symmetry.pml"
 #include "goals.pml"
+#include "stamp.pml"
 #include "lease.pml"
 #include "record.pml"
-#include "stamp.pml"
 #include "faults.pml"
 #include "time.pml"
 
-#define STEP(condition, action) d_step { (condition) -> action; clear_scratch(); sort_nodes() }
+/* A run ends once a client can never hold the lock again. A goal needs only client 1 to be granted. */
+#ifdef GOAL
+#define goes_on (may_yet_hold(1))
+#else
+#define goes_on (may_yet_hold(0) && may_yet_hold(1))
+#endif
+
+#define STEP(condition, action) d_step { (condition) && goes_on -> action; clear_scratch(); sort_nodes() }
 
 /* Each block of processes starts at a multiple of NODES, so these cover every combination once. */
 #define this_node (_pid % NODES)
@@ -33,69 +41,62 @@
 /* A command that was ever sent may run at any later time, in any order, more than once, or never. */
 active [NODES * ROUNDS] proctype commands() {
   do
-#if PLAIN_ACQUIRES || MODE == CLASSIC
+#if PLAIN_ACQUIRES || CLASSIC
   :: STEP(can_set_key(this_node, this_round), set_key(this_node, this_round))
 #endif
-#if PLAIN_ACQUIRES && MODE != CLASSIC
+#if PLAIN_ACQUIRES && !CLASSIC
   :: STEP(can_set_record(this_node, this_round), set_record(this_node, this_round))
 #endif
   :: STEP(can_renew(this_node, this_round), renew(this_node, this_round))
   :: STEP(can_release(this_node, this_round), release(this_node, this_round))
-#if MODE != CLASSIC
+#if !CLASSIC
   :: STEP(can_claim(this_node, this_round), claim(this_node, this_round))
   :: STEP(can_drop(this_node, this_round), drop(this_node, this_round))
 #endif
-#if HAS_DEADLINES
-  :: STEP(can_lower(this_node, this_round), lower(this_node, this_round))
+#if RELAYS
+  :: STEP(can_store_count(this_node, this_round), store_count(this_node, this_round))
+  :: STEP(can_take_over(this_node, this_round), take_over(this_node, this_round))
 #endif
-#if WIPES > 0
-  :: STEP(awaits_stamp(this_node, this_round), read_stamp(this_node, this_round))
+#if HAS_FRAIL_NODES
+  :: STEP(can_read_stamp(this_node, this_round), read_stamp(this_node, this_round))
 #endif
   od
 }
 
-#if WIPES > 0 || FIRST_USE
+#if HAS_FRAIL_NODES
 active [NODES * CLIENTS] proctype health_checks() {
   do
-  :: STEP(can_check(this_node, link_client), check(this_node, link_client, false, false))
-#if READS_DATES
-  :: STEP(can_weigh(this_node, link_client), check(this_node, link_client, true, false))
-  :: STEP(can_weigh(this_node, link_client), check(this_node, link_client, false, true))
-  :: STEP(can_weigh(this_node, link_client), check(this_node, link_client, true, true))
-  :: STEP(can_lower_date(this_node, link_client), lower_date(this_node, link_client))
-#endif
-  :: STEP(can_date_or_raise(this_node, link_client), name_stamp(this_node, link_client))
+  :: STEP(can_check(this_node, link_client), run_check(this_node, link_client))
+  :: STEP(can_check(this_node, link_client), run_check(this_node, link_client); hear_check(this_node, link_client))
+  :: STEP(can_check(this_node, link_client), start_process(this_node, link_client))
   od
 }
 #endif
 
-#if WIPES > 0 || NODE_CLOCKS != RIGHT
 active [NODES] proctype faults() {
   do
-#if NODE_CLOCKS != RIGHT
-  :: STEP(can_step(this_node), step_clock(this_node))
-#endif
+  :: STEP(can_lose_key(this_node), lose_key(this_node))
 #if WIPES > 0
   :: STEP(can_wipe(this_node), flush(this_node))
-  :: STEP(can_wipe(this_node), restart(this_node, false, false))
-  :: STEP(can_wipe(this_node), restart(this_node, true, false))
-#if BOOTS_BEHIND
-  :: STEP(can_wipe(this_node), restart(this_node, false, true))
-  :: STEP(can_wipe(this_node), restart(this_node, true, true))
+  :: STEP(can_wipe(this_node), move_to_empty_server(this_node))
+  :: STEP(can_wipe(this_node), restart_from_old_disk(this_node))
 #endif
+#if ROLLBACKS > 0
+  :: STEP(can_save(this_node), save(this_node))
+  :: STEP(can_roll_back(this_node), roll_back(this_node))
+  :: STEP(can_roll_back(this_node), swap_back(this_node))
 #endif
   od
 }
-#endif
 
 active [CLIENTS] proctype clients() {
   do
-  :: STEP(can_attempt(this_client), send_round(this_client, MAX_TTL))
-  :: STEP(can_extend(this_client), send_round(this_client, MAX_TTL))
+  :: STEP(can_send(this_client), send_round(this_client, MAX_TTL))
 #if SHORT_TTLS
-  :: STEP(can_attempt(this_client) || can_extend(this_client), send_round(this_client, 1))
+  :: STEP(can_send(this_client), send_round(this_client, 1))
 #endif
-  :: STEP(client[this_client].token != NONE, give_up(this_client))
+  :: STEP(client[this_client].valid > 0, finish_work(this_client))
+  :: STEP(can_clean_up(this_client), clean_up(this_client))
   od
 }
 

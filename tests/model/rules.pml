@@ -1,27 +1,43 @@
 /* The rules that a control can remove, one at a time, with -DWITHOUT=NAME. Each comment says what takes its place. */
 
-#define MAJORITY 1                    /* One vote is enough. */
-#define ACQUIRE_HEEDS_RECORD 2        /* An acquire needs only the key. */
-#define RENEWAL_WRITES_RECORD 3       /* A renewal extends only the key. */
-#define RESTORE_HEEDS_RECORD 4        /* A renewal restores a vacant key over another's record. */
-#define RELEASE_NAMES_TOKEN 5         /* A release deletes any record. */
-#define SPAN_COVERS_PROMISES 6        /* The span is the round's ttl, even after a longer one. */
-#define LOWERING_IS_SECOND_STEP 7     /* A refused claim lowers the deadline itself. */
-#define WATCH_WHOLE_SPAN 8            /* A watcher waits for half the span. */
-#define NEWER_RECORD_STAYS 9          /* A late renewal replaces a newer record. */
-#define DROP_NAMES_VERSION 10         /* A drop takes any version with the token. */
-#define GUARD 11                      /* Every vote counts. */
-#define VOTE_READS_STAMP 12           /* Only health checks read the stamp. */
-#define STAMP_NAMES_RUN 13            /* A stamp from another run is kept. */
-#define HANDSHAKE_FIRST 14            /* Votes go on after a restart with no health check first. */
-#define FLUSH_COUNTERS 15             /* A flushed node's uptime is believed. */
-#define WITNESSES 16                  /* Uptime is believed although the other nodes have old stamps. */
-#define WITNESS_IGNORES_NODE_CLOCK 17 /* A witness must look old on its own clock too. */
-#define DATE_HEEDS_CLIENT_CLOCK 18    /* A dated stamp ages by the node's clock alone. */
-#define UPTIME_HEEDS_CLIENT_CLOCK 19  /* Uptime is not compared with the client's clock. */
-#define LOWERED_DATE_ADDS_NO_AGE 20   /* A lowered date keeps its age, so a late check counts that time twice. */
-#define WATCHED_IGNORES_UPTIME 21     /* Uptime and dates are believed under watched. */
-#define LAST_RULE 21
+/* These rules are about leases and records. */
+#define MAJORITY 1                /* One vote is enough. */
+#define ACQUIRE_HEEDS_RECORD 2    /* A vacant key is enough, as it would be if a wall clock could end a record. */
+#define RENEWAL_WRITES_RECORD 3   /* A renewal extends only the key. */
+#define RESTORE_HEEDS_RECORD 4    /* A renewal restores a vacant key over another's record. */
+#define NEWER_RECORD_STAYS 5      /* A late renewal replaces a newer record. */
+#define SPAN_COVERS_PROMISES 6    /* The span is the round's ttl, even after a longer one. */
+#define RELEASE_NAMES_TOKEN 7     /* A release deletes any record. */
+#define LOST_LEASE_RUNS_OUT 8     /* A lost lease releases itself while it still has validity left. */
+
+/* These rules are about watching a record. */
+#define WATCH_WHOLE_SPAN 9        /* A watcher waits one tick less than the span. */
+#define DROP_NAMES_VERSION 10     /* A drop takes any version with the token. */
+#define COUNT_NAMES_VERSION 11    /* A watcher's count is stored in any version with the token. */
+#define VERSION_STARTS_AT_ZERO 12 /* A renewal keeps the stored count. */
+#define RECORD_KEEPS_GREATER 13   /* A count is added to the stored one, so time that two have watched counts twice. */
+
+/* These rules are about the stamp. */
+#define WATCH_WHOLE_GUARD 14      /* A node votes one tick before max_ttl. */
+#define VOTE_READS_STAMP 15       /* Only health checks read the stamp's id. */
+#define HANDSHAKE_FIRST 16        /* Votes go on after a restart with no health check first. */
+#define STAMP_NAMES_HISTORY 17    /* A stamp from before a restart or a swap is kept. */
+#define HISTORY_READ_LAST 18      /* A health check reads the history before the stamp, and a swap comes between. */
+#define UPTIME_PROVES_NOTHING 19  /* A server with no stamp gets a watched one, as a standby's uptime would suggest. */
+#define STAMP_STARTS_AT_ZERO 20   /* A stamp keeps the count of the one that it replaces. */
+#define STAMP_GETS_NEW_ID 21      /* A stamp keeps the id of the one that it replaces. */
+#define COUNT_NAMES_STAMP 22      /* A client's count is stored in any stamp. */
+#define STAMP_KEEPS_GREATER 23    /* A count is added to the stored one. */
+
+/* These rules are about rollbacks. */
+#define VOTE_READS_COUNTER 24     /* Only health checks look for a rollback. */
+#define CHECK_READS_COUNTER 25    /* Only votes look for a rollback. */
+#define OWN_MARK 26               /* There is only the shared counter, which newcomers raise again. */
+#define LOWER_MARK_STAYS 27       /* Every check raises the mark, so one whose reply is lost hides a rollback. */
+#define NOTICER_REPLACES_STAMP 28 /* A client that notices a rollback guards the node only for itself. */
+#define CHANGE_RESTARTS_WATCH 29  /* A client believes the stored count although it knew another stamp. */
+#define ABSENCE_RESTARTS_WATCH 30 /* A client believes the stored count although it once found no stamp. */
+#define LAST_RULE 30
 
 /* The preprocessor reads a misspelt name as 0, which must not pass for a control. */
 #ifndef WITHOUT

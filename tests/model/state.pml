@@ -1,6 +1,6 @@
 /* What the nodes and the clients remember.
  *
- * Times are relative: countdowns stop at 0 and ages at MAX_TTL, so a finite state covers runs of any length.
+ * Times are relative: countdowns stop at 0 and counts at MAX_TTL, so a finite state covers runs of any length.
  * A field that no later step can read is kept at 0, so that equal states are stored once.
  */
 
@@ -10,17 +10,11 @@
 #error The bounds do not fit the fields
 #endif
 
-#define HAS_KEY_TIMERS (NODE_CLOCKS != WRONG)
-#define HAS_DEADLINES (MODE == CONFIRMED && CLIENT_CLOCKS == RIGHT)
-#define READS_DATES (MODE != WATCHED || !RULE(WATCHED_IGNORES_UPTIME))
-
-#if FIRST_USE
-#define STAMPED 0
-#define STAMP_AGE 0
-#else
-#define STAMPED 1
-#define STAMP_AGE MAX_TTL
-#endif
+/* Stamps have random ids, so it only matters which stamp an id belongs to. */
+#define NO_ID 0
+#define SAVED_ID 1   /* The stamp in the snapshot has it. */
+#define UNSAVED_ID 2 /* The present stamp has it, and is not in the snapshot. */
+#define DEAD_ID 3    /* Its stamp can never come back. */
 
 /* How far a round has come on one node. */
 #define UNCOUNTED 0
@@ -31,34 +25,44 @@
 #define VOTED_YES 5
 #define VOTED_RESTORED 6
 
-/* What one client knows of one node. */
-typedef Link {
-  unsigned has_id : 1 = STAMPED; /* Ids are random, so all that matters is whether it has the present one. */
-  unsigned knew_another : 1;
-  unsigned watched : 2 = STAMP_AGE; /* The stamp's age by monotonic clocks. */
-  unsigned believed : 2             /* The memory's age by wall clocks. */
-}
-
-typedef Stamp {
-  unsigned present : 1 = STAMPED;
-  unsigned from_other_run : 1;
-  unsigned wiped : 1;
-  unsigned dated : 1 = STAMPED;
-  unsigned age_at_dating : 2;
-  unsigned age_by_node : 2 = STAMP_AGE;   /* The age at dating, plus the time since on a right node clock. */
-  unsigned age_by_client : 2 = STAMP_AGE; /* The same on a right client clock. */
-  unsigned watched : 2 = STAMP_AGE
-}
-
-typedef Node {
-  unsigned key : 3 = NONE; /* A token. */
-  unsigned key_left : 2;
+/* What a snapshot saves, apart from the rollback counter. */
+typedef Data {
+  unsigned key : 3 = NONE;    /* A token. */
+  unsigned key_left : 2;      /* Only classic has a use for the key's timer. */
   unsigned record : 3 = NONE; /* The round that wrote it, which gives its token, version and span. */
-  unsigned deadline : 2;
-  unsigned uptime : 2 = MAX_TTL;
-  unsigned booted_behind : 1;
-  unsigned flushed : 1; /* What the command counters show. */
-  Stamp stamp;
+  unsigned record_watched : 2;
+  unsigned stamp : 2 = UNSAVED_ID;
+  unsigned stamp_watched : 2 = MAX_TTL
+}
+
+/* What one client knows of one node, and its mark on that node. */
+typedef Link {
+  unsigned stamp : 2 = UNSAVED_ID;
+  unsigned watched : 2 = MAX_TTL;
+  unsigned is_cut_off : 1;      /* Its connection broke, and it has had no check since. */
+  unsigned is_void : 1;         /* Its next check replaces that stamp. */
+  unsigned counts_alone : 1;    /* It has seen a stamp go, so it believes no stored count. */
+  unsigned has_old_history : 1; /* The node's history has changed since the client read it. */
+  unsigned seen_counter : 1;
+  unsigned seen_mark : 1;
+  unsigned mark : 1;
+  unsigned can_notice : 1 /* It has had a check since the snapshot. Only is_blind reads this. */
+}
+
+/* A history is a run_id with the count of swaps and promotions. It only matters whether it is the present one.
+ *
+ * The rollback counter and the marks are 0 up to their values in the snapshot, and 1 above. So one check after a
+ * rollback brings the counter back to the most that anyone has seen, which is the worst case.
+ */
+typedef Node {
+  Data data;
+  Data snapshot;
+  unsigned has_snapshot : 1;
+  unsigned stamp_has_old_history : 1;
+  unsigned counter : 1;
+  unsigned is_rolled_back : 1; /* It has the stamp that a rollback brought back. Only is_blind reads this. */
+  unsigned wipes : 2;
+  unsigned rollbacks : 2;
   Link link[CLIENTS];
   byte progress[ROUNDS]
 }
@@ -66,37 +70,38 @@ typedef Node {
 typedef Round {
   unsigned token : 3 = NONE;
   unsigned ttl : 2;
-  unsigned left : 2; /* Until start + ttl, while the round can still be confirmed. */
-  unsigned deadline : 2;
-  unsigned shown : 1; /* Whether a reply can have shown its record. */
-  unsigned watch_left : 2;
-  unsigned span : 2; /* Only one control reads it. */
-  unsigned age : 2   /* Only the controls read it. */
+  unsigned span : 2;
+  unsigned left : 2;   /* Until start + ttl, while the round can still be confirmed. */
+  unsigned shown : 1;  /* Whether a reply can have shown its record. */
+  unsigned watched : 2 /* The greatest count that any watcher of its record has. */
 }
 
 typedef Client {
   unsigned token : 3 = NONE;
   unsigned rounds_sent : 3;
-  unsigned promised : 2;
+  unsigned promised : 2; /* The most validity that its rounds may still give it. */
   unsigned valid : 2
 }
 
 Node node[NODES];
 Round round[ROUNDS];
 Client client[CLIENTS];
-byte wipes;
-bit stepped;
+byte lost_keys;
 
 /* Scratch values, which never outlive a step. Spin's breadth-first search does not allow them to be hidden. */
-byte i, j, k, count, kept, next, heard, witnesses, most_watched, most_believed;
-bit trusts_uptime, two_holders, goal_reached;
+byte i, j, k, count, kept, next;
+bit noticed, two_holders, goal_reached;
 
 inline clear_scratch() {
-  i = 0; j = 0; k = 0; count = 0; kept = 0; next = 0; heard = 0; witnesses = 0; most_watched = 0; most_believed = 0;
-  trusts_uptime = false
+  i = 0; j = 0; k = 0; count = 0; kept = 0; next = 0; noticed = false
 }
 
 #define sender(r) ((r) >= ROUNDS_A)
 #define lesser(a, b) ((a) < (b) -> (a) : (b))
 #define greater(a, b) ((a) > (b) -> (a) : (b))
-#define minus(a, b) ((a) > (b) -> (a) - (b) : 0)
+#define spend(used, bound) used = (bound == ANY -> 0 : used + 1)
+#define add_count(stored, told, most, keeps_greater) \
+  (keeps_greater -> greater(stored, told) : lesser(stored + told, most))
+
+/* Promela's `if` blocks unless one of its branches can run. */
+#define when(condition, action) if :: (condition) -> action :: else fi

@@ -1,35 +1,24 @@
-/* One tick of true time, which is also that of every monotonic clock and every right wall clock. */
+/* One tick of true time, which is also that of every monotonic clock. */
 
-#define count_down(x) x = minus(x, 1)
-#define count_up(x, running) x = ((running) && x < MAX_TTL -> x + 1 : x)
+#define count_down(x) when(x > 0, x--)
 
 inline age_node(n) {
-  if
-  :: node[n].key_left == 1 -> delete_key(n)
-  :: else -> count_down(node[n].key_left)
-  fi;
-  count_down(node[n].deadline);
-  count_up(node[n].uptime, true);
-  count_up(node[n].stamp.age_by_node, node[n].stamp.dated);
-  count_up(node[n].stamp.age_by_client, node[n].stamp.dated);
+  when(node[n].data.key_left == 1, delete_key(n));
+  count_down(node[n].data.key_left);
   for (j : 0 .. CLIENTS - 1) {
-    count_up(node[n].link[j].watched, node[n].link[j].has_id);
-    /* A believed age of 0 grows no faster than the watched one, so it can stay 0. */
-    count_up(node[n].link[j].believed, node[n].link[j].believed > 0)
+    /* Only one control can make anything of the time for which a dead stamp is watched. */
+    when(is_watching(n, j) && node[n].link[j].watched < MAX_TTL &&
+         (node[n].link[j].stamp != DEAD_ID || !RULE(COUNT_NAMES_STAMP)), node[n].link[j].watched++);
+    when(node[n].link[j].watched == MAX_TTL, node[n].link[j].counts_alone = false)
   }
-  pool_knowledge(n)
+  skip
 }
 
 inline age_round(r) {
   count_down(round[r].left);
-  count_down(round[r].deadline);
-  count_up(round[r].age, WITHOUT != 0 && HAS_DEADLINES && round[r].token != NONE);
-  round[r].watch_left = minus(round[r].watch_left, round[r].shown);
+  when(round[r].shown && round[r].watched < round[r].span, round[r].watched++);
   /* A renewal counts only while its lease is valid. */
-  if
-  :: round[r].left == 0 || (round[r].token != r && client[sender(r)].valid == 0) -> close_round(r)
-  :: else
-  fi
+  when(round[r].left == 0 || (round[r].token != r && client[sender(r)].valid == 0), close_round(r))
 }
 
 inline tick() {
