@@ -2,8 +2,10 @@
 #
 #   docker compose up -d
 #   export REDLOCK_NODES=127.0.0.1:7001,127.0.0.1:7002,127.0.0.1:7003,127.0.0.1:7004,127.0.0.1:7005
+#   export REDLOCK_MAX_TTL=10s
+#   redlock doctor --wait-ready 30s
 #
-# They keep nothing on disk. Clients count a node's vote once it has been up for `max_ttl`, 60 s by default.
+# They keep nothing on disk. A node votes once clients have watched it for `max_ttl`, which the last line does.
 
 x-node: &node
   image: ${REDIS_IMAGE:-redis:7}

@@ -84,7 +84,7 @@ void add_settings(CLI::App& app, Options& options) {
                         "How long to wait for a node; 500ms [REDLOCK_NODE_TIMEOUT]"),
            app.add_flag_callback(
                "--no-restart-guard", [&options] { options.restart_guard = false; },
-               "Let a node vote right after it starts [REDLOCK_RESTART_GUARD=0]"),
+               "Only for nodes that never lose a write [REDLOCK_RESTART_GUARD=0]"),
            app.add_flag_callback(
                "--allow-eviction", [&options] { options.allow_eviction = true; },
                "Let a node vote that may evict locks [REDLOCK_ALLOW_EVICTION=1]"),

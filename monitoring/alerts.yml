@@ -93,5 +93,5 @@ groups:
         expr: increase(redlock_acquires_blocked_by_record_total[5m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} met a record that outlived its key. A clock may have stepped."
+          summary: "{{ $labels.instance }} met a record that outlived its key. A holder crashed, or a clock stepped."
           runbook: docs/operations.md#only-a-record-blocks-a-name

@@ -38,12 +38,14 @@ class REDLOCK_API Client {
 
   /// Waits until a quorum can vote, which includes waiting out the restart guard, then gives the other nodes up to
   /// `node_timeout`. Fails with `misconfigured` if any node is, and with `unavailable` when `timeout` has passed.
+  /// It stays past that for nodes that have been up for `max_ttl` and that nobody has watched: see `Expiry::confirmed`.
   [[nodiscard]] Result<void> wait_ready(std::chrono::milliseconds timeout) const;
   void async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const;
 
   /// Takes the lock on `name`, which is any 1 to 4,096 bytes that do not start with "__redlock__:". Callers that
-  /// wait are served in order of arrival. Returns within `wait` plus `node_timeout`.
-  /// Fails with any code but `lost`, and then holds nothing.
+  /// wait are served in order of arrival. Returns within `wait` plus `node_timeout`, unless it stays: see
+  /// `Expiry::confirmed`. Fails with any code but `lost`, and then holds nothing. Until its first grant, a client whose
+  /// quorum can miss another's fails with `misconfigured`.
   [[nodiscard]] Result<Lease> acquire(std::string_view name, const LockOptions& options = {}) const;
   void async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const;
 

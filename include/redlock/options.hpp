@@ -61,11 +61,11 @@ struct Options {
   /// The most by which any two clocks differ in rate. This share of each TTL, and 2 ms, is not counted as valid.
   double drift_factor = 0.01;
 
-  /// The longest TTL of any client, at most 24 hours. It is also how long a restarted node is kept from voting.
+  /// The longest TTL of any client, at most 24 hours. It is also how long a node must be watched before it votes.
   std::chrono::milliseconds max_ttl{60'000};
 
-  /// Keeps a node that was restarted, flushed or promoted from voting until the locks that it forgot have expired. Turn
-  /// it off only for development, or for nodes that fsync every write and are never flushed or replaced.
+  /// Keeps a node from voting until clients have watched it for `max_ttl`, since it may have forgotten locks. Off is
+  /// safe only for nodes that fsync every write, and are never flushed, restored or replaced.
   bool restart_guard = true;
 
   /// Lets a node vote although it may evict keys. An evicted lock can be granted twice.
@@ -82,8 +82,8 @@ struct Options {
   /// disagree.
   std::function<void(const Event&)> on_event{};
 
-  /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, and clients
-  /// that disagree.
+  /// Hears, as one line each, of what an operator should know: losses, failed renewals, changes in a node, stays, and
+  /// clients that disagree.
   std::function<void(LogLevel, std::string_view)> on_log{};
 
   CredentialSource credentials{};
@@ -104,7 +104,8 @@ struct LockOptions {
   /// How long the keys outlive a holder that dies. The default is 30 s, or `max_ttl` if that is less.
   std::optional<std::chrono::milliseconds> ttl{};
 
-  /// How long to queue for the lock, and to wait for a quorum of nodes. Zero means one try.
+  /// How long to queue for the lock, and to wait for a quorum of nodes. Zero means one try. A new client may stay
+  /// past it: see `Expiry::confirmed`.
   std::chrono::milliseconds wait{0};
 
   /// Gives the lease a fence. Shared locks and permits have none.

@@ -17,7 +17,7 @@ namespace redlock {
 enum class NodeState {
   connecting,     ///< Its handshake has not finished.
   voting,         ///< They count.
-  guarded,        ///< It was lately restarted, flushed or promoted, and may have forgotten locks that are still held.
+  guarded,        ///< It has not been watched for `max_ttl`, and may have forgotten locks that are still held.
   behind,         ///< It is connected, but has left commands unanswered for `node_timeout`.
   down,           ///< It cannot be reached. The client keeps trying.
   misconfigured,  ///< It needs an operator.
@@ -63,7 +63,8 @@ struct Stats {
   Histogram hold_time{};  ///< From a grant to its release.
   std::vector<NodeStatus> nodes{};
 
-  /// Acquires that found a lease's keys gone, and only its record in their way. Look for a clock that has stepped.
+  /// Acquires that found a lease's keys gone, and only its record in their way. Its holder crashed, or a clock
+  /// has stepped.
   std::uint64_t blocked_by_record = 0;
 
   /// How many other settings are in use on these nodes now, under which a lock could be granted twice.

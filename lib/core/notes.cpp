@@ -73,6 +73,17 @@ std::string addresses_of(const Notes::Note& note) {
   return text;
 }
 
+// A node that has missed a health check may have restarted behind a silent connection, so its run_id is left out.
+Duration life_of_run_id(const Config& config) {
+  return config.check_interval() + std::max<Duration>(config.check_interval() / 2, Millis(200));
+}
+
+// How old the run_ids in a note can have been when it was written. Release 0.2.0 kept one until it gave up the
+// connection.
+Duration age_of_run_ids(const Notes::Note& note, const Config& config) {
+  return note.is_guarded.has_value() ? life_of_run_id(config) : config.silence_limit() + (3 * config.check_interval());
+}
+
 }  // namespace
 
 Notes::Note Notes::own() const {
@@ -82,7 +93,8 @@ Notes::Note Notes::own() const {
             .is_guarded = config.restart_guard,
             .written = context_.now};
   for (const Node node : context_.all_nodes()) {
-    const ServerInfo* const info = context_.roster.info(node);
+    const bool is_recent = context_.now - context_.roster.heard_at(node) <= life_of_run_id(config);
+    const ServerInfo* const info = is_recent ? context_.roster.info(node) : nullptr;
     note.nodes.push_back({info ? as_field(info->run_id).substr(0, run_id_bytes) : "", as_field(config.nodes[node])});
   }
   return note;
@@ -190,9 +202,10 @@ bool Notes::can_miss_each_other(const Note& one, const Note& other) const {
     });
   };
   const auto count_unsure = [&](const Note& note, const Note& against) {
+    const Instant known_at = against.written - age_of_run_ids(against, context_.config);
     return std::ranges::count_if(note.nodes, [&](const Entry& entry) {
       return !is_listed(entry, against) &&
-             (entry.run_id.empty() || context_.roster.may_have_started_after(entry.run_id, against.written));
+             (entry.run_id.empty() || context_.roster.may_have_started_after(entry.run_id, known_at));
     });
   };
   const auto listed_by_both =

@@ -26,6 +26,7 @@ void Roster::on_health(Node node, const Health& health, Duration round_trip, Ins
   member.info = health.info;
   member.fault.reset();
   member.latency = round_trip;
+  member.heard_at = now;
   connecting_.remove(node);
   connected_.add(node);
   vet_all();

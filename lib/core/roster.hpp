@@ -42,6 +42,9 @@ class Roster {
   /// Null unless the node is connected, and allows INFO.
   const ServerInfo* info(Node node) const;
 
+  /// When the node last answered a health check.
+  Instant heard_at(Node node) const { return members_[node].heard_at; }
+
   /// Whether one of the nodes has a `run_id` that starts so, and may have started after `time`.
   bool may_have_started_after(std::string_view run_id, Instant time) const;
 
@@ -62,6 +65,7 @@ class Roster {
     std::string defect;  ///< Why it failed vetting.
     std::string denial;  ///< Why it refuses a part of the health check.
     Instant started_by;
+    Instant heard_at;
     Duration latency{};
   };
 

@@ -65,6 +65,9 @@ TEST_F(WrongClocks, OnEveryMachineLeaveANewProcessBehindTheHolder) {
 
 TEST_F(WrongClocks, OnAHostThatANodeOfABareQuorumSharesWithTheRivalDoSoToo) {
   auto lease = take(open_cut_off(), "plain");
+  // Otherwise the two that still have the key could answer first, and say busy.
+  nodes[1].kill();
+  nodes[2].kill();
   nodes[0].set_ahead(long_step);
   command_clock.set_ahead(long_step);
   expect_job_to_wait_for(lease);
@@ -114,7 +117,7 @@ TEST_P(ClockStepUnderRenewals, OnEveryNodeTellsTheHolderAndStillKeepsOthersOut) 
   ASSERT_TRUE(all_have("__redlock__:record:plain"));
   set_nodes_ahead(long_step);
   EXPECT_TRUE(failed_with(lease->extend(long_ttl), Errc::lost));
-  EXPECT_TRUE(GetParam() == Expiry::watched ? exited(try_once("plain"), 75) : job_stays("plain"));
+  EXPECT_TRUE(exited(try_once("plain"), 75));
   EXPECT_TRUE(failed_with(lease->release(), Errc::lost));
   EXPECT_TRUE(succeeded(open().acquire("plain", {.wait = 60s})));
 }

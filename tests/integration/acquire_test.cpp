@@ -33,8 +33,9 @@ TEST(Acquire, SendsTheSameSetWithItsRecordAndNoScript) {
   const Lease lease = hold_everywhere(client, nodes, "order", {.ttl = 45s});
 
   const std::vector<std::string> commands = monitor.commands();
-  ASSERT_EQ(commands.size(), 3);
+  ASSERT_EQ(commands.size(), 4);
   EXPECT_TRUE(contains(commands[0], R"("ZADD" "__redlock__:records" "NX")"));
+  EXPECT_EQ(commands[3], commands[0]);
   EXPECT_EQ(commands[1], R"("SET" "order" ")" + lease.token() + R"(" "NX" "PX" "45000")");
   EXPECT_TRUE(contains(commands[2], R"("SET" "__redlock__:record:order" ")" + lease.token() + " 1 45000 "));
 }

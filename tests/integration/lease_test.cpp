@@ -228,12 +228,13 @@ TEST(Release, OfAnExpiredLeaseLeavesTheNextHoldersKey) {
   ASSERT_TRUE(is_told_of_loss(*expired));
   ASSERT_TRUE(ends_up_on(nodes, "order", 0));
   const Lease next = hold_everywhere(nodes.open(), nodes, "order");
-  const long long scripts = calls_of(nodes[0], "evalsha");
+  // Of the scripts that run meanwhile, only a release calls MGET.
+  const long long releases = calls_of(nodes[0], "mget");
 
   EXPECT_TRUE(failed_with(expired->release(), Errc::lost));
 
   client.close();
-  EXPECT_LE(calls_of(nodes[0], "evalsha"), scripts + 1) << "the release was tried again";
+  EXPECT_LE(calls_of(nodes[0], "mget"), releases + 1) << "the release was tried again";
   for (const RedisServer& node : nodes) {
     EXPECT_EQ(node.command({"GET", "order"}).text, next.token());
   }

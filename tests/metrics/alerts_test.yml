@@ -108,5 +108,5 @@ tests:
         eval_time: 2m
         exp_alerts:
           - exp_labels: {instance: sick, severity: warning}
-            exp_annotations: {summary: sick met a record that outlived its key. A clock may have stepped.}
+            exp_annotations: {summary: "sick met a record that outlived its key. A holder crashed, or a clock stepped."}
       - {alertname: RedlockBlockedByRecord, eval_time: 10m}

@@ -77,12 +77,27 @@ void step_every_clock(const Strike& strike) {
   }
 }
 
-// The step is longer than a guard, so that only the floors can keep the fences rising.
+void take_fence(World& world, const Climate& climate) {
+  Client& client = pick_client(world);
+  const core::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
+  client.acquire({.names = {"b"}, .wait = 2 * climate.unit, .fenced = true, .terms = terms}, [&client](Call& lease) {
+    if (lease.granted()) {
+      client.release(lease);
+    }
+  });
+}
+
+// The step is longer than a guard, so that only the floors can keep the fences rising. It comes only once, since it
+// stretches the keys of dead holders by as much.
 void set_clocks_back_and_restart(const Strike& strike) {
-  if (strike.climate.steps_clocks && !strike.world.conditions.node_clocks_set_back()) {
-    strike.world.step_every_clock(-6 * strike.climate.unit);
-    restart_most_nodes(strike);
-  }
+  take_fence(strike.world, strike.climate);
+  strike.world.timeline.in(strike.span / 2, [strike] {
+    if (strike.climate.steps_clocks && strike.world.wall_time() >= start_of_world + strike.world.now()) {
+      strike.world.step_every_clock(-4 * strike.climate.unit);
+      restart_most_nodes(strike);
+      take_fence(strike.world, strike.climate);
+    }
+  });
 }
 
 void delete_keys(const Strike& strike) {

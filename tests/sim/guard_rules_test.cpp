@@ -169,6 +169,27 @@ TEST_P(Safeguard, AnEarlierStampThatComesBackIsReplaced) {
   expect_double_grant_only_if_removed();
 }
 
+// Without the safeguard the rival learns nothing from a health check that finds no stamp.
+TEST_P(Safeguard, AClientThatFoundNoStampBelievesNoOldOne) {
+  save_all(world);
+  Client& a = join();
+  ASSERT_TRUE(finish(a.acquire(lock(30s))).granted());
+  a.crash();
+  on_all_nodes(world, [&](core::Node node) { world.flush(node); });
+  // The nodes get no new stamp, and go back before the rival has seen any.
+  world.setup.tamper = [](Batch& batch, Keyspace& /*data*/) {
+    change_check(batch, [](core::Check& check) { check.new_stamp = {}; });
+  };
+  distort_if_removed([](Reply& reply) {
+    change_report<Health>(reply, [](Health& health) { health.has_script_reply = health.stamp.id != 0; });
+  });
+  Client& b = join();
+  roll_back_all(world);
+  world.run_for(2100ms);
+  finish(b.acquire(lock(3s, 1s)));
+  expect_double_grant_only_if_removed();
+}
+
 // The nodes' clocks were an hour fast. After they are corrected, the nodes restart one by one.
 TEST_P(Safeguard, AGuardedNodeGetsTheOthersFloors) {
   tamper_if_removed(copy_no_floor);

@@ -2,6 +2,7 @@
 
 // Ways to take a safeguard away, for `Setup::tamper` and `Setup::distort`. Both the stories and the seeds use them.
 
+#include <algorithm>
 #include <memory>
 
 #include "core/messages.hpp"
@@ -36,12 +37,15 @@ inline void end_keyless_records(core::Reply& reply) {
   });
 }
 
-/// A node with no stamp counts as watched for all of its uptime.
+/// A node counts as watched for all of its uptime, even with no stamp.
 inline void believe_uptime(core::Reply& reply) {
   change_report<core::Health>(reply, [](core::Health& health) {
     if (health.stamp.id == 0 && health.info) {
       health.stamp = {.id = 1, .history = health.info->run_id + ":0"};
-      health.stamp.watched = std::chrono::seconds(health.info->uptime_seconds - 1);
+    }
+    if (health.info) {
+      health.stamp.watched =
+          std::max<core::Millis>(health.stamp.watched, std::chrono::seconds(health.info->uptime_seconds - 1));
     }
   });
   reply.memory.stamp = reply.memory.stamp == 0 ? 1 : reply.memory.stamp;

@@ -194,14 +194,14 @@ std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vecto
 
 TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {
   constexpr core::Rules rules{.expiry = Expiry::confirmed};
-  const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n$-1\r\n$-1\r\n";
+  const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n$-1\r\n$-1\r\n:0\r\n";
   const core::Reply full{.verdict = Verdict::failed, .text = fault_of(core::Trouble::full).cause};
   EXPECT_EQ(decoded(Op::set, bytes, {1, 1, 1, 1, 1}, rules), (Replies{{.verdict = Verdict::yes},
                                                                       {.verdict = Verdict::recorded},
                                                                       {.verdict = Verdict::foreign},
                                                                       full,
                                                                       {.verdict = Verdict::no}}));
-  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n", {1}, rules), Replies{full});
+  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n-OOM\r\n", {1}, rules), Replies{full});
   EXPECT_FALSE(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
 }
 
@@ -220,24 +220,30 @@ TEST(Decode, SkippedOksLeaveEachRefusalWithItsOwnSet) {
   EXPECT_EQ(reader.skip_oks(9), 0U);
 }
 
-TEST(Decode, AVoteWaitsForTheStampAndCarriesIt) {
+TEST(Decode, AVoteWaitsForTheStampAndTheCountOfChecksAndCarriesThem) {
   constexpr core::Rules rules{.reads_stamp = true};
-  EXPECT_EQ(decoded(Op::set, "+OK\r\n", {1}, rules), Replies());
-  EXPECT_EQ(decoded(Op::renew, bulk("yy") + bulk("77 rest"), {1, 1}, rules),
-            Replies(2, {.verdict = Verdict::yes, .stamp = 77}));
-  for (const char* none : {"$-1\r\n", "-77 error\r\n", "$1\r\nx\r\n"}) {
-    EXPECT_EQ(decoded(Op::set, std::string("+OK\r\n") + none, {1}, rules), (Replies{{.verdict = Verdict::yes}}))
-        << none;
+  const std::string no_counts = "*3\r\n$-1\r\n$-1\r\n$-1\r\n";
+  EXPECT_EQ(decoded(Op::set, "+OK\r\n" + bulk("77 rest"), {1}, rules), Replies());
+  EXPECT_EQ(
+      decoded(Op::renew, bulk("yy") + bulk("77 rest") + "*3\r\n" + bulk("1e+5") + bulk("8") + bulk("2"), {1, 1}, rules),
+      Replies(2, {.verdict = Verdict::yes, .memory = {77, {100'000, 8}}}));
+  EXPECT_EQ(decoded(Op::set, "+OK\r\n" + bulk("77") + "*3\r\n" + bulk("9") + "$-1\r\n" + bulk("2"), {1}, rules),
+            (Replies{{.verdict = Verdict::yes, .memory = {77, {9, 2}}}}));
+  for (const char* none : {"+OK\r\n$-1\r\n", "+OK\r\n$1\r\nx\r\n"}) {
+    EXPECT_EQ(decoded(Op::set, none + no_counts, {1}, rules), (Replies{{.verdict = Verdict::yes}})) << none;
+  }
+  for (const std::string& errors : {"-77 error\r\n" + no_counts, bulk("77") + "-error\r\n"}) {
+    EXPECT_EQ(decoded(Op::set, "+OK\r\n" + errors, {1}, rules).value().at(0).verdict, Verdict::failed);
   }
 }
 
 TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
-  const std::string rows = bulk("0 token 2 3000 99 a key") + bulk("0 token 2 -1 99 key") +
-                           bulk("0 token 2 9999999999999999 0 key") + bulk("");
+  const std::string rows = bulk("w 0 token 2 3000 99 a key") + bulk("w 0 token 2 -1 99 key") +
+                           bulk("w 0 token 2 9999999999999999 0 key") + bulk("");
   const Replies replies = decoded(Op::claim, "*1\r\n*8\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + rows).value();
   ASSERT_EQ(replies.at(0).records().size(), 1U);
   EXPECT_EQ(replies[0].records()[0].key, "a key");
-  EXPECT_EQ(replies[0].records()[0].promise.span.count(), 3000);
+  EXPECT_EQ(replies[0].records()[0].span.count(), 3000);
 }
 
 TEST(Decode, OnlyOkGrantsASet) {
