@@ -3,8 +3,8 @@
 import unittest
 
 from harness.common import VAULT
-from harness.contest import MIN_REFUSALS, Contest, judge
-from harness.history import History, Lease, Refusal
+from harness.contest import MIN_REFUSALS, MIN_STAY_SECONDS, Contest, judge
+from harness.history import History, Lease, Refusal, Span
 
 STRUCK = 2
 HELD = Lease("held", "worker1", "exclusive", (VAULT,), granted=1, until=9, lost=8)
@@ -17,6 +17,11 @@ def after_refusals(*refusals: Refusal) -> Contest:
 def after_grant(name: str, at: float) -> Contest:
     other = Lease("other", "worker2", "exclusive", (name,), granted=at, until=at + 1)
     return judge(History([HELD, other]), HELD, "worker2", STRUCK, "busy")
+
+
+def after_stay(asked: float, *faults: Span, struck: float = STRUCK) -> Contest:
+    other = Lease("other", "worker2", "exclusive", (VAULT,), asked=asked, granted=10, until=11)
+    return judge(History([HELD, other], list(faults)), HELD, "worker2", struck, "busy")
 
 
 class Verdict(unittest.TestCase):
@@ -35,6 +40,16 @@ class Verdict(unittest.TestCase):
             Refusal("worker3", VAULT, "busy", 3, 4),
         ):
             self.assertEqual(after_refusals(refusal).refusals, 0, refusal)
+
+    def test_a_try_that_stays_until_the_lease_is_over_decides(self) -> None:
+        contest = after_stay(3)
+        self.assertEqual((contest.stayed, contest.is_decided, contest.had_two_holders), (5, True, False))
+
+    def test_a_stay_that_says_nothing_of_the_fault_does_not_decide(self) -> None:
+        late = HELD.end - (MIN_STAY_SECONDS / 2)
+        self.assertFalse(after_stay(late).is_decided)
+        self.assertFalse(after_stay(3, struck=late).is_decided)
+        self.assertFalse(after_stay(3, Span("worker2", "stalled", 3, 9)).is_decided)
 
     def test_only_a_grant_of_the_vault_during_the_hold_makes_two_holders(self) -> None:
         self.assertTrue(after_grant(VAULT, 3).had_two_holders)

@@ -8,6 +8,7 @@ from .history import History, Lease
 from .stage import Stage
 
 MIN_REFUSALS = 5
+MIN_STAY_SECONDS = 0.25
 MAX_ROUNDS = 5
 
 
@@ -17,21 +18,34 @@ class Contest:
     rival: str
     had_two_holders: bool
     refusals: int  # Those that were asked for after the fault, and given while the lease was valid.
+    stayed: float  # For how long after the fault the lease held up a single try, which was granted in the end.
 
     @property
     def is_decided(self) -> bool:
-        return self.had_two_holders or self.refusals >= MIN_REFUSALS
+        return self.had_two_holders or self.refusals >= MIN_REFUSALS or self.stayed >= MIN_STAY_SECONDS
+
+    @property
+    def answer(self) -> str:
+        if self.had_two_holders:
+            return "granted"
+        return f"refused {self.refusals} times" if self.refusals >= MIN_REFUSALS else f"held up for {self.stayed:.1f} s"
 
 
 def judge(history: History, lease: Lease, rival: str, struck: float, code: str) -> Contest:
-    """Only a refusal with that code shows that the lock withstood the fault."""
-    grants = [other.granted for other in history.leases if other.worker == rival and VAULT in other.names]
+    """Only a refusal with that code, or a stay that outlasts the lease, shows that the lock withstood the fault."""
+    grants = [other for other in history.leases if other.worker == rival and VAULT in other.names]
     refusals = [each for each in history.refusals if (each.worker, each.name, each.code) == (rival, VAULT, code)]
+    was_stalled = any(
+        (fault.subject, fault.state) == (rival, "stalled") and fault.start < lease.end and fault.end > struck
+        for fault in history.faults
+    )
+    stays = [lease.end - max(other.asked, struck) for other in grants if other.granted >= lease.end and not was_stalled]
     return Contest(
         lease,
         rival,
-        had_two_holders=any(lease.granted < granted < lease.end for granted in grants),
+        had_two_holders=any(lease.granted < other.granted < lease.end for other in grants),
         refusals=sum(struck < each.asked and each.at < lease.end for each in refusals),
+        stayed=max([0, *stays]),
     )
 
 
@@ -41,8 +55,7 @@ def until_decided(stage: Stage, play: Callable[[str, str], Contest]) -> Contest:
         holder, rival = stage.random.sample(WORKERS, 2)
         contest = play(holder, rival)
         if contest.is_decided:
-            answer = "granted" if contest.had_two_holders else f"refused {contest.refusals} times"
-            stage.say(f"  {rival} was {answer} after the fault, while the lease of {holder} was valid")
+            stage.say(f"  {rival} was {contest.answer} after the fault, while the lease of {holder} was valid")
             return contest
         stage.say(f"  the lease of {holder} ended before {rival} had its answers")
         stage.settle()
