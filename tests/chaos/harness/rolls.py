@@ -27,6 +27,7 @@ from .stage import Stage
 Step = Callable[[Stage, str], None]  # Restarts the node, and returns when the next may follow.
 
 LEAST_TTL = 8  # A shorter guard can end while the next container restarts, and then no gate is needed.
+STAMP = "__redlock__:stamp"
 ROUTING_SECONDS = 3  # How long a new pod stays out of its clients' reach.
 
 
@@ -95,7 +96,7 @@ def _replace_pod(stage: Stage, node: str) -> None:
     # What the pod's start.sh gives its probe.
     folder, password = stage.backend.folder(node), secrets.token_hex()
     (folder / "probe-password").write_text(password)
-    stage.nodes.command(node, "ACL", "SETUSER", "probe", "on", f">{password}", "+info")
+    stage.nodes.command(node, "ACL", "SETUSER", "probe", "on", f">{password}", "+info", "+get", f"~{STAMP}")
 
     max_ttl = f"REDLOCK_MAX_TTL={stage.settings_for(GUEST)['REDLOCK_MAX_TTL']}"
     stage.wait_for(
