@@ -16,17 +16,22 @@ x-tool: &tool
   <<: *service
   image: ${CHAOS_IMAGE}
 
+# A standby shares the network of its node, so that it can take over that node's address.
+x-standby: &standby
+  <<: *container
+  image: ${REDIS_IMAGE}
+
 services:
   redis1: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis1"}
   redis2: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis2"}
   redis3: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis3"}
   redis4: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis4"}
   redis5: {<<: *service, working_dir: "${CHAOS_FOLDER}/redis5"}
-  replica:
-    <<: *container
-    working_dir: ${CHAOS_FOLDER}/replica
-    image: ${REDIS_IMAGE}
-    network_mode: service:redis5 # So that it can take over that node's address.
+  standby1: {<<: *standby, working_dir: "${CHAOS_FOLDER}/standby1", network_mode: "service:redis1"}
+  standby2: {<<: *standby, working_dir: "${CHAOS_FOLDER}/standby2", network_mode: "service:redis2"}
+  standby3: {<<: *standby, working_dir: "${CHAOS_FOLDER}/standby3", network_mode: "service:redis3"}
+  standby4: {<<: *standby, working_dir: "${CHAOS_FOLDER}/standby4", network_mode: "service:redis4"}
+  standby5: {<<: *standby, working_dir: "${CHAOS_FOLDER}/standby5", network_mode: "service:redis5"}
   sentinel: {<<: *service, working_dir: "${CHAOS_FOLDER}/sentinel", image: "${REDIS_IMAGE}"}
   links: {<<: *tool, working_dir: "${CHAOS_FOLDER}/links"}
   ledger: {<<: *tool, working_dir: "${CHAOS_FOLDER}/ledger"}

@@ -18,7 +18,8 @@ READY_SCRIPT = ROOT / "deploy/kubernetes/node/ready.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")
-SERVICES = (*NODES, *WORKERS, "replica", "sentinel", "links", "ledger", "burst")
+STANDBY_OF = {node: node.replace("redis", "standby") for node in NODES}
+SERVICES = (*NODES, *WORKERS, *STANDBY_OF.values(), "sentinel", "links", "ledger", "burst")
 GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
 CLIENTS = (*WORKERS, GUEST)
 VAULT = "vault"  # The lock that workers take only when told to, as in worker/main.cpp.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .backend import Backend
-from .common import ROOT, SERVICES, expect, output_of, succeeds
+from .common import ROOT, SERVICES, STANDBY_OF, expect, output_of, succeeds
 from .image import build_image
 
 
@@ -36,8 +36,8 @@ class ComposeBackend(Backend):
 
     def open(self) -> None:
         build_image(self._project, self.root)
-        # Compose 1.29 lets a container share another's network only if that one is running, so the replica comes later.
-        self._create([service for service in SERVICES if service != "replica"])
+        # Compose 1.29 lets a container share another's network only if that one is running, so the standbys come later.
+        self._create([service for service in SERVICES if service not in STANDBY_OF.values()])
 
     def close(self) -> None:
         try:

@@ -53,6 +53,12 @@ def classic_all_clocks(stage: Stage) -> None:
     expect_two_holders(stage, lost_keys.step_all_clocks(stage))
 
 
+def classic_shared_clock(stage: Stage) -> None:
+    """As shared-clock, with classic expiry."""
+    stage.start_all(CLASSIC, movable_clocks=True)
+    expect_two_holders(stage, lost_keys.step_shared_clock(stage))
+
+
 def unguarded_flush(stage: Stage) -> None:
     """As flush, with the restart guard off."""
     stage.start_all(NO_GUARD)
@@ -62,7 +68,19 @@ def unguarded_flush(stage: Stage) -> None:
 def unguarded_promotion(stage: Stage) -> None:
     """As promoted-replica, with the restart guard off."""
     stage.start_all(NO_GUARD)
-    expect_two_holders(stage, lost_keys.promote_replica(stage))
+    expect_two_holders(stage, lost_keys.promote_replica(stage, stage.pick_nodes(3)))
+
+
+def unguarded_cut_over(stage: Stage) -> None:
+    """As cut-over, with the restart guard off."""
+    stage.start_all(NO_GUARD)
+    expect_two_holders(stage, lost_keys.cut_over(stage))
+
+
+def unguarded_rollback(stage: Stage) -> None:
+    """As rollback, with the restart guard off."""
+    stage.start_all(NO_GUARD)
+    expect_two_holders(stage, lost_keys.roll_back(stage, stage.pick_nodes(3)))
 
 
 def unfenced_ledger(stage: Stage) -> None:
@@ -122,7 +140,10 @@ CONTROLS = [
     unguarded_restart,
     unguarded_flush,
     unguarded_promotion,
+    unguarded_cut_over,
+    unguarded_rollback,
     classic_one_clock,
     classic_all_clocks,
+    classic_shared_clock,
     unfenced_ledger,
 ]

@@ -68,6 +68,7 @@ class History:
     refusals: list[Refusal] = field(default_factory=list)
     calm: list[tuple[float, float]] = field(default_factory=list)  # From when until when a rush had no fault.
     started: dict[str, float] = field(default_factory=dict)  # When the latest process of each worker began.
+    wall_leads: dict[str, float] = field(default_factory=dict)  # Each worker's wall clock, less this clock.
     parked: dict[str, Lease] = field(default_factory=dict)  # The latest of each worker.
     _by_id: dict[str, Lease] = field(default_factory=dict)
     _bytes_read: dict[str, int] = field(default_factory=dict)
@@ -100,6 +101,8 @@ class History:
                 self.refusals.append(Refusal(worker, record["name"], record["code"], asked, at, record["kind"]))
             case "started":
                 self.started[worker] = at
+            case "clock":
+                self.wall_leads[worker] = record["lead"]
             case "stalled":
                 self.faults.append(Span(worker, "stalled", record["since"] / 1e6, at))
             case "node":

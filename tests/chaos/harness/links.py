@@ -25,7 +25,10 @@ class Links:
 
     def nodes_for(self, client: str) -> str:
         """As REDLOCK_NODES takes them."""
-        return ",".join(f"{self._host}:{self._ports[client, node]}" for node in NODES)
+        return ",".join(self.address(client, node) for node in NODES)
+
+    def address(self, client: str, node: str) -> str:
+        return f"{self._host}:{self._ports[client, node]}"
 
     def set_delay(self, links: Iterable[Link], seconds: float | None) -> None:
         """Each way takes from `seconds` to half as much again. None cuts the links, and zero mends them."""

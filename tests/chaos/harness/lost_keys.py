@@ -1,24 +1,44 @@
 """Faults that take a held key away with no restart. A scenario and its control play the same schedule from here."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 
-from .common import CLIENTS, NODES, expect, now
+from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
 from .contest import Contest, play_contest, until_decided
 from .history import Lease
+from .newcomers import newcomers
 from .stage import Stage
+from .standbys import move_address, port_of, standing_by
 
-REPLICATED = "redis5"  # In compose.yml the replica shares this node's network.
 STEP_SECONDS = 3600  # No ttl is longer.
 
 
 def step_one_clock(stage: Stage) -> Contest:
     quorum = stage.pick_nodes(3)
-    return _step_clocks(stage, quorum[:1], held_on=quorum)
+    return _step_node_clocks(stage, quorum[:1], held_on=quorum)
 
 
 def step_all_clocks(stage: Stage) -> Contest:
-    return _step_clocks(stage, NODES, held_on=NODES)
+    return _step_node_clocks(stage, NODES, held_on=NODES)
+
+
+def step_shared_clock(stage: Stage) -> Contest:
+    """The rival and one more worker are new, and so cannot see the step. The last worker runs through it."""
+
+    def play(holder: str, rival: str) -> Contest:
+        with newcomers(stage, [rival, _bystanders(holder, rival)[0]]) as arrive:
+
+            def strike(lease: Lease) -> None:
+                _step_clocks(stage, lease, NODES, WORKERS)
+                arrive(NODES)
+
+            contest = play_contest(stage, holder, rival, held_on=NODES, strike=strike, code="busy")
+        for worker in WORKERS:
+            reading = now() + stage.history.wall_leads[worker]
+            expect(stage.clocks.has_followed(worker, reading), f"the clock of {worker} did not move")
+        return contest
+
+    return until_decided(stage, play)
 
 
 def flush_all(stage: Stage) -> Contest:
@@ -34,43 +54,93 @@ def flush_all(stage: Stage) -> Contest:
     )
 
 
-def promote_replica(stage: Stage) -> Contest:
-    quorum = [REPLICATED, *stage.random.sample([node for node in NODES if node != REPLICATED], 2)]
+def promote_replica(stage: Stage, quorum: Sequence[str]) -> Contest:
+    """The replica is that of the quorum's first node. It has that node's data from before the hold."""
+    master = quorum[0]
 
     def play(holder: str, rival: str) -> Contest:
         # A client that knew the old master would see the change, and might pass that on through the new one.
-        old_links = [(client, REPLICATED) for client in CLIENTS if client not in (holder, rival)]
-        with _lagging_replica(stage), stage.delayed(old_links, None), contextlib.ExitStack() as asleep:
-            asleep.enter_context(_replaced(stage, rival))
+        old_links = [(client, master) for client in CLIENTS if client not in (holder, rival)]
+        with standing_by(stage, [master]) as (replica,):
+            stage.nodes.replicate(master, replica, ["127.0.0.1", port_of(stage, master)])
+            stage.nodes.cut_replication(master, replica)
+            with stage.delayed(old_links, None), newcomers(stage, [rival]) as arrive:
 
-            def strike(lease: Lease) -> None:
-                _promote(stage)
-                _expect_gone(stage, lease, ["replica"])
-                since = now()
-                asleep.close()
-                view = stage.history.views[rival, REPLICATED]
-                stage.wait_for(
-                    f"{rival} to meet the promoted replica",
-                    lambda: any(span.start > since and span.state in ("guarded", "voting") for span in view),
-                )
+                def strike(lease: Lease) -> None:
+                    with stage.fault([master], "promoted"):
+                        stage.nodes.command(replica, "REPLICAOF", "NO", "ONE")
+                        move_address(stage, master)
+                    _expect_gone(stage, lease, [replica])
+                    arrive([master])
 
-            return play_contest(stage, holder, rival, held_on=quorum, strike=strike, code="busy")
+                return play_contest(stage, holder, rival, held_on=quorum, strike=strike, code="busy")
 
     return until_decided(stage, play)
 
 
-def _step_clocks(stage: Stage, nodes: Sequence[str], held_on: Sequence[str]) -> Contest:
-    """The clocks stay ahead, since a step back would make every key of that moment last an hour."""
+def cut_over(stage: Stage) -> Contest:
+    """All workers but the holder are new, since one that knew the old servers would see the change."""
 
+    def play(holder: str, rival: str) -> Contest:
+        with standing_by(stage, NODES) as standbys:
+            _wait_until_old(stage, standbys)
+            with (
+                stage.delayed([(GUEST, node) for node in NODES], None),
+                newcomers(stage, [rival, *_bystanders(holder, rival)]) as arrive,
+            ):
+
+                def strike(lease: Lease) -> None:
+                    with stage.fault(NODES, "cut over"):
+                        for node in NODES:
+                            move_address(stage, node)
+                    arrive(NODES)
+
+                contest = play_contest(stage, holder, rival, held_on=NODES, strike=strike, code="unavailable")
+            for standby in standbys:
+                expect(stage.nodes.calls(standby, "set"), f"no worker asked {standby} for a lock")
+        return contest
+
+    return until_decided(stage, play)
+
+
+def roll_back(stage: Stage, quorum: Sequence[str]) -> Contest:
     def strike(lease: Lease) -> None:
-        with stage.fault(nodes, "clock stepped"):
-            for node in nodes:
-                stage.nodes.step_clock(node, STEP_SECONDS)
-        _expect_gone(stage, lease, nodes)
+        with stage.fault(quorum, "rolled back"):
+            for node in quorum:
+                stage.nodes.reload_snapshot(node)
+        _expect_gone(stage, lease, quorum)
+
+    def play(holder: str, rival: str) -> Contest:
+        for node in quorum:
+            stage.nodes.take_snapshot(node)
+        _wait_for_health_checks(stage, quorum)
+        # The user's service may be a new process, which cannot notice a rollback if it comes first.
+        with stage.delayed([(GUEST, node) for node in quorum], None):
+            contest = play_contest(stage, holder, rival, held_on=NODES, strike=strike, code="unavailable")
+        for node in quorum:
+            stage.nodes.expect_snapshot(node)
+        return contest
+
+    return until_decided(stage, play)
+
+
+def _step_node_clocks(stage: Stage, nodes: Sequence[str], held_on: Sequence[str]) -> Contest:
+    def strike(lease: Lease) -> None:
+        _step_clocks(stage, lease, nodes)
 
     return until_decided(
         stage, lambda holder, rival: play_contest(stage, holder, rival, held_on=held_on, strike=strike, code="busy")
     )
+
+
+def _step_clocks(stage: Stage, lease: Lease, nodes: Sequence[str], workers: Sequence[str] = ()) -> None:
+    """The clocks stay ahead, since a step back would make every key of that moment last an hour."""
+    # A fault that is recorded for a worker would excuse it from hearing of a loss in time.
+    with stage.fault(nodes, "clock stepped"):
+        stage.clocks.step([*nodes, *workers], STEP_SECONDS)
+    for node in nodes:
+        expect(stage.clocks.has_followed(node, stage.nodes.time(node)), f"the clock of {node} did not move")
+    _expect_gone(stage, lease, nodes)
 
 
 def _expect_gone(stage: Stage, lease: Lease, nodes: Sequence[str]) -> None:
@@ -78,44 +148,29 @@ def _expect_gone(stage: Stage, lease: Lease, nodes: Sequence[str]) -> None:
         expect(not stage.nodes.has_key(node, lease), f"{node} still has the holder's key")
 
 
-@contextlib.contextmanager
-def _lagging_replica(stage: Stage) -> Iterator[None]:
-    """It has the node's data so far, and gets no more. In the end a fresh server takes the node's address."""
-    stage.nodes.define_replica()
-    stage.nodes.start("replica")
-    stage.nodes.replicate(REPLICATED, "replica", ["127.0.0.1", _port(stage)])
-    # A young server would be guarded for its uptime alone. A client takes a second off that, and allows for drift.
-    stage.wait_for("the replica to outlive the guard", lambda: stage.nodes.uptime("replica") - 1 > stage.ttl * 1.02)
-    stage.nodes.cut_replication(REPLICATED, "replica")
-    yield
-    since = now()
-    stage.backend.kill("replica")
-    with stage.killed([REPLICATED]):
-        stage.nodes.wipe(REPLICATED)
-    if stage.has_guard:
-        stage.wait_for_state([REPLICATED], ["guarded"], since)
+def _bystanders(holder: str, rival: str) -> list[str]:
+    return [worker for worker in WORKERS if worker not in (holder, rival)]
 
 
-def _promote(stage: Stage) -> None:
-    """The old master only leaves its port, since a container's address would end with it."""
-    with stage.fault([REPLICATED], "promoted"):
-        stage.nodes.command(REPLICATED, "CONFIG", "SET", "port", "0")
-        for kind in ("normal", "pubsub"):
-            stage.nodes.command(REPLICATED, "CLIENT", "KILL", "TYPE", kind)
-        stage.nodes.command("replica", "REPLICAOF", "NO", "ONE")
-        stage.nodes.command("replica", "CONFIG", "SET", "port", _port(stage))
+def _wait_until_old(stage: Stage, servers: Sequence[str]) -> None:
+    """Until a client that believed uptime would let them vote. It would take a second off, and allow for drift."""
+    stage.wait_for(
+        "the standbys to outlive the guard",
+        lambda: all(stage.nodes.uptime(server) - 1 > stage.ttl * 1.02 for server in servers),
+    )
 
 
-@contextlib.contextmanager
-def _replaced(stage: Stage, worker: str) -> Iterator[None]:
-    """The new process opens its client when the block ends. To start a container only then could outlast a lease."""
-    with stage.fault([worker], "down"), stage.ordered(worker, "sleep"):
-        stage.backend.kill(worker)
-        since = now()
-        stage.start_workers([worker])
-        stage.wait_for(f"a new {worker} to start", lambda: stage.history.started[worker] > since)
-        yield
+def _wait_for_health_checks(stage: Stage, nodes: Sequence[str]) -> None:
+    """Each check renews its client's note. The second shows that the answer to the first has arrived."""
+    expiries: dict[tuple[str, str], set[float]] = {(worker, node): set() for worker in WORKERS for node in nodes}
 
+    def all_renewed_twice() -> bool:
+        for node in nodes:
+            notes = stage.nodes.notes(node)
+            for worker in WORKERS:
+                address = stage.links.address(worker, node)
+                own = (expiry for note, expiry in notes.items() if address in re.split("[=, ]", note))
+                expiries[worker, node].add(max(own, default=0))
+        return all(len(seen) > 2 for seen in expiries.values())
 
-def _port(stage: Stage) -> str:
-    return str(stage.backend.address(REPLICATED)[1])
+    stage.wait_for(f"every worker to check {', '.join(nodes)}", all_renewed_twice)

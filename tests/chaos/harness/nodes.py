@@ -1,15 +1,22 @@
-"""The Redis servers: their settings, their data and their clocks."""
+"""The Redis servers: their settings and their data."""
 
+import re
 import shutil
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .backend import Backend
-from .common import CLOCK_LIBRARY, NODES, PATIENCE, REDIS_SCRIPT, Failure, expect, output_of, wait_for
+from .clocks import Clocks
+from .common import NODES, REDIS_SCRIPT, Failure, expect, output_of, wait_for
 from .history import Lease
 
 MARK = "chaos:mark"  # A key that tells which of its data a node came back with.
+
+# Redis 6 always allows DEBUG, and does not start if it is given this setting.
+ALLOW_DEBUG = """
+case $(redis-server --version) in *v=6.*) exec "$@" ;; esac
+exec "$@" --enable-debug-command local
+"""
 
 
 class Nodes:
@@ -17,17 +24,13 @@ class Nodes:
         self._backend = backend
         self._user_settings = user_settings
 
-    def define(self, movable_clocks: bool = False) -> None:
-        """Gives every node its settings, and an empty disk."""
-        library = self._backend.share(CLOCK_LIBRARY)
+    def define(self, clocks: Clocks | None = None) -> None:
+        """Gives every node its settings, and an empty disk. Without `clocks`, their clocks cannot move."""
         for node in NODES:
-            self._clock(node).write_text("0")
-            clock = {"LD_PRELOAD": str(library), "CLOCK_SHIFT_FILE": str(self._clock(node))}
-            self._define(node, self._user_settings, environment=clock if movable_clocks else {})
+            self._define(node, self._user_settings, environment=clocks.environment(node) if clocks else {})
 
-    def define_replica(self) -> None:
-        """It has no port, until it takes that of a node."""
-        self._define("replica", self._user_settings, "--port", "0")
+    def define_standby(self, standby: str) -> None:
+        self._define(standby, self._user_settings, "--port", "0")
 
     def define_sentinel(self, settings: str) -> None:
         self._define("sentinel", settings, "--sentinel")
@@ -52,6 +55,18 @@ class Nodes:
     def uptime(self, node: str) -> int:
         return int(self.command(node, "INFO", "server").partition("uptime_in_seconds:")[2].split()[0])
 
+    def time(self, node: str) -> int:
+        return int(self.command(node, "TIME").split()[0])
+
+    def calls(self, node: str, command: str) -> int:
+        found = re.search(rf"cmdstat_{command}:calls=(\d+)", self.command(node, "INFO", "commandstats"))
+        return int(found[1]) if found else 0
+
+    def notes(self, node: str) -> dict[str, float]:
+        """The clients' notes, as docs/format.md has them, and when each expires."""
+        lines = self.command(node, "ZRANGE", "__redlock__:notes", "0", "-1", "WITHSCORES").splitlines()
+        return dict(zip(lines[::2], map(float, lines[1::2]), strict=True))
+
     def replicate(self, master: str, replica: str, address: Sequence[str]) -> None:
         self.command(master, "CONFIG", "SET", "repl-diskless-sync-delay", "0")
         self.command(replica, "REPLICAOF", *address)
@@ -73,23 +88,29 @@ class Nodes:
         self._data(node).mkdir()
 
     def take_snapshot(self, node: str) -> None:
+        self.mark(node, "old")
         self.command(node, "SAVE")
-        shutil.copytree(self._data(node), self._data(node).with_name("snapshot"), dirs_exist_ok=True)
+        shutil.rmtree(self._snapshot(node), ignore_errors=True)
+        shutil.copytree(self._data(node), self._snapshot(node))
+        self.mark(node, "new")
 
     def restore_snapshot(self, node: str) -> None:
+        """For a node that is down."""
         shutil.rmtree(self._data(node))
-        self._data(node).with_name("snapshot").rename(self._data(node))
+        self._snapshot(node).rename(self._data(node))
 
-    def step_clock(self, node: str, seconds: int) -> None:
-        offset_seconds = int(self._clock(node).read_text()) + seconds
-        draft = self._clock(node).with_suffix(".new")
-        draft.write_text(str(offset_seconds))
-        draft.replace(self._clock(node))
-        offset = int(self.command(node, "TIME").split()[0]) - time.time()
-        expect(abs(offset - offset_seconds) < PATIENCE, f"the clock of {node} did not move")
+    def reload_snapshot(self, node: str) -> None:
+        """The node keeps its run_id, its counters and its connections, as a restored virtual machine does."""
+        # With the user's settings it may have saved again.
+        for file in self._snapshot(node).glob("*.rdb"):
+            file.replace(self._data(node) / file.name)
+        self.command(node, "DEBUG", "RELOAD", "NOSAVE")
 
-    def _clock(self, node: str) -> Path:
-        return self._backend.folder(node) / "clock"
+    def expect_snapshot(self, node: str) -> None:
+        self.expect_mark(node, "old")
+
+    def _snapshot(self, node: str) -> Path:
+        return self._backend.folder(node) / "snapshot"
 
     def _data(self, node: str) -> Path:
         return self._backend.folder(node) / "data"
@@ -102,4 +123,5 @@ class Nodes:
             (folder / "redis.conf").write_text(settings + "\n")
         address = self._backend.listen_host, str(self._backend.address(node)[1])
         script = self._backend.share(REDIS_SCRIPT)
-        self._backend.define(node, ["sh", script, folder, *address, "--dir", self._data(node), *flags], environment)
+        server = ["sh", script, folder, *address, "--dir", self._data(node), *flags]
+        self._backend.define(node, ["sh", "-c", ALLOW_DEBUG, "sh", *server], environment)

@@ -64,9 +64,7 @@ def stale_restart(stage: Stage) -> None:
     """A quorum restarts from a snapshot that is older than the holder's lease and the latest fences."""
     nodes = stage.pick_nodes(3)
     for node in nodes:
-        stage.nodes.mark(node, "old")
         stage.nodes.take_snapshot(node)
-        stage.nodes.mark(node, "new")
     stage.wait_for_grants()
     with stage.parked(stage.pick_worker()) as lease:
         since = now()
@@ -74,7 +72,7 @@ def stale_restart(stage: Stage) -> None:
             for node in nodes:
                 stage.nodes.restore_snapshot(node)
         for node in nodes:
-            stage.nodes.expect_mark(node, "old")
+            stage.nodes.expect_snapshot(node)
         stage.wait_for_state(nodes, ["guarded"], since)
         stage.wait_for_successor(lease)
 
@@ -151,6 +149,11 @@ def all_clocks(stage: Stage) -> None:
     expect_refused(lost_keys.step_all_clocks(stage))
 
 
+def shared_clock(stage: Stage) -> None:
+    """The clocks of all nodes and all workers step forward at once, and new processes arrive. They must wait."""
+    expect_refused(lost_keys.step_shared_clock(stage))
+
+
 def flush(stage: Stage) -> None:
     """Every node is flushed under a holder. All are guarded, and a rival is refused."""
     contest = lost_keys.flush_all(stage)
@@ -161,13 +164,25 @@ def flush(stage: Stage) -> None:
 
 def promoted_replica(stage: Stage) -> None:
     """A replica that missed a holder's key takes a node's address. A new process guards it, and is refused."""
-    contest = lost_keys.promote_replica(stage)
+    quorum = stage.pick_nodes(3)
+    contest = lost_keys.promote_replica(stage, quorum)
     expect_refused(contest)
-    view = stage.history.views[contest.rival, lost_keys.REPLICATED]
-    expect(
-        any(span.state == "guarded" and contest.lease.granted < span.start < contest.lease.end for span in view),
-        "the new process did not guard the promoted replica",
-    )
+    expect_guarded(stage, contest, quorum[:1])
+
+
+def cut_over(stage: Stage) -> None:
+    """All addresses move to standbys that have long been up and never served a lock. New processes guard them."""
+    contest = lost_keys.cut_over(stage)
+    expect_refused(contest)
+    expect_guarded(stage, contest, NODES)
+
+
+def rollback(stage: Stage) -> None:
+    """A quorum goes back to a snapshot with no restart, under a holder. Running workers guard it, and are refused."""
+    quorum = stage.pick_nodes(3)
+    contest = lost_keys.roll_back(stage, quorum)
+    expect_refused(contest)
+    expect_guarded(stage, contest, quorum)
 
 
 def burst(stage: Stage) -> None:
@@ -190,7 +205,7 @@ def mixed(stage: Stage) -> None:
     since = now()
     with stage.killed([dead]), stage.frozen([frozen]), stage.delayed([(client, slow) for client in CLIENTS], 0.01):
         fault(stage)
-    # A new process knows only the node's uptime, and may rightly find its guard over.
+    # A new process did not see the node go, and may rightly find that others have watched its guard out.
     restarted = {span.subject for span in stage.history.faults if span.state == "down" and span.start > since}
     stage.wait_for_state([dead], ["guarded"], since, seen_by=[each for each in WORKERS if each not in restarted])
 
@@ -222,6 +237,16 @@ def expect_refused(contest: Contest) -> None:
     expect(not contest.had_two_holders, f"{contest.rival} was granted the lock that {contest.lease.worker} held")
 
 
+def expect_guarded(stage: Stage, contest: Contest, nodes: Sequence[str]) -> None:
+    lease = contest.lease
+    for node in nodes:
+        view = stage.history.views[contest.rival, node]
+        expect(
+            any(span.state == "guarded" and lease.granted < span.start < lease.end for span in view),
+            f"{contest.rival} did not guard {node}",
+        )
+
+
 def wait_until_told(stage: Stage, lease: Lease) -> None:
     stage.wait_for(f"{lease.worker} to hear of its loss", lambda: lease.lost < now())
 
@@ -239,7 +264,9 @@ SINGLE_FAULTS: list[Callable[[Stage], None]] = [
     kill_holder,
     flush,
     promoted_replica,
+    cut_over,
+    rollback,
 ]
 # These stay out of `mixed`, since fences need not rise once nodes whose clocks have disagreed lose their data.
-CLOCK_FAULTS = [one_clock, all_clocks]
+CLOCK_FAULTS = [one_clock, all_clocks, shared_clock]
 SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, hot_accounts, burst]

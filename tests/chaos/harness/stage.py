@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from .backend import Backend
 from .checker import MIN_GRANTS
+from .clocks import Clocks
 from .common import NODES, PATIENCE, WORKER_PROGRAM, WORKERS, now, wait_for
 from .history import History, Lease, Span
 from .ledger import Ledger
@@ -39,6 +40,8 @@ class Stage:
         self.ttl = ttl
         self.say = say
         self._settings = {"REDLOCK_MAX_TTL": f"{ttl * 1000:.0f}ms", "REDLOCK_EXPIRY": expiry}
+        self.clocks = Clocks(self.backend)
+        self._movable_clocks = False
         self.history = History()
         for worker in WORKERS:
             (self.backend.folder(worker) / "output").write_bytes(b"")
@@ -48,7 +51,8 @@ class Stage:
     def start_all(self, settings: Mapping[str, str] = {}, movable_clocks: bool = False) -> None:
         """Starts the nodes and the workers. The settings also hold for clients that start later."""
         self._settings.update(settings)
-        self.nodes.define(movable_clocks)
+        self._movable_clocks = movable_clocks
+        self.nodes.define(self.clocks if movable_clocks else None)
         self.nodes.start(*NODES)
         self.start_workers(WORKERS)
         self.settle()
@@ -65,7 +69,8 @@ class Stage:
 
     def start_workers(self, workers: Sequence[str], *flags: str, settings: Mapping[str, str] = {}) -> None:
         for worker in workers:
-            environment = {**self._ledger.environment, **self.settings_for(worker), **settings}
+            clock = self.clocks.environment(worker) if self._movable_clocks else {}
+            environment = {**self._ledger.environment, **clock, **self.settings_for(worker), **settings}
             self.backend.define(worker, [WORKER_PROGRAM, str(self.random.getrandbits(31)), *flags], environment)
         self.backend.start(*workers)
 

@@ -27,6 +27,8 @@ COLOURS = {
     "clock stepped": "#b03fc4",
     "flushed": "#8c1d40",
     "promoted": "#0b6b75",
+    "cut over": "#5c7a1e",
+    "rolled back": "#27348b",
 }
 LEFT, WIDTH = 90, 990
 LANE, GAP = 24, 4

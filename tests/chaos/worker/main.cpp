@@ -179,15 +179,26 @@ class Workload {
   std::mt19937 random_;
 };
 
-/// Records how the client sees each node, and the times when this process was not running.
+/// How far the wall clock is ahead of the history's clock.
+std::chrono::seconds wall_lead() {
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch() - now());
+}
+
+/// Records how the client sees each node, each step of the wall clock, and the times when this process was not running.
 [[noreturn]] void watch(const redlock::Client& client) {
   std::vector<redlock::NodeStatus> before;
+  auto last_lead = 0s;
   for (auto last_turn = now();; std::this_thread::sleep_for(40ms)) {
     const auto turn = now();
     if (turn - last_turn > 250ms) {
       record("stalled", fmt::format(R"("since":{})", last_turn.count()), turn);
     }
     last_turn = turn;
+
+    if (const auto lead = wall_lead(); std::chrono::abs(lead - last_lead) > 1s) {
+      record("clock", fmt::format(R"("lead":{})", lead.count()));
+      last_lead = lead;
+    }
 
     auto nodes = client.stats().nodes;
     for (std::size_t node = 0; node < nodes.size(); ++node) {
