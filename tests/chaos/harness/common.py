@@ -2,7 +2,8 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,6 +58,12 @@ def wait_for(what: str, probe: Callable[[], T | None], check: Callable[[], None]
             checked = now()
         time.sleep(0.05)
     return found
+
+
+def at_once(action: Callable[[str], T], services: Sequence[str]) -> list[T]:
+    """On a busy machine, commands that run one after another can use up the lease that a fault must strike."""
+    with ThreadPoolExecutor(len(services)) as pool:
+        return list(pool.map(action, services))
 
 
 def output_of(*command: str | Path, environment: Mapping[str, str] | None = None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .common import NODES, VAULT, WORKERS, Failure, expect, now
+from .common import NODES, VAULT, WORKERS, Failure, at_once, expect, now
 from .history import History, Lease
 from .stage import Stage
 
@@ -71,7 +71,7 @@ def play_contest(
         lease = stage.wait_for_parked(holder)
         stage.wait_for(
             f"{holder} to have its key on {', '.join(held_on)}",
-            lambda: lease.lost < now() or all(stage.nodes.has_key(node, lease) for node in held_on),
+            lambda: lease.lost < now() or all(at_once(lambda node: stage.nodes.has_key(node, lease), held_on)),
         )
         with stage.delayed([(holder, node) for node in held_on], None), stage.ordered(rival, "ask"):
             strike(lease)

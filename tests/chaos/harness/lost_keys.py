@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .common import CLIENTS, GUEST, NODES, WORKERS, expect, now
+from .common import CLIENTS, GUEST, NODES, WORKERS, at_once, expect, now
 from .contest import Contest, play_contest, until_decided
 from .history import Lease
 from .newcomers import newcomers
@@ -91,8 +91,7 @@ def cut_over(stage: Stage) -> Contest:
 
                 def strike(lease: Lease) -> None:
                     with stage.fault(NODES, "cut over"):
-                        for node in NODES:
-                            move_address(stage, node)
+                        at_once(lambda node: move_address(stage, node), NODES)
                     arrive(NODES)
 
                 contest = play_contest(stage, holder, rival, held_on=NODES, strike=strike, code="unavailable")
@@ -106,8 +105,7 @@ def cut_over(stage: Stage) -> Contest:
 def roll_back(stage: Stage, quorum: Sequence[str]) -> Contest:
     def strike(lease: Lease) -> None:
         with stage.fault(quorum, "rolled back"):
-            for node in quorum:
-                stage.nodes.reload_snapshot(node)
+            at_once(stage.nodes.reload_snapshot, quorum)
         _expect_gone(stage, lease, quorum)
 
     def play(holder: str, rival: str) -> Contest:
@@ -138,14 +136,13 @@ def _step_clocks(stage: Stage, lease: Lease, nodes: Sequence[str], workers: Sequ
     # A fault that is recorded for a worker would excuse it from hearing of a loss in time.
     with stage.fault(nodes, "clock stepped"):
         stage.clocks.step([*nodes, *workers], STEP_SECONDS)
-    for node in nodes:
-        expect(stage.clocks.has_followed(node, stage.nodes.time(node)), f"the clock of {node} did not move")
+    for node, reading in zip(nodes, at_once(stage.nodes.time, nodes), strict=True):
+        expect(stage.clocks.has_followed(node, reading), f"the clock of {node} did not move")
     _expect_gone(stage, lease, nodes)
 
 
 def _expect_gone(stage: Stage, lease: Lease, nodes: Sequence[str]) -> None:
-    for node in nodes:
-        expect(not stage.nodes.has_key(node, lease), f"{node} still has the holder's key")
+    at_once(lambda node: expect(not stage.nodes.has_key(node, lease), f"{node} still has the holder's key"), nodes)
 
 
 def _bystanders(holder: str, rival: str) -> list[str]:
