@@ -2,7 +2,8 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,8 @@ READY_SCRIPT = ROOT / "deploy/kubernetes/node/ready.sh"
 
 NODES = ("redis1", "redis2", "redis3", "redis4", "redis5")
 WORKERS = ("worker1", "worker2", "worker3", "worker4")
-SERVICES = (*NODES, *WORKERS, "replica", "sentinel", "links", "ledger", "burst")
+STANDBY_OF = {node: node.replace("redis", "standby") for node in NODES}
+SERVICES = (*NODES, *WORKERS, *STANDBY_OF.values(), "sentinel", "links", "ledger", "burst")
 GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
 CLIENTS = (*WORKERS, GUEST)
 VAULT = "vault"  # The lock that workers take only when told to, as in worker/main.cpp.
@@ -56,6 +58,12 @@ def wait_for(what: str, probe: Callable[[], T | None], check: Callable[[], None]
             checked = now()
         time.sleep(0.05)
     return found
+
+
+def at_once(action: Callable[[str], T], services: Sequence[str]) -> list[T]:
+    """On a busy machine, commands that run one after another can use up the lease that a fault must strike."""
+    with ThreadPoolExecutor(len(services)) as pool:
+        return list(pool.map(action, services))
 
 
 def output_of(*command: str | Path, environment: Mapping[str, str] | None = None) -> str:
