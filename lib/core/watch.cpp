@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/context.hpp"
 
@@ -12,6 +13,10 @@ constexpr std::ptrdiff_t revisions_per_command = 500;
 
 // A process that is killed loses at most about this much of its watch, or a tenth of the span if that is less.
 constexpr Millis longest_unstored{1000};
+
+// A reply that was on its way, or a node that missed the drop, can still report the record. Its watch must not start
+// afresh then.
+constexpr Millis memory_after_drop{1000};
 
 }  // namespace
 
@@ -92,7 +97,7 @@ void Watch::store_watched_time(const Entries::value_type& entry) {
 
 void Watch::hand_over() {
   for (const auto& entry : entries_) {
-    if (entry.second.seems_dead) {
+    if (entry.second.seems_dead && !entry.second.is_dropped) {
       store_watched_time(entry);
     }
   }
@@ -109,13 +114,19 @@ Instant Watch::next_due() const {
   return by_time_.empty() ? never : by_time_.begin()->first;
 }
 
-// A node that misses a drop keeps the record until it is seen there, and watched, again.
 void Watch::act() {
   while (!by_time_.empty() && by_time_.begin()->first <= context_.now) {
-    const auto entry = entries_.find(by_time_.begin()->second);
-    const auto& [node, key, reader] = entry->first;
-    revisions_[node].push_back({key, entry->second.token, entry->second.version});
-    erase(entry);
+    const auto found = entries_.find(by_time_.begin()->second);
+    auto& [id, entry] = *found;
+    if (std::exchange(entry.is_dropped, true)) {
+      erase(found);
+      continue;
+    }
+    const Node node = std::get<Node>(id);
+    revisions_[node].push_back({std::get<1>(id), entry.token, entry.version});
+    by_time_.erase(by_time_.begin());
+    entry.due = context_.now + memory_after_drop;
+    by_time_.emplace(entry.due, id);
   }
   for (const auto& [node, revisions] : revisions_) {
     for (auto first = revisions.begin(); first != revisions.end();) {

@@ -57,8 +57,9 @@ class Watch {
     std::string token;
     std::uint64_t version;
     Instant since;  ///< This version is known to be at least this old.
-    Instant due;
+    Instant due;    ///< When the record is dropped, and after that when this entry is.
     bool seems_dead;
+    bool is_dropped = false;
   };
 
   using Entries = std::map<Id, Entry>;

@@ -116,6 +116,15 @@ TEST_P(DeadHolder, IsBusyAtOnceForARunningClientBeforeThatAndSaysForHowLong) {
   EXPECT_EQ(stays_logged(client), 0);
 }
 
+TEST_P(DeadHolder, IsFreeForATryThatIsUnderWayWhenTheWatchEnds) {
+  Client& client = running_client();
+  run_until(hold_and_die() + 3300ms);
+  core::Request claim = rival(0s);
+  claim.payload = "makes it a claim";
+  world.run_for(finish(client.acquire(claim)).error.value().retry_after().value() - 2500us);
+  EXPECT_TRUE(finish(client.acquire(claim)).granted());
+}
+
 TEST_P(DeadHolder, IsBusyForANewClientWhileItsKeyLives) {
   hold_and_die();
   world.run_for(2s);
