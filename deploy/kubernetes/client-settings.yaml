@@ -11,6 +11,6 @@ data:
     redis://locker:@lock-node-2:6379,
     redis://locker:@lock-node-3:6379,
     redis://locker:@lock-node-4:6379
-  REDLOCK_KEY_PREFIX: "locks:" # As in node/users.acl.
-  REDLOCK_MAX_TTL: 60s # The nodes' readiness probe reads it too.
+  REDLOCK_KEY_PREFIX: "locks:" # As in node/users.acl. The nodes' readiness probe reads this and the next too.
+  REDLOCK_MAX_TTL: 60s
   REDLOCK_PASSWORD_FILE: /run/secrets/lock-password/password

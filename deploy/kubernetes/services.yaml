@@ -1,7 +1,6 @@
 # Each node has a Service of its own. That address outlives the pod, so no client waits for a DNS cache to expire.
 #
-# A client's guard of a restarted node starts only when it has reconnected. So it must reach a pod that is not ready,
-# or its guard would start just as the roll-out moves on.
+# A pod turns ready only once clients have watched it, so they must reach one that is not ready.
 #
 # No name starts with "redlock", since Kubernetes would turn it into REDLOCK_* variables in the namespace's other pods.
 apiVersion: v1

@@ -39,6 +39,9 @@ spec:
           command: [sh, /etc/lock-node/start.sh, /run/secrets/lock-password]
           workingDir: /run/lock-node
           env:
+            - name: REDLOCK_KEY_PREFIX
+              valueFrom:
+                configMapKeyRef: {name: lock-client, key: REDLOCK_KEY_PREFIX}
             - name: REDLOCK_MAX_TTL
               valueFrom:
                 configMapKeyRef: {name: lock-client, key: REDLOCK_MAX_TTL}

@@ -9,7 +9,7 @@ from collections import Counter
 
 from control_plane import ControlPlane
 from harness.common import Failure
-from manifests import BASE, EXAMPLES, JOB, NODE, NODE_NAMES, SERVICE, the
+from manifests import BASE, EXAMPLES, JOB, NODE, NODE_NAMES, SERVICE, WATCHER, the
 
 
 def selector(labels):
@@ -56,9 +56,13 @@ class ClusterTest(unittest.TestCase):
             host = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}, "status": room}
             self.kubectl("create", "--filename=-", given=host)
 
-    def hosts(self):
+    def pods_of(self, template):
+        return self.get("pods", selector(template["metadata"]["labels"]))
+
+    def hosts(self, template=NODE):
         """Of the pods that have one."""
-        return {name: pod["spec"]["nodeName"] for name, pod in self.get("pods").items() if "nodeName" in pod["spec"]}
+        specs = {name: pod["spec"] for name, pod in self.pods_of(template).items()}
+        return {name: spec["nodeName"] for name, spec in specs.items() if "nodeName" in spec}
 
     def leaving(self):
         return [name for name, pod in self.get("pods").items() if "deletionTimestamp" in pod["metadata"]]
@@ -93,7 +97,7 @@ class ClusterTest(unittest.TestCase):
     def test_every_template_makes_pods_that_are_restricted_and_only_clients_match_the_policy(self):
         self.apply(*BASE, *EXAMPLES)
         self.kubectl("create", "job", "report", "--from=cronjob/report")
-        self.plane.wait_for("five nodes, two replicas and a job", lambda: len(self.get("pods")) == 8)
+        self.plane.wait_for("five nodes, two watchers, two replicas and a job", lambda: len(self.get("pods")) == 10)
         pods = self.get("pods")
         self.assertEqual({pod["spec"]["enableServiceLinks"] for pod in pods.values()}, {False})
 
@@ -109,7 +113,7 @@ class ClusterTest(unittest.TestCase):
         self.assertRaisesRegex(Failure, "podManagmentPolicy", self.apply, broken)
 
     def test_a_pod_that_may_gain_rights_is_refused(self):
-        for template in (NODE, SERVICE, JOB):
+        for template in (NODE, WATCHER, SERVICE, JOB):
             pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "lax"}, "spec": template["spec"]}
             pod = copy.deepcopy(pod)
             del pod["spec"]["containers"][0]["securityContext"]["allowPrivilegeEscalation"]
@@ -120,13 +124,27 @@ class ClusterTest(unittest.TestCase):
         self.apply(*BASE)
 
         def refusals():
-            conditions = [each for pod in self.get("pods").values() for each in pod["status"].get("conditions", [])]
+            conditions = [each for pod in self.pods_of(NODE).values() for each in pod["status"].get("conditions", [])]
             return [each["message"] for each in conditions if each.get("reason") == "Unschedulable"]
 
         self.plane.wait_for("four pods placed, and one refused", lambda: len(self.hosts()) == 4 and refusals())
         self.add_hosts("b")
         self.plane.wait_for("the fifth pod to be placed", lambda: len(self.hosts()) == 5)
         self.assertEqual(Counter(self.zones[host] for host in set(self.hosts().values())), {"a": 2, "b": 2, "c": 1})
+
+    def test_the_watchers_share_no_host_and_hold_up_no_drain(self):
+        self.add_hosts("a")
+        self.apply(*BASE)
+        self.plane.wait_for("one watcher to be placed", lambda: self.hosts(WATCHER))
+        self.add_hosts("b")
+        self.plane.wait_for("the other to be placed", lambda: len(self.hosts(WATCHER)) == 2)
+        watchers = self.hosts(WATCHER)
+        self.assertEqual(set(watchers.values()), set(self.zones))
+        for name in watchers:
+            # No budget protects a pod that is still pending.
+            self.kubectl("patch", "pod", name, "--subresource=status", '--patch={"status": {"phase": "Running"}}')
+            self.evict(name)
+        self.assertEqual(set(self.leaving()), set(watchers))
 
     def test_each_service_leads_to_its_own_pod_before_that_is_ready(self):
         self.start_nodes(ready=False)

@@ -22,6 +22,7 @@ def the(kind):
 
 
 NODE = the("StatefulSet")["spec"]["template"]
-SERVICE = the("Deployment")["spec"]["template"]
+WATCHER = all_of("Deployment")["lock-watcher"]["spec"]["template"]
+SERVICE = all_of("Deployment")["matcher"]["spec"]["template"]
 JOB = the("CronJob")["spec"]["jobTemplate"]["spec"]["template"]
 NODE_NAMES = [f"{the('StatefulSet')['metadata']['name']}-{number}" for number in range(5)]

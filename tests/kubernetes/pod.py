@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import local
+from harness.common import PATIENCE, expect, wait_for
 from manifests import all_of
 
 
@@ -19,12 +20,25 @@ class Pod:
         self._mounts = tuple(mount["mountPath"] for mount in self.container["volumeMounts"])
         self.folder = Path(self._local(self.container.get("workingDir", str(self._root))))
         self._mount({volume["name"]: volume for volume in template["spec"]["volumes"]}, secret)
+        self.command = [*self.container["command"], *self.container.get("args", [])]
         self.environment = {"PATH": os.environ["PATH"], **self._variables(ports)}
 
     def start(self, *more):
         """A second start is that of a container in the same pod: the volumes are as the first left them."""
-        command = [*self.container["command"], *self.container.get("args", []), *more]
-        self.process = local.start(self._stack, map(self._local, command), self.folder / "log", self.environment)
+        command = map(self._local, [*self.command, *more])
+        self.process = local.start(self._stack, command, self.folder / "log", self.environment)
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(PATIENCE)
+
+    def wait_for(self, what, probe):
+        """It fails if the container ends first."""
+        return wait_for(what, probe, lambda: expect(self.process.poll() is None, self.log()))
+
+    def file(self, path):
+        return Path(self._local(path))
 
     def log(self):
         return (self.folder / "log").read_text()

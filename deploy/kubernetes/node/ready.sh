@@ -1,23 +1,23 @@
 #!/bin/sh
-# Succeeds once the server in the working directory has been up for so long that every client counts its vote.
-# It asks the server and keeps no state, so a container that is restarted in place is unready again.
+# Succeeds once clients have watched the server in the working directory for so long that each of them counts its vote.
+# It reads their count from the stamp and keeps no state, so whatever starts a guard makes the pod unready again.
 #
-# It sees only uptime. So it misses a guard that a flush began, and a client that is cut off for longer than it allows.
-# It opens early if the host's clock steps forward, or if drift_factor is above the default. That can cost leases and
-# calls, but gives no second holder, since each client keeps its own guard.
+# It opens early for a client that is cut off for longer than it allows, or whose drift_factor is above the default.
+# That can cost leases and calls, but gives no second holder, since each client keeps its own guard.
 set -eu
 
-# A client whose connection fell silent replaces it within 6 s, and its next try can hang for 4 s more.
+# A running client counts from its own reconnection. It replaces a silent connection within 6 s, and its next try can
+# hang for 4 s more.
 reconnection=10
-# A new process learns the start of the guard from other clients' health checks, which takes up to two of them.
-new_process=4
-# Redis can overstate its uptime by a second.
-rounding=1
 
 fail() {
   echo "$1"
   exit 1
 }
+
+unwatched() { fail "Nobody is watching this node: $1. Check the Deployment lock-watcher."; }
+
+ask() { REDISCLI_AUTH=$(cat probe-password) redis-cli -s redis.sock --user probe "$@"; }
 
 number=${REDLOCK_MAX_TTL%%[!0-9]*}
 case $REDLOCK_MAX_TTL in
@@ -30,9 +30,33 @@ case $REDLOCK_MAX_TTL in
 esac
 [ -n "$max_ttl" ] || fail "REDLOCK_MAX_TTL must be a whole number of ms, s, m or h, such as 90s"
 drift=$((max_ttl / 100 + 1))
-gate=$((max_ttl + drift + reconnection + new_process + rounding))
+gate=$((max_ttl + drift + reconnection))
 
-uptime=$(REDISCLI_AUTH=$(cat probe-password) redis-cli -s redis.sock --user probe INFO server |
-  sed -n 's/^uptime_in_seconds:\(-*[0-9]*\).*/\1/p')
-[ -n "$uptime" ] || fail "Redis does not give its uptime"
-[ "$uptime" -ge "$gate" ] || fail "Waiting out the restart guard, until Redis has been up for $gate s"
+# The stamp is read first, so that INFO shows whatever may have brought it here. docs/format.md explains its fields.
+stamp=$(ask GET "${REDLOCK_KEY_PREFIX-}__redlock__:stamp") || fail "Redis does not answer"
+info=$(ask INFO all) || fail "Redis does not answer"
+field() { echo "$info" | sed -En "s/^$1([[:alnum:]]+).*/\1/p"; }
+
+run_id=$(field run_id:)
+[ -n "$run_id" ] || fail "Redis does not give its run_id: $info"
+moves=0
+for command in swapdb replicaof slaveof; do
+  calls=$(field "cmdstat_$command:calls=")
+  moves=$((moves + ${calls:-0}))
+done
+
+read -r _ history _ _ _ _ watched _ <<END
+$stamp
+END
+[ -n "$stamp" ] || unwatched "it has no stamp"
+case $stamp in [!0-9]*) fail "The stamp cannot be read: $stamp" ;; esac
+case $watched in '' | *[!0-9]*) fail "The stamp cannot be read: $stamp" ;; esac
+[ "$history" = "$run_id:$moves" ] || unwatched "its stamp is void"
+if [ "$watched" -ge $((gate * 1000)) ]; then
+  exit 0
+fi
+
+progress="it has been watched for $((watched / 1000)) s of $gate s"
+# The one client is this probe.
+[ "$(field connected_clients:)" -gt 1 ] || unwatched "$progress, and no client is connected"
+fail "Waiting out the restart guard: $progress. If that does not rise, check the Deployment lock-watcher."
