@@ -1,7 +1,6 @@
-// The first release knows no records and no stamps, and still runs beside each kind of expiry.
+// Keys exclude under each kind of expiry, even for the first release, which knows no records and no stamps.
 
 #include "fleet.hpp"
-#include "support/wall_clock.hpp"
 
 namespace redlock::compat {
 namespace {
@@ -21,29 +20,6 @@ TEST_P(Fleet, KeysExcludeUnderEveryExpiry) {
       EXPECT_EQ(holder.release(), "");
       EXPECT_TRUE(other.wait_for(wanted, name).granted());
     }
-  }
-}
-
-TEST(Upgrade, IsGrantedAtOnceWithTheGuardOn) {
-  for (const std::string expiry : {"classic", "confirmed"}) {
-    SCOPED_TRACE(expiry);
-    const support::WallClock clock;
-    const support::Nodes nodes(3, {.environment = clock.environment()});
-    // Every clock agrees that the nodes started yesterday.
-    clock.set_ahead(std::chrono::hours(24));
-    Words environment = clock.environment();
-    environment.insert(environment.end(), {"REDLOCK_NODES=" + nodes.address_list(), "REDLOCK_NODE_TIMEOUT=60s",
-                                           "REDLOCK_MAX_TTL=1h", "REDLOCK_EXPIRY=" + expiry});
-    const Side first{.peer = FIRST_PEER, .environment = environment};
-    Caller holder = first.try_for("fenced", "held");
-    ASSERT_TRUE(holder.granted());
-
-    for (const auto& [name, status] : {std::pair{"free", 0}, {"held", 75}}) {
-      const support::Finished job = support::run({TODAYS_COMMAND, "run", "-n", name, "--", "true"}, environment);
-      EXPECT_EQ(job.status, status) << job.output;
-    }
-    EXPECT_EQ(holder.release(), "");
-    EXPECT_TRUE(first.wait_for("plain", "free").granted());
   }
 }
 

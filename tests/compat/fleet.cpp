@@ -6,21 +6,6 @@
 #include <sstream>
 
 namespace redlock::compat {
-namespace {
-
-/// The code blocks of the first release's manual that start with ACL SETUSER, word by word.
-std::vector<Words> first_rules() {
-  std::ifstream file(FIRST_RELEASE "/docs/security.md");
-  const std::string page(std::istreambuf_iterator<char>(file), {});
-  std::vector<Words> rules;
-  for (std::size_t at = 0; (at = page.find("\nACL SETUSER", at + 1)) != std::string::npos;) {
-    std::istringstream block(page.substr(at, page.find("```", at) - at));
-    rules.emplace_back(std::istream_iterator<std::string>(block), std::istream_iterator<std::string>());
-  }
-  return rules;
-}
-
-}  // namespace
 
 std::string Caller::answer() const { return program_.says("\n") ? program_.output() : "timeout: it gave no answer"; }
 
@@ -58,35 +43,107 @@ std::string Side::ask(Words words) const {
   return finished.output + (finished.status == 0 ? "" : "status " + std::to_string(finished.status));
 }
 
+support::Finished Side::run(Words words) const {
+  words.insert(words.begin(), command);
+  return support::run(words, environment);
+}
+
+bool has_stayed(const support::Finished& job) { return job.output.find("staying") != std::string::npos; }
+
+::testing::AssertionResult starts_at_once(const support::Finished& job) {
+  return ::testing::AssertionResult(job.status == 0 && !has_stayed(job))
+         << "status " << job.status << ": " << job.output;
+}
+
+Words words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), std::istream_iterator<std::string>()};
+}
+
+std::string info_field(const support::RedisServer& node, const std::string& name) {
+  const std::string info = node.command({"INFO"}).text;
+  const std::size_t start = info.find("\n" + name + ":") + name.size() + 2;
+  return info.substr(start, info.find('\r', start) - start);
+}
+
+bool wait_for_uptime(support::Nodes& nodes, int seconds) {
+  return std::ranges::all_of(nodes, [&](const support::RedisServer& node) {
+    return support::eventually([&] { return std::stoi(info_field(node, "uptime_in_seconds")) >= seconds; });
+  });
+}
+
+std::vector<Pairing> pairings(int least_format) {
+  std::vector<Pairing> all;
+  for (Pairing pairing : one_way_pairings(least_format)) {
+    all.push_back(pairing);
+    pairing.old_leads = false;
+    all.push_back(pairing);
+  }
+  return all;
+}
+
+std::vector<Pairing> one_way_pairings(int least_format) {
+  std::vector<Pairing> all;
+  for (const Release& release : old_releases) {
+    for (const bool restricted : {false, true}) {
+      if (release.format >= least_format) {
+        all.push_back({.release = release, .old_leads = true, .restricted = restricted});
+      }
+    }
+  }
+  return all;
+}
+
 void PrintTo(const Pairing& pairing, std::ostream* out) {
-  *out << (pairing.first_leads ? "FirstThenToday" : "TodayThenFirst") << (pairing.restricted ? "UnderTheFirstAcl" : "");
+  const std::string old = ::testing::PrintToString(pairing.release);
+  *out << (pairing.old_leads ? old + "_ThenToday" : "TodayThen_" + old) << (pairing.restricted ? "_UnderItsAcl" : "");
+}
+
+// A rule is a code block that starts with ACL SETUSER.
+Words Fleet::acl_rule(std::size_t number) {
+  std::ifstream file(GetParam().release.source() + "/" + GetParam().release.acl_page);
+  const std::string page(std::istreambuf_iterator<char>(file), {});
+  std::vector<Words> rules;
+  for (std::size_t at = 0; (at = page.find("\nACL SETUSER", at + 1)) != std::string::npos;) {
+    rules.push_back(words_of(page.substr(at, page.find("```", at) - at)));
+  }
+  return rules.at(number);
+}
+
+std::string Fleet::node_list(const Words& addresses) {
+  std::string variable = "REDLOCK_NODES=";
+  for (const std::string& address : addresses) {
+    variable += (GetParam().restricted ? "redis://locker:PASSWORD@" : "") + address + ",";
+  }
+  return variable;
 }
 
 void Fleet::SetUp() {
-  std::string addresses;
-  for (const std::string& address : nodes.addresses()) {
-    addresses += (GetParam().restricted ? "redis://locker:PASSWORD@" : "") + address + ",";
-  }
-  Words environment = support::environment_for(nodes);
-  environment.insert(environment.end(), {"REDLOCK_NODES=" + addresses, "REDLOCK_KEY_PREFIX=" + prefix});
-  one = {.peer = GetParam().first_leads ? FIRST_PEER : TODAYS_PEER, .environment = environment};
-  other = {.peer = GetParam().first_leads ? TODAYS_PEER : FIRST_PEER, .environment = environment};
+  old() = Side::of(GetParam().release, support::environment_for(nodes));
+  today() = Side::of_today(support::environment_for(nodes));
+  use(node_list(nodes.addresses()));
+  use("REDLOCK_KEY_PREFIX=" + prefix);
   if (GetParam().restricted) {
-    on_all(first_rules().at(0));
+    on_all(acl_rule(0));
   }
+}
+
+void Fleet::use(const std::string& variable) {
+  one.environment.push_back(variable);
+  other.environment.push_back(variable);
 }
 
 void Fleet::TearDown() {
   for (const support::RedisServer& node : nodes) {
     for (const support::RedisReply& refusal : node.command({"ACL", "LOG"}).elements) {
-      ADD_FAILURE() << "the first release's ACL refused " << refusal.elements.at(7).text;
+      ADD_FAILURE() << "the old release's ACL refused " << refusal.elements.at(7).text;
     }
   }
 }
 
 void Fleet::allow_inspection() {
   if (GetParam().restricted) {
-    on_all(first_rules().at(1));
+    on_all(acl_rule(1));
   }
 }
 
@@ -97,6 +154,6 @@ void Fleet::on_all(const Words& command) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Mixed, Fleet, ::testing::ValuesIn(pairings), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Mixed, Fleet, ::testing::ValuesIn(pairings()), ::testing::PrintToStringParamName());
 
 }  // namespace redlock::compat

@@ -1,4 +1,4 @@
-// What scripts, dashboards and programs that were written for the first release rely on.
+// What scripts, dashboards and programs that were written for an old release rely on.
 
 #include <regex>
 #include <set>
@@ -10,25 +10,23 @@ namespace {
 
 using support::Finished;
 
-constexpr const char* first_command = FIRST_RELEASE "/installed/bin/redlock";
-
 std::set<std::string> matches(const std::string& text, const std::regex& pattern) {
   return {std::sregex_token_iterator(text.begin(), text.end(), pattern, 1), std::sregex_token_iterator()};
 }
 
-/// Today's text may have more than the first release's, and must have no less.
-void expect_all_kept(const Finished& first, const Finished& today, const char* pattern) {
+/// Today's text may have more than the old release's, and must have no less.
+void expect_all_kept(const Finished& old, const Finished& today, const char* pattern) {
   const std::regex expression(pattern);
-  const std::set<std::string> before = matches(first.output, expression);
+  const std::set<std::string> before = matches(old.output, expression);
   const std::set<std::string> now = matches(today.output, expression);
-  EXPECT_FALSE(before.empty()) << first.output;
-  EXPECT_EQ(today.status, first.status) << today.output;
+  EXPECT_FALSE(before.empty()) << old.output;
+  EXPECT_EQ(today.status, old.status) << today.output;
   for (const std::string& item : before) {
     EXPECT_TRUE(now.contains(item)) << item << " is gone";
   }
 }
 
-class Interface : public ::testing::Test {
+class Interface : public ::testing::TestWithParam<Release> {
  protected:
   Finished run(const std::string& program, Words words = {}) const {
     words.insert(words.begin(), program);
@@ -37,19 +35,23 @@ class Interface : public ::testing::Test {
 
   support::Nodes nodes{3};
   const Words environment = support::environment_for(nodes);
-  const Side first{.peer = FIRST_PEER, .environment = environment};
+  const Side old = Side::of(GetParam(), environment);
 };
 
-TEST_F(Interface, TheCommandKeepsItsFlagsAndVariables) {
-  for (Words words : std::vector<Words>{{}, {"run"}, {"inspect"}, {"list"}, {"release"}, {"doctor"}}) {
+TEST_P(Interface, TheCommandKeepsItsFlagsAndVariables) {
+  std::vector<Words> actions{{}, {"run"}, {"inspect"}, {"list"}, {"release"}, {"doctor"}};
+  if (GetParam().format >= 2) {
+    actions.insert(actions.end(), {{"acquire"}, {"renew"}, {"watch"}});
+  }
+  for (Words words : actions) {
     words.emplace_back("--help");
     SCOPED_TRACE(words[0]);
-    expect_all_kept(run(first_command, words), run(TODAYS_COMMAND, words), R"([\s,\[](--?[a-zA-Z][\w-]*|REDLOCK_\w+))");
+    expect_all_kept(run(old.command, words), run(TODAYS_COMMAND, words), R"([\s,\[](--?[a-zA-Z][\w-]*|REDLOCK_\w+))");
   }
 }
 
-TEST_F(Interface, TheCommandKeepsItsExitStatuses) {
-  const Caller holder = first.try_for("plain", "taken");
+TEST_P(Interface, TheCommandKeepsItsExitStatuses) {
+  const Caller holder = old.try_for("plain", "taken");
   ASSERT_TRUE(holder.granted());
   const support::Port nobody;
   const support::RedisServer guarded({.password = "unknown"});
@@ -74,7 +76,7 @@ TEST_F(Interface, TheCommandKeepsItsExitStatuses) {
       {{"--version"}, 0},
   };
   for (const auto& [words, status] : cases) {
-    for (const char* command : {first_command, TODAYS_COMMAND}) {
+    for (const std::string& command : Words{old.command, TODAYS_COMMAND}) {
       const Finished finished = run(command, words);
       EXPECT_EQ(finished.status, status) << command << ::testing::PrintToString(words) << finished.output;
     }
@@ -82,27 +84,33 @@ TEST_F(Interface, TheCommandKeepsItsExitStatuses) {
   EXPECT_EQ(run(TODAYS_COMMAND, {"release", "taken", "--token", holder.token()}).status, 0);
 }
 
-TEST_F(Interface, TheCommandKeepsTheFieldsOfItsJson) {
-  const Caller holder = first.try_for("plain", "taken");
+TEST_P(Interface, TheCommandKeepsTheFieldsOfItsJson) {
+  const Caller holder = old.try_for("plain", "taken");
   ASSERT_TRUE(holder.granted());
   for (const Words& words :
        std::vector<Words>{{"inspect", "--json", "taken"}, {"list", "--json"}, {"doctor", "--json"}}) {
     SCOPED_TRACE(words[0]);
-    expect_all_kept(run(first_command, words), run(TODAYS_COMMAND, words), R"(("\w+"):)");
+    expect_all_kept(run(old.command, words), run(TODAYS_COMMAND, words), R"(("\w+"):)");
   }
 }
 
-TEST_F(Interface, EveryMetricKeepsItsNameTypeAndLabels) {
-  expect_all_kept(run(FIRST_PEER, {"metrics"}), run(TODAYS_PEER, {"metrics"}), R"(\n(# TYPE .*|redlock_\S+))");
+TEST_P(Interface, EveryMetricKeepsItsNameTypeAndLabels) {
+  expect_all_kept(run(old.peer, {"metrics"}), run(todays_peer, {"metrics"}), R"(\n(# TYPE .*|redlock_\S+))");
 }
 
 // `run` has compiled all the examples. These are the ones that need only nodes, and end by themselves.
-TEST_F(Interface, TheFirstExamplesRunOnTodaysLibrary) {
-  for (const std::string name : {"quick_start", "transfer", "nightly_job", "asio", "unit_test"}) {
-    const Finished finished = run(FIRST_EXAMPLES "/example_" + name);
+TEST_P(Interface, TheOldExamplesRunOnTodaysLibrary) {
+  Words names{"quick_start", "transfer", "nightly_job", "asio", "unit_test"};
+  if (GetParam().format >= 2) {
+    names.insert(names.end(), {"c_gateway", "sharded"});
+  }
+  for (const std::string& name : names) {
+    const Finished finished = run(GetParam().example(name));
     EXPECT_EQ(finished.status, 0) << name << ": " << finished.output;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Of, Interface, ::testing::ValuesIn(old_releases), ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace redlock::compat

@@ -155,7 +155,7 @@ TEST_P(Waking, AWaiterForAPermit) { expect_to_wake("permit", "permit"); }
 TEST_P(Waking, AMutex) { expect_to_wake("mutex", "mutex"); }
 TEST_P(Waking, ACandidate) { expect_to_wake("election", "election"); }
 
-INSTANTIATE_TEST_SUITE_P(Mixed, Waking, ::testing::ValuesIn(pairings), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Mixed, Waking, ::testing::ValuesIn(pairings()), ::testing::PrintToStringParamName());
 
 TEST_P(Fleet, AHolderGetsTheOtherNameOfAWaitingTransferWhichThenGetsBoth) {
   Caller outer = one.try_for("plain", "order");

@@ -1,6 +1,7 @@
-// A user of the library. It is compiled against the first release and against today's, so it keeps to the first API.
+// A user of the library. It is compiled against each release, and under FIRST_API it keeps to what the first has.
 //   hold KIND NAME WAIT    prints "TOKEN FENCE" once it is granted, and releases at SIGTERM
 //   count KIND FILE LABEL  until SIGTERM, counts the lines of FILE under a lock and appends "COUNT LABEL FENCE"
+//   detach KIND NAME       prints "HANDLE FENCE". The kind `adopted` takes that handle for its name.
 //   inspect NAME, list PREFIX, free NAME TOKEN, leader NAME, metrics
 // A call that fails prints the name of its code, and ends the program with status 1.
 
@@ -62,6 +63,17 @@ Result<redlock::Lease> acquire(const Client& client, const std::string& kind, co
   if (kind == "permit" || kind == "permit-of-two") {
     return client.acquire_permit(name, kind == "permit" ? 1 : 2, {.wait = wait});
   }
+#ifndef FIRST_API
+  if (kind == "both-permits") {
+    return client.acquire_permits(name, 2, 2, {.wait = wait});
+  }
+  if (kind == "downgraded") {
+    return checked(client.acquire(name, {.wait = wait})).downgrade();
+  }
+  if (kind == "adopted") {
+    return client.adopt(name, {.wait = wait});
+  }
+#endif
   throw std::invalid_argument("there is no kind " + kind);
 }
 
@@ -136,6 +148,12 @@ void act(const Client& client, const std::vector<std::string>& words) {
     with_lock(client, words.at(1), words.at(2), checked(redlock::parse_duration(words.at(3))), hold);
   } else if (action == "count") {
     count(client, words.at(1), words.at(2), words.at(3));
+#ifndef FIRST_API
+  } else if (action == "detach") {
+    redlock::Lease lease = checked(acquire(client, words.at(1), words.at(2), 0s));
+    const std::int64_t fence = lease.fence().value_or(0);
+    std::cout << checked(lease.detach()) << ' ' << fence << '\n';
+#endif
   } else if (action == "inspect") {
     print(checked(redlock::inspect(client, words.at(1))));
   } else if (action == "list") {

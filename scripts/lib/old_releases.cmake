@@ -1,18 +1,18 @@
-# The first release, as first_release.sh installs it. Its own package cannot be loaded, since its targets have the
+# Earlier releases, as old_releases.sh installs them. Their own packages cannot be loaded, since their targets have the
 # names of today's.
 include_guard(GLOBAL)
 
-set(REDLOCK_FIRST_RELEASE ${PROJECT_SOURCE_DIR}/build/first-release CACHE INTERNAL "")
+set(REDLOCK_OLD_RELEASES ${PROJECT_SOURCE_DIR}/build/old-releases CACHE INTERNAL "")
 
-# Links a program to the first release in place of today's library. It is then built only when it is asked for by name.
-function(redlock_use_first_release target)
+# Links a program to an earlier release in place of today's library. It is then built only when it is asked for by name.
+function(redlock_use_old_release target version purpose)
   find_package(fmt REQUIRED)
   find_package(OpenSSL 3 REQUIRED)
   find_package(PkgConfig REQUIRED)
   find_package(Threads REQUIRED)
   find_package(tl-expected REQUIRED)
-  pkg_check_modules(first_release_needs REQUIRED IMPORTED_TARGET hiredis libevent_core libevent_extra)
-  set(installed ${REDLOCK_FIRST_RELEASE}/installed)
+  pkg_check_modules(old_release_needs REQUIRED IMPORTED_TARGET hiredis libevent_core libevent_extra)
+  set(installed ${REDLOCK_OLD_RELEASES}/${version}/${purpose})
 
   # clang-tidy must see the shared sources with today's headers, which are always there.
   set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
@@ -22,5 +22,5 @@ function(redlock_use_first_release target)
     target_link_libraries(${target} PRIVATE ${installed}/lib/libredlock_prometheus.a prometheus-cpp::core)
   endif()
   target_link_libraries(${target} PRIVATE ${installed}/lib/libredlock.a
-    fmt::fmt OpenSSL::SSL PkgConfig::first_release_needs Threads::Threads tl::expected)
+    fmt::fmt OpenSSL::SSL PkgConfig::old_release_needs Threads::Threads tl::expected)
 endfunction()
