@@ -17,16 +17,17 @@ class Handles : public Fleet {
 TEST_P(Handles, ThoseOfEveryKindAreAdoptedOnceWithTheirFence) {
   for (const std::string kind : {"plain", "fenced", "several", "shared", "permit", "both-permits"}) {
     SCOPED_TRACE(kind);
+    const std::string name = "order:" + kind;
     const std::string rival = kind == "shared" ? "plain" : kind;
-    const Words detached = words_of(one.ask({"detach", kind, kind}));
+    const Words detached = words_of(one.ask({"detach", kind, name}));
     ASSERT_EQ(detached.size(), 2U) << ::testing::PrintToString(detached);
     const std::string& handle = detached[0];
-    EXPECT_TRUE(other.try_for(rival, kind).busy());
+    EXPECT_TRUE(other.try_for(rival, name).busy());
 
     Caller adopter = other.try_for("adopted", handle);
     ASSERT_TRUE(adopter.granted());
     EXPECT_EQ(std::to_string(adopter.fence()), detached[1]);
-    EXPECT_TRUE(one.try_for(rival, kind).busy());
+    EXPECT_TRUE(one.try_for(rival, name).busy());
     EXPECT_EQ(one.run({"release", "--handle", handle}).status, 76);
     EXPECT_EQ(adopter.release(), "");
     EXPECT_TRUE(no_record_is_left());

@@ -95,7 +95,7 @@ class RecordsOneWay : public Records {
  protected:
   /// One of today's jobs adds the time that it has watched to the record, and is then killed.
   void add_watched_time(const Caller& holder, const std::string& name) {
-    support::Watched job({today().command, "run", "-n", name, "--", "true"}, today().environment);
+    const support::Watched job({today().command, "run", "-n", name, "--", "true"}, today().environment);
     ASSERT_TRUE(job.says("staying")) << job.output();
     ASSERT_TRUE(on_every_node([&](const RedisServer& node) { return record_of(holder, node).size() == 5; }));
   }

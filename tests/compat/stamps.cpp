@@ -65,7 +65,7 @@ TEST_P(Stamps, NeitherReplacesTheOthers) {
   ASSERT_TRUE(on_every_node([&](const RedisServer& node) { return watched(node) > 0; }));
   const Words before = identities();
 
-  Caller second = other.wait_for("waiting", "second");
+  const Caller second = other.wait_for("waiting", "second");
   ASSERT_TRUE(second.granted());
   ASSERT_TRUE(are_watched_for_another_guard());
   EXPECT_EQ(identities(), before);

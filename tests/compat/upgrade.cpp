@@ -5,16 +5,24 @@
 namespace redlock::compat {
 namespace {
 
-class Upgrade : public ::testing::TestWithParam<Release> {};
+class Upgrade : public ::testing::TestWithParam<Release> {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(wait_for_uptime(nodes, 8));
+    ASSERT_TRUE(starts_at_once(old.job("free")));
+  }
 
-TEST_P(Upgrade, TheFirstJobStaysAndLaterOnesStartAtOnce) {
-  support::Nodes nodes(3);
+  support::Finished todays_job_under(const std::string& expiry) const {
+    return today.run({"run", "--expiry", expiry, "-n", expiry, "--", "true"});
+  }
+
+  support::Nodes nodes{3};
   const Words environment{"REDLOCK_NODES=" + nodes.address_list(), "REDLOCK_NODE_TIMEOUT=60s", "REDLOCK_MAX_TTL=5s"};
   const Side old = Side::of(GetParam(), environment);
   const Side today = Side::of_today(environment);
-  ASSERT_TRUE(wait_for_uptime(nodes, 8));
-  ASSERT_TRUE(starts_at_once(old.job("free")));
+};
 
+TEST_P(Upgrade, TheFirstJobStaysAndLaterOnesStartAtOnce) {
   const support::Finished first = today.job("free");
   EXPECT_EQ(first.status, 0) << first.output;
   EXPECT_TRUE(has_stayed(first)) << first.output;
@@ -25,6 +33,19 @@ TEST_P(Upgrade, TheFirstJobStaysAndLaterOnesStartAtOnce) {
   EXPECT_EQ(today.job("held").status, 75);
   EXPECT_EQ(holder.release(), "");
   EXPECT_TRUE(starts_at_once(old.job("free")));
+}
+
+TEST_P(Upgrade, OnlyTheDefaultStays) {
+  EXPECT_EQ(todays_job_under("classic").status, 69);
+  EXPECT_EQ(todays_job_under("watched").status, 69);
+}
+
+TEST_P(Upgrade, AfterTheDoctorHasWatchedEveryExpiryIsGrantedAtOnce) {
+  const support::Finished doctor = today.run({"doctor", "--wait-all", "90s"});
+  ASSERT_EQ(doctor.status, 0) << doctor.output;
+  for (const std::string expiry : {"classic", "confirmed", "watched"}) {
+    EXPECT_TRUE(starts_at_once(todays_job_under(expiry))) << expiry;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(From, Upgrade, ::testing::ValuesIn(old_releases), ::testing::PrintToStringParamName());
