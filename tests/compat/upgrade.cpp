@@ -35,9 +35,11 @@ TEST_P(Upgrade, TheFirstJobStaysAndLaterOnesStartAtOnce) {
   EXPECT_TRUE(starts_at_once(old.job("free")));
 }
 
-TEST_P(Upgrade, OnlyTheDefaultStays) {
-  EXPECT_EQ(todays_job_under("classic").status, 69);
+TEST_P(Upgrade, AWatchedJobFailsAndAClassicOneStays) {
   EXPECT_EQ(todays_job_under("watched").status, 69);
+  const support::Finished classic = todays_job_under("classic");
+  EXPECT_EQ(classic.status, 0) << classic.output;
+  EXPECT_TRUE(has_stayed(classic)) << classic.output;
 }
 
 TEST_P(Upgrade, AfterTheDoctorHasWatchedEveryExpiryIsGrantedAtOnce) {
