@@ -16,6 +16,14 @@ add_executable(bench_transfers transfers.cpp)
 redlock_strict(bench_transfers)
 target_link_libraries(bench_transfers PRIVATE fmt::fmt redlock_support redlock::redlock)
 
+foreach(target bench_bystanders bench_bystanders_before)
+  add_executable(${target} EXCLUDE_FROM_ALL bystanders.cpp)
+  redlock_strict(${target})
+  target_link_libraries(${target} PRIVATE fmt::fmt redlock_support)
+endforeach()
+target_link_libraries(bench_bystanders PRIVATE redlock::redlock)
+redlock_use_old_release(bench_bystanders_before 0.2.0 tests)
+
 set(adapters ${CMAKE_CURRENT_BINARY_DIR}/adapters)
 
 # The program that runs one contender's callers. The harness looks for it in adapters/, beside itself.

@@ -10,7 +10,8 @@ namespace redlock {
 /// Who says that a dead holder's lease is over. Redis expires keys by its wall clock, so with all but `classic` a lease
 /// also has a record on each node, which no clock removes.
 enum class Expiry {
-  /// Its keys have expired. One node's clock that steps forward can give two holders.
+  /// Its keys have expired. One node's clock that steps forward can give two holders. Its calls stay for
+  /// nodes that nobody has watched, as those of `confirmed` do.
   classic,
 
   /// Its keys have expired, and clients have watched the lease stand still for its `ttl`. No wall clock matters. A

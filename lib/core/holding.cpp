@@ -76,10 +76,10 @@ void Holding::advance() {
 }
 
 // Until the time that the nodes have promised is over, the holder's work may be winding down. After that its records
-// protect nobody, and the next caller would have to watch them.
+// protect nobody, and the next caller would have to watch them. The drift gives `lost()` a lead even with no margin.
 void Holding::clean_up_once_run_out() {
-  if (context_->now < keys_last_until_) {
-    context_->scheduler.wake_at(*this, keys_last_until_);
+  if (const Instant end = keys_last_until_ + context_->config.drift(terms.ttl); context_->now < end) {
+    context_->scheduler.wake_at(*this, end);
   } else if (bid.may_have_records && !std::exchange(has_cleaned_up_, true)) {
     clean_up(*context_, {.op = Op::release, .bid = bid_of(share())}, context_->to_release(touched_));
   }

@@ -56,7 +56,7 @@ class Holding final : public Machine {
   /// Stops the lease, whose holder has let go of it in time or too late. Returns whether it was held until now.
   bool end(bool in_time);
 
-  /// A loss is final. The keys stay until their validity ends, since the holder's work may be winding down.
+  /// A loss is final. The keys stay for their ttl, since the holder's work may be winding down.
   void lose(LossReason reason);
   std::optional<LossReason> loss() const { return loss_; }
 

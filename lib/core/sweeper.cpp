@@ -51,8 +51,9 @@ void Sweeper::on_reply(Node node, const Reply& reply) {
   }
 
   const Instant now = context_.now;
-  const Duration pace = pace_for(swept->shortest_span);
   Member& member = members_[node];
+  // A shorter pace hides the longer leases that began under it, so sweeps slow down only by a quarter at a time.
+  const Duration pace = member.pace = std::min(pace_for(swept->shortest_span), member.pace + (member.pace / 4));
   member.since = now > member.next_by ? now : member.since;
   member.next_by = now + pace + std::max<Duration>(pace, least_break) + context_.roster.latency(node);
   if (swept->has_more || pace < context_.config.check_interval()) {

@@ -58,6 +58,7 @@ class Sweeper {
   struct Member {
     Instant since = never;             ///< The start of the latest unbroken run of sweeps.
     Instant next_by = Instant::min();  ///< The run is broken if no reply has come by then.
+    Duration pace = std::chrono::hours(1);
   };
 
   Duration pace_for(Millis span) const;

@@ -171,9 +171,10 @@ Reply MemoryScript::claim_permits(const Command& command) {
     enqueue(queue, *bid.ticket);
   }
   Reply refusal{.verdict = Verdict::no, .number = left, .text = vacancies};
-  if (!ahead.empty()) {
+  const bool recorded_only = keyless > 0 && spare + keyless >= 0;
+  if (!ahead.empty() && (!recorded_only || spare >= 0)) {
     refusal = spare >= 0 ? behind(ahead) : Reply{.verdict = Verdict::queued};
-  } else if (keyless > 0 && spare + keyless >= 0) {
+  } else if (recorded_only) {
     refusal = {.verdict = Verdict::recorded, .text = vacancies};
   }
   refusal.report = MemoryRecords::report(records);

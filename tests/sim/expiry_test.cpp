@@ -239,7 +239,7 @@ TEST_P(DeadHolder, LeavesNoRecordIfItsLeaseRunsOutWhileItsClientLives) {
   core::Request once = request(GetParam(), 0s);
   once.terms.auto_renew = false;
   const Call& lease = finish(join().acquire(once));
-  run_until(lease.valid_until);
+  run_until(lease.valid_until + 32ms);
   EXPECT_FALSE(world.server(0).data().keys("__redlock__:record").empty());
   world.run_for(1ms);
   EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
@@ -269,6 +269,33 @@ TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
   world.run_for(4500ms);
   EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
   EXPECT_EQ(reported, leases * world.size());
+}
+
+TEST_F(Sweeps, KeepUpWithALeaseThatBeganUnderAShorterPace) {
+  for (int round = 0; round < 8; ++round) {
+    Client& bystander = join();
+    world.run_for(10s + (round * 250ms));
+    Client& holder = join();
+    finish(holder.release(finish(holder.acquire(lock(100ms)))));
+    ASSERT_TRUE(finish(holder.acquire(lock(6s))).granted());
+    holder.crash();
+    world.run_for(9s);
+    EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
+    bystander.crash();
+  }
+}
+
+TEST_F(Sweeps, LetEachNewClientStayForADeadHoldersPermit) {
+  core::Request permit = lock(3s, 0s, Kind::permit);
+  permit.permits = 2;
+  Client& holder = join();
+  ASSERT_TRUE(finish(holder.acquire(permit)).granted() && finish(holder.acquire(permit)).granted());
+  holder.crash();
+  world.run_for(1min);
+  Call& first = join().acquire(permit);
+  Call& second = join().acquire(permit);
+  EXPECT_TRUE(finish(first).granted());
+  EXPECT_TRUE(finish(second).granted());
 }
 
 TEST_F(Sweeps, LetAStayEndAfterOneGuardAtMost) {

@@ -103,7 +103,15 @@ TEST(Mutation, WithoutTheCountOfChecksALockIsGrantedTwice) {
 }
 
 TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
-  expect_violation("fences", [](sim::Setup& setup) { setup.tamper = copy_no_floor; });
+  // It takes five nodes for a quorum to lose its floors while two keep them.
+  const Mutation five_nodes = [](sim::Setup& setup) { setup.config.nodes.resize(5); };
+  expect_violation(
+      "fences",
+      [&](sim::Setup& setup) {
+        five_nodes(setup);
+        setup.tamper = copy_no_floor;
+      },
+      five_nodes);
 }
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {

@@ -27,7 +27,8 @@ if client ~= '' then
   if new_stamp ~= '' and stamp.id == void_id then
     stamp = replace_stamp(new_stamp)
   elseif is_known and not has_gone_back then
-    raise_floors(floor)
+    -- A node whose floors cannot be written grants no fence, and that must not keep it from other locks.
+    pcall(raise_floors, floor)
     store_watched_time(stamp, watched)
   end
   -- A count that has fallen stays so, or a reply that gets lost would take the only sign of the rollback with it.

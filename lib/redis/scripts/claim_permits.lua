@@ -53,10 +53,11 @@ local function claim_permits(bid, permits, pool, has_successor)
   if bid.ticket ~= '' then
     enqueue(queue, bid.ticket)
   end
-  if ahead then
+  -- As for a lock, records that leave too few permits are reported whoever else is waiting.
+  local recorded_only = #keyless > 0 and spare + #keyless >= 0
+  if ahead and not (recorded_only and spare < 0) then
     return report_permits(spare >= 0 and behind(ahead) or {QUEUED, -1, '', 0}, keyless, held)
   end
-  local recorded_only = #keyless > 0 and spare + #keyless >= 0
   local verdict = recorded_only and RECORDED or NO
   return report_permits({verdict, recorded_only and -1 or left, table.concat(vacancies), 0}, keyless, held)
 end
