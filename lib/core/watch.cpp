@@ -26,8 +26,15 @@ std::size_t Watch::bytes_of(const Entries::value_type& entry) {
 }
 
 bool Watch::has_room_for(Cause cause) const {
-  const std::size_t quarters = cause == Cause::in_the_way ? 1 : (cause == Cause::overdue ? 3 : 4);
-  return bytes_ < max_bytes / 4 * quarters;
+  switch (cause) {
+    case Cause::in_the_way:
+      return bytes_ < max_bytes / 4;
+    case Cause::overdue:
+      return bytes_ < max_bytes / 4 * 3;
+    case Cause::keyless:
+      break;
+  }
+  return bytes_ < max_bytes;
 }
 
 void Watch::erase(Entries::iterator entry) {

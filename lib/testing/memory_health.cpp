@@ -73,8 +73,7 @@ void count_check(Keyspace& data, const std::string& client, core::Health& health
 
 core::NodeTime highest_floor(Keyspace& data) {
   const std::set<Keyspace::Member>& floors = data.members(floors_key);
-  const auto found =
-      std::find_if(floors.rbegin(), floors.rend(), [](const auto& floor) { return core::leaves_room(floor.first); });
+  const auto found = std::ranges::find_if(floors.rbegin(), floors.rend(), core::leaves_room, &Keyspace::Member::first);
   return found == floors.rend() ? 0 : found->first;
 }
 

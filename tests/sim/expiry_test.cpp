@@ -161,10 +161,8 @@ TEST_P(DeadHolder, MakesAClientThatWasFrozenStay) {
 TEST_P(DeadHolder, GoesToTheFirstOfSeveralThatStay) {
   hold_and_die();
   world.run_for(1min);
-  std::vector<Call*> calls;
-  for (int job = 0; job < 3; ++job) {
-    calls.push_back(&join().acquire(rival(0s)));
-  }
+  std::vector<Call*> calls(3);
+  std::ranges::generate(calls, [&] { return &join().acquire(rival(0s)); });
   EXPECT_TRUE(finish(*calls[0]).granted());
   EXPECT_TRUE(finish(*calls[1]).failed_with(Errc::busy));
   EXPECT_TRUE(finish(*calls[2]).failed_with(Errc::busy));

@@ -70,10 +70,8 @@ TEST_F(Stamps, OneOfSeveralJobsThatStayTogetherIsGranted) {
   world.setup.jitter = 2ms;
   for (int round = 0; round < 10; ++round) {
     cut_over_all();
-    std::vector<Call*> calls;
-    for (int job = 0; job < 4; ++job) {
-      calls.push_back(&world.add_client().acquire(lock()));
-    }
+    std::vector<Call*> calls(4);
+    std::ranges::generate(calls, [&] { return &world.add_client().acquire(lock()); });
     EXPECT_EQ(std::ranges::count_if(calls, [&](Call* call) { return finish(*call).granted(); }), 1);
     std::ranges::for_each(world.clients(), &Client::crash);
   }
