@@ -10,6 +10,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -29,12 +30,18 @@ constexpr std::chrono::seconds window = 20s;
 
 enum class Bystanders { none, that_have_locked, that_never_lock };
 
+void print_warning(redlock::LogLevel level, std::string_view text) {
+  if (level >= redlock::LogLevel::warning) {
+    fmt::print(stderr, "{}\n", text);
+  }
+}
+
 /// One node with the guard on, the client that holds its leases, and its bystanders.
 class Group {
  public:
   Group(milliseconds ttl, Bystanders bystanders) {
     node_.stamp_long_ago();
-    const redlock::Options options{.nodes = {node_.address()}};
+    const redlock::Options options{.nodes = {node_.address()}, .on_log = print_warning};
     const redlock::Client holder = redlock::support::open_ready(options);
     for (int name = 0; name < lease_count; ++name) {
       leases_.push_back(holder.acquire("order:" + std::to_string(name), {.ttl = ttl, .wait = 10s}).value());

@@ -56,8 +56,12 @@ void Sweeper::on_reply(Node node, const Reply& reply) {
   const Duration pace = member.pace = std::min(pace_for(swept->shortest_span), member.pace + (member.pace / 4));
   member.since = now > member.next_by ? now : member.since;
   member.next_by = now + pace + std::max<Duration>(pace, least_break) + context_.roster.latency(node);
-  if (swept->has_more || pace < context_.config.check_interval()) {
-    want(NodeSet::of(node), now + (swept->has_more ? pause : pace));
+  // A sweep that leaves early, as with a look at names, finds the node resting. The next page is still due after that.
+  member.next_page = swept->has_more ? now + page_pause : member.next_page;
+  if (now < member.next_page) {
+    want(NodeSet::of(node), member.next_page);
+  } else if (pace < context_.config.check_interval()) {
+    want(NodeSet::of(node), now + pace);
   }
 }
 

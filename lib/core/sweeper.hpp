@@ -18,9 +18,11 @@ class Context;
 /// ten times per span.
 class Sweeper {
  public:
-  /// The pause after a page that was full of dead holders, and between two looks at names. It leaves a node most of
-  /// its time, however many records and refusals there are.
+  /// The pause between two looks at names. It leaves a node most of its time, however many refusals there are.
   static constexpr Millis pause{20};
+
+  /// The pause after a page that was full of dead holders. It outlasts the rest that sweep.lua gives the node.
+  static constexpr Millis page_pause{85};
 
   /// However short the leases are, sweeps come no faster than this for their sake.
   static constexpr Millis fastest_pace{50};
@@ -58,6 +60,7 @@ class Sweeper {
   struct Member {
     Instant since = never;             ///< The start of the latest unbroken run of sweeps.
     Instant next_by = Instant::min();  ///< The run is broken if no reply has come by then.
+    Instant next_page = Instant::min();
     Duration pace = std::chrono::hours(1);
   };
 

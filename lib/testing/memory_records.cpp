@@ -17,6 +17,8 @@ using Stored = MemoryRecords::Stored;
 constexpr std::string_view index_key = "__redlock__:records";
 constexpr std::size_t page_size = 500;
 constexpr std::size_t few = 8;
+constexpr std::string_view resting_key = "__redlock__:resting";
+constexpr std::int64_t rest_time = 80;
 
 std::string format_record(const std::string& token, std::uint64_t version, Millis span) {
   return fmt::format(FMT_COMPILE("{} {} {} 0"), token, version, span.count());
@@ -172,10 +174,15 @@ core::Swept MemoryRecords::sweep(const core::Sweep& asked) {
   const core::WallTime now = batch_.rules.now;
   const std::int64_t longest = asked.longest_span.count();
   std::vector<std::string> entries;
-  for (const auto& [due, entry] : data_.members(index_key)) {
-    if (entries.size() < page_size && (due <= now || due > now + (2 * longest))) {
-      entries.push_back(entry);
+  if (const std::int64_t rest_left = data_.pttl(resting_key); rest_left <= 0 || rest_left > rest_time) {
+    for (const auto& [due, entry] : data_.members(index_key)) {
+      if (entries.size() < page_size && (due <= now || due > now + (2 * longest))) {
+        entries.push_back(entry);
+      }
     }
+  }
+  if (entries.size() > few) {
+    data_.set(resting_key, "1", rest_time);
   }
   core::Swept swept;
   std::size_t healthy = 0;

@@ -282,6 +282,34 @@ TEST(DifferentialChecks, AreTrimmedAlikeAndNeverFall) {
   EXPECT_GE(check(2), 2);
 }
 
+TEST(DifferentialSweeps, LetANodeRestAlikeAfterMoreThanAFewRecords) {
+  Twins twins;
+  int name = 0;
+  const auto sweep = [&](int new_records) {
+    for (const int end = name + new_records; name < end; ++name) {
+      twins.set(fmt::format("__redlock__:record:{}", name), "token 1 30000 0", std::nullopt);
+      twins.zadd("__redlock__:records", 1, std::to_string(name));
+    }
+    const auto arguments = std::make_shared<core::Arguments>(core::Sweep{.longest_span = Millis(60'000)});
+    const auto result = twins.execute({.op = Op::sweep,
+                                       .commands = {{.op = Op::sweep, .arguments = arguments}},
+                                       .rules = {.expiry = Expiry::confirmed, .now = twins.now() / 1000}});
+    return std::get<core::Swept>(*result.replies.at(0).report).overdue.size();
+  };
+  EXPECT_EQ(sweep(8), 8U);
+  EXPECT_EQ(sweep(501), 500U);
+  twins.pass(Millis(79));
+  EXPECT_EQ(sweep(0), 0U);
+  twins.pass(Millis(2));
+  EXPECT_EQ(sweep(0), 9U);
+  EXPECT_EQ(twins.data().pttl("__redlock__:resting"), 80);
+  twins.compare_data();
+
+  // A clock that steps back makes the rest seem long.
+  twins.set("__redlock__:resting", "1", 3'600'000);
+  EXPECT_EQ(sweep(1), 1U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seed, Differential, ::testing::Range<std::uint64_t>(1, 4));
 
 TEST(DifferentialFloors, AreTrimmedAlikeAndStillRefuseAnOldFence) {

@@ -269,6 +269,31 @@ TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
   EXPECT_EQ(reported, leases * world.size());
 }
 
+TEST_F(Sweeps, ReadALargeCrashOnePageAtATimeThoughACallerIsRefusedMeanwhile) {
+  std::size_t pages = 0;
+  world.setup.distort = [&](const core::Reply& reply) {
+    const auto* const swept = std::get_if<core::Swept>(reply.report.get());
+    pages += swept && !swept->overdue.empty() ? 1 : 0;
+  };
+  world.setup.config.max_ttl = 30s;
+  Client& bystander = join();
+  ASSERT_TRUE(finish(bystander.acquire(lock(30s, 1min))).granted());
+  Client& holder = join();
+  for (int name = 0; name < 1200; ++name) {
+    holder.acquire({.names = {std::to_string(name)}, .wait = 1s, .terms = {.ttl = 30s}});
+  }
+  world.run_for(1s);
+  holder.crash();
+  ASSERT_TRUE(world.run_until([&] { return pages == world.size(); }, 15s));
+  for (std::size_t page = 2; page <= 3; ++page) {
+    EXPECT_TRUE(finish(bystander.acquire({.names = {"1199"}, .terms = {.ttl = 30s}})).failed_with(Errc::busy));
+    world.run_for(50ms);
+    EXPECT_EQ(pages, (page - 1) * world.size());
+    world.run_for(40ms);
+    EXPECT_EQ(pages, page * world.size());
+  }
+}
+
 TEST_F(Sweeps, KeepUpWithALeaseThatBeganUnderAShorterPace) {
   for (int round = 0; round < 8; ++round) {
     Client& bystander = join();

@@ -61,7 +61,8 @@ long long RedisServer::count_lock_keys() const {
   return std::ranges::count_if(command({"KEYS", "*"}).elements, [](const RedisReply& key) {
     return !key.text.ends_with("__redlock__:stamp") && !key.text.ends_with("__redlock__:floors") &&
            !key.text.ends_with("__redlock__:checks") && !key.text.ends_with("__redlock__:pace") &&
-           !key.text.ends_with("__redlock__:watched") && key.text.find("__redlock__:note") == std::string::npos;
+           !key.text.ends_with("__redlock__:resting") && !key.text.ends_with("__redlock__:watched") &&
+           key.text.find("__redlock__:note") == std::string::npos;
   });
 }
 

@@ -15,13 +15,22 @@ local MAX_READERS = 100
 -- that are put off, so that a fleet shares the work of a large crash.
 local FEW = 8
 
+-- After a page of more than a few, no client gets another for this many milliseconds. A busy node makes renewals late,
+-- and a fleet that all read those leases at once would take the time that the node needs to catch up.
+local REST, RESTING = 80, SIDE .. 'resting'
+
 local pace = keep_pace(ARGV[6], ARGV[7])
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
--- A holder whose clock was far ahead would otherwise leave its record there for good.
-local far_off = string.format('(%.0f', now + 2 * longest)
-for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
-  entries[#entries + 1] = entry
+local entries = {}
+-- A longer rest is from before this node's clock stepped back.
+local rest_left = redis.call('PTTL', RESTING)
+if rest_left <= 0 or rest_left > REST then
+  entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
+  -- A holder whose clock was far ahead would otherwise leave its record there for good.
+  local far_off = string.format('(%.0f', now + 2 * longest)
+  for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
+    entries[#entries + 1] = entry
+  end
 end
 if #entries + #KEYS == 0 then
   return {pace, 0}
@@ -66,9 +75,10 @@ for _, entry in ipairs(entries) do
     add_to_index(entry, string.format('%.0f', now + math.min(delay, longest)))
   end
 end
-if index_size > 0 then
+if #entries > FEW then
   allow_writes_when_full()
   save_index()
+  redis.call('SET', RESTING, '1', 'PX', REST)
 end
 
 local asked_for = {}
