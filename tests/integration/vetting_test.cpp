@@ -66,9 +66,15 @@ TEST(RestartGuard, WaitAndWaitReadyWaitItOut) {
 
 TEST(RestartGuard, RetryAfterIsLongEnough) {
   Nodes nodes(1);
-  const Client client = open_ready(guarded(nodes, 1500ms));
+  nodes[0].stamp_long_ago();
+  const Client client = open_ready(guarded(nodes, 4s));
   nodes[0].restart();
   ASSERT_TRUE(becomes(client, 0, NodeState::guarded));
+  // The guard's end is known only once the client has seen the new stamp. Its next check then stores a watched time.
+  ASSERT_TRUE(eventually([&] {
+    const std::string stamp = nodes[0].command({"GET", "__redlock__:stamp"}).text;
+    return !stamp.empty() && !stamp.ends_with(" 0");
+  }));
   const auto refused = client.acquire("order");
   ASSERT_TRUE(failed_with(refused, Errc::unavailable));
 
