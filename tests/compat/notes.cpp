@@ -73,9 +73,10 @@ TEST_P(Notes, AWrongListIsFoundAndTodaysNewcomerIsRefused) {
       node.command(acl_rule(1));
     }
   }
-  // A server that may have started after a note was written could be one of the note's, at a new address. In a note of
-  // release 0.2.0, what it says of the servers can be 10 s old.
-  ASSERT_TRUE(wait_for_uptime(strangers, GetParam().old_leads ? 13 : 3));
+  // A server that may have started after a note was written could be one of the note's, at a new address. What release
+  // 0.2.0 writes of its servers can be as old as twice the node timeout plus three health checks, which is 16 s here.
+  use("REDLOCK_NODE_TIMEOUT=5s");
+  ASSERT_TRUE(wait_for_uptime(strangers, GetParam().old_leads ? 19 : 3));
   Caller holder = one.try_for("plain", "held");
   ASSERT_TRUE(holder.granted());
   ASSERT_TRUE(has_left_notes(one));
