@@ -16,6 +16,12 @@ using core::Millis;
 using core::Op;
 using core::Verdict;
 
+Batch single(Op op, core::Arguments arguments, const core::Rules& rules) {
+  return {.op = op,
+          .commands = {{.op = op, .arguments = std::make_shared<core::Arguments>(std::move(arguments))}},
+          .rules = rules};
+}
+
 class Differential : public ::testing::TestWithParam<std::uint64_t> {
  protected:
   std::string draw_key() { return random.pick({"a", "a", "b", "c"}); }
@@ -116,12 +122,6 @@ class Differential : public ::testing::TestWithParam<std::uint64_t> {
     }
     twins.execute(single(Op::revise, revisions, draw_rules()));
     return revisions.size();
-  }
-
-  static Batch single(Op op, core::Arguments arguments, const core::Rules& rules) {
-    return {.op = op,
-            .commands = {{.op = op, .arguments = std::make_shared<core::Arguments>(std::move(arguments))}},
-            .rules = rules};
   }
 
   core::Health check_health(const core::Check& check, const core::Rules& rules) {
@@ -290,10 +290,8 @@ TEST(DifferentialSweeps, LetANodeRestAlikeAfterMoreThanAFewRecords) {
       twins.set(fmt::format("__redlock__:record:{}", name), "token 1 30000 0", std::nullopt);
       twins.zadd("__redlock__:records", 1, std::to_string(name));
     }
-    const auto arguments = std::make_shared<core::Arguments>(core::Sweep{.longest_span = Millis(60'000)});
-    const auto result = twins.execute({.op = Op::sweep,
-                                       .commands = {{.op = Op::sweep, .arguments = arguments}},
-                                       .rules = {.expiry = Expiry::confirmed, .now = twins.now() / 1000}});
+    const core::Rules rules{.expiry = Expiry::confirmed, .now = twins.now() / 1000};
+    const auto result = twins.execute(single(Op::sweep, core::Sweep{.longest_span = Millis(60'000)}, rules));
     return std::get<core::Swept>(*result.replies.at(0).report).overdue.size();
   };
   EXPECT_EQ(sweep(8), 8U);
