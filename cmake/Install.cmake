@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/redlock)
 
-install(TARGETS redlock redlock_testing EXPORT redlock-targets)
+install(TARGETS redlock EXPORT redlock-targets)
 install(EXPORT redlock-targets NAMESPACE redlock:: DESTINATION ${config_dir})
 install(DIRECTORY include/redlock TYPE INCLUDE PATTERN prometheus.hpp EXCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)

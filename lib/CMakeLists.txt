@@ -20,7 +20,7 @@ target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:R
   PRIVATE REDLOCK_VERSION="${PROJECT_VERSION}")
 
 file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp c/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp
-  runtime/*.cpp testing/*.cpp)
+  runtime/*.cpp)
 target_sources(redlock_objects PRIVATE ${sources})
 foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten)
   redlock_embed_script(redlock_objects ${script})
@@ -34,13 +34,9 @@ target_include_directories(redlock PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(redlock PUBLIC tl::expected Threads::Threads PRIVATE ${private_dependencies})
 
-# The in-memory nodes need the library's hidden names, so they are part of it. This is the name to link them by.
-add_library(redlock_testing INTERFACE)
-add_library(redlock::testing ALIAS redlock_testing)
-set_target_properties(redlock_testing PROPERTIES EXPORT_NAME testing)
-target_link_libraries(redlock_testing INTERFACE redlock)
-
 if(REDLOCK_BUILD_TESTS)
   add_library(redlock_internals STATIC)
   target_link_libraries(redlock_internals PUBLIC redlock_objects)
 endif()
+
+add_subdirectory(testing)

@@ -51,14 +51,6 @@ void Keyspace::set(std::string_view key, std::string_view value, std::optional<s
   find_or_add(key) = std::move(entry);
 }
 
-bool Keyspace::set_nx(std::string_view key, std::string_view value, std::int64_t ttl) {
-  if (exists(key)) {
-    return false;
-  }
-  set(key, value, ttl);
-  return true;
-}
-
 void Keyspace::zadd(std::string_view key, std::int64_t score, const std::string& name) {
   Entry& entry = find_or_add(key);
   const auto [known, added] = entry.scores.try_emplace(name, score);
@@ -83,12 +75,6 @@ bool Keyspace::zrem(std::string_view key, std::string_view name) {
     del(key);
   }
   return true;
-}
-
-void Keyspace::zrem_below(std::string_view key, std::int64_t score) {
-  while (exists(key) && members(key).begin()->first < score) {
-    zrem(key, members(key).begin()->second);
-  }
 }
 
 std::optional<std::int64_t> Keyspace::zscore(std::string_view key, std::string_view name) {

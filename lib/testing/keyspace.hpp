@@ -11,7 +11,7 @@
 
 namespace redlock::testing {
 
-/// The few Redis commands that locks need, on strings and sorted sets. Times are in milliseconds.
+/// A node's data: strings and sorted sets, which may expire. Times are in milliseconds.
 class Keyspace {
  public:
   using Member = std::pair<std::int64_t, std::string>;  ///< A score and a name.
@@ -20,27 +20,25 @@ class Keyspace {
   void set_time(std::int64_t now) { now_ = now; }
   std::int64_t time() const { return now_; }
 
-  /// Every key that starts so and has not expired, in order.
+  /// Every key that begins with `start` and has not expired, in order.
   std::vector<std::string> keys(std::string_view start = {}) const;
   bool exists(std::string_view key) { return find(key) != nullptr; }
   bool del(std::string_view key);
 
   /// -1 for a key that never expires, and -2 for one that does not exist.
   std::int64_t pttl(std::string_view key);
-  void pexpire(std::string_view key, std::int64_t ttl) { pexpireat(key, now_ + ttl); }
   void pexpireat(std::string_view key, std::int64_t deadline);
 
-  /// Null for a sorted set too. The next command may invalidate the pointer.
+  /// Null if the key is missing or holds a sorted set. The next command may invalidate the pointer.
   const std::string* get(std::string_view key);
   void set(std::string_view key, std::string_view value, std::optional<std::int64_t> ttl = std::nullopt);
-  bool set_nx(std::string_view key, std::string_view value, std::int64_t ttl);
 
   void zadd(std::string_view key, std::int64_t score, const std::string& name);
   bool zrem(std::string_view key, std::string_view name);
-  void zrem_below(std::string_view key, std::int64_t score);
   std::optional<std::int64_t> zscore(std::string_view key, std::string_view name);
 
-  /// By score, then by name. The next command may invalidate the reference.
+  /// By score, then by name. Empty if the key is missing or holds a string. The next command may invalidate the
+  /// reference.
   const std::set<Member>& members(std::string_view key);
 
  private:

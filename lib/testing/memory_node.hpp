@@ -1,75 +1,63 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "core/messages.hpp"
+#include "testing/interpreter.hpp"
 #include "testing/keyspace.hpp"
 
 namespace redlock::testing {
 
-/// A Redis node in memory, for clients with no key prefix. It answers as the commands and scripts of `lib/redis` do,
-/// which a differential test checks. A copy is a snapshot. It is not thread-safe.
+/// A small Redis in memory. It takes and gives the bytes of RESP, and runs scripts in Lua. A differential test checks
+/// it against a real server. Its times are microseconds since 1970. A copy is a snapshot. It is not thread-safe.
 class MemoryNode {
  public:
-  struct Notice {
-    std::string channel;  ///< A client's own, or the one that all share.
-    std::string ticket;
-
-    friend bool operator==(const Notice&, const Notice&) = default;
+  struct Message {
+    std::string channel;
+    std::string text;
   };
 
-  struct Result {
-    std::vector<core::Reply> replies{};  ///< One per command.
-    std::vector<Notice> notices{};       ///< What was published to channels that have a subscriber.
+  struct Output {
+    std::string replies{};
+    std::vector<Message> messages{};  ///< What was published to channels that have a subscriber.
   };
+
+  /// The interpreter must outlive the node.
+  explicit MemoryNode(Interpreter& interpreter) : interpreter_(&interpreter) {}
 
   std::string run_id{};
-  core::NodeTime started = 0;
-  bool has_scripts = false;
+  std::int64_t started = 0;
+  std::map<std::string, std::int64_t> calls{};    ///< What INFO commandstats reports, by names such as "flushdb".
+  std::set<std::string, std::less<>> channels{};  ///< Those that have a subscriber.
+  std::map<std::string_view, const Interpreter::Script*> scripts{};  ///< Those that EVALSHA finds, by their SHA-1.
 
-  core::RiskyCalls risky_calls{};
-
-  /// Gives it the stamp of a node that clients have long used.
-  void stamp_long_ago(core::NodeTime now);
-
-  Result execute(const core::Batch& batch, core::NodeTime now);
-
-  /// Gives a client its own channel, and the one that all share.
-  void subscribe(const std::string& channel) { channels_.insert(channel); }
-  void unsubscribe(const std::string& channel) { channels_.erase(channel); }
-
-  /// False stands for an ACL that denies PUBLISH.
-  void allow_publish(bool allowed) { may_publish_ = allowed; }
+  /// Runs whole commands, in order.
+  Output execute(std::string_view commands, std::int64_t now);
 
   /// The node's data at `now`, to read or to change.
-  Keyspace& data(core::NodeTime now) {
+  Keyspace& data(std::int64_t now) {
+    now_ = now;
     data_.set_time(now / 1000);
     return data_;
   }
 
+  /// Gives a node that has just started the stamp of one that clients have long used, so that it votes at once.
+  void stamp_long_ago(std::int64_t now);
+
  private:
-  friend class MemoryScript;
+  const Interpreter::Script* load(std::string_view source, Replies& out);
+  void evaluate(Words words, Replies& out);
+  void run_basic_command(Words words, Replies& out);
+  std::string info(bool of_commands) const;
 
-  core::Reply answer(const core::Batch& batch, core::NodeTime now);
-  core::Health check_health(const core::Batch& batch, core::NodeTime now);
-  core::Stamp keep_stamp(const core::Check& check);
-  core::Memory read_memory(const core::Rules& rules);
-  Result sweep(const core::Batch& batch);
-  core::Reply shorten(const core::Batch& batch);
-  core::Page holders(const core::Batch& batch, std::size_t reader_limit, int permits);
-  core::Page watch(const core::Batch& batch);
-  core::Page inspect(const core::Batch& batch);
-  core::Page scan(const core::Batch& batch);
-  std::string payload_of(const std::string& token);
-  void report_key(const std::string& key, core::Entry entry, std::size_t reader_limit, core::Page& page);
-  void report_lone_records(const core::Batch& batch, const std::string& key, core::Entry entry,
-                           std::size_t reader_limit, core::Page& page);
-
+  Interpreter* interpreter_;
   Keyspace data_;
-  std::set<std::string, std::less<>> channels_;
-  bool may_publish_ = true;
+  std::int64_t now_ = 0;
+  std::vector<Message> published_;
 };
 
 }  // namespace redlock::testing

@@ -52,13 +52,14 @@ class MemoryTransport final : public detail::Transport {
       } else if (action == Action::open) {
         time_.post(thread_, [node, purpose](Engine& client, Instant at) { client.on_opened(node, purpose, at); });
       } else {
-        world_->nodes[node].subscribe(thread_.channel = engine.wake_channel());
+        world_->nodes[node].channels.insert(thread_.channel = engine.wake_channel());
         time_.post(thread_, [node](Engine& client, Instant at) { client.on_subscribed(node, at); });
       }
     }
     for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
       for (const Node node : batch->to & world_->up) {
-        time_.post(thread_, [node, replies = world_->execute(node, *batch)](Engine& client, Instant at) mutable {
+        std::vector<core::Reply> answered = world_->execute(node, *batch, engine.config());
+        time_.post(thread_, [node, replies = std::move(answered)](Engine& client, Instant at) mutable {
           client.on_replies(node, replies, at);
         });
       }
@@ -75,7 +76,7 @@ class MemoryTransport final : public detail::Transport {
   void leave() {
     const VirtualTime::Lock lock = time_.lock();
     for (MemoryNode& node : world_->nodes) {
-      node.unsubscribe(thread_.channel);
+      node.channels.erase(thread_.channel);
     }
     time_.leave(thread_);
   }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "testing/side_keys.hpp"
+#include "core/keys.hpp"
 
 namespace redlock::testing {
 namespace {
@@ -23,21 +23,23 @@ constexpr Duration longest_real_step = 10ms;
 
 }  // namespace
 
-World::World(std::size_t count) : nodes(count), up(core::NodeSet::first(count)) {
+World::World(std::size_t count) : nodes(count, MemoryNode(interpreter)), up(core::NodeSet::first(count)) {
   for (const Node node : up) {
     nodes[node].run_id = std::to_string(node);
-    nodes[node].has_scripts = true;
+    nodes[node].channels.insert(keys::side_key(keys::pace_channel));
     nodes[node].stamp_long_ago(node_time());
+    // `FakeNodes::release` runs a script, and may do so before any client has loaded it.
+    execute(node, {.op = core::Op::load_scripts, .commands = {{.op = core::Op::load_scripts}}});
   }
 }
 
-std::vector<core::Reply> World::execute(Node node, const core::Batch& batch) {
-  MemoryNode::Result result = nodes[node].execute(batch, node_time());
-  for (const MemoryNode::Notice& notice : result.notices) {
+std::vector<core::Reply> World::execute(Node node, const core::Batch& batch, const core::Config& config) {
+  RoundTrip result = round_trip(nodes[node], batch, config, node_time());
+  for (const MemoryNode::Message& notice : result.messages) {
     for (IoThread* const thread : up.has(node) ? time.threads() : std::vector<IoThread*>()) {
-      if (notice.channel == thread->channel || notice.channel == pace_channel) {
+      if (notice.channel == thread->channel || notice.channel == keys::side_key(keys::pace_channel)) {
         time.post(*thread,
-                  [node, text = notice.ticket](Engine& engine, Instant now) { engine.on_notice(node, text, now); });
+                  [node, text = notice.text](Engine& engine, Instant now) { engine.on_notice(node, text, now); });
       }
     }
   }

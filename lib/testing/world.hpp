@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/runtime.hpp"
-#include "testing/memory_node.hpp"
+#include "testing/round_trip.hpp"
 #include "testing/virtual_time.hpp"
 
 namespace redlock::testing {
@@ -23,13 +23,14 @@ class World {
 
   // These need the lock of `time`.
 
+  Interpreter interpreter;
   std::vector<MemoryNode> nodes;
   core::NodeSet up;
 
   Keyspace& data(core::Node node) { return nodes[node].data(node_time()); }
 
   /// Runs the batch, and posts its notices to their clients.
-  std::vector<core::Reply> execute(core::Node node, const core::Batch& batch);
+  std::vector<core::Reply> execute(core::Node node, const core::Batch& batch, const core::Config& config = {});
 
   // These take it.
 

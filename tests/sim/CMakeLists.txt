@@ -2,7 +2,7 @@ add_library(redlock_sim STATIC
   client.cpp conditions.cpp describe.cpp faults.cpp judge.cpp link.cpp scenario.cpp server.cpp timeline.cpp workload.cpp
   world.cpp)
 redlock_strict(redlock_sim)
-target_link_libraries(redlock_sim PUBLIC redlock_internals)
+target_link_libraries(redlock_sim PUBLIC redlock_testing_internals)
 target_include_directories(redlock_sim PUBLIC ..)
 
 add_executable(soak soak.cpp)
@@ -12,7 +12,7 @@ target_link_libraries(soak PRIVATE redlock_sim)
 # A server has several threads, and the other build of libfaketime gives a wrong time if two of them ask at once.
 find_library(FAKETIME_MT_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 
-redlock_test_suite(sim twins.cpp)
+redlock_test_suite(sim node_pair.cpp)
 target_link_libraries(sim_tests PRIVATE redlock_sim)
 target_compile_definitions(sim_tests PRIVATE
   SIM_SEEDS=$<IF:$<CONFIG:Debug>,200,20000> FAKETIME_LIBRARY="${FAKETIME_MT_LIBRARY}")

@@ -184,7 +184,8 @@ TEST_P(HandOverRules, AnAdoptionTakesNoVacantKey) {
   tamper_if_removed([](core::Batch& batch, testing::Keyspace& data) {
     if (batch.op == Op::swap) {
       const std::string& token = std::get<core::Swap>(*batch.commands.front().arguments).token;
-      if (data.set_nx("a", token, 1000)) {
+      if (!data.exists("a")) {
+        data.set("a", token, 1000);
         data.set("__redlock__:record:a", token + " 1 1000 0");
       }
     }

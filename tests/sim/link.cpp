@@ -16,12 +16,12 @@ namespace {
 
 // The node gets only what that release sent. The engine gets a stamp that lasts as long as the process, and that counts
 // as watched for all of its uptime, which leaves it with that release's guard.
-std::vector<Reply> run_as_first_release(Server& server, Batch batch) {
+std::vector<Reply> run_as_first_release(Server& server, Batch batch, const core::Config& config) {
   batch.rules = {};
   if (batch.op == core::Op::check_health) {
     batch.commands.front().arguments = std::make_shared<core::Arguments>(core::Check{});
   }
-  std::vector<Reply> replies = server.execute(batch);
+  std::vector<Reply> replies = server.execute(batch, config);
   for (Reply& reply : replies) {
     reply.memory.stamp = static_cast<std::uint64_t>(server.run());
     if (const auto* const health = std::get_if<core::Health>(reply.report.get()); health && health->info) {
@@ -158,15 +158,16 @@ void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& b
 }
 
 std::vector<Reply> Link::run(Server& server, const Batch& batch) {
+  const core::Config& config = client_.engine().config();
   if (client_.traits().first_release) {
-    return run_as_first_release(server, batch);
+    return run_as_first_release(server, batch, config);
   }
   if (!world_.setup.tamper) {
-    return server.execute(batch);
+    return server.execute(batch, config);
   }
   Batch changed = batch;
   world_.setup.tamper(changed, server.data());
-  return server.execute(changed);
+  return server.execute(changed, config);
 }
 
 void Link::hang_up(Purpose purpose) {

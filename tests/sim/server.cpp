@@ -4,9 +4,11 @@
 #include <array>
 #include <utility>
 
+#include "core/keys.hpp"
 #include "core/text.hpp"
+#include "redis/scripts.hpp"
 #include "sim/describe.hpp"
-#include "testing/side_keys.hpp"
+#include "testing/round_trip.hpp"
 
 namespace redlock::sim {
 
@@ -30,6 +32,11 @@ double sets_per_command(const core::Command& command) {
 
 }  // namespace
 
+testing::Interpreter& shared_interpreter() {
+  static testing::Interpreter interpreter;
+  return interpreter;
+}
+
 Server::Server(Timeline& timeline, core::Node node) : timeline_(timeline), node_(node) {
   memory_.started = time() - (1h / 1us);
   name_run();
@@ -50,7 +57,7 @@ void Server::start(Disk disk) {
   } else if (disk == Disk::empty) {
     saved_ = {};
   }
-  memory_ = testing::MemoryNode();
+  memory_ = testing::MemoryNode(shared_interpreter());
   data() = saved_;
   subscribers_.clear();
   memory_.started = time();
@@ -63,7 +70,7 @@ void Server::start_as_promoted_replica() {
   start(Disk::stale);
   timeline_.note("n{} is a promoted replica", node_);
   memory_.started -= 1h / 1us;
-  memory_.risky_calls.role_changes = 1;
+  memory_.calls["replicaof"] = 1;
 }
 
 void Server::start_as_standby() {
@@ -83,7 +90,7 @@ void Server::roll_back() {
 void Server::delete_keys() {
   timeline_.note("n{}'s keys are deleted", node_);
   for (const std::string& key : data().keys()) {
-    if (!key.starts_with(core::side_namespace) || key.starts_with("__redlock__:permit:")) {
+    if (!key.starts_with(keys::side) || key.starts_with("__redlock__:permit:")) {
       data().del(key);
     }
   }
@@ -99,19 +106,21 @@ core::Stamp Server::stamp() {
 void Server::swap_back() {
   timeline_.note("n{} is swapped with its old data", node_);
   data() = saved_;
-  ++memory_.risky_calls.swaps;
+  ++memory_.calls["swapdb"];
 }
 
 void Server::flush(bool by_swap) {
   timeline_.note("n{} is {}", node_, by_swap ? "swapped" : "flushed");
   data() = {};
-  ++(by_swap ? memory_.risky_calls.swaps : memory_.risky_calls.flushes);
+  ++memory_.calls[by_swap ? "swapdb" : "flushall"];
 }
 
 void Server::flush_scripts() {
   timeline_.note("n{} loses its scripts", node_);
-  memory_.has_scripts = false;
+  memory_.scripts.clear();
 }
+
+bool Server::has_scripts() const { return memory_.scripts.contains(redis::check_script.sha1); }
 
 Time Server::queue_up(const core::Batch& batch) {
   double sets = 0;
@@ -128,18 +137,18 @@ Time Server::queue_up(const core::Batch& batch) {
   return done;
 }
 
-std::vector<core::Reply> Server::execute(const core::Batch& batch) {
+std::vector<core::Reply> Server::execute(const core::Batch& batch, const core::Config& config) {
   if (scan_never_ends && batch.commands.front().cursor != 0) {
     core::Batch first_page = batch;
     first_page.commands.front().cursor = 0;
-    return memory_.execute(first_page, time()).replies;
+    return testing::round_trip(memory_, first_page, config, time()).replies;
   }
-  testing::MemoryNode::Result result = memory_.execute(batch, time());
+  testing::RoundTrip result = testing::round_trip(memory_, batch, config, time());
   for (std::size_t i = 0; timeline_.tracing() && i < batch.commands.size(); ++i) {
     timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.replies[i]));
   }
-  for (const auto& [channel, ticket] : result.notices) {
-    if (channel == testing::pace_channel) {
+  for (const auto& [channel, ticket] : result.messages) {
+    if (channel == keys::side_key(keys::pace_channel)) {
       std::ranges::for_each(subscribers_, [&](const auto& each) { each.second.second(ticket); });
     } else {
       timeline_.note("  n{} wakes ticket {:.18}", node_, ticket);
@@ -150,14 +159,14 @@ std::vector<core::Reply> Server::execute(const core::Batch& batch) {
 }
 
 void Server::subscribe(const std::string& channel, const void* connection, Listener listener) {
-  memory_.subscribe(channel);
+  memory_.channels.insert({channel, keys::side_key(keys::pace_channel)});
   subscribers_[channel] = {connection, std::move(listener)};
 }
 
 void Server::unsubscribe(const std::string& channel, const void* connection) {
   const auto found = subscribers_.find(channel);
   if (found != subscribers_.end() && found->second.first == connection) {
-    memory_.unsubscribe(channel);
+    memory_.channels.erase(channel);
     subscribers_.erase(found);
   }
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config.hpp"
 #include "core/messages.hpp"
 #include "sim/timeline.hpp"
 #include "testing/memory_node.hpp"
@@ -24,6 +25,9 @@ struct Rollback {
   std::uint64_t stamp = 0;
   std::int64_t checks = 0;
 };
+
+/// Every server of every world shares it, so that the scripts are compiled once. The simulator has only one thread.
+testing::Interpreter& shared_interpreter();
 
 /// A Redis process: a memory node with a clock, a speed, a disk and subscribers.
 class Server {
@@ -63,15 +67,15 @@ class Server {
   /// A swap with a database that has what this one had at its last `save`.
   void swap_back();
   void flush_scripts();
-  bool has_scripts() const { return memory_.has_scripts; }
+  bool has_scripts() const;
   void stamp_long_ago() { memory_.stamp_long_ago(time()); }
 
   /// CONFIG RESETSTAT.
-  void reset_counters() { memory_.risky_calls = {}; }
+  void reset_counters() { memory_.calls.clear(); }
 
   /// Puts the batch behind the work that has come before it, and returns when it is done.
   Time queue_up(const core::Batch& batch);
-  std::vector<core::Reply> execute(const core::Batch& batch);
+  std::vector<core::Reply> execute(const core::Batch& batch, const core::Config& config = {});
 
   /// A newer connection of the same client takes the place of an older one.
   void subscribe(const std::string& channel, const void* connection, Listener listener);
@@ -82,7 +86,7 @@ class Server {
 
   Timeline& timeline_;
   core::Node node_;
-  testing::MemoryNode memory_;
+  testing::MemoryNode memory_{shared_interpreter()};
   testing::Keyspace saved_;
   Rollback last_rollback_;
   std::map<std::string, std::pair<const void*, Listener>> subscribers_;

@@ -24,7 +24,7 @@ std::map<std::string, Words> allowed_folders() {
           {"api", {"admin", "core", "net", "runtime"}},
           {"c", {"api", "net"}},
           {"recipes", {"api", "core", "runtime"}},
-          {"testing", {"api", "core", "runtime"}}};
+          {"testing", {"api", "core", "redis", "runtime"}}};
 }
 
 /// Calls `check` with each folder of lib/, a file in it, and a header that the file includes.

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "core/config.hpp"
+#include "core/messages.hpp"
+#include "testing/memory_node.hpp"
+
+namespace redlock::testing {
+
+struct RoundTrip {
+  std::vector<core::Reply> replies{};  ///< One per command.
+  std::vector<MemoryNode::Message> messages{};
+};
+
+/// Runs a batch as a connection would: through the shipped encoder, the node, and the shipped reader and decoder.
+/// It throws `std::logic_error` if those do not understand each other, which is a bug in one of them.
+RoundTrip round_trip(MemoryNode& node, const core::Batch& batch, const core::Config& config, core::NodeTime now);
+
+}  // namespace redlock::testing
