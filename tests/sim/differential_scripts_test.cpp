@@ -1,0 +1,359 @@
+// The shipped scripts, on a real server and on the memory node. Only the helpers at the top, `draw_batch` and
+// `draw_swap` make commands of the core.
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "core/keys.hpp"
+#include "redis/commands.hpp"
+#include "redis/scripts.hpp"
+#include "sim/node_pair.hpp"
+#include "sim/random.hpp"
+
+namespace redlock::sim {
+namespace {
+
+using core::Batch;
+using core::Bid;
+using core::Kind;
+using core::Millis;
+using core::Op;
+using core::Verdict;
+using keys::side_key;
+
+class DifferentialScripts : public ::testing::Test {
+ protected:
+  DifferentialScripts() {
+    nodes.subscribe(side_key(keys::pace_channel), true);
+    run_with(Op::load_scripts, {}, {});
+  }
+
+  std::vector<core::Reply> run(const Batch& batch) {
+    redis::Writer out;
+    redis::encode(batch, {}, out);
+    redis::Decoder decoder;
+    std::vector<core::Reply> replies;
+    for (const redis::Value& value : nodes.send(out.bytes())) {
+      EXPECT_FALSE(decoder.decode(batch, value, replies));
+    }
+    return replies;
+  }
+
+  core::Reply run_with(Op op, core::Arguments arguments, const core::Rules& rules) {
+    const core::Command command{.op = op, .arguments = std::make_shared<core::Arguments>(std::move(arguments))};
+    return run({.op = op, .commands = {command}, .rules = rules}).at(0);
+  }
+
+  Verdict run_for(Op op, const Bid& bid, Millis ttl = {}, core::NodeTime fence = 0) {
+    const core::Command command{.op = op, .bid = std::make_shared<Bid>(bid), .ttl = ttl, .fence = fence};
+    return run({.op = op, .commands = {command}}).at(0).verdict;
+  }
+
+  core::Health check_health(const core::Check& check, const core::Rules& rules) {
+    return std::get<core::Health>(*run_with(Op::check_health, check, rules).report);
+  }
+
+  core::Swept sweep(const core::Sweep& asked, const core::Rules& rules) {
+    return std::get<core::Swept>(*run_with(Op::sweep, asked, rules).report);
+  }
+
+  NodePair nodes;
+};
+
+class DifferentialRandomScripts : public DifferentialScripts, public ::testing::WithParamInterface<std::uint64_t> {
+ protected:
+  std::string draw_key() { return random.pick({"a", "a", "b", "c"}); }
+  std::string draw_client() { return fmt::format("{:016x}", random.below(3)); }
+  Millis draw_span() { return Millis(random.pick({1, 50, 50, 100, 101, 1100, 3000})); }
+
+  core::WallTime draw_wall_time() { return (nodes.now() / 1000) + random.pick({-3000, 0, 0, 0, 50, 9000}); }
+
+  core::Rules draw_rules() {
+    return {.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched}),
+            .now = draw_wall_time(),
+            .reads_stamp = random.percent(50),
+            .client = random.below(3)};
+  }
+
+  std::shared_ptr<const Bid> draw_bid() {
+    const std::string token = std::to_string(random.bits());
+    Bid bid{.kind = random.pick({Kind::exclusive, Kind::exclusive, Kind::shared, Kind::permit}), .token = token};
+    bid.names = {draw_key()};
+    bid.payload = random.percent(30) ? std::string("pay\0 \n\xff", 7) + token : "";
+    bid.may_have_records = random.percent(90);
+    if (bid.kind == Kind::permit) {
+      bid.permits = 3;
+      bid.names = {"p"};
+      bid.places = random.pick<std::vector<int>>({{0}, {1}, {2}, {0, 1}, {1, 2}});
+    } else if (bid.kind == Kind::exclusive && random.percent(30)) {
+      bid.names = {"a", random.pick({"b", "c"})};
+    }
+    if (random.percent(75)) {
+      const core::NodeTime arrival = nodes.now() - random.pick({0, 1, 200'000});
+      bid.ticket = fmt::format("{}:{}:{}:{}{}", arrival, bid.kind == Kind::shared ? 'r' : 'w', draw_client(), token,
+                               bid.key_count() > 1 ? "*2" : "");
+    }
+    return std::make_shared<Bid>(bid);
+  }
+
+  // The new token mostly takes the old one's place among the bids.
+  void draw_swap(core::Command& command, std::shared_ptr<const Bid>& from) {
+    command.arguments = std::make_shared<core::Arguments>(core::Swap{from->token, from->kind, random.percent(50)});
+    if (random.percent(70)) {
+      Bid to = *from;
+      to.token = std::to_string(random.bits());
+      to.ticket = {};
+      to.kind = to.kind == Kind::exclusive && to.names.size() == 1 && random.percent(40) ? Kind::shared : to.kind;
+      command.bid = std::make_shared<Bid>(to);
+      from = random.percent(80) ? command.bid : from;
+    }
+  }
+
+  // A few bids come up again and again, so that commands meet the keys and tickets of earlier ones.
+  Batch draw_batch() {
+    Batch batch{.op = random.pick({Op::set, Op::set, Op::claim, Op::claim, Op::claim, Op::claim, Op::renew, Op::swap,
+                                   Op::swap, Op::release, Op::release})};
+    batch.listening = random.percent(75);
+    batch.rules = draw_rules();
+    for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
+      auto& bid = bids.at(random.below(bids.size()));
+      if (!bid || random.percent(10)) {
+        bid = draw_bid();
+      }
+      core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
+      command.promise = {.version = 1 + random.below(3),
+                         .span = command.ttl + Millis(random.pick({0, 0, 0, 50})),
+                         .due = draw_wall_time() + command.ttl.count()};
+      if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
+        command.bid = std::make_shared<Bid>(
+            Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
+      }
+      if (batch.op == Op::swap) {
+        draw_swap(command, bid);
+      }
+      command.passes = random.percent(20) ? nodes.now() - random.pick({0, 100'000}) : 0;
+      command.has_successor = random.percent(30);
+      command.keep_waiting = !bid->ticket.empty() && random.percent(40);
+      if (bid->kind == Kind::exclusive && random.percent(70)) {
+        command.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
+      }
+      batch.commands.push_back(command);
+    }
+    return batch;
+  }
+
+  // Sweeps, and then drops some of what the sweep reports, and stores watched time for the rest. Returns how many
+  // records that was.
+  std::size_t tidy() {
+    const core::Sweep asked{.longest_span = draw_span(),
+                            .shortest_span = random.percent(30) ? draw_span() : Millis(0),
+                            .span_life = draw_span(),
+                            .names = random.pick<std::vector<std::string>>({{}, {"a"}, {"b", "c"}})};
+    const core::Swept swept = sweep(asked, draw_rules());
+    std::vector<core::Revision> revisions;
+    for (const auto& records : {swept.overdue, swept.asked_for}) {
+      for (const core::Record& record : records) {
+        revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
+                             random.percent(65) ? std::nullopt : std::optional(draw_span())});
+      }
+    }
+    run_with(Op::revise, revisions, draw_rules());
+    return revisions.size();
+  }
+
+  void meddle() {
+    const std::string key = draw_key();
+    const std::string ttl = std::to_string(draw_span().count());
+    const std::string channel = side_key(keys::wake_channel, draw_client());
+    switch (random.below(40)) {
+      case 0:
+        random.percent(80) ? nodes.command({"SET", key, "foreign", "PX", ttl}) : nodes.command({"SET", key, "data"});
+        break;
+      case 1:
+        nodes.command({"DEL", key});
+        nodes.command({"ZADD", key, "1", "foreign"});
+        nodes.command({"PEXPIRE", key, ttl});
+        break;
+      case 2:
+      case 3:
+        nodes.subscribe(channel, random.percent(75));
+        break;
+      case 4:
+      case 5:
+      case 6:
+      case 7:
+        nodes.command({"DEL", key});
+        break;
+      case 8:
+        if (random.percent(20)) {
+          nodes.command({"SET", side_key(keys::record, key), "unreadable", "PX", "100"});
+        } else {
+          // An operator frees a record that cannot be read by the token "?".
+          run_for(Op::release, {.names = {key}, .token = "?"});
+        }
+        break;
+      case 9:
+        // Everything lapses, so that claims find their way open.
+        nodes.pass(Millis(20'000));
+        for (const std::string& record : nodes.data().keys(side_key(keys::record))) {
+          nodes.command({"DEL", record});
+        }
+        break;
+      default:
+        nodes.pass(random.percent(25) ? draw_span() : Millis(0));
+    }
+  }
+
+  Random random{GetParam()};
+  std::array<std::shared_ptr<const Bid>, 8> bids;
+};
+
+TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
+  std::set<std::pair<Op, Verdict>> outcomes;
+  std::size_t swept = 0;
+  for (int step = 0; step < 1200; ++step) {
+    meddle();
+    swept += random.percent(50) ? tidy() : 0;
+    if (random.percent(20)) {
+      run_for(Op::watch, {.kind = random.pick({Kind::exclusive, Kind::permit}),
+                          .names = {random.pick({"a", "b", "p"})},
+                          .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : "",
+                          .permits = random.pick({0, 2, 1000})});
+    }
+    const Batch batch = draw_batch();
+    for (const core::Reply& reply : run(batch)) {
+      outcomes.emplace(batch.op, reply.verdict);
+    }
+    nodes.compare_data();
+  }
+  // Four for a set, six for a claim, three for a renewal, three for a swap and two for a release.
+  EXPECT_EQ(outcomes.size(), 18U) << ::testing::PrintToString(outcomes);
+  EXPECT_GT(swept, 0U);
+  EXPECT_GT(nodes.messages_heard(), 0U);
+}
+
+TEST_P(DifferentialRandomScripts, AnswerOperatorsAlike) {
+  std::set<Verdict> outcomes;
+  std::set<NodePair::Words> listings;
+  for (int step = 0; step < 200; ++step) {
+    meddle();
+    run(draw_batch());
+    EXPECT_EQ(run_for(Op::inspect, {.names = {random.pick({"a", "b", "p"})}}), Verdict::yes);
+    const std::string start = random.pick({"", "", "a", "p"});
+    listings.insert(nodes.list([&](const std::string& cursor) -> NodePair::Words {
+      return {"EVAL", std::string(redis::scan_script.source), "0", std::string(keys::side), "0", "1", "", start,
+              cursor};
+    }));
+    if (const auto& bid = bids.at(random.below(bids.size()))) {
+      outcomes.insert(run_for(Op::shorten, *bid, draw_span()));
+    }
+    nodes.compare_data();
+  }
+  EXPECT_EQ(outcomes.size(), 2U);
+  EXPECT_GT(listings.size(), 30U);
+}
+
+TEST_P(DifferentialRandomScripts, KeepTheStampAndTheNotesAlike) {
+  std::set<std::uint64_t> stamps;
+  std::size_t notes = 0;
+  std::size_t rollbacks = 0;
+  core::Health last;
+  for (std::uint64_t step = 1; step <= 150; ++step) {
+    nodes.pass(draw_span());
+    if (step > 20 && random.percent(10)) {
+      random.percent(50) ? nodes.flush() : nodes.swap_other_databases();
+    }
+    run(draw_batch());
+    if (random.percent(5)) {
+      nodes.command({"ZADD", side_key(keys::floors), "8000000000000000", "no room"});
+    }
+    const bool replaces = random.percent(30);
+    const core::Check check{.new_stamp = {.id = replaces ? step : 0, .history = "run:0"},
+                            .void_stamp = random.percent(70) ? last.stamp.id : 0,
+                            .known_stamp = !replaces && random.percent(80) ? last.stamp.id : 0,
+                            .known_checks = {last.checks_after.now + random.pick({0, 0, 0, 1}),
+                                             random.percent(20) ? last.checks_after.own : 0},
+                            .watched = draw_span(),
+                            .floor = random.percent(30) ? nodes.now() - random.pick({0, 5'000'000}) : 0,
+                            .note = random.pick({"", "one", "two"}),
+                            .host = draw_client(),
+                            .note_life = draw_span()};
+    const core::Health health = check_health(check, draw_rules());
+    nodes.compare_data();
+    last = health.has_script_reply ? health : last;
+    stamps.insert(health.stamp.id);
+    notes += health.notes.size();
+    rollbacks += health.has_script_reply && health.checks_after == health.checks_before ? 1U : 0U;
+  }
+  EXPECT_GT(stamps.size(), 4U);
+  EXPECT_GT(notes, 0U);
+  EXPECT_GT(rollbacks, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, DifferentialRandomScripts, ::testing::Range<std::uint64_t>(1, 3));
+
+TEST_F(DifferentialScripts, TrimTheCountsOfChecksAndNeverLowerOne) {
+  const auto own_count = [&](std::uint64_t client) {
+    return check_health({}, {.reads_stamp = true, .client = client}).checks_before.own;
+  };
+  NodePair::Words fill{"ZADD", side_key(keys::checks), "4091", std::string(keys::all_checks)};
+  for (int client = 1; client < 4092; ++client) {
+    fill.insert(fill.end(), {std::to_string(client), fmt::format("{:016x}", client)});
+  }
+  nodes.command(fill);
+  for (std::uint64_t client = 4092; client < 4100; ++client) {
+    own_count(client);
+  }
+  nodes.compare_data();
+  EXPECT_EQ(nodes.command({"ZCARD", side_key(keys::checks)}).integer, 4096);
+  EXPECT_GE(own_count(2), 2);
+}
+
+TEST_F(DifferentialScripts, LetANodeRestAfterASweepOfMoreThanAFewRecords) {
+  int name = 0;
+  const auto count_overdue = [&](int new_records) {
+    for (const int end = name + new_records; name < end; ++name) {
+      nodes.command({"SET", side_key(keys::record, std::to_string(name)), "token 1 30000 0"});
+      nodes.command({"ZADD", side_key(keys::index), "1", std::to_string(name)});
+    }
+    const core::Rules rules{.expiry = Expiry::confirmed, .now = nodes.now() / 1000};
+    return sweep({.longest_span = Millis(60'000)}, rules).overdue.size();
+  };
+  EXPECT_EQ(count_overdue(8), 8U);
+  EXPECT_EQ(count_overdue(501), 500U);
+  nodes.pass(Millis(79));
+  EXPECT_EQ(count_overdue(0), 0U);
+  nodes.pass(Millis(2));
+  EXPECT_EQ(count_overdue(0), 9U);
+  EXPECT_EQ(nodes.command({"PTTL", side_key(keys::resting)}).integer, 80);
+  nodes.compare_data();
+
+  // A clock that steps back makes the rest seem long.
+  nodes.command({"SET", side_key(keys::resting), "1", "PX", "3600000"});
+  EXPECT_EQ(count_overdue(1), 1U);
+}
+
+TEST_F(DifferentialScripts, TrimTheFloorsAndStillRefuseAnOldFence) {
+  const auto claim = [&](int number, core::NodeTime fence) {
+    std::vector<std::string> names;
+    names.reserve(1000);
+    for (int key = 0; key < 1000; ++key) {
+      names.push_back(fmt::format("{}:{}", number, key));
+    }
+    const Bid bid{.names = core::Names(names), .token = "token"};
+    const Verdict verdict = run_for(Op::claim, bid, Millis(1), fence);
+    run_for(Op::release, bid);
+    return verdict;
+  };
+  for (int number = 0; number < 35; ++number) {
+    ASSERT_EQ(claim(number, nodes.now() + number), Verdict::yes);
+  }
+  nodes.compare_data();
+  EXPECT_LE(nodes.command({"ZCARD", side_key(keys::floors)}).integer, 32'768);
+  EXPECT_EQ(claim(0, nodes.now()), Verdict::low_fence);
+}
+
+}  // namespace
+}  // namespace redlock::sim
