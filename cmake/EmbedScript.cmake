@@ -5,6 +5,22 @@ function(redlock_read_script name result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
+# Replaces each "@name@" in `variable` with the text of that constant in the table of key names.
+function(redlock_put_key_names variable)
+  set(table "${PROJECT_SOURCE_DIR}/lib/core/keys.hpp")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+  file(READ "${table}" constants)
+  set(text "${${variable}}")
+  while(text MATCHES "@([a-z_]+)@")
+    set(name ${CMAKE_MATCH_1})
+    if(NOT constants MATCHES "string_view ${name} = \"([^\"]*)\"")
+      message(FATAL_ERROR "A script uses @${name}@, which ${table} does not define.")
+    endif()
+    string(REPLACE "@${name}@" "${CMAKE_MATCH_1}" text "${text}")
+  endwhile()
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
 # Compiles a Lua file into `target` as `redlock::redis::<name>_script`. A line "--include part" stands for part.lua.
 function(redlock_embed_script target name)
   redlock_read_script(${name} source)
@@ -15,6 +31,7 @@ function(redlock_embed_script target name)
   endwhile()
   # Every handshake sends the scripts, so their comments and indents are left out. Line numbers stay as they are.
   string(REGEX REPLACE "\n *(--[^\n]*)?" "\n" source "${source}")
+  redlock_put_key_names(source)
   string(SHA1 sha1 "${source}")
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}_script.cpp")
   file(CONFIGURE OUTPUT "${output}" @ONLY CONTENT [[

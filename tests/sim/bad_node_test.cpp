@@ -1,17 +1,18 @@
 // One node with a wrong fence floor, or with answers that invite another try at once.
 
+#include "core/keys.hpp"
 #include "core/retry_timer.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
 namespace {
 
-constexpr std::string_view floors = "__redlock__:floors";
+std::string floors_key() { return keys::side_key(keys::floors); }
 
 class BadNode : public Story {
  protected:
-  void set_floor(core::Node node, std::int64_t floor) { world.server(node).data().zadd(floors, floor, "a"); }
-  std::int64_t floor_on(core::Node node) { return world.server(node).data().zscore(floors, "a").value_or(0); }
+  void set_floor(core::Node node, std::int64_t floor) { world.server(node).data().zadd(floors_key(), floor, "a"); }
+  std::int64_t floor_on(core::Node node) { return world.server(node).data().zscore(floors_key(), "a").value_or(0); }
 
   const std::int64_t far_ahead = world.server(0).time() + (std::chrono::years(1) / 1us);
 };
@@ -81,18 +82,18 @@ TEST_F(BadNode, FencesGoOnFromTheHighestFloorThatMayBeAdopted) {
 TEST_F(BadNode, ARecordThatOneNodeReportsIsDroppedThereAlone) {
   const Call& lease = finish(join().acquire(lock()));
   world.server(0).data().del("a");
-  world.server(0).data().set("__redlock__:record:a", lease.lease->bid.token + " 99 0 0");
+  world.server(0).data().set(keys::side_key(keys::record, "a"), lease.lease->bid.token + " 99 0 0");
   finish(join().acquire(fenced_lock()));
   world.run_for(10ms);
-  EXPECT_FALSE(world.server(0).data().exists("__redlock__:record:a"));
-  EXPECT_TRUE(world.server(1).data().exists("__redlock__:record:a"));
+  EXPECT_FALSE(world.server(0).data().exists(keys::side_key(keys::record, "a")));
+  EXPECT_TRUE(world.server(1).data().exists(keys::side_key(keys::record, "a")));
 }
 
 TEST_F(BadNode, AnswersThatInviteAnotherTryAtOnceGetAHundredASecond) {
   using Invitation = std::function<void(core::Batch&, testing::Keyspace&)>;
   const Invitation key_about_to_expire = [](core::Batch& /*batch*/, testing::Keyspace& data) { data.set("a", "x", 0); };
   const Invitation rising_floor = [](core::Batch& batch, testing::Keyspace& data) {
-    data.zadd(floors, batch.commands.front().fence, "a");
+    data.zadd(floors_key(), batch.commands.front().fence, "a");
   };
   for (const Invitation& invitation : {key_about_to_expire, rising_floor}) {
     world.setup.tamper = invitation;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -187,7 +188,7 @@ TEST_P(DeadHolder, EndsAStayWhenItsRecordMovesEvenWithNoKey) {
   world.step_every_clock(1h);
   world.setup.tamper = [](core::Batch& batch, testing::Keyspace& data) {
     for (const std::string& key : batch.op == core::Op::claim ? data.keys() : std::vector<std::string>()) {
-      if (key == "a" || key.starts_with("__redlock__:permit:")) {
+      if (key == "a" || key.starts_with(keys::side_key(keys::permit))) {
         data.del(key);
       }
     }
@@ -238,9 +239,9 @@ TEST_P(DeadHolder, LeavesNoRecordIfItsLeaseRunsOutWhileItsClientLives) {
   once.terms.auto_renew = false;
   const Call& lease = finish(join().acquire(once));
   run_until(lease.valid_until + 32ms);
-  EXPECT_FALSE(world.server(0).data().keys("__redlock__:record").empty());
+  EXPECT_TRUE(world.server(0).has_records());
   world.run_for(1ms);
-  EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
+  EXPECT_FALSE(world.server(0).has_records());
 }
 
 INSTANTIATE_TEST_SUITE_P(Kind, DeadHolder, ::testing::Values(Kind::exclusive, Kind::shared, Kind::permit));
@@ -265,7 +266,7 @@ TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
   EXPECT_EQ(reported, 0U);
   holder.crash();
   world.run_for(4500ms);
-  EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
+  EXPECT_FALSE(world.server(0).has_records());
   EXPECT_EQ(reported, leases * world.size());
 }
 
@@ -303,7 +304,7 @@ TEST_F(Sweeps, KeepUpWithALeaseThatBeganUnderAShorterPace) {
     ASSERT_TRUE(finish(holder.acquire(lock(6s))).granted());
     holder.crash();
     world.run_for(9s);
-    EXPECT_TRUE(world.server(0).data().keys("__redlock__:record").empty());
+    EXPECT_FALSE(world.server(0).has_records());
     bystander.crash();
   }
 }
@@ -323,7 +324,7 @@ TEST_F(Sweeps, LetEachNewClientStayForADeadHoldersPermit) {
 
 TEST_F(Sweeps, LetAStayEndAfterOneGuardAtMost) {
   for (core::Node node = 0; node < world.size(); ++node) {
-    world.server(node).data().set("__redlock__:record:a", "unreadable");
+    world.server(node).data().set(keys::side_key(keys::record, "a"), "unreadable");
   }
   Call& call = join().acquire(lock());
   const Duration stayed = time_to_finish(call) - 4ms;

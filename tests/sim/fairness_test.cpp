@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -237,7 +238,7 @@ TEST_F(Fairness, ACallerForAllPermitsIsNotStarvedByCallersForOne) {
 TEST_F(Fairness, SeveralPermitsAreFoundWhereTheyAreVacantOnTheSameNodes) {
   const auto occupy_permit = [&](int permit, std::initializer_list<core::Node> nodes) {
     for (const core::Node node : nodes) {
-      world.server(node).data().set("__redlock__:permit:a:" + std::to_string(permit), "stray", 60'000);
+      world.server(node).data().set(keys::side_key(keys::permit, "a:") + std::to_string(permit), "stray", 60'000);
     }
   };
   occupy_permit(0, {0, 1});

@@ -1,5 +1,6 @@
 // Each rule of the stamp, the count of checks and the floors, and a schedule that breaks a guarantee without it.
 
+#include "core/keys.hpp"
 #include "sim/safeguard.hpp"
 
 namespace redlock::sim {
@@ -207,8 +208,8 @@ TEST_P(Safeguard, AGuardedNodeGetsTheOthersFloors) {
 
 TEST_P(Safeguard, ANamesOwnFloorDoesNotHideTheCopiedOne) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
-    if (batch.op == core::Op::claim && !data.zscore("__redlock__:floors", "a")) {
-      data.zadd("__redlock__:floors", 1, "a");
+    if (batch.op == core::Op::claim && !data.zscore(keys::side_key(keys::floors), "a")) {
+      data.zadd(keys::side_key(keys::floors), 1, "a");
     }
   });
   Client& client = join();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -42,7 +43,7 @@ class Stamps : public Story {
   }
 
   core::NodeTime shared_floor(core::Node node) {
-    return world.server(node).data().zscore("__redlock__:floors", "").value_or(0);
+    return world.server(node).data().zscore(keys::side_key(keys::floors), "").value_or(0);
   }
 
   const Duration guard = world.setup.config.guard_period();
@@ -144,11 +145,11 @@ TEST_F(Stamps, AClientThatOthersHaveCrowdedOutOfTheCountSeesNoRollback) {
   Client& client = join();
   testing::Keyspace& data = world.server(0).data();
   for (int other = 2; other < 4100; ++other) {
-    data.zadd("__redlock__:checks", other, std::to_string(other));
+    data.zadd(keys::side_key(keys::checks), other, std::to_string(other));
   }
-  data.zadd("__redlock__:checks", 5000, "*");
+  data.zadd(keys::side_key(keys::checks), 5000, std::string(keys::all_checks));
   join();
-  ASSERT_TRUE(data.zscore("__redlock__:checks", ""));
+  ASSERT_TRUE(data.zscore(keys::side_key(keys::checks), ""));
   EXPECT_TRUE(finish(client.acquire(lock())).granted());
   world.run_for(5s);
   EXPECT_EQ(guard_left(client), 0s);
@@ -156,7 +157,7 @@ TEST_F(Stamps, AClientThatOthersHaveCrowdedOutOfTheCountSeesNoRollback) {
 
 TEST_F(Stamps, OneNodesAbsurdFloorDoesNotSpread) {
   const core::NodeTime fence = run_job(fenced_lock()).lease->fence.value();
-  world.server(1).data().zadd("__redlock__:floors", core::NodeTime{1} << 52, "other");
+  world.server(1).data().zadd(keys::side_key(keys::floors), core::NodeTime{1} << 52, "other");
   restart(0);
   join();
   world.run_for(guard);

@@ -1,3 +1,4 @@
+#include "core/keys.hpp"
 #include "sim/safeguard.hpp"
 
 namespace redlock::sim {
@@ -186,7 +187,7 @@ TEST_P(HandOverRules, AnAdoptionTakesNoVacantKey) {
       const std::string& token = std::get<core::Swap>(*batch.commands.front().arguments).token;
       if (!data.exists("a")) {
         data.set("a", token, 1000);
-        data.set("__redlock__:record:a", token + " 1 1000 0");
+        data.set(keys::side_key(keys::record, "a"), token + " 1 1000 0");
       }
     }
   });

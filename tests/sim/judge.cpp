@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/keys.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
 
@@ -288,9 +289,9 @@ void Judge::check_expiry() {
     testing::Keyspace& data = world_.server(node).data();
     for (const std::string& key : data.keys()) {
       const Millis left(data.pttl(key));
-      const bool lasts = key.ends_with(":floors") || key.ends_with(":stamp") || key.ends_with(":checks") ||
-                         key.starts_with("__redlock__:record");
-      const Millis limit = key.starts_with("__redlock__:note") || key.ends_with(":pace") ? 3 * longest : longest;
+      const auto is = [&](std::string_view kind) { return key.starts_with(keys::side_key(kind)); };
+      const bool lasts = is(keys::floors) || is(keys::stamp) || is(keys::checks) || is(keys::index) || is(keys::record);
+      const Millis limit = is(keys::notes) || is(keys::note) || is(keys::pace) ? 3 * longest : longest;
       if (!lasts && (left < 0ms || (left > limit && !world_.conditions.node_clock_stepped()))) {
         fail("expiry", fmt::format("{} on n{} has a PTTL of {}", key, node, left.count()));
       }

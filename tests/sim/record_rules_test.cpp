@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/keys.hpp"
 #include "sim/safeguard.hpp"
 
 namespace redlock::sim {
@@ -11,7 +12,7 @@ using core::Batch;
 using core::Op;
 using testing::Keyspace;
 
-constexpr std::string_view record_key = "__redlock__:record:a";
+std::string record_key() { return keys::side_key(keys::record, "a"); }
 
 // Changes the commands of one kind.
 auto for_each(Op op, const std::function<void(core::Command&)>& change) {
@@ -44,7 +45,7 @@ TEST_P(Safeguard, ARenewalRewritesTheRecord) {
 TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
     if (batch.op == Op::renew && !data.exists("a")) {
-      data.del(record_key);
+      data.del(record_key());
     }
   });
   world.setup.config.node_timeout = 1s;
@@ -54,7 +55,7 @@ TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
   world.step_clock(4, 1h);
   // As a client would that has watched it, since A cannot renew there.
   world.run_for(790ms);
-  world.server(2).data().del(record_key);
+  world.server(2).data().del(record_key());
   world.run_for(200ms);
 
   EXPECT_TRUE(late.granted());
@@ -64,7 +65,7 @@ TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
 TEST_P(Safeguard, AReleaseTakesOnlyItsOwnRecord) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
     if (batch.op == Op::release) {
-      data.del(record_key);
+      data.del(record_key());
     }
   });
   ASSERT_TRUE(finish(join().acquire(lock())).granted());

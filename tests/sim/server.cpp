@@ -84,20 +84,24 @@ void Server::roll_back() {
   data() = saved_;
   last_rollback_ = {.number = last_rollback_.number + 1,
                     .stamp = stamp().id,
-                    .checks = data().zscore("__redlock__:checks", "*").value_or(0)};
+                    .checks = data().zscore(keys::side_key(keys::checks), keys::all_checks).value_or(0)};
 }
 
 void Server::delete_keys() {
   timeline_.note("n{}'s keys are deleted", node_);
   for (const std::string& key : data().keys()) {
-    if (!key.starts_with(keys::side) || key.starts_with("__redlock__:permit:")) {
+    if (!key.starts_with(keys::side) || key.starts_with(keys::side_key(keys::permit))) {
       data().del(key);
     }
   }
 }
 
+bool Server::has_records() {
+  return !data().keys(keys::side_key(keys::record)).empty() || data().exists(keys::side_key(keys::index));
+}
+
 core::Stamp Server::stamp() {
-  const std::string* const stored = data().get("__redlock__:stamp");
+  const std::string* const stored = data().get(keys::side_key(keys::stamp));
   std::string_view text = stored ? *stored : std::string_view();
   const Millis watched(core::number_in(text.substr(text.rfind(' ') + 1)).value_or(0));
   return {.id = core::number_in<std::uint64_t>(core::take_field(text, ' ')).value_or(0), .watched = watched};

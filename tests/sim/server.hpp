@@ -60,6 +60,9 @@ class Server {
   /// Deletes the keys of locks and permits, and leaves their records.
   void delete_keys();
 
+  /// Whether any record, or any entry of their index, is left.
+  bool has_records();
+
   /// The id and the watched time of its stamp.
   core::Stamp stamp();
 

@@ -1,3 +1,4 @@
+#include "core/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -203,8 +204,8 @@ TEST_F(Waiting, LeavesNothingBehindAfterACancelOrATimeout) {
   world.run_for(2ms);
   EXPECT_TRUE(cancelled.failed_with(Errc::cancelled));
   for (const core::Node node : {0U, 4U}) {
-    for (const char* start : {"__redlock__:queue", "__redlock__:ticket", "__redlock__:record"}) {
-      EXPECT_EQ(world.server(node).data().keys(start), std::vector<std::string>{});
+    for (const std::string_view start : {keys::queue, keys::ticket, keys::record, keys::index}) {
+      EXPECT_EQ(world.server(node).data().keys(keys::side_key(start)), std::vector<std::string>{});
     }
   }
   EXPECT_FALSE(world.server(4).data().exists("a"));

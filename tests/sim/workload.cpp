@@ -221,7 +221,7 @@ void check_sweep(World& world, const Climate& climate) {
   const auto has_none = [&] {
     bool none = true;
     for (core::Node node = 0; node < world.size(); ++node) {
-      none = none && world.server(node).data().keys("__redlock__:record").empty();
+      none = none && !world.server(node).has_records();
     }
     return none;
   };

@@ -14,7 +14,7 @@
 
 -- An ACL that leaves out the side keys must fail here, and not half-way through a release. So must one without GET,
 -- whose refusal the other scripts would take for a key of another type.
-redis.call('GET', ARGV[1] .. 'probe')
+redis.call('GET', ARGV[1] .. '@probe@')
 local client, void_id, new_stamp, known_id, watched, seen_count, seen_own, floor = unpack(ARGV, 2, 9)
 local reply = {{}}
 if client ~= '' then

@@ -1,4 +1,5 @@
--- The three words that the arguments of every lock script start with, and the names of the side keys.
+-- The three words that the arguments of every lock script start with, and the names of the side keys. The build
+-- replaces each name between two at signs with that constant of keys.hpp.
 --
 -- ARGV[1] is the side prefix. ARGV[2] is '1' if the client listens for notices. ARGV[3] is '1' if records count.
 --
@@ -6,9 +7,9 @@
 -- that needs it. They pass numbers to Redis as strings, since it takes longer to print one than to run most commands.
 
 local SIDE, LISTENS, USES_RECORDS = ARGV[1], ARGV[2], ARGV[3] == '1'
-local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. 'record:', SIDE .. 'records', SIDE .. 'queue:', SIDE .. 'watchers:'
-local TICKET, PAYLOAD = SIDE .. 'ticket:', SIDE .. 'payload:'
-local MARKER = '__redlock__:readers'
+local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. '@record@', SIDE .. '@index@', SIDE .. '@queue@', SIDE .. '@watchers@'
+local TICKET, PAYLOAD = SIDE .. '@ticket@', SIDE .. '@payload@'
+local MARKER = '@readers_marker@'
 
 -- This key exists while any name has watchers, so that a batch need not look for those of each name.
-local WATCHED = SIDE .. 'watched'
+local WATCHED = SIDE .. '@watched@'

@@ -7,7 +7,7 @@
 -- capitals if only the record is left.
 
 local prefix, wanted = ARGV[4], ARGV[5]
-local pool = SIDE .. 'permit:' .. wanted .. ':'
+local pool = SIDE .. '@permit@' .. wanted .. ':'
 local rows = {'0'}
 
 -- This keeps a reply well below what a client reads.

@@ -1,7 +1,7 @@
 -- Fence floors: one sorted set holds the last fence of each recently fenced key. Its lowest member, the empty name,
 -- is the floor of every key that has been trimmed away or never seen.
 
-local FLOORS = SIDE .. 'floors'
+local FLOORS = SIDE .. '@floors@'
 local MAX_FLOORS = 32768
 local TRIM_STEP = 256
 

@@ -1,6 +1,6 @@
 -- Lets a client carry the fence floors of other nodes to one that has lost its own. floors.lua describes the set.
 
-local FLOORS = ARGV[1] .. 'floors'
+local FLOORS = ARGV[1] .. '@floors@'
 
 -- A floor from 2^53 - 2^50 on leaves too little room for fences, so it is not passed on.
 local function highest_floor()

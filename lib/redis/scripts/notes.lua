@@ -1,12 +1,12 @@
 -- Notes say how the clients that have locked lately are set up. Clients with the same settings share one, so that a
 -- large fleet has few. Each note has a set of its hosts. Both sets are scored by when their members expire.
 
-local NOTES = ARGV[1] .. 'notes'
+local NOTES = ARGV[1] .. '@notes@'
 local MAX_NOTES = 32
 local MAX_HOSTS = 8
 
 local function hosts_of(note)
-  return ARGV[1] .. 'note:' .. note
+  return ARGV[1] .. '@note@' .. note
 end
 
 -- Adds {milliseconds left, note, host...} to the reply for each note.

@@ -5,7 +5,7 @@
 
 -- Returns how many heard it, or an error if the ACL denies PUBLISH.
 local function notify(ticket)
-  return redis.pcall('PUBLISH', SIDE .. 'wake:' .. string.sub(ticket, 20, 35), ticket)
+  return redis.pcall('PUBLISH', SIDE .. '@wake_channel@' .. string.sub(ticket, 20, 35), ticket)
 end
 
 local function tell_watchers(key)

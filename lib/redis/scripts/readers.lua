@@ -2,7 +2,7 @@
 -- deadline. Both expire with the last reader.
 
 local function readers_of(key)
-  return SIDE .. 'readers:' .. key
+  return SIDE .. '@readers@' .. key
 end
 
 local function node_time()

@@ -15,7 +15,7 @@ local function parse_record(key, text, reading)
 end
 
 local function index_entry(key, token, reading)
-  return reading and SIDE .. 'reader ' .. token .. ' ' .. key or key
+  return reading and SIDE .. '@reader_entry@' .. token .. ' ' .. key or key
 end
 
 -- Returns the record of a writer or a permit, if there is one, and then whether readers have records instead.

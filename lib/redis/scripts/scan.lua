@@ -16,7 +16,7 @@ for _, found in ipairs(page[2]) do
   local key = after(RECORD, found) or found
   local name, permit = after(prefix, key), nil
   if after(SIDE, key) then
-    name, permit = string.match(after(SIDE, key), '^permit:(.+):(%d%d?%d?)$')
+    name, permit = string.match(after(SIDE, key), '^@permit@(.+):(%d%d?%d?)$')
   end
   -- SCAN also returns keys that the ACL keeps from this user. They are not its locks.
   if name and after(wanted, name) and (not redis.acl_check_cmd or redis.acl_check_cmd('GET', key)) then

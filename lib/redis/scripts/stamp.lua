@@ -3,7 +3,7 @@
 --
 -- It reads "<id> <history> <four fields for release 0.2.0> <watched>". docs/format.md explains the fields.
 
-local STAMP = ARGV[1] .. 'stamp'
+local STAMP = ARGV[1] .. '@stamp@'
 
 -- One that is missing or cannot be read has the id 0.
 local function read_stamp()

@@ -17,7 +17,7 @@ local FEW = 8
 
 -- After a page of more than a few, no client gets another for this many milliseconds. A busy node makes renewals late,
 -- and a fleet that all read those leases at once would take the time that the node needs to catch up.
-local REST, RESTING = 80, SIDE .. 'resting'
+local REST, RESTING = 80, SIDE .. '@resting@'
 
 local pace = keep_pace(ARGV[6], ARGV[7])
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
@@ -41,7 +41,7 @@ end
 --include records
 
 local function record_at(entry)
-  local reader_prefix = SIDE .. 'reader '
+  local reader_prefix = SIDE .. '@reader_entry@'
   if string.sub(entry, 1, #reader_prefix) ~= reader_prefix then
     return (sole_record(entry))
   end

@@ -16,5 +16,5 @@ end
 
 -- The first release could never pass a ticket for several. It does not find this key, and so takes it for dead.
 local function life_of(ticket)
-  return TICKET .. (count_of(ticket) > 1 and '*' or '') .. ticket
+  return (count_of(ticket) > 1 and SIDE .. '@ticket_for_several@' or TICKET) .. ticket
 end
