@@ -1,9 +1,10 @@
 add_library(redlock_sim STATIC
-  client.cpp conditions.cpp describe.cpp faults.cpp judge.cpp link.cpp scenario.cpp server.cpp timeline.cpp workload.cpp
-  world.cpp)
+  client.cpp conditions.cpp describe.cpp faults.cpp judge.cpp link.cpp scenario.cpp script_coverage.cpp server.cpp
+  timeline.cpp workload.cpp world.cpp)
 redlock_strict(redlock_sim)
 target_link_libraries(redlock_sim PUBLIC redlock_testing_internals)
 target_include_directories(redlock_sim PUBLIC ..)
+target_compile_definitions(redlock_sim PUBLIC SCRIPTS_FOLDER="${PROJECT_SOURCE_DIR}/lib/redis/scripts")
 
 add_executable(soak soak.cpp)
 redlock_strict(soak)

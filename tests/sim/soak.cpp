@@ -6,10 +6,11 @@
 #include <iostream>
 #include <numeric>
 #include <optional>
-#include <span>
 #include <string_view>
+#include <vector>
 
 #include "sim/scenario.hpp"
+#include "sim/script_coverage.hpp"
 
 namespace {
 
@@ -48,14 +49,21 @@ int soak(std::uint64_t count, std::uint64_t first) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::span words(argv, static_cast<std::size_t>(argc));
+  std::vector<std::string_view> words(argv, argv + argc);
+  const bool reports_coverage = std::erase(words, "--coverage") > 0;
   const auto count = words.size() > 1 ? parse(words[1]) : std::nullopt;
   const auto first = parse(words.size() > 2 ? words[2] : "1");
   if (!count || *count == 0 || !first || words.size() > 3) {
-    std::cerr << "usage: soak COUNT [FIRST_SEED], both in plain digits, and COUNT at least 1\n";
+    std::cerr << "usage: soak [--coverage] COUNT [FIRST_SEED], both in plain digits, and COUNT at least 1\n";
     return 2;
   }
-  return soak(*count, *first);
+  if (!reports_coverage) {
+    return soak(*count, *first);
+  }
+  const redlock::sim::ScriptCoverage coverage;
+  const int status = soak(*count, *first);
+  std::cout << coverage.report();
+  return status;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
