@@ -25,8 +25,9 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
     package_type = "library"
     # Conan replaces these two with objects of its own.
     settings: Any = "os", "arch", "compiler", "build_type"
-    options: Any = {"shared": [True, False]}
-    default_options = {"shared": False}
+    options: Any = {"shared": [True, False], "testing": [True, False]}
+    # `testing` adds redlock::testing, and takes Lua 5.1 from the system.
+    default_options = {"shared": False, "testing": False}
     exports_sources = "CMakeLists.txt", "LICENSE", "cmake/*", "include/*", "lib/*"
     generators = "CMakeDeps", "PkgConfigDeps"
     test_package_folder = "tests/packaging/conan"
@@ -56,6 +57,7 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
         toolchain = CMakeToolchain(self)
         for part in ("CLI", "TESTS", "BENCH"):
             toolchain.cache_variables[f"REDLOCK_BUILD_{part}"] = False
+        toolchain.cache_variables["REDLOCK_BUILD_FAKE_NODES"] = bool(self.options.testing)
         toolchain.generate()
 
     def build(self) -> None:
@@ -74,7 +76,12 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
         info = self.cpp_info
         info.libs = ["redlock"]
         info.system_libs = ["pthread"]
-        info.set_property("cmake_target_aliases", ["redlock::testing"])
+        if self.options.testing:
+            # Conan's components must name each dependency, and a profile may take any from the system. So both
+            # libraries are in one target, and a program that uses no FakeNodes takes nothing from the first.
+            info.libs.insert(0, "redlock_testing")
+            info.system_libs += [] if self.options.shared else ["lua5.1"]
+            info.set_property("cmake_target_aliases", ["redlock::testing"])
         info.set_property("cmake_config_version_compat", "AnyNewerVersion")
         if not self.options.shared:
             # A library that the profile takes from the system is no dependency, so Conan would not link it.

@@ -39,4 +39,6 @@ if(REDLOCK_BUILD_TESTS)
   target_link_libraries(redlock_internals PUBLIC redlock_objects)
 endif()
 
-add_subdirectory(testing)
+if(REDLOCK_BUILD_FAKE_NODES OR REDLOCK_BUILD_TESTS)
+  add_subdirectory(testing)
+endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-// For unit tests of code that takes locks. It is part of the one library, and needs no Redis.
+// For unit tests of code that takes locks. It needs no Redis. Link `redlock::testing`.
 
 #include <chrono>
 #include <cstddef>

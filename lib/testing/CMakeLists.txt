@@ -2,7 +2,7 @@
 pkg_search_module(redlock_lua QUIET IMPORTED_TARGET GLOBAL lua5.1 lua-5.1 lua51)
 if(NOT redlock_lua_FOUND)
   set(advice "redlock::testing needs Lua 5.1, which Debian has as liblua5.1-0-dev")
-  if(REDLOCK_BUILD_TESTS OR REDLOCK_REQUIRE_TESTING)
+  if(REDLOCK_BUILD_TESTS OR NOT REDLOCK_BUILD_FAKE_NODES STREQUAL "AUTO")
     message(FATAL_ERROR "${advice}.")
   endif()
   message(STATUS "${advice}. It is left out.")

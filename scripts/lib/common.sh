@@ -34,7 +34,7 @@ require_packages() {
 
 # What it takes to build the library and to try it.
 library_packages=(g++ cmake ninja-build ccache pkg-config redis-server
-  libevent-dev libexpected-dev libfmt-dev libhiredis-dev libssl-dev)
+  libevent-dev libexpected-dev libfmt-dev libhiredis-dev liblua5.1-0-dev libssl-dev)
 
 # What it takes to configure and build any target of the presets.
 require_build_packages() {

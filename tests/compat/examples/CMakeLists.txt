@@ -20,3 +20,5 @@ target_link_libraries(redlock_support PUBLIC redlock::redlock PRIVATE PkgConfig:
 target_compile_definitions(redlock_support PRIVATE REDIS_SCRIPT="${OLD_RELEASE}/tests/support/redis.sh" SHIFTED_CLOCK="")
 
 add_subdirectory(${OLD_RELEASE}/examples examples)
+# This example's build file names only the main library, which had FakeNodes in it. CHANGELOG.md gives this step.
+target_link_libraries(example_unit_test PRIVATE redlock::testing)
