@@ -8,17 +8,18 @@
 
 #include "core/config.hpp"
 #include "core/request.hpp"
+#include "redlock/export.hpp"
 #include "redlock/options.hpp"
 
 namespace redlock::detail {
 
 /// `nodes` are the labels of the addresses.
-Result<core::Config> make_config(const Options& options, std::vector<std::string> nodes);
+REDLOCK_INTERNAL_API Result<core::Config> make_config(const Options& options, std::vector<std::string> nodes);
 
 /// `request` comes with its kind, names, count and permits, and is completed from `options`.
 Result<void> complete_request(core::Request& request, const LockOptions& options, const core::Config& config);
 
-Result<void> check_name(std::string_view name);
+REDLOCK_INTERNAL_API Result<void> check_name(std::string_view name);
 Result<void> check_ttl(core::Millis ttl, const core::Config& config);
 Result<void> check_timeout(core::Millis timeout);
 Result<void> check_watch(std::string_view name, int permits);

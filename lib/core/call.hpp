@@ -9,12 +9,13 @@
 #include "core/window.hpp"
 #include "redlock/callback.hpp"
 #include "redlock/error.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::core {
 
 /// A machine that someone waits for. The same object goes into the engine, does the work, and comes out with the
 /// result. Running it as a task passes that result to its callback.
-class Call : public Sender, public Task {
+class REDLOCK_INTERNAL_API Call : public Sender, public Task {
  public:
   /// If this is set when the call is submitted, the call ends at once.
   std::optional<Error> error;

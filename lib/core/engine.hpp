@@ -9,6 +9,7 @@
 #include "core/config.hpp"
 #include "core/tokens.hpp"
 #include "core/turn.hpp"
+#include "redlock/export.hpp"
 #include "redlock/stats.hpp"
 
 namespace redlock::core {
@@ -41,19 +42,19 @@ class Engine {
   void submit(std::shared_ptr<Call> call, Instant now);
 
   /// The connection that was ordered can be written to, and its login is ahead of whatever is written.
-  void on_opened(Node node, Purpose purpose, Instant now);
+  REDLOCK_INTERNAL_API void on_opened(Node node, Purpose purpose, Instant now);
 
   /// The connection, or the try for one, is over. Its unanswered commands get no reply.
-  void on_closed(Node node, Purpose purpose, const Fault& fault, Instant now);
+  REDLOCK_INTERNAL_API void on_closed(Node node, Purpose purpose, const Fault& fault, Instant now);
 
   /// The batch that the node's next reply answers, or null if no reply is due.
   const Batch* awaited(Node node) const;
 
   /// Answers the node's oldest unanswered commands, which must all be in the awaited batch. It moves from the replies.
-  void on_replies(Node node, std::span<Reply> replies, Instant now);
+  REDLOCK_INTERNAL_API void on_replies(Node node, std::span<Reply> replies, Instant now);
 
-  void on_subscribed(Node node, Instant now);
-  void on_notice(Node node, std::string_view ticket, Instant now);
+  REDLOCK_INTERNAL_API void on_subscribed(Node node, Instant now);
+  REDLOCK_INTERNAL_API void on_notice(Node node, std::string_view ticket, Instant now);
 
   Turn& end_turn(Instant now);
 
@@ -61,10 +62,10 @@ class Engine {
 
   /// The same, but without sweeps and the upkeep of connections, which then happen in whichever turn comes next. It
   /// lets a virtual clock jump over years in which nothing is held.
-  Instant next_deadline_of_calls() const;
+  REDLOCK_INTERNAL_API Instant next_deadline_of_calls() const;
 
-  const Config& config() const;
-  std::string wake_channel() const;
+  REDLOCK_INTERNAL_API const Config& config() const;
+  REDLOCK_INTERNAL_API std::string wake_channel() const;
 
   /// As of the latest input.
   Stats stats() const;

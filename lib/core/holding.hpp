@@ -7,6 +7,7 @@
 #include "core/machine.hpp"
 #include "core/messages.hpp"
 #include "redlock/events.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::core {
 
@@ -14,7 +15,7 @@ class Release;
 
 /// The one object for an attempt and, if that is granted, for the lease until its release has ended. As a machine it is
 /// the timer for its renewals and for its loss. A client may have millions, so it is small.
-class Holding final : public Machine {
+class REDLOCK_INTERNAL_API Holding final : public Machine {
   // These come first, where they fit into the end of the base class.
   bool renewing_ = false;
   bool has_cleaned_up_ = false;

@@ -5,6 +5,7 @@
 #include "core/round.hpp"
 #include "core/silence.hpp"
 #include "core/subscription.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::core {
 
@@ -23,7 +24,7 @@ class Link {
   void keep_up();
 
   /// Ends the back-off, if there is no connection.
-  void reconnect();
+  REDLOCK_INTERNAL_API void reconnect();
 
   /// Adds a health check to the regular ones, as soon as none is under way.
   void check_soon();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/sender.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::core {
 
@@ -27,7 +28,7 @@ class Scheduler {
 
   std::size_t size() const { return size_; }
   const Machine& oldest() const { return running_.front(); }
-  std::vector<std::shared_ptr<Machine>> all() const;
+  REDLOCK_INTERNAL_API std::vector<std::shared_ptr<Machine>> all() const;
 
   /// Advances the machine in the next `run`.
   void wake(Machine& machine) {

@@ -4,13 +4,14 @@
 
 #include "core/machine.hpp"
 #include "core/round.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::core {
 
 struct Waiting;  ///< A list of senders that wait for room in the windows, or for a change in the nodes.
 
 /// A machine that talks to the nodes.
-class Sender : public Machine, public Listed<Waiting> {
+class REDLOCK_INTERNAL_API Sender : public Machine, public Listed<Waiting> {
  public:
   /// A node has answered a round that this machine owns. A yes that is part of an `Agreement` does not come here.
   virtual void on_reply(Round& round, Node node, Reply&& reply);

@@ -9,11 +9,12 @@
 #include "core/config.hpp"
 #include "core/messages.hpp"
 #include "redis/resp.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::redis {
 
 /// The same bytes go to every node of the batch.
-void encode(const core::Batch& batch, const core::Config& config, Writer& out);
+REDLOCK_INTERNAL_API void encode(const core::Batch& batch, const core::Config& config, Writer& out);
 
 /// Reads the replies of one connection, in order.
 class Decoder {
@@ -23,11 +24,12 @@ class Decoder {
 
   /// Fills `replies`, which must be empty, once `value` is the last that `batch` takes. Returns a fault if no Redis
   /// server would have said that.
-  std::optional<core::Fault> decode(const core::Batch& batch, const Value& value, std::vector<core::Reply>& replies);
+  REDLOCK_INTERNAL_API std::optional<core::Fault> decode(const core::Batch& batch, const Value& value,
+                                                         std::vector<core::Reply>& replies);
 
   /// Call it after a value that has not ended the batch. It takes the OKs that follow in a batch of SETs straight from
   /// the reader, since they are most of all replies and change no vote.
-  void skip_oks(const core::Batch& batch, Reader& reader);
+  REDLOCK_INTERNAL_API void skip_oks(const core::Batch& batch, Reader& reader);
 
  private:
   std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value,

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "redlock/export.hpp"
+
 struct redisReader;
 
 namespace redlock::redis {
@@ -78,15 +80,15 @@ class Reader {
   static constexpr int max_depth = 4;
   static constexpr std::size_t max_elements = 65'536;
 
-  Reader();
+  REDLOCK_INTERNAL_API Reader();
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader() = default;
 
-  void feed(std::string_view bytes);
+  REDLOCK_INTERNAL_API void feed(std::string_view bytes);
 
   /// Valid until the next call. Null if no whole reply is left, or if the stream is broken.
-  const Value* next();
+  REDLOCK_INTERNAL_API const Value* next();
   bool broken() const;
 
   /// Passes over up to `limit` replies of "+OK" that come next, and returns how many there were.

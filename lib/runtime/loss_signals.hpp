@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "redlock/export.hpp"
 #include "runtime/worker.hpp"
 
 namespace redlock::detail {
@@ -26,12 +27,12 @@ class LossSignals {
     explicit Progress(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {}
 
     /// Waits until no signal waits and no callback runs. In one of those callbacks it returns at once.
-    void flush() const;
+    REDLOCK_INTERNAL_API void flush() const;
 
     bool is_this_thread() const { return queue_.get() == served_here; }
 
     /// No more signals will come, and all callbacks have returned.
-    bool is_over() const;
+    REDLOCK_INTERNAL_API bool is_over() const;
 
    private:
     std::shared_ptr<Queue> queue_;
@@ -51,7 +52,8 @@ class LossSignals {
   void stop(bool wait_for_them);
 
  private:
-  static thread_local const Queue* served_here;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+  REDLOCK_INTERNAL_API static thread_local const Queue* served_here;
 
   std::shared_ptr<Queue> queue_;
   std::thread watcher_;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "redlock/export.hpp"
 #include "runtime/delivery.hpp"
 #include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
@@ -41,8 +42,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   };
 
   /// Throws `std::system_error` if threads or descriptors run out.
-  static std::shared_ptr<Runtime> start(core::Config config, std::unique_ptr<Transport> transport,
-                                        const Options& options);
+  REDLOCK_INTERNAL_API static std::shared_ptr<Runtime> start(core::Config config, std::unique_ptr<Transport> transport,
+                                                             const Options& options);
 
   const core::Config& config() const { return engine_.config(); }
   core::Instant now() const { return transport_->now(); }
@@ -51,7 +52,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   bool is_forked() const;
 
   /// For a call that has no callback. It never waits, so the I/O thread may make it, or wait for a thread that does.
-  void post(std::shared_ptr<core::Call> call);
+  REDLOCK_INTERNAL_API void post(std::shared_ptr<core::Call> call);
 
   template <class C>
   void submit(std::shared_ptr<C> call, Callback<Result<typename C::Value>> callback, Limit limit = Limit::applies) {
@@ -94,7 +95,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   void shut_down();
   void admit(core::Call& call, Limit limit);
   void pass_to_io_thread(std::shared_ptr<core::Call> call);
-  void block_on(const std::shared_ptr<core::Call>& call, Limit limit);
+  REDLOCK_INTERNAL_API void block_on(const std::shared_ptr<core::Call>& call, Limit limit);
   void turn_away(std::shared_ptr<core::Call> call);
 
   std::once_flag has_mutex_state_;

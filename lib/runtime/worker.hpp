@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/task.hpp"
+#include "redlock/export.hpp"
 
 namespace redlock::detail {
 
@@ -24,12 +25,12 @@ class Worker {
     explicit Progress(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {}
 
     /// Waits until the tasks posted so far have run, or for `limit`. On the worker's own thread it returns at once.
-    void flush(std::chrono::seconds limit = std::chrono::years(100)) const;
+    REDLOCK_INTERNAL_API void flush(std::chrono::seconds limit = std::chrono::years(100)) const;
 
     bool is_this_thread() const { return queue_.get() == served_here; }
 
     /// The worker has stopped, and all its tasks have run.
-    bool is_over() const;
+    REDLOCK_INTERNAL_API bool is_over() const;
 
    private:
     std::shared_ptr<Queue> queue_;
@@ -50,7 +51,8 @@ class Worker {
   void stop(bool wait_for_it);
 
  private:
-  static thread_local const Queue* served_here;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+  REDLOCK_INTERNAL_API static thread_local const Queue* served_here;
 
   std::shared_ptr<Queue> queue_;
   std::thread thread_;
