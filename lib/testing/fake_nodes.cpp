@@ -58,7 +58,7 @@ void change(World& world, Change apply) {
   world.settle();
 }
 
-// The keys go by the release script, so that waiters are woken.
+// Deletes the bids' keys on every node. It uses the release script, so that waiters are woken.
 void delete_keys(World& world, const Bids& bids) {
   core::Batch batch{.op = core::Op::release};
   for (const auto& bid : bids) {
@@ -80,7 +80,7 @@ void switch_node(World& world, Node node, bool up) {
       world.time.post(*thread, refusal(node, core::Purpose::commands));
     }
   });
-  // The clients' back-off is cut short, since the clock may not move again.
+  // Every client reconnects at once. Its back-off might never end, since the test need not move the clock again.
   for (const auto& runtime : world.runtimes()) {
     runtime->post(core::function_call([node](core::Context& context) { context.links[node].reconnect(); }));
   }
@@ -142,7 +142,7 @@ void FakeNodes::force_loss(const std::string& name) {
   world_->settle();
   Bids bids;
   for (const auto& runtime : world_->runtimes()) {
-    // A closed client has lost its leases already.
+    // The call fails only for a closed client, which has lost its leases already.
     std::ignore =
         runtime->wait_for(core::function_call([&](core::Context& context) { lose_leases(context, name, bids); }),
                           detail::Runtime::Limit::none);

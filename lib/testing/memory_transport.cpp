@@ -63,7 +63,8 @@ class MemoryTransport final : public detail::Transport {
           client.on_replies(node, replies, at);
         });
       }
-      // Waiters are ordered by their time of arrival, so no two may share one.
+      // The clock moves on after each claim. Tickets are ordered by their time of arrival, so two waiters that arrived
+      // at the same time would not be served in the order in which the test started them.
       if (batch->op == core::Op::claim) {
         time_.move_clock(now() + 1us);
       }

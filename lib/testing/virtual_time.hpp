@@ -26,7 +26,7 @@ struct IoThread {
 /// A virtual clock, and the I/O threads that run by it. They run one at a time, in the order in which they got work,
 /// so calls take effect in the order in which a test made them, whichever clients they went to.
 ///
-/// All but `now` and the two ways to lock need the lock.
+/// The caller of any function but `now`, `lock` and `lock_when_idle` must hold the lock.
 class VirtualTime {
  public:
   using Lock = std::unique_lock<std::mutex>;
@@ -50,6 +50,7 @@ class VirtualTime {
   /// Ends the thread's turn, and blocks until its next.
   void wait_for_turn(Lock& lock, IoThread& thread, core::Instant deadline);
 
+  /// How many turns the threads have taken in all.
   std::uint64_t taken() const { return taken_; }
   core::Instant next_deadline() const;
 

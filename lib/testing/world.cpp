@@ -15,10 +15,11 @@ using core::Engine;
 using core::Instant;
 using core::Node;
 
-// Any date will do that gives fences as many digits as real ones have.
+// The nodes' clocks start at a recent date, so that fences and tickets have as many digits as real ones.
 constexpr core::NodeTime first_node_time = 1'700'000'000'000'000;
 
-// A step is short, since another thread may set a nearer deadline meanwhile.
+// While the clock runs at the real pace, it moves in steps of at most this. Another thread may set a nearer deadline
+// during a step, which is noticed only afterwards.
 constexpr Duration longest_real_step = 10ms;
 
 }  // namespace
@@ -71,7 +72,7 @@ void World::settle() {
     return time.taken();
   };
   std::uint64_t taken = turns_when_idle();
-  // Two callbacks that waited for each other's threads would never end.
+  // A callback does not wait for the clients' other callbacks, since two that waited for each other would never end.
   if (on_thread_of_a_client()) {
     return;
   }
@@ -103,7 +104,8 @@ void World::run_until(const std::function<bool(Duration)>& ends_within) {
     if (ends_within(0ns)) {
       return;
     }
-    // Another thread may be about to release, so a jump would time this one out unfairly.
+    // The clock jumps to the next deadline only if the test has one thread. Another thread may be about to release the
+    // lock, and a jump would make this call time out before that thread had its chance.
     const bool may_jump = !has_other_threads_ && next != core::never;
     const Duration step = may_jump ? next - now : std::min(next - now, longest_real_step);
     if (may_jump) {

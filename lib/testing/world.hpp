@@ -21,7 +21,7 @@ class World {
 
   core::NodeTime node_time() const;
 
-  // These need the lock of `time`.
+  // The caller must hold the lock of `time` to use the following members.
 
   Interpreter interpreter;
   std::vector<MemoryNode> nodes;
@@ -32,7 +32,7 @@ class World {
   /// Runs the batch, and posts its notices to their clients.
   std::vector<core::Reply> execute(core::Node node, const core::Batch& batch, const core::Config& config = {});
 
-  // These take it.
+  // The following functions take that lock themselves.
 
   void add(const std::shared_ptr<detail::Runtime>& runtime);
   std::vector<std::shared_ptr<detail::Runtime>> runtimes();
@@ -49,11 +49,12 @@ class World {
   std::vector<detail::Runtime::Progress> workers();
   bool on_thread_of_a_client();
 
-  /// Stops short at the next deadline, so that no renewal is skipped.
+  /// Moves the clock to `target`, or to the next deadline if that is sooner, so that no renewal is skipped.
   void step_towards(core::Instant target);
 
   std::vector<std::weak_ptr<detail::Runtime>> runtimes_;
-  std::vector<detail::Runtime::Progress> workers_;  // A callback that has destroyed its client is still waited for.
+  /// These outlive their runtimes, so that `settle` also waits for a callback that has destroyed its client.
+  std::vector<detail::Runtime::Progress> workers_;
   const std::thread::id test_thread_ = std::this_thread::get_id();
   std::atomic<bool> has_other_threads_ = false;
 };

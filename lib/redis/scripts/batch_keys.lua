@@ -1,4 +1,5 @@
--- Lists a batch for one MGET. If records count, that of KEYS[i] is at `count + i`.
+-- Lists the keys of a batch and their records, so that one MGET reads them all. KEYS[i] is at `i`. If the client uses
+-- records, the record of KEYS[i] is at `count + i`.
 
 local KEYS, ARGV, count = KEYS, ARGV, #KEYS
 local keys_and_records = {unpack(KEYS)}

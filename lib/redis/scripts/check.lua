@@ -12,13 +12,15 @@
 --include highest_floor
 --include notes
 
--- An ACL that leaves out the side keys must fail here, and not half-way through a release. So must one without GET,
--- whose refusal the other scripts would take for a key of another type.
+-- This read only tests the ACL. A user who may not touch the side keys should learn that from a health check, and not
+-- half-way through a release. The same goes for a user who may not run GET: the other scripts would mistake that
+-- refusal for a key of another type.
 redis.call('GET', ARGV[1] .. '@probe@')
 local client, void_id, new_stamp, known_id, watched, seen_count, seen_own, floor = unpack(ARGV, 2, 9)
 local reply = {{}}
 if client ~= '' then
-  -- A full node refuses a script whose first write needs memory, and allows all after one that needs none.
+  -- Redis refuses a script on a full node if its first write could add memory, but not once it has written. This ZREM
+  -- removes nothing, and counts as that first write.
   redis.pcall('ZREM', NOTES, '')
   local stamp = read_stamp()
   local count, own = read_check_count(client)
@@ -27,17 +29,19 @@ if client ~= '' then
   if new_stamp ~= '' and stamp.id == void_id then
     stamp = replace_stamp(new_stamp)
   elseif is_known and not has_gone_back then
-    -- A node whose floors cannot be written grants no fence, and that must not keep it from other locks.
+    -- If the floors cannot be written, claims for a fence fail on this node anyway. The error is ignored, so that the
+    -- node can still leave the guard and vote on locks without a fence.
     pcall(raise_floors, floor)
     store_watched_time(stamp, watched)
   end
-  -- A count that has fallen stays so, or a reply that gets lost would take the only sign of the rollback with it.
+  -- After a rollback, this check is not counted. The low count is the only sign of the rollback, and if this reply gets
+  -- lost, the client's next check must still find it.
   local new_count = has_gone_back and 0 or count_check(client, count)
   reply[1] = {stamp.id, stamp.history, stamp.watched, count, own, new_count, highest_floor()}
 end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
--- No trouble with the notes may keep the stamp from the caller.
+-- Errors in reading or writing notes are ignored, since the client needs the stamp in this reply to let the node vote.
 pcall(read_notes, now, reply)
 if ARGV[10] ~= '' then
   pcall(leave_note, now, unpack(ARGV, 10, 12))

@@ -1,12 +1,13 @@
 -- Counts the health checks, so that a client can tell when this server has gone back to a snapshot.
 --
--- In one sorted set, one member has the count, and each client's id has the count after that client's last check.
--- The empty member stands for the clients that have been trimmed away. So nothing that a client reads here ever falls.
+-- The counts are the scores of one sorted set. One member has the count of all checks, and each client's id has what
+-- that count was after the client's last check. When old clients are trimmed away, the empty member takes the highest
+-- of their scores and stands in for them. So a score that a client reads falls only if the server has gone back.
 
 local CHECKS = ARGV[1] .. '@checks@'
 local MAX_CLIENTS = 4096
 
--- Returns the count, and the client's own.
+-- Returns the count of all checks, and what it was after this client's last check.
 local function read_check_count(client)
   local scores = redis.call('ZMSCORE', CHECKS, '@all_checks@', client, '')
   return tonumber(scores[1]) or 0, tonumber(scores[2] or scores[3]) or 0

@@ -12,7 +12,8 @@
 --include index
 --include floors
 
--- Returns the function for a claim of any kind, whatever is in its way.
+-- Defines and returns the function that handles every kind of claim. Defining it takes time, so that is put off until
+-- `take_if_open` meets a claim that it cannot grant.
 local function define_claim()
   --include readers
   --include records
@@ -42,16 +43,17 @@ end
 
 local KEYS, ARGV, count, call = KEYS, ARGV, #KEYS, redis.call
 
--- One EXISTS can show that a whole batch has no watcher, queue or record. The queue of KEYS[i] is at `2 * i`, and its
--- record follows. Where records do not count, WATCHED only fills their slots.
+-- Lists the side keys of the batch, so that one EXISTS can show that no name has a watcher, a queue or a record. The
+-- queue of KEYS[i] is at `2 * i`, and its record is next. For a client that uses no records, WATCHED is repeated in
+-- their places, so that the positions stay the same.
 local side_keys = {WATCHED}
 for i = 1, count do
   side_keys[2 * i], side_keys[(2 * i) + 1] = QUEUE .. KEYS[i], USES_RECORDS and RECORD .. KEYS[i] or WATCHED
 end
 local all_are_unused = count > 1 and call('EXISTS', unpack(side_keys)) == 0
 
--- Most claims are for one key that has no record, no watcher and no older ticket. This grants those, and changes
--- nothing for any other.
+-- The fast path. Most claims are for one vacant key that has no record, no watcher and no older ticket. This grants
+-- such a claim and returns true. For any other it changes nothing and returns false.
 local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   local key, queue, record = KEYS[i], side_keys[2 * i], side_keys[(2 * i) + 1]
   local head

@@ -1,14 +1,15 @@
 -- The claim of a writer or a reader.
 
--- Of the refusals for several keys, the one that says most is given.
+-- If several keys of one claim are refused for different reasons, the reply gives the verdict of the highest weight.
 local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
 
--- If the key is taken or a record stands in for it, returns the refusal, 'h' and the records. If an older ticket has
--- first call on it, returns the refusal and 'q'.
+-- Finds what keeps the claim from one key. Returns a refusal or nil, a letter, and the other leases' records. The
+-- letter is 'h' if the key or a record is held, 'q' if an older ticket comes first, and '-' if nothing is in the way.
 local function obstacle(key, bid)
   local value = redis.pcall('GET', key)
   local taken = value and not (bid.reading and value == MARKER)
-  -- A caller starts to watch a record while its key is still there, so that both end together.
+  -- The records are reported even while the key exists. The caller can then start to watch them at once, and if the
+  -- holder is dead, the watch ends at about the time when the key expires.
   local records = USES_RECORDS and records_against(key, bid.reading, MAX_REPORTED) or {}
   if taken then
     local left, ahead = redis.call('PTTL', key), blocker(QUEUE .. key, bid.ticket, bid.reading, 1)
@@ -21,7 +22,8 @@ local function obstacle(key, bid)
   return ahead and behind(ahead), ahead and 'q' or '-', records
 end
 
--- The claim must wait for the last of its obstacles. A reservation is reported only if nothing else is in the way.
+-- Merges the refusals for two keys. The claim needs both keys, so the longer wait is reported. A reservation is
+-- reported only if both refusals are due to one, since passing it is no use while something else is in the way.
 local function join(refusal, other)
   if not refusal then
     return other
@@ -60,7 +62,8 @@ local function claim_keys(bid)
   local in_use = is_in_use(bid)
   local refusal = in_use and refusal_of(bid)
   if refusal and bid.ticket ~= '' then
-    -- All queues have one order, so the oldest ticket is first in each of its own, and no two wait for each other.
+    -- The ticket joins the queue of every name. All queues sort by arrival, so the oldest ticket is first in all of its
+    -- queues, and two tickets can never wait for each other.
     for i = bid.first, bid.last do
       enqueue(QUEUE .. KEYS[i], bid.ticket)
     end

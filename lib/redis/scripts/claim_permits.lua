@@ -1,7 +1,7 @@
 -- The claim of permits. Each is a lock of its own, because a quorum must agree on which ones the caller has.
 
--- Returns for each permit 1 if it is vacant or else 0, and how many are vacant. Then follow the keys of the permits that
--- only a record keeps, and of those that have both a key and a record.
+-- Returns four values: a list with 1 for each vacant permit and 0 for each other, the number of vacant permits, the
+-- keys of the permits that have a record but no key, and the keys of those that have both.
 local function survey_permits(permits, pool)
   local keys, record_keys = {}, {}
   for number = 1, permits do
@@ -20,7 +20,8 @@ local function survey_permits(permits, pool)
   return vacancies, vacant, keyless, held
 end
 
--- The records with no key come first, since they will be over first.
+-- Adds the permits' records to a refusal. Only so many fit, and those whose key has expired go first, since their
+-- holders are probably dead and watching them frees a permit soonest.
 local function report_permits(refusal, keyless, held)
   local records = {}
   for i = 1, math.min(#keyless + #held, MAX_REPORTED) do
@@ -35,7 +36,7 @@ local function claim_permits(bid, permits, pool, has_successor)
   local ahead = blocker_of_open(queue, bid, spare + 1, vacant)
   local are_vacant, left = true, -1
   for i = bid.first, bid.last do
-    -- MGET takes a key of another type for vacant, and PTTL does not.
+    -- The survey used MGET, which reports a key of another type as vacant. PTTL shows that such a key exists.
     local its = redis.call('PTTL', KEYS[i])
     are_vacant = are_vacant and its == -2 and vacancies[string.sub(KEYS[i], #pool + 1) + 1] == 1
     left = math.max(left, its)
@@ -44,7 +45,8 @@ local function claim_permits(bid, permits, pool, has_successor)
     grant(bid)
     tell_watchers(pool)
     dequeue(queue, bid.ticket)
-    -- The next caller of the same client may be older than any ticket. Its claim wakes the head in turn.
+    -- Permits are left over, so the first waiter is woken, unless another caller of this client claims next. That
+    -- caller may have waited longer than any ticket, and its claim will wake the first waiter in turn.
     if spare > 0 and not has_successor then
       wake(queue, false)
     end
@@ -53,7 +55,8 @@ local function claim_permits(bid, permits, pool, has_successor)
   if bid.ticket ~= '' then
     enqueue(queue, bid.ticket)
   end
-  -- As for a lock, records that leave too few permits are reported whoever else is waiting.
+  -- If the claim would have enough permits but for records whose keys are gone, the verdict is RECORDED, even when an
+  -- older ticket is ahead. The claim of a lock does the same.
   local recorded_only = #keyless > 0 and spare + #keyless >= 0
   if ahead and not (recorded_only and spare < 0) then
     return report_permits(spare >= 0 and behind(ahead) or {QUEUED, -1, '', 0}, keyless, held)

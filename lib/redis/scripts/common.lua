@@ -3,8 +3,9 @@
 --
 -- ARGV[1] is the side prefix. ARGV[2] is '1' if the client listens for notices. ARGV[3] is '1' if records count.
 --
--- A script pays for each function that it defines, in every call. So the busy scripts include a part only in the branch
--- that needs it. They pass numbers to Redis as strings, since it takes longer to print one than to run most commands.
+-- Lua creates a script's functions anew in every call, which takes time. So the scripts that run most often include a
+-- part only in the branch that needs it. They also pass numbers to Redis as strings, since Redis takes longer to print
+-- a number than to run most commands.
 
 local SIDE, LISTENS, USES_RECORDS = ARGV[1], ARGV[2], ARGV[3] == '1'
 local RECORD, INDEX, QUEUE, WATCHERS = SIDE .. '@record@', SIDE .. '@index@', SIDE .. '@queue@', SIDE .. '@watchers@'

@@ -10,7 +10,8 @@ local prefix, wanted = ARGV[4], ARGV[5]
 local pool = SIDE .. '@permit@' .. wanted .. ':'
 local rows = {'0'}
 
--- This keeps a reply well below what a client reads.
+-- How many bytes of payloads this reply may still take. Later rows go without, since a client drops the connection at a
+-- reply of 16 MiB.
 local payload_room = 8000000
 
 local function report(kind, left, permit, name, text)
@@ -31,7 +32,8 @@ local function report_readers(key, name, limit)
   end
 end
 
--- The value of a key without expiry is somebody's data, and stays on the node.
+-- Reports whoever holds a key. A key that never expires is not a lock but an application's data, which may be private.
+-- So its value is not sent.
 local function report_key(key, name, permit, reader_limit)
   local left = redis.call('PTTL', key)
   if left == -1 then

@@ -8,7 +8,7 @@ local TRIM_STEP = 256
 local floors = {}
 local raised = {}
 
--- One command reads the floors of a whole batch, and one writes them.
+-- Returns the floor of a key. The first call reads the floors of all the batch's keys with one command.
 local function floor_of(key)
   if not floors[key] then
     local scores = redis.call('ZMSCORE', FLOORS, '', unpack(KEYS))

@@ -2,13 +2,16 @@
 
 local FLOORS = ARGV[1] .. '@floors@'
 
--- A floor from 2^53 - 2^50 on leaves too little room for fences, so it is not passed on.
+-- Returns the highest floor below 2^53 - 2^50, or 0. Fences must stay below 2^53, so a higher floor would leave too few
+-- of them, and must not spread to other nodes.
 local function highest_floor()
-  local found = redis.pcall('ZRANGE', FLOORS, '(7881299347898368', '0', 'BYSCORE', 'REV', 'LIMIT', '0', '1', 'WITHSCORES')
+  local found =
+      redis.pcall('ZRANGE', FLOORS, '(7881299347898368', '0', 'BYSCORE', 'REV', 'LIMIT', '0', '1', 'WITHSCORES')
   return tonumber(found[2]) or 0
 end
 
--- A name's own floor would hide the shared one, so those that are lower are removed.
+-- Raises the floor of every key to at least `floor`, by raising the empty member. A key's own floor takes precedence
+-- over that one, so the lower ones are removed.
 local function raise_floors(floor)
   if floor ~= '0' and tonumber(floor) > (tonumber(redis.call('ZMSCORE', FLOORS, '')[1]) or 0) then
     redis.call('ZADD', FLOORS, floor, '')

@@ -11,7 +11,8 @@ local function keep_payload(token, payload, ttl)
   end
 end
 
--- The key must be vacant, or the lease's own. Returns y if it held the token, or else r.
+-- Makes the key the lease's for at least `ttl`. The caller has checked that it is vacant or the lease's own. Returns
+-- 'y' if it held the token already, or 'r' if the token had to be set.
 local function keep_key(key, is_vacant, token, ttl, reading)
   if reading then
     return add_reader(key, token, ttl) and 'y' or 'r'

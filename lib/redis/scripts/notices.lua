@@ -1,7 +1,8 @@
 -- Notices to waiters and watchers. They are hints, and whoever gets none still polls.
 --
--- The watchers of a key or a pool are a sorted set of tickets, by when they lapse. Each is told once, and comes back
--- with its next reading, so a hot name sends no more notices than its watchers can use.
+-- The watchers of a key or a pool are a sorted set of tickets, scored by when they lapse. A notice removes the watcher,
+-- which adds itself again when it next reads the name. So a name that changes often sends each watcher at most one
+-- notice per reading.
 
 -- Returns how many heard it, or an error if the ACL denies PUBLISH.
 local function notify(ticket)

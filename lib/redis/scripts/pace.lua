@@ -1,6 +1,8 @@
 -- The pace is the span of the shortest leases in use, if they are too short for sweeps that go with health checks.
 
--- Returns the pace, or 0. `own` is the caller's shortest span, or 0, and is kept for `life`.
+-- Returns the pace, or 0 if there is none. `own` is the span of the caller's shortest lease, or '0' if it has no short
+-- one. If that is at most the pace, it is stored as the pace for `life` milliseconds. If it is lower, all clients are
+-- told, so that they sweep more often at once.
 local function keep_pace(own, life)
   local key = SIDE .. '@pace@'
   local pace = tonumber(redis.pcall('GET', key)) or math.huge

@@ -21,7 +21,7 @@ local function dequeue(queue, ticket)
   return true
 end
 
--- Returns the life that the ticket has left.
+-- Shortens a ticket's life to at most `longest` milliseconds, and returns the life that it has left.
 local function cut_life(ticket, longest)
   local left = redis.call('PTTL', life_of(ticket))
   if left > tonumber(longest) then
@@ -46,12 +46,14 @@ local function ticket_at(queue, rank)
   end
 end
 
--- Returns the older ticket that takes the last of the `places`, if there is one. Readers do not stand in each
--- other's way. A caller without a ticket is the youngest.
+-- Walks the tickets that are older than `mine`, and takes what each wants from `places`. Returns the ticket that uses
+-- up the last place, or nil if one is left for the caller. A reader does not count other readers. A caller without a
+-- ticket is younger than all.
 local function blocker(queue, mine, reading, places)
   for rank = 0, math.huge do
     local ticket = ticket_at(queue, rank)
-    -- Whole tickets are compared, or two that arrived together would each give way to the other.
+    -- Whole tickets are compared, and not only their arrivals. Otherwise two with the same arrival would each give way
+    -- to the other.
     if not ticket or (mine ~= '' and ticket >= mine) then
       return nil
     end
@@ -64,7 +66,9 @@ local function blocker(queue, mine, reading, places)
   end
 end
 
--- Notifies the first writer, or all leading readers, and cuts their lives so that a frozen one holds nobody up.
+-- Notifies the first ticket if it is a writer's, or else all readers up to the first writer. A ticket whose client
+-- should be subscribed and is not belongs to a dead client, and is dropped. The others' lives are cut short, so that a
+-- client which does not claim soon loses its turn and holds nobody up.
 local function wake(queue, only_readers)
   local rank = 0
   while true do

@@ -14,7 +14,8 @@ local function has_reader(key, token)
   return (tonumber(redis.call('ZMSCORE', readers_of(key), token)[1]) or -1) >= node_time()
 end
 
--- For a sorted set whose scores are deadlines. Returns the time in milliseconds.
+-- Removes the members whose deadlines have passed from a sorted set that is scored by deadline. Returns the node's time
+-- in milliseconds.
 local function drop_expired(set)
   local now = node_time()
   redis.call('ZREMRANGEBYSCORE', set, '-inf', string.format('(%.0f', now))

@@ -1,13 +1,14 @@
 -- Records: what a node knows of a lease when its clock has removed the key. They never expire.
 --
 -- A record reads "<token> <version> <span> <deadline>", and then for how long it has been watched, if it has been. Only
--- release 0.2.0 reads the deadline. A writer's or a permit's record is a string beside the key. The readers of a key
--- share a sorted set in the same place, so either kind refuses the other, and a plain SET NX.
+-- release 0.2.0 reads the deadline. A writer's or a permit's record is a string under RECORD and the lock's key. The
+-- readers of a lock have a sorted set under that same name. So one read finds records of either kind, and the SET NX
+-- with which a plain acquire writes its record fails on both.
 
 local function parse_record(key, text, reading)
   local start, token, version, span, watched = string.match(text, '^((%S+) (%d+) (%d+) %d+) ?(%d*)')
   if not token then
-    -- What cannot be read may be a lease of any length.
+    -- A record that cannot be parsed may still stand for a lease, of unknown length. It is given a span of a day.
     token, version, span, watched = '?', '0', '86400000', ''
   end
   return {key = key, text = text, start = start, reading = reading, token = token, version = version, span = span,
@@ -45,7 +46,7 @@ local function drop_record(record)
   redis.call('ZREM', INDEX, index_entry(record.key, record.token, record.reading))
 end
 
--- `old` is the same lease's record, if it has one.
+-- Stores a record. `old` is the same lease's previous record, if it has one, which a reader must remove from the set.
 local function write_record(key, reading, text, old)
   if not reading then
     redis.call('SET', RECORD .. key, text)
@@ -57,7 +58,8 @@ local function write_record(key, reading, text, old)
   redis.call('ZADD', RECORD .. key, '0', text)
 end
 
--- Returns up to `limit` of the records that keep a writer from the key, or if `reading` a reader.
+-- Returns up to `limit` of the records that keep a claim from the key. Any record keeps a writer out. If `reading`, the
+-- claim is a reader's, and only a writer's record does.
 local function records_against(key, reading, limit)
   local record, has_readers = sole_record(key)
   local records = {record}
@@ -77,10 +79,12 @@ local function has_key(record)
   return value == record.token
 end
 
--- This keeps the reply to a whole batch well below what a client reads.
+-- How many bytes of records the reply to this batch may still take. Later ones are left out, since a client drops the
+-- connection at a reply of 16 MiB.
 local report_room = 8000000
 
--- Adds a row for each record to a reply: "<r or w> <1 if it has the key, or 0> <token> <version> <span> <watched> <key>".
+-- Adds a row for each record to a reply. A row reads "<r or w> <1 if its holder still has the key, or 0> <token>
+-- <version> <span> <watched> <key>".
 local function report_records(reply, records)
   for _, record in ipairs(records) do
     report_room = report_room - #record.key - #record.text

@@ -13,7 +13,8 @@
 local find, byte = string.find, string.byte
 keys_and_records[#keys_and_records + 1] = WATCHED
 
--- A batch takes the same few commands however long it is, unless it has readers or keys that were never won.
+-- The usual key holds its token and has its record, and a few commands free any number of those. The others, such as
+-- readers and keys that were never won, are listed in `unusual` and handled one by one.
 local values = redis.call('MGET', unpack(keys_and_records))
 local is_watched = values[#keys_and_records]
 local to_delete, size, to_unlist, unusual = {}, 0, {}, {}
@@ -34,7 +35,7 @@ for i = 1, count do
   end
 end
 
--- Without `letters`, every key held its token.
+-- The letters of the reply. This stays nil if every key held its token.
 local letters
 if #unusual > 0 then
   --include readers
@@ -54,7 +55,7 @@ if #unusual > 0 then
       drop_record(record)
     end
     if USES_RECORDS and not values[count + i] then
-      -- A plain SET lists its key in the index even if it is refused.
+      -- A plain acquire adds its key to the index even if its SET is refused. No record is there, so that entry goes.
       to_unlist[#to_unlist + 1] = key
     end
   end
@@ -66,7 +67,8 @@ if #to_unlist > 0 then
   redis.call('ZREM', INDEX, unpack(to_unlist))
 end
 
--- Waiters and watchers are listed under the key, or under its pool if it is a permit. A plan is 'stays' or 'passes'.
+-- `waited_for[i]` is the name under which the waiters and watchers of KEYS[i] are listed: the key, or its pool if it is
+-- a permit. `plans[i]` is 'stays', 'passes' or nil, as the arguments give it.
 local waited_for, plans = {unpack(KEYS)}, {}
 for at = count + 5, #ARGV, 4 do
   local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
@@ -101,7 +103,8 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
     local i = tonumber(index)
     tickets[i], gave_back[i] = ticket, plans[i] == 'stays' and (not letters or letters[i] == 'y')
-    -- A grant took the ticket out of the queue, so giving the key back puts it in again.
+    -- This node granted the claim, and so removed the ticket, but the caller won no quorum and goes on waiting. Its
+    -- ticket is queued again as it gives the key back.
     if gave_back[i] then
       enqueue(lists[i], tickets[i])
     end
@@ -110,12 +113,14 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     local queue, ticket = lists[i], tickets[i] or ''
     if plans[i] ~= 'stays' then
       dequeue(queue, ticket)
-      -- The claim that follows wakes an older ticket itself, unless that is for several names.
+      -- With 'passes', nobody is woken here: the client's next claim wakes the first waiter if that is older. But a
+      -- claim does not wake a ticket for several names, so such a ticket is woken now.
       if plans[i] ~= 'passes' or count_of(ticket_at(queue, 0) or '') > 1 then
         wake_if_open(queue, KEYS[i])
       end
     elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
-      -- Only an older ticket is woken, or waiters would wake each other for ever behind a holder of a bare quorum.
+      -- A caller that gives a key back wakes the first waiter only if that is older than itself. Otherwise, while a
+      -- holder has a bare quorum, waiters would take the other nodes in turn and wake each other for ever.
       wake_if_open(queue, KEYS[i])
     end
     if is_watched then

@@ -9,7 +9,8 @@
 --include common
 --include index
 
--- Returns the function that renews any key, in any state.
+-- Defines and returns the function that renews any key, in any state. Defining it takes time, so that is put off until
+-- the loop below meets a key that its fast paths cannot renew.
 local function define_renew()
   --include readers
   --include records
@@ -25,7 +26,7 @@ local function define_renew()
       return 'n'
     end
     local letter = keep_key(key, not value, token, ttl, reading)
-    -- A renewal that was held up on an old connection can come after a later one.
+    -- A renewal can be delayed on an old connection, and arrive after a later one. It must not lower the version.
     if USES_RECORDS and (not own or tonumber(own.version) < tonumber(version)) then
       write_record(key, reading, text, own)
       add_to_index(index_entry(key, token, reading), due)
@@ -44,7 +45,8 @@ local values = call('MGET', unpack(keys_and_records))
 local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, USES_RECORDS and 2 or 1
 while first <= count do
   local size, ttl, kind, payload, ending, due = unpack(ARGV, at, at + 5)
-  -- A span above the ttl means that an earlier round has promised more.
+  -- The fast paths serve writers without a payload. With records, the span must also equal the ttl. A longer span means
+  -- that an earlier round promised more time, which a plain PEXPIRE would cut short.
   local is_usual = kind == 'w' and payload == '' and (not USES_RECORDS or match(ending, '%d+') == ttl)
   at = at + 6
   for i = first, first + size - 1 do
@@ -55,7 +57,8 @@ while first <= count do
     local old_version = has_key and old and find(old, token, 1, true) == 1 and match(old, '^ (%d+) ', #token + 1)
     letters[i], seen[key], at = 'y', true, at + step
     if old_version and old_version + 0 < version + 0 then
-      -- No later round has run here either, so the ttl covers all that was promised.
+      -- The version shows that no later round has run on this node, and the span that no earlier one promised more. So
+      -- PEXPIRE cannot shorten what the holder counts on.
       call('PEXPIRE', key, ttl)
       call('SET', keys_and_records[count + i], text)
       add_to_index(key, due)

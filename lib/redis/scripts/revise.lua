@@ -19,7 +19,8 @@ for at = 5, #ARGV, 4 do
     if tonumber(watched) > tonumber(record.watched) then
       write_record(record.key, record.reading, record.start .. ' ' .. watched, record)
     end
-    -- A sweep may have put the record off for this caller, who may be about to close.
+    -- A sweep may have postponed the record's entry in the index, because this caller was watching it. The caller may
+    -- be about to close, so the entry is made due now, for other clients to find.
     add_to_index(index_entry(record.key, record.token, record.reading), ARGV[4])
   end
 end

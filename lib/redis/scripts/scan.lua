@@ -1,4 +1,5 @@
--- Reports one page of locks and permits. One walk finds both, so the pattern holds only the key prefix.
+-- Reports one page of locks and permits. The keys of permits and records start with the side prefix and not with the
+-- wanted name, so SCAN matches only the key prefix, and the names are filtered here.
 
 --include common
 --include readers

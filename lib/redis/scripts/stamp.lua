@@ -1,11 +1,12 @@
--- The stamp stands for this server's memory. Whatever takes the locks away takes it too, or leaves one with another
--- history. The client compares that history with INFO, which some servers do not allow inside a script.
+-- The stamp stands for this server's memory. An event that loses the locks either loses the stamp too, or brings back
+-- an old stamp whose history no longer matches the server's. The client makes that comparison, since it needs INFO,
+-- which some servers do not allow inside a script.
 --
 -- It reads "<id> <history> <four fields for release 0.2.0> <watched>". docs/format.md explains the fields.
 
 local STAMP = ARGV[1] .. '@stamp@'
 
--- One that is missing or cannot be read has the id 0.
+-- Returns the stamp's fields. A stamp that is missing or cannot be parsed has the id '0'.
 local function read_stamp()
   local text = redis.pcall('GET', STAMP)
   local start, id, history, watched =

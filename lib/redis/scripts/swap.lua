@@ -1,8 +1,9 @@
 -- Gives the keys of one token to another, all or none, so that they are never vacant in between. If both tokens are
 -- the same, that renews a lease which no process holds.
 --
--- A swap that may take a vacant key comes from the holder, who has stopped. Any other may have been held up while the
--- handle was renewed, so it keeps all that the old token was promised.
+-- A swap that may take a vacant key comes from the lease's holder, who has stopped using the old token, so the new ttl
+-- simply applies. Any other swap uses a handle. It may have been delayed while another process renewed that handle, so
+-- it never shortens the key's expiry or the record's span.
 --
 -- KEYS: the keys of every swap.
 -- ARGV: the words of common.lua; then for each swap its number of keys, the old token and its kind,
@@ -21,7 +22,9 @@ local function letter_of(key, swap)
   if value and value ~= (swap.was_reading and MARKER or swap.old) then
     return 'n'
   end
-  -- A handle's record cannot start afresh, since a watcher of the last one would drop it early.
+  -- If the old token has no record here, a swap by handle is refused. A new record would count its versions from the
+  -- start, and a client that had watched the same version before would drop it too early. The holder's swap may write
+  -- one, unless another lease's record is there.
   if USES_RECORDS and not record_of(key, swap.old) and
       (not swap.may_restore or #records_against(key, swap.was_reading, 1) > 0) then
     return 'n'
@@ -32,7 +35,8 @@ local function letter_of(key, swap)
   return swap.may_restore and 'r' or 'n'
 end
 
--- Any process may use a handle, so the node counts the versions of its record.
+-- Returns the text of the record after a swap by handle. Any process may use a handle, so none of them knows the last
+-- version, and the node adds one to it.
 local function next_version(old, text)
   local new = parse_record(old.key, text, old.reading)
   return string.format('%s %.0f %.0f 0', new.token, old.version + 1, math.max(old.span, new.span))
@@ -43,7 +47,8 @@ local function swap_record(key, swap)
   if old then
     drop_record(old)
   end
-  -- A reader's swap that was held up on an old connection can come after its own renewal.
+  -- A reader's swap can be delayed on an old connection, and arrive after the new token's renewal. The newer record
+  -- that the renewal wrote must then stay.
   if not record_of(key, swap.new) then
     write_record(key, swap.reading, swap.may_restore and swap.record or next_version(old, swap.record))
     redis.call('ZADD', INDEX, swap.due, index_entry(key, swap.new, swap.reading))

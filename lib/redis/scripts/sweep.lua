@@ -11,22 +11,24 @@
 local PAGE = 500
 local MAX_READERS = 100
 
--- Up to this many are left where they are, so that every client watches them and none depends on another. More than
--- that are put off, so that a fleet shares the work of a large crash.
+-- If at most this many entries are due, they stay due, so that every client watches them and none depends on another.
+-- If there are more, they are postponed, so that other clients get other entries and share the work after a large
+-- crash.
 local FEW = 8
 
--- After a page of more than a few, no client gets another for this many milliseconds. A busy node makes renewals late,
--- and a fleet that all read those leases at once would take the time that the node needs to catch up.
+-- After a page of more than FEW entries, no client gets another page for this many milliseconds. A busy node makes
+-- renewals late, and if every client then read those leases, the node would have even less time to catch up.
 local REST, RESTING = 80, SIDE .. '@resting@'
 
 local pace = keep_pace(ARGV[6], ARGV[7])
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
 local entries = {}
--- A longer rest is from before this node's clock stepped back.
+-- A rest with more than REST left was set before this node's clock stepped back, and is ignored.
 local rest_left = redis.call('PTTL', RESTING)
 if rest_left <= 0 or rest_left > REST then
   entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
-  -- A holder whose clock was far ahead would otherwise leave its record there for good.
+  -- Entries that are due implausibly late are read too. They come from a holder whose clock was far ahead, and if it
+  -- has died, its record would otherwise never be found.
   local far_off = string.format('(%.0f', now + 2 * longest)
   for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
     entries[#entries + 1] = entry
@@ -49,7 +51,9 @@ local function record_at(entry)
   return record_of(key, token)
 end
 
--- If the clients' clocks differ, the index lists healthy leases too. Their keys show that they are not overdue yet.
+-- Returns the milliseconds until a lease has missed a renewal, or at most 0 if it has. This goes by the expiry of its
+-- key, since the index lists healthy leases as due when the clients' clocks differ. A lease is renewed when two thirds
+-- of its span are left, so it is overdue with less than 65%.
 local function time_until_overdue(record)
   if not has_key(record) then
     return 0
@@ -68,7 +72,8 @@ for _, entry in ipairs(entries) do
   elseif delay > 0 then
     healthy = healthy + 1
   else
-    -- The caller will have dropped it by then, unless it dies too.
+    -- The entry is postponed until just after the caller will have dropped the record. If the caller dies first,
+    -- another client finds it then.
     overdue[#overdue + 1], delay = record, math.max(record.span - record.watched, 0) + math.floor(record.span / 10)
   end
   if record and #entries > FEW then
@@ -87,5 +92,6 @@ for _, key in ipairs(KEYS) do
     report_records(asked_for, records_against(key, false, MAX_READERS))
   end
 end
--- Two clients whose clocks differ find each other's live leases due again and again, which is no reason to hurry.
+-- A full page asks for the next one soon, unless half of it was healthy. Clients whose clocks differ find each other's
+-- live leases due again and again, and would otherwise sweep without a pause.
 return {pace, #entries == PAGE and healthy < PAGE / 2 and 1 or 0, report_records({}, overdue), asked_for}

@@ -14,7 +14,9 @@ local function count_of(ticket)
   return tonumber(string.match(ticket, '%*(%d+)$') or 1)
 end
 
--- The first release could never pass a ticket for several. It does not find this key, and so takes it for dead.
+-- Returns the key whose expiry is the ticket's life. A ticket for several names or permits has it under another name,
+-- where release 0.1.0 does not look. That release cannot pass a reservation and could wait behind it for ever, so it is
+-- better that it takes the ticket for dead.
 local function life_of(ticket)
   return (count_of(ticket) > 1 and SIDE .. '@ticket_for_several@' or TICKET) .. ticket
 end

@@ -33,7 +33,8 @@ if permits then
   report_lock_and_permits(100, permits)
   return rows
 end
--- Whoever has the key leads, even through a library that sets no expiry.
+-- Without `permits`, the caller wants an election's leader. That is whoever has the key, even if another library set it
+-- with no expiry.
 local value, left = redis.pcall('GET', prefix .. wanted), redis.call('PTTL', prefix .. wanted)
 if type(value) == 'string' and value ~= MARKER then
   report('w', left < 0 and WATCH_LIFE or left, 0, '', value)
