@@ -73,16 +73,20 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
             rmdir(self, Path(self.package_folder, folder))
 
     def package_info(self) -> None:
+        self.cpp_info.set_property("cmake_config_version_compat", "AnyNewerVersion")
         info = self.cpp_info
+        if self.options.testing:
+            # Conan would give the names of the main library to the target for both, which would link Lua everywhere.
+            self.cpp_info.set_property("cmake_target_name", "redlock::all")
+            self.cpp_info.set_property("pkg_config_name", "redlock-all")
+            testing = self.cpp_info.components["testing"]
+            testing.libs, testing.requires = ["redlock_testing"], ["redlock"]
+            testing.system_libs = [] if self.options.shared else ["lua5.1"]
+            info = self.cpp_info.components["redlock"]
+            info.set_property("pkg_config_name", "redlock")
+            info.requires = [f"{each.ref.name}::{each.ref.name}" for each in self.dependencies.direct_host.values()]
         info.libs = ["redlock"]
         info.system_libs = ["pthread"]
-        if self.options.testing:
-            # Conan's components must name each dependency, and a profile may take any from the system. So both
-            # libraries are in one target, and a program that uses no FakeNodes takes nothing from the first.
-            info.libs.insert(0, "redlock_testing")
-            info.system_libs += [] if self.options.shared else ["lua5.1"]
-            info.set_property("cmake_target_aliases", ["redlock::testing"])
-        info.set_property("cmake_config_version_compat", "AnyNewerVersion")
         if not self.options.shared:
             # A library that the profile takes from the system is no dependency, so Conan would not link it.
             packaged = {dependency.ref.name for dependency in self.dependencies.host.values()}
