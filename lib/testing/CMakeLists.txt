@@ -1,5 +1,5 @@
 # redlock::testing is the only library that links Lua. Where Lua is missing, everything else is built without it.
-pkg_search_module(redlock_lua QUIET IMPORTED_TARGET GLOBAL lua5.1 lua-5.1 lua51)
+pkg_search_module(redlock_lua QUIET IMPORTED_TARGET lua5.1 lua-5.1 lua51)
 if(NOT redlock_lua_FOUND)
   set(advice "redlock::testing needs Lua 5.1, which Debian has as liblua5.1-0-dev")
   if(REDLOCK_BUILD_TESTS OR NOT REDLOCK_BUILD_FAKE_NODES STREQUAL "AUTO")
@@ -21,8 +21,9 @@ add_library(redlock_testing $<TARGET_OBJECTS:redlock_testing_objects>)
 redlock_library(redlock_testing testing)
 target_link_libraries(redlock_testing PUBLIC redlock PRIVATE ${testing_dependencies})
 if(BUILD_SHARED_LIBS)
-  # It calls internals of libredlock. With this, one that lacks REDLOCK_INTERNAL_API fails here and not in a user's link.
-  target_link_options(redlock_testing PRIVATE LINKER:--no-undefined)
+  # An internal of libredlock that it uses and that lacks REDLOCK_INTERNAL_API then fails here, and not in a user's
+  # link. Clang is left out, since its sanitizers leave names undefined.
+  target_link_options(redlock_testing PRIVATE $<$<CXX_COMPILER_ID:GNU>:LINKER:--no-undefined>)
   set_property(TARGET redlock_testing APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 endif()
 

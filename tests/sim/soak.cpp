@@ -51,7 +51,7 @@ int soak(std::uint64_t count, std::uint64_t first) {
 int main(int argc, char** argv) try {
   std::vector<std::string_view> words(argv, argv + argc);
   const bool reports_coverage = std::erase(words, "--coverage") > 0;
-  const auto count = words.size() > 1 ? parse(words[1]) : std::nullopt;
+  const auto count = parse(words.size() > 1 ? words[1] : "");
   const auto first = parse(words.size() > 2 ? words[2] : "1");
   if (!count || *count == 0 || !first || words.size() > 3) {
     std::cerr << "usage: soak [--coverage] COUNT [FIRST_SEED], both in plain digits, and COUNT at least 1\n";
