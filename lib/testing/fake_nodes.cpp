@@ -65,7 +65,7 @@ void delete_keys(World& world, const Bids& bids) {
     batch.commands.push_back({.op = core::Op::release, .bid = bid});
   }
   change(world, [&] {
-    for (const Node node : NodeSet::first(world.nodes.size())) {
+    for (const Node node : NodeSet::first(bids.empty() ? 0 : world.nodes.size())) {
       world.execute(node, batch);
     }
   });

@@ -14,7 +14,7 @@ struct RoundTrip {
 };
 
 /// Runs a batch as a connection would: through the shipped encoder, the node, and the shipped reader and decoder.
-/// It throws `std::logic_error` if those do not understand each other, which is a bug in one of them.
+/// The batch must have a command. It throws `std::logic_error` if those do not understand each other.
 RoundTrip round_trip(MemoryNode& node, const core::Batch& batch, const core::Config& config, core::NodeTime now);
 
 }  // namespace redlock::testing
