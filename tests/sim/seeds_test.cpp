@@ -23,7 +23,7 @@ TEST_P(Seeds, KeepEveryGuarantee) {
     ASSERT_FALSE(violation) << trace_seed(seed) << "Replay it with: scripts/soak 1 " << seed;
   }
   // The few seeds of a sanitizer build need not reach every rare case.
-  if constexpr (SIM_SEEDS < 20'000) {
+  if constexpr (SIM_SEEDS < 1000) {
     return;
   }
 
@@ -62,10 +62,15 @@ TEST(Simulator, ASeedAlwaysTellsTheSameStory) {
   EXPECT_NE(trace_seed(7), trace_seed(8));
 }
 
-void expect_violation(const std::string& rule, const Mutation& mutate, const Mutation& safeguard = {}) {
+// Searches 20,000 seeds, and starts with `likely_seed`, which found the violation when it was last set. A change to the
+// engine gives each seed another story, so the search may then take minutes. It prints the seed to put here instead.
+void expect_violation(const std::string& rule, std::uint64_t likely_seed, const Mutation& mutate,
+                      const Mutation& safeguard = {}) {
   Tally tally;
-  for (std::uint64_t seed = 1; seed <= 20'000; ++seed) {
+  for (std::uint64_t tries = 0; tries <= 20'000; ++tries) {
+    const std::uint64_t seed = tries == 0 ? likely_seed : tries;
     if (const auto violation = run_seed(seed, tally, mutate); violation && violation->rule == rule) {
+      fmt::print("Seed {} violates {}.\n", seed, rule);
       EXPECT_NE(trace_seed(seed, mutate).find("VIOLATION of " + rule), std::string::npos);
       EXPECT_FALSE(run_seed(seed, tally, safeguard)) << "seed " << seed << " fails with the safeguard too";
       return;
@@ -75,7 +80,7 @@ void expect_violation(const std::string& rule, const Mutation& mutate, const Mut
 }
 
 TEST(Mutation, WithoutTheGuardALockIsGrantedTwice) {
-  expect_violation("exclusion", [](sim::Setup& setup) { setup.config.restart_guard = false; });
+  expect_violation("exclusion", 3, [](sim::Setup& setup) { setup.config.restart_guard = false; });
 }
 
 Mutation always_expecting_exclusion_of(Expiry expiry) {
@@ -86,27 +91,27 @@ Mutation always_expecting_exclusion_of(Expiry expiry) {
 }
 
 TEST(Mutation, WithClassicExpiryALockIsGrantedTwiceWhereConfirmedHolds) {
-  expect_violation("exclusion", always_expecting_exclusion_of(Expiry::classic),
+  expect_violation("exclusion", 15, always_expecting_exclusion_of(Expiry::classic),
                    always_expecting_exclusion_of(Expiry::confirmed));
 }
 
 TEST(Mutation, IfARecordEndsWithItsKeyALockIsGrantedTwice) {
-  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = end_keyless_records; });
+  expect_violation("exclusion", 15, [](sim::Setup& setup) { setup.distort = end_keyless_records; });
 }
 
 TEST(Mutation, IfUptimeEndsAGuardALockIsGrantedTwice) {
-  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = believe_uptime; });
+  expect_violation("exclusion", 127, [](sim::Setup& setup) { setup.distort = believe_uptime; });
 }
 
 TEST(Mutation, WithoutTheCountOfChecksALockIsGrantedTwice) {
-  expect_violation("exclusion", [](sim::Setup& setup) { setup.distort = hide_check_counts; });
+  expect_violation("exclusion", 561, [](sim::Setup& setup) { setup.distort = hide_check_counts; });
 }
 
 TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
   // It takes five nodes for a quorum to lose its floors while two keep them.
   const Mutation five_nodes = [](sim::Setup& setup) { setup.config.nodes.resize(5); };
   expect_violation(
-      "fences",
+      "fences", 2173,
       [&](sim::Setup& setup) {
         five_nodes(setup);
         setup.tamper = copy_no_floor;
@@ -115,15 +120,15 @@ TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
 }
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
-  expect_violation("exclusion", [](sim::Setup& setup) { setup.config.drift_factor = 0; });
+  expect_violation("exclusion", 413, [](sim::Setup& setup) { setup.config.drift_factor = 0; });
 }
 
 TEST(Mutation, WithoutTheWindowABurstFails) {
-  expect_violation("load", [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
+  expect_violation("load", 99, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
 }
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
-  expect_violation("fences", [](sim::Setup& setup) {
+  expect_violation("fences", 139, [](sim::Setup& setup) {
     setup.tamper = [](Batch& batch, testing::Keyspace& /*data*/) {
       for (Command& command : batch.commands) {
         command.fence = 0;
