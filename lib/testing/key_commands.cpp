@@ -23,14 +23,14 @@ void require_syntax(bool condition) {
 std::int64_t integer_in(std::string_view word) {
   const std::optional<std::int64_t> number = core::number_in(word);
   require_syntax(number.has_value());
-  return *number;
+  return number.value_or(0);
 }
 
 // Redis keeps scores as doubles, so those above 2^53 are rounded. Infinity becomes a number beyond any real score.
 std::int64_t score_in(std::string_view word) {
   const std::optional<double> score = core::number_in<double>(word.substr(word.starts_with('+') ? 1 : 0));
   require_syntax(score && *score == std::trunc(*score));
-  return static_cast<std::int64_t>(std::clamp(*score, -0x1p62, 0x1p62));
+  return static_cast<std::int64_t>(std::clamp(score.value_or(0), -0x1p62, 0x1p62));
 }
 
 /// Removes the first word if it is `option`, and returns whether it was.

@@ -17,7 +17,7 @@ RoundTrip round_trip(MemoryNode& node, const core::Batch& batch, const core::Con
   RoundTrip result{.messages = std::move(output.messages)};
   while (result.replies.empty()) {
     const redis::Value* const value = reader.next();
-    if (!value || decoder.decode(batch, *value, result.replies)) {
+    if (value == nullptr || decoder.decode(batch, *value, result.replies)) {
       throw std::logic_error("the decoder cannot read a memory node's reply: " + core::printable(output.replies));
     }
     if (result.replies.empty()) {

@@ -88,7 +88,7 @@ class DifferentialCommands : public ::testing::TestWithParam<std::uint64_t> {
     }
     const std::string number = one_of({"0", "-1", "3.99", "-3.99", "0.5", "2^53", "1800000000000001", "10^14"});
     return one_of({number, "'' .. " + number, "string.format('%.0f', " + number + ")", "nil", "true", "false", "{}",
-                   "'a\\0\\r\\n'", "''", "KEYS", "ARGV", "KEYS[2]", "#ARGV", "ARGV[1] + 1", "{ok = 'fine'}",
+                   R"('a\0\r\n')", "''", "KEYS", "ARGV", "KEYS[2]", "#ARGV", "ARGV[1] + 1", "{ok = 'fine'}",
                    "{err = 'ERR bad'}", "{1, other = 2}", "unpack",
                    "redis.call('SET', 'n', " + number + ") and redis.call('GET', 'n')"});
   }
