@@ -479,6 +479,103 @@ typedef void (*redlock_diagnosis_callback)(void* user, redlock_error* error, red
 redlock_error* redlock_diagnose(redlock_client* client, redlock_diagnosis** diagnosis);
 redlock_error* redlock_async_diagnose(redlock_client* client, redlock_diagnosis_callback callback, void* user);
 
+/* ---- Completion queues, which have no C++ counterpart ---- */
+
+/* A queue keeps what the library's threads produce until a thread of yours takes it, so none of your code has to run on
+ * theirs. Make one queue for each owner: a call, a watch, a wait for a loss, or the hooks of a client.
+ * In a forked child, an inherited queue acts as closed, and freeing it leaves its contents to the parent. */
+typedef struct redlock_queue redlock_queue;
+
+typedef enum redlock_completion_kind {
+  REDLOCK_COMPLETION_RESULT, /* A call has ended, or a watch has, or a client's hooks have. */
+  REDLOCK_COMPLETION_CHANGE, /* A watch has seen a new `leader` or `report`. */
+  REDLOCK_COMPLETION_LOSS,
+  REDLOCK_COMPLETION_LOG,
+  REDLOCK_COMPLETION_EVENT
+} redlock_completion_kind;
+
+/* It has a member for each argument of the callbacks and hooks above. Those that do not apply are NULL or zero. */
+typedef struct redlock_completion {
+  redlock_completion_kind kind;
+  uint64_t dropped; /* How many completions the queue's limit has dropped since the last take. */
+  redlock_error* error;
+  redlock_lease* lease;
+  char* handle;
+  int64_t validity_ms;
+  redlock_leader* leader;
+  redlock_report* report;
+  redlock_listing* listing;
+  redlock_diagnosis* diagnosis;
+  const redlock_event* event;
+  const char* log_line;
+  redlock_log_level log_level;
+} redlock_completion;
+
+/* Frees the members too, which releases a lease. To keep a member that is not const, copy it and set it to NULL. */
+void redlock_completion_free(redlock_completion* completion);
+
+/* The queue holds `limit` completions, from 1 to 1,000,000, and frees the oldest to make room for another. */
+redlock_error* redlock_queue_new(size_t limit, redlock_queue** queue);
+
+/* Gives up on the owner: fires the queue's cancel, wakes all who wait, and frees every completion that is in the queue
+ * or comes later. A lease that nobody has taken is therefore released. */
+void redlock_queue_close(redlock_queue* queue);
+
+/* Closes the queue and frees it. Its call may still be running. */
+void redlock_queue_free(redlock_queue* queue);
+
+/* The cancel that closing fires, for a call's options or a watch. It belongs to the queue, so do not free it. It is
+ * NULL for an inherited queue. */
+redlock_cancel* redlock_queue_cancel(redlock_queue* queue);
+
+/* Gives the oldest completion, or NULL if none comes within the timeout. A closed queue gives REDLOCK_CLOSED. */
+redlock_error* redlock_queue_take(redlock_queue* queue, int64_t timeout_ms, redlock_completion** completion);
+
+/* Makes the `user` argument for one async call whose callbacks are the `redlock_post_` functions below. It is valid
+ * until the call's result is posted, even if the queue is freed first. If the call returns an error, and so will not
+ * call back, pass `user` and that error to `redlock_post_done` yourself. Never pass the queue itself as `user`. */
+void* redlock_queue_user(redlock_queue* queue);
+
+/* Each of these callbacks posts a REDLOCK_COMPLETION_RESULT, and uses up `user`. */
+void redlock_post_done(void* user, redlock_error* error);
+void redlock_post_lease(void* user, redlock_error* error, redlock_lease* lease);
+void redlock_post_handle(void* user, redlock_error* error, char* handle);
+void redlock_post_validity(void* user, redlock_error* error, int64_t validity_ms);
+void redlock_post_leader(void* user, redlock_error* error, redlock_leader* leader);
+void redlock_post_report(void* user, redlock_error* error, redlock_report* report);
+void redlock_post_listing(void* user, redlock_error* error, redlock_listing* listing);
+void redlock_post_diagnosis(void* user, redlock_error* error, redlock_diagnosis* diagnosis);
+
+/* These post a REDLOCK_COMPLETION_CHANGE. Pass one as a watch's `on_change`, with `redlock_post_done` as `on_done`. */
+void redlock_post_leader_change(void* user, redlock_error* error, redlock_leader* leader);
+void redlock_post_report_change(void* user, redlock_error* error, redlock_report* report);
+
+/* Posts a REDLOCK_COMPLETION_LOSS when the lease is lost, or at once if it has been. A release is not a loss. Any
+ * number of queues may follow one lease, but a queue follows only the last lease that it was given. */
+redlock_error* redlock_queue_follow_lease(redlock_queue* queue, redlock_lease* lease);
+
+/* Sets the options' log hook, and their event hook if `with_events`, to post copies to the queue. A last
+ * REDLOCK_COMPLETION_RESULT is posted once the options and every client that was opened from them have been freed. */
+redlock_error* redlock_queue_follow_hooks(redlock_queue* queue, redlock_options* options, bool with_events);
+
+/* A poller lets an event loop wait for any number of queues on one descriptor. It stores one tag for each queue. In a
+ * forked child, an inherited poller gives no tags, and adding to it gives REDLOCK_CLOSED. */
+typedef struct redlock_poller redlock_poller;
+
+redlock_error* redlock_poller_new(redlock_poller** poller);
+void redlock_poller_free(redlock_poller* poller);
+
+/* A descriptor that is readable while `redlock_poller_take` has tags to give. Poll it, but do not read or close it. */
+int redlock_poller_fd(const redlock_poller* poller);
+
+/* Marks `tag` as ready whenever the queue gets a completion or is closed, and at once if it has one or is closed now.
+ * This replaces the queue's earlier poller and tag. Freeing the queue removes its tag. */
+redlock_error* redlock_poller_add(redlock_poller* poller, redlock_queue* queue, uint64_t tag);
+
+/* Gives up to `capacity` ready tags, oldest first, and returns how many. It does not wait. A tag is given once however
+ * many completions its queue has, so take them all, or add the queue again. */
+size_t redlock_poller_take(redlock_poller* poller, uint64_t* tags, size_t capacity);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -8,6 +8,7 @@
 #include "api/access.hpp"
 #include "c/boundary.hpp"
 #include "c/handles.hpp"
+#include "c/queue.hpp"
 
 using namespace redlock;
 using namespace redlock::c;
@@ -75,6 +76,14 @@ redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd) {
     *fd = -1;
   }
   return error;
+}
+
+redlock_error* redlock_queue_follow_lease(redlock_queue* queue, redlock_lease* lease) {
+  return guarded([&] {
+    return listeners_of(lease).and_then([&](const auto& /*listeners*/) {
+      return given(queue, "queue").post_loss_at(detail::Access::first_to_hear_of_loss(lease->value));
+    });
+  });
 }
 
 redlock_error* redlock_lease_extend(redlock_lease* lease, int64_t ttl_ms) {

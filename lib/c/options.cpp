@@ -1,6 +1,7 @@
 // The C functions for the settings of a client and of an acquire.
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "c/boundary.hpp"
 #include "c/handles.hpp"
+#include "c/queue.hpp"
 #include "c/structs.hpp"
 
 using namespace redlock;
@@ -99,6 +101,28 @@ redlock_error* redlock_options_set_on_event(redlock_options* options, redlock_ev
       const redlock_event copy = structs.from(event);
       hook(user, &copy);
     };
+  });
+}
+
+redlock_error* redlock_queue_follow_hooks(redlock_queue* queue, redlock_options* options, bool with_events) {
+  return guarded([&] {
+    Options& settings = value_of(options);
+    // Every copy of the hooks shares this pointer, so the result is posted when the last copy is destroyed.
+    const std::shared_ptr<redlock_queue> shared(given(queue, "queue").add_owner(),
+                                                [](void* user) { redlock_post_done(user, nullptr); });
+    settings.on_log = [shared](LogLevel level, std::string_view line) {
+      redlock_completion completion = completion_of(REDLOCK_COMPLETION_LOG);
+      completion.log_level = static_cast<redlock_log_level>(level);
+      completion.log_line = to_c(std::string(line));
+      shared->post(completion);
+    };
+    if (with_events) {
+      settings.on_event = [shared](const Event& event) {
+        redlock_completion completion = completion_of(REDLOCK_COMPLETION_EVENT);
+        completion.event = to_c(event);
+        shared->post(completion);
+      };
+    }
   });
 }
 

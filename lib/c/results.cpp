@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -30,8 +31,8 @@ auto* owned_copy(const Value& value) {
 }
 
 template <class Struct>
-void free_owned(Struct* pointer) {
-  delete static_cast<Owned<Struct>*>(pointer);
+void free_owned(const Struct* pointer) {
+  delete static_cast<const Owned<Struct>*>(pointer);
 }
 
 redlock_error* out_of_memory() {
@@ -55,8 +56,8 @@ redlock_error* to_c(const std::exception& exception) noexcept {
   }
 }
 
-char* to_c(const std::string& handle) {
-  char* const copy = strdup(handle.c_str());
+char* to_c(const std::string& text) {
+  char* const copy = strdup(text.c_str());
   return copy ? copy : throw std::bad_alloc();
 }
 
@@ -72,6 +73,19 @@ redlock_stats* to_c(const Stats& stats) { return owned_copy(stats); }
 redlock_report* to_c(const LockReport& report) { return owned_copy(report); }
 redlock_listing* to_c(const std::vector<LockReport>& reports) { return owned_copy(reports); }
 redlock_diagnosis* to_c(const Diagnosis& diagnosis) { return owned_copy(diagnosis); }
+redlock_event* to_c(const Event& event) { return owned_copy(event); }
+
+void free_members(const redlock_completion& completion) {
+  redlock_error_free(completion.error);
+  redlock_lease_free(completion.lease);
+  std::free(completion.handle);
+  free_owned(completion.leader);
+  free_owned(completion.report);
+  free_owned(completion.listing);
+  free_owned(completion.diagnosis);
+  free_owned(completion.event);
+  std::free(const_cast<char*>(completion.log_line));
+}
 
 }  // namespace redlock::c
 
@@ -83,3 +97,10 @@ void redlock_stats_free(redlock_stats* stats) { free_owned(stats); }
 void redlock_report_free(redlock_report* report) { free_owned(report); }
 void redlock_listing_free(redlock_listing* listing) { free_owned(listing); }
 void redlock_diagnosis_free(redlock_diagnosis* diagnosis) { free_owned(diagnosis); }
+
+void redlock_completion_free(redlock_completion* completion) {
+  if (completion) {
+    redlock::c::free_members(*completion);
+    delete completion;
+  }
+}

@@ -24,7 +24,7 @@ redlock_error* to_c(const std::exception& exception) noexcept;
 inline std::int64_t to_c(std::int64_t number) { return number; }
 inline int to_c(int descriptor) { return descriptor; }
 inline std::int64_t to_c(std::chrono::milliseconds span) { return span.count(); }
-char* to_c(const std::string& handle);
+char* to_c(const std::string& text);
 
 redlock_options* to_c(Options options);
 redlock_lock_options* to_c(LockOptions options);
@@ -38,5 +38,9 @@ redlock_stats* to_c(const Stats& stats);
 redlock_report* to_c(const LockReport& report);
 redlock_listing* to_c(const std::vector<LockReport>& reports);
 redlock_diagnosis* to_c(const Diagnosis& diagnosis);
+redlock_event* to_c(const Event& event);
+
+/// Frees what a completion points to, but not the completion.
+void free_members(const redlock_completion& completion);
 
 }  // namespace redlock::c

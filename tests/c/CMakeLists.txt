@@ -10,6 +10,7 @@ list(JOIN functions "" functions)
 file(CONFIGURE OUTPUT functions.inc CONTENT "${functions}")
 
 target_include_directories(c_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(c_tests PRIVATE VERSION="${PROJECT_VERSION}" GATEWAY="$<TARGET_FILE:example_c_gateway>")
-add_dependencies(c_tests example_c_gateway)
+target_compile_definitions(c_tests PRIVATE VERSION="${PROJECT_VERSION}" GATEWAY="$<TARGET_FILE:example_c_gateway>"
+  EVENT_LOOP="$<TARGET_FILE:example_c_event_loop>")
+add_dependencies(c_tests example_c_event_loop example_c_gateway)
 target_link_options(c_tests PRIVATE LINKER:--wrap=eventfd)

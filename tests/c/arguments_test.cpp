@@ -48,7 +48,8 @@ class CArguments : public CInterface {
   template <class T>
   T good() {
     using Target = std::remove_const_t<std::remove_pointer_t<T>>;
-    const std::tuple handles{client.get(), lease.get(), options.get(), settings_.get(), cancel_.get()};
+    const std::tuple handles{client.get(),  lease.get(),  options.get(), settings_.get(),
+                             cancel_.get(), queue_.get(), poller_.get()};
     if constexpr (std::is_arithmetic_v<T>) {
       return 1;
     } else if constexpr (std::is_same_v<T, void*>) {
@@ -74,6 +75,8 @@ class CArguments : public CInterface {
   const redlock_bytes bytes_ = redlock_text("word");
   Own<redlock_options> settings_ = client_options();
   Own<redlock_cancel> cancel_ = made<redlock_cancel>(redlock_cancel_new);
+  Own<redlock_queue> queue_ = made<redlock_queue>(redlock_queue_new, 1U);
+  Own<redlock_poller> poller_ = made<redlock_poller>(redlock_poller_new);
 };
 
 TEST_F(CArguments, EveryFunctionRefusesEveryNullAndDoesNothing) {
@@ -94,7 +97,14 @@ TEST(CNull, IsAHandleThatHasEnded) {
   const auto free_null = [](auto... function) { (function(nullptr), ...); };
   free_null(redlock_error_free, redlock_options_free, redlock_lock_options_free, redlock_cancel_free,
             redlock_client_free, redlock_lease_free, redlock_leader_free, redlock_stats_free, redlock_report_free,
-            redlock_listing_free, redlock_diagnosis_free);
+            redlock_listing_free, redlock_diagnosis_free, redlock_completion_free, redlock_queue_close,
+            redlock_queue_free, redlock_poller_free);
+  EXPECT_EQ(redlock_queue_cancel(nullptr), nullptr);
+  EXPECT_EQ(redlock_queue_user(nullptr), nullptr);
+  redlock_post_done(nullptr, redlock_cancel_fire(nullptr));
+  EXPECT_EQ(redlock_poller_fd(nullptr), -1);
+  std::uint64_t tag = 0;
+  EXPECT_EQ(redlock_poller_take(nullptr, &tag, 1), 0U);
 }
 
 TEST_F(CArguments, SizesAndCountsOutOfRangeAreRefusedAndClearTheOutput) {
@@ -189,7 +199,11 @@ TEST_F(CArguments, ALackOfDescriptorsIsAnErrorThatPasses) {
   int fd = 0;
   lacks_descriptors = true;
   redlock_error* const error = redlock_lease_lost_fd(lease.get(), &fd);
+  redlock_poller* poller = nullptr;
+  const int poller_code = code_of(redlock_poller_new(&poller));
   lacks_descriptors = false;
+  EXPECT_EQ(poller_code, REDLOCK_UNAVAILABLE);
+  EXPECT_EQ(poller, nullptr);
   EXPECT_EQ(code_of(error), REDLOCK_UNAVAILABLE);
   EXPECT_EQ(fd, -1);
   EXPECT_EQ(code_of(redlock_lease_lost_fd(lease.get(), &fd)), 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <poll.h>
 #include <redlock/redlock.h>
 
 #include <cstdlib>
@@ -29,6 +30,9 @@ struct Free {
   void operator()(redlock_report* it) const { redlock_report_free(it); }
   void operator()(redlock_listing* it) const { redlock_listing_free(it); }
   void operator()(redlock_diagnosis* it) const { redlock_diagnosis_free(it); }
+  void operator()(redlock_queue* it) const { redlock_queue_free(it); }
+  void operator()(redlock_poller* it) const { redlock_poller_free(it); }
+  void operator()(redlock_completion* it) const { redlock_completion_free(it); }
   void operator()(char* it) const { std::free(it); }
 };
 
@@ -53,6 +57,11 @@ Own<T> made(Function function, Args... args) {
 }
 
 inline std::string text(redlock_bytes bytes) { return {bytes.data, bytes.size}; }
+
+inline bool is_readable(int fd, int wait_ms) {
+  pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
+  return poll(&entry, 1, wait_ms) == 1 && entry.revents == POLLIN;
+}
 
 /// Pass `callback` and its address to an async call. It throws if that calls back twice.
 template <class... Output>

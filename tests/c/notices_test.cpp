@@ -1,7 +1,6 @@
 // How a C program hears of losses, events and changes.
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,11 +17,6 @@ namespace redlock::c_test {
 namespace {
 
 using support::eventually;
-
-bool is_readable(int fd, int wait_ms) {
-  pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
-  return poll(&entry, 1, wait_ms) == 1 && entry.revents == POLLIN;
-}
 
 int lost_fd(const Own<redlock_lease>& lease) {
   int fd = -1;

@@ -1,0 +1,3 @@
+add_executable(example_c_event_loop main.c)
+redlock_strict(example_c_event_loop)
+target_link_libraries(example_c_event_loop PRIVATE redlock::redlock)
