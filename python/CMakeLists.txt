@@ -1,22 +1,18 @@
 enable_language(C)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
-set(headers ${PROJECT_SOURCE_DIR}/include/redlock/redlock.h
-  ${CMAKE_CURRENT_SOURCE_DIR}/native/mailbox.h ${CMAKE_CURRENT_SOURCE_DIR}/native/hooks.h)
+set(header ${PROJECT_SOURCE_DIR}/include/redlock/redlock.h)
 add_custom_command(OUTPUT binding.c
-  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/native/generate.py binding.c ${headers}
-  DEPENDS native/generate.py ${headers} VERBATIM)
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/native/generate.py binding.c ${header}
+  DEPENDS native/generate.py ${header} VERBATIM)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/libredlock)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 
 # cffi's code asks for the stable ABI by itself.
-Python_add_library(redlock_python MODULE binding.c native/hooks.c native/mailbox.c)
+Python_add_library(redlock_python MODULE binding.c)
 set_target_properties(redlock_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}
   C_STANDARD 11 UNITY_BUILD OFF LINK_DEPENDS ${exports})
-set_source_files_properties(native/hooks.c native/mailbox.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE
-  COMPILE_OPTIONS "-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${REDLOCK_WERROR}>:-Werror>")
-target_include_directories(redlock_python PRIVATE native)
 target_link_libraries(redlock_python PRIVATE redlock::redlock)
 target_link_options(redlock_python PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, Generic, NoReturn, TypeVar
 
 from ._errors import Closed, Error, check, read_error
-from ._mailbox import Mailbox, Slot
+from ._handles import Completion
 from ._native import lib
+from ._queue import Queue
 
 T = TypeVar("T")
 
@@ -38,18 +39,17 @@ class Cancel:
 class Call(Generic[T]):
     """`begin` is given the call's C `cancel` and `user`, and makes a `redlock_async_` call. `read` makes the value."""
 
-    def __init__(self, begin: Callable[[Any, Any], Any], read: Callable[[Slot], T], cancel: Cancel | None = None):
+    def __init__(self, begin: Callable[[Any, Any], Any], read: Callable[[Completion], T], cancel: Cancel | None = None):
         self._begin = begin
         self._read = read
         self._cancel = cancel
-        self.mailbox = Mailbox()
-        self.mailbox.open()
+        self.queue = Queue()
 
     def run(self) -> T:
-        result = Slot()
+        result = Completion()
         try:
             self.start()
-            value = self.value(result, self.mailbox.take(result))
+            value = self.value(result, self.queue.take(result))
             self._leave_cancel()
             return value
         except BaseException:
@@ -59,10 +59,10 @@ class Call(Generic[T]):
             raise
 
     async def run_async(self) -> T:
-        result = Slot()
+        result = Completion()
         try:
             self.start()
-            value = self.value(result, await self.mailbox.take_async(result))
+            value = self.value(result, await self.queue.take_async(result))
             self._leave_cancel()
             return value
         except BaseException:
@@ -75,20 +75,20 @@ class Call(Generic[T]):
             self._cancel._calls.add(self)
             if self._cancel._has_fired:
                 self.cancel()
-        user = lib.mailbox_address(self.mailbox.c)
-        if error := self._begin(lib.mailbox_cancel(self.mailbox.c), user):
-            lib.put_done(user, error)
+        user = lib.redlock_queue_user(self.queue.c)
+        if error := self._begin(lib.redlock_queue_cancel(self.queue.c), user):
+            lib.redlock_post_done(user, error)
 
     def cancel(self) -> None:
-        if cancel := lib.mailbox_cancel(self.mailbox.c):
+        if cancel := lib.redlock_queue_cancel(self.queue.c):
             check(lib.redlock_cancel_fire(cancel))
 
     def stop(self) -> None:
         """Cancels the call, and frees whatever it gives."""
-        self.mailbox.close()
+        self.queue.close()
         self._leave_cancel()
 
-    def value(self, result: Slot, was_taken: bool) -> T:
+    def value(self, result: Completion, was_taken: bool) -> T:
         if was_taken and not result.c.error:
             return self._read(result)
         if was_taken:
@@ -100,5 +100,5 @@ class Call(Generic[T]):
             self._cancel._calls.discard(self)
 
 
-def nothing(_result: Slot) -> None:
+def nothing(_result: Completion) -> None:
     """Reads the result of a call that has no value."""

@@ -1,16 +1,14 @@
-"""The addresses of the C functions that the library calls back."""
+"""The addresses of the library's callbacks that post to a completion queue."""
 
 from ._native import ffi, lib
 
-put_done = ffi.addressof(lib, "put_done")
-put_lease = ffi.addressof(lib, "put_lease")
-put_text = ffi.addressof(lib, "put_text")
-put_number = ffi.addressof(lib, "put_number")
-put_leader = ffi.addressof(lib, "put_leader")
-put_report = ffi.addressof(lib, "put_report")
-put_listing = ffi.addressof(lib, "put_listing")
-put_diagnosis = ffi.addressof(lib, "put_diagnosis")
-put_next_leader = ffi.addressof(lib, "put_next_leader")
-put_next_report = ffi.addressof(lib, "put_next_report")
-hooks_log = ffi.addressof(lib, "hooks_log")
-hooks_event = ffi.addressof(lib, "hooks_event")
+post_done = ffi.addressof(lib, "redlock_post_done")
+post_lease = ffi.addressof(lib, "redlock_post_lease")
+post_handle = ffi.addressof(lib, "redlock_post_handle")
+post_validity = ffi.addressof(lib, "redlock_post_validity")
+post_leader = ffi.addressof(lib, "redlock_post_leader")
+post_report = ffi.addressof(lib, "redlock_post_report")
+post_listing = ffi.addressof(lib, "redlock_post_listing")
+post_diagnosis = ffi.addressof(lib, "redlock_post_diagnosis")
+post_leader_change = ffi.addressof(lib, "redlock_post_leader_change")
+post_report_change = ffi.addressof(lib, "redlock_post_report_change")

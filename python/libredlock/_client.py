@@ -13,9 +13,9 @@ from . import _hooks, _options, _reading
 from ._arguments import Duration
 from ._call import Call, Cancel, exiting, nothing
 from ._errors import check
+from ._handles import Completion, Handle
 from ._lease import Lease
 from ._lock import Lock
-from ._mailbox import Slot
 from ._native import ffi, lib
 from ._options import CampaignOptions, ClientOptions, LockOptions
 from ._watch import Watch
@@ -91,14 +91,14 @@ class Client:
 
     def watch_leader(self, name: str | bytes, *, cancel: Cancel | None = None) -> Watch[Leader | None]:
         """The leader or None, now and at each change."""
-        function, put = lib.redlock_async_watch_leader, callbacks.put_next_leader
-        return self._watch(function, put, _reading.read_leader, cancel, arguments.data("name", name))
+        function, post = lib.redlock_async_watch_leader, callbacks.post_leader_change
+        return self._watch(function, post, _reading.read_leader, cancel, arguments.data("name", name))
 
     def watch_lock(self, name: str | bytes, permits: int = 0, *, cancel: Cancel | None = None) -> Watch[LockReport]:
         """The holders of the lock and of the first `permits` places of its semaphore, now and at each change."""
         given = arguments.data("name", name), arguments.whole_number("permits", permits)
         return self._watch(
-            lib.redlock_async_watch_lock, callbacks.put_next_report, _reading.read_report, cancel, *given
+            lib.redlock_async_watch_lock, callbacks.post_report_change, _reading.read_report, cancel, *given
         )
 
     def wait_ready(self, timeout: Duration) -> None:
@@ -111,7 +111,7 @@ class Client:
     def stats(self) -> Stats:
         """The counters, and the state of each node. It asks no node."""
         made = ffi.new("redlock_stats**")
-        check(lib.redlock_client_stats(self._slot.c.value, made))
+        check(lib.redlock_client_stats(self._handle.c, made))
         with ffi.gc(made[0], lib.redlock_stats_free) as stats:
             return _reading.read_stats(stats)
 
@@ -151,8 +151,8 @@ class Client:
         # A grant that its caller has not yet taken has no work under it, so this releases it.
         for call in list(self._pending):
             call.stop()
-        check(lib.redlock_client_close(self._slot.c.value))
-        _hooks.detach(self._number)
+        check(lib.redlock_client_close(self._handle.c))
+        _hooks.detach(self._hooks_queue)
 
     async def close_async(self) -> None:
         await asyncio.to_thread(self.close)
@@ -179,21 +179,19 @@ class Client:
         if nodes is not None:
             check(lib.redlock_options_set_nodes(options, nodes, len(nodes)))
         self._pending: set[Call[Lease]] = set()
-        self._slot = Slot()
-        self._number = _hooks.attach(self, self._slot, options, on_event)
-        made = ffi.new("redlock_client**")
-        check(lib.redlock_client_open(options, made))
-        lib.slot_own_client(self._slot.c, made[0])
+        self._hooks_queue = _hooks.attach(options, on_event)
+        self._handle = Handle("client")
+        check(lib.redlock_client_open(options, self._handle.output))
         _clients.add(self)
 
-    def _call(self, function: Any, put: Any, read: Callable[[Slot], T], *given: object) -> Call[T]:
-        return Call(lambda _, user: function(self._slot.c.value, *given, put, user), read)
+    def _call(self, function: Any, post: Any, read: Callable[[Completion], T], *given: object) -> Call[T]:
+        return Call(lambda _, user: function(self._handle.c, *given, post, user), read)
 
     def _call_with(
-        self, function: Any, put: Any, read: Callable[[Slot], T], values: dict[str, Any], *given: object
+        self, function: Any, post: Any, read: Callable[[Completion], T], values: dict[str, Any], *given: object
     ) -> Call[T]:
         def begin(cancel: Any, user: Any) -> Any:
-            return function(self._slot.c.value, *given, _options.for_lock(values, cancel), put, user)
+            return function(self._handle.c, *given, _options.for_lock(values, cancel), post, user)
 
         return Call(begin, read, values.get("cancel"))
 
@@ -202,15 +200,15 @@ class Client:
 
     def _lock_with(self, function: Any, values: dict[str, Any], *given: object) -> Lock:
         def make_call() -> Call[Lease]:
-            return self._call_with(function, callbacks.put_lease, lambda slot: Lease(slot, self), values, *given)
+            return self._call_with(function, callbacks.post_lease, lambda result: Lease(result, self), values, *given)
 
         return Lock(make_call, self._pending)
 
     def _watch(
-        self, function: Any, put: Any, read: Callable[[Slot], T], cancel: Cancel | None, *given: object
+        self, function: Any, post: Any, read: Callable[[Completion], T], cancel: Cancel | None, *given: object
     ) -> Watch[T]:
         def begin(own_cancel: Any, user: Any) -> Any:
-            return function(self._slot.c.value, *given, own_cancel, put, callbacks.put_done, user)
+            return function(self._handle.c, *given, own_cancel, post, callbacks.post_done, user)
 
         _options.read({"cancel": cancel}, _options.LOCK)
         return Watch(lambda: Call(begin, read, cancel))
@@ -218,33 +216,33 @@ class Client:
     def _renew(self, handle: str, options: Mapping[str, object]) -> Call[float]:
         values, given = _options.read(options, _options.LOCK), arguments.text("handle", handle)
         return self._call_with(
-            lib.redlock_async_renew, callbacks.put_number, lambda slot: slot.c.number / 1e3, values, given
+            lib.redlock_async_renew, callbacks.post_validity, lambda result: result.c.validity_ms / 1e3, values, given
         )
 
     def _leader(self, name: str | bytes) -> Call[Leader | None]:
         given = arguments.data("name", name)
-        return self._call(lib.redlock_async_find_leader, callbacks.put_leader, _reading.read_leader, given)
+        return self._call(lib.redlock_async_find_leader, callbacks.post_leader, _reading.read_leader, given)
 
     def _wait_ready(self, timeout: Duration) -> Call[None]:
         return self._call(
-            lib.redlock_async_wait_ready, callbacks.put_done, nothing, arguments.limit("timeout", timeout)
+            lib.redlock_async_wait_ready, callbacks.post_done, nothing, arguments.limit("timeout", timeout)
         )
 
     def _inspect(self, name: str | bytes) -> Call[LockReport]:
         return self._call(
-            lib.redlock_async_inspect, callbacks.put_report, _reading.read_report, arguments.data("name", name)
+            lib.redlock_async_inspect, callbacks.post_report, _reading.read_report, arguments.data("name", name)
         )
 
     def _list_locks(self, prefix: str | bytes) -> Call[list[LockReport]]:
         given = arguments.data("prefix", prefix)
-        return self._call(lib.redlock_async_list_locks, callbacks.put_listing, _reading.read_listing, given)
+        return self._call(lib.redlock_async_list_locks, callbacks.post_listing, _reading.read_listing, given)
 
     def _diagnose(self) -> Call[Diagnosis]:
-        return self._call(lib.redlock_async_diagnose, callbacks.put_diagnosis, _reading.read_diagnosis)
+        return self._call(lib.redlock_async_diagnose, callbacks.post_diagnosis, _reading.read_diagnosis)
 
     def _release_token(self, name: str | bytes, token: str | bytes, delay: Duration) -> Call[None]:
         given = arguments.data("name", name), arguments.data("token", token), arguments.span("delay", delay)
-        return self._call(lib.redlock_async_release_token, callbacks.put_done, nothing, *given)
+        return self._call(lib.redlock_async_release_token, callbacks.post_done, nothing, *given)
 
 
 _clients: weakref.WeakSet[Client] = weakref.WeakSet()

@@ -70,10 +70,6 @@ for _class in _CLASSES.values():
     _class.__module__ = Error.__module__
 
 
-def make_error(code: int, message: str, retry_after_ms: int, nodes: Iterable[tuple[str, str]]) -> Error:
-    return _CLASSES[code](message, retry_after_ms / 1000 if retry_after_ms >= 0 else None, nodes)
-
-
 def read_text(pointer: Any) -> str:
     return str(ffi.string(pointer), errors="backslashreplace")
 
@@ -81,7 +77,8 @@ def read_text(pointer: Any) -> str:
 def read_error(error: Any) -> Error:
     nodes = [error.nodes[i] for i in range(error.node_count)]
     answers = [(read_text(node.node), read_text(node.answer)) for node in nodes]
-    return make_error(error.code, read_text(error.message), error.retry_after_ms, answers)
+    retry_after = error.retry_after_ms / 1000 if error.retry_after_ms >= 0 else None
+    return _CLASSES[error.code](read_text(error.message), retry_after, answers)
 
 
 def check(error: Any) -> None:

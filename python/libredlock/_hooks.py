@@ -1,129 +1,125 @@
-"""Passes the log lines and events of every client to `logging` and to `on_event`, on one Python thread."""
+"""Passes log lines to `logging` and events to `on_event`. Each client has its own queue, and one thread serves all."""
 
 import itertools
-import json
 import logging
 import os
+import select
 import threading
-import weakref
 from collections.abc import Callable
 from typing import Any
 
-from . import _callbacks as callbacks
-from ._errors import check, make_error
-from ._mailbox import Mailbox, Slot
+from ._errors import check, read_text
+from ._handles import Completion
 from ._native import ffi, lib
-from ._reading import read_time, read_word
+from ._queue import Poller, Queue
+from ._reading import read_event
 from .reports import Event
 
 logger = logging.getLogger("libredlock")
 
 _BACKLOG = 10_000
+_TURN = 100  # After this many completions from one client, the other clients get their turn.
 _LEVELS = {
     lib.REDLOCK_LOG_INFO: logging.INFO,
     lib.REDLOCK_LOG_WARNING: logging.WARNING,
     lib.REDLOCK_LOG_ERROR: logging.ERROR,
 }
 
-_numbers = itertools.count(1)
-_hooks: dict[int, Callable[[Event], object]] = {}
+_Hook = Callable[[Event], object] | None
+
+
+class _Dispatcher:
+    """The thread, and the queues that it serves."""
+
+    def __init__(self) -> None:
+        self._clients: dict[int, tuple[Queue, _Hook]] = {}
+        self._tags = itertools.count(1)
+        self._poller = Poller()
+        self._stop = Queue()  # A completion in this queue tells the thread to end.
+        self._poller.add(self._stop, 0)
+        self._process = os.getpid()
+        self._thread = threading.Thread(target=self._run, name="libredlock-hooks", daemon=True)
+        self._thread.start()
+
+    def add(self, queue: Queue, on_event: _Hook) -> None:
+        tag = next(self._tags)
+        self._clients[tag] = queue, on_event
+        self._poller.add(queue, tag)
+
+    def finish(self) -> None:
+        _post_end(self._stop)
+        self._thread.join(2)
+
+    def _run(self) -> None:
+        readable = select.poll()
+        readable.register(self._poller.descriptor, select.POLLIN)
+        is_stopping = False
+        # If a hook forks, the child has a copy of this thread, which must not wait on the parent's descriptor.
+        while not is_stopping and os.getpid() == self._process:
+            readable.poll()
+            while tags := self._poller.take():
+                is_stopping |= 0 in tags
+                for tag in tags:
+                    if tag in self._clients:
+                        self._serve(tag)
+
+    def _serve(self, tag: int) -> None:
+        queue, on_event = self._clients[tag]
+        for _ in range(_TURN):
+            if not queue.take(completion := Completion(), 0):
+                return
+            _pass_on(completion.c, on_event)
+            if completion.c.kind == lib.REDLOCK_COMPLETION_RESULT:
+                del self._clients[tag]
+                return
+        self._poller.add(queue, tag)  # If the queue has more, this makes its tag ready again, behind the others.
+
+
 _starting = threading.RLock()
-_thread: threading.Thread | None = None
+_dispatcher: _Dispatcher | None = None
 
 
-def attach(client: object, handle: Slot, options: Any, on_event: Callable[[Event], object] | None) -> int:
-    """Sets the hooks in a client's C options, and gives the number for `detach`."""
-    _start()
-    check(lib.redlock_options_set_on_log(options, callbacks.hooks_log, ffi.NULL))
-    number = next(_numbers)
-    if on_event is not None:
-        _hooks[number] = on_event
-        ending: Any = weakref.finalize(client, _end_events, handle, number)
-        ending.atexit = False
-        check(lib.redlock_options_set_on_event(options, callbacks.hooks_event, ffi.cast("void*", number)))
-    return number
+def attach(options: Any, on_event: _Hook) -> Queue:
+    """Sets the hooks in a client's C options, and gives their queue. It is served until the client is freed."""
+    global _dispatcher
+    with _starting:
+        _dispatcher = _dispatcher or _Dispatcher()
+    queue = Queue(_BACKLOG)
+    check(lib.redlock_queue_follow_hooks(queue.c, options, on_event is not None))
+    _dispatcher.add(queue, on_event)
+    return queue
 
 
-def detach(number: int) -> None:
+def detach(queue: Queue) -> None:
     """Forgets a closed client's hook after its last event, since the hook may be what keeps the client alive."""
-    if number in _hooks:
-        lib.hooks_end(ffi.cast("void*", number))
+    _post_end(queue)
 
 
 def finish() -> None:
-    """Passes on what is due and ends the thread, which could abort the exit if it were printing then."""
-    if _thread:
-        lib.hooks_end(ffi.NULL)
-        _thread.join(2)
-
-
-def _start() -> None:
-    global _thread
-    with _starting:
-        if _thread is None:
-            mailbox = Mailbox()
-            mailbox.open(_BACKLOG)
-            lib.hooks_open(mailbox.c)
-            thread = threading.Thread(target=_serve, args=[mailbox], name="libredlock-hooks", daemon=True)
-            thread.start()
-            _thread = thread
+    """Passes on what is queued and ends the thread, since Python aborts if a daemon thread is printing as it exits."""
+    if _dispatcher:
+        _dispatcher.finish()
 
 
 def _forget_the_parent() -> None:
-    global _starting, _thread
-    _starting, _thread = threading.RLock(), None
-    _hooks.clear()
+    global _starting, _dispatcher
+    _starting, _dispatcher = threading.RLock(), None
 
 
 os.register_at_fork(after_in_child=_forget_the_parent)
 
 
-def _end_events(handle: Slot, number: int) -> None:
-    handle.clear()  # This waits for the client's last events.
-    detach(number)
+def _post_end(queue: Queue) -> None:
+    lib.redlock_post_done(lib.redlock_queue_user(queue.c), ffi.NULL)
 
 
-def _serve(mailbox: Mailbox) -> None:
-    while mailbox.take(result := Slot()):
-        kind, number, *values = json.loads(str(ffi.buffer(result.c.value, result.c.number), "latin-1"))
-        if kind == "end" and not number:
-            return
-        try:
-            if result.c.dropped:
-                logger.warning("%d log lines or events were dropped. Make the hooks faster.", result.c.dropped)
-            if kind == "log":
-                logger.log(_LEVELS[values[0]], "%s", _text(values[1]))
-            elif kind == "end":
-                _hooks.pop(number, None)
-            elif number in _hooks:
-                _hooks[number](_event(values))
-        except BaseException:  # Even SystemExit must not silence every client.
-            logger.exception("a hook raised an exception")
-
-
-def _text(value: str) -> str:
-    return value.encode("latin-1").decode(errors="backslashreplace")
-
-
-def _name(value: str) -> str:
-    return value.encode("latin-1").decode(errors="surrogateescape")
-
-
-def _event(values: list[Any]) -> Event:
-    kind, name, duration, loss, time, lock_kind, context, token, fence, previous_token, names, permits, *error = values
-    answers = zip(map(_text, error[3::2]), map(_text, error[4::2]), strict=True)
-    return Event(
-        kind=read_word("redlock_event_kind", "REDLOCK_EVENT_", kind),
-        name=_name(name),
-        duration=duration / 1e6,
-        error=make_error(error[0], _text(error[1]), error[2], answers) if error else None,
-        loss=loss or None,
-        time=read_time(time),
-        lock_kind=read_word("redlock_kind", "REDLOCK_KIND_", lock_kind) if names[1:] else None,
-        names=tuple(map(_name, names[1:])),
-        context=_name(context),
-        token=_name(token),
-        fence=fence or None,
-        permits=tuple(permits[1:]),
-        previous_token=_name(previous_token),
-    )
+def _pass_on(completion: Any, on_event: _Hook) -> None:
+    try:
+        if completion.dropped:
+            logger.warning("%d log lines or events were dropped. Make the hooks faster.", completion.dropped)
+        if completion.log_line:
+            logger.log(_LEVELS[completion.log_level], "%s", read_text(completion.log_line))
+        elif completion.event and on_event is not None:
+            on_event(read_event(completion.event))
+    except BaseException:  # Even SystemExit from a hook must not end the thread, since it serves every client.
+        logger.exception("a hook raised an exception")

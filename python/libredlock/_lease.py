@@ -6,7 +6,7 @@ import contextlib
 import math
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import TracebackType
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -14,24 +14,18 @@ from . import _arguments as arguments
 from . import _callbacks as callbacks
 from ._arguments import Duration
 from ._call import Call, fail, nothing
-from ._errors import Error, InvalidArgument, Lost, Unavailable, read_text
+from ._errors import Error, InvalidArgument, Lost, Unavailable, check, read_text
+from ._handles import Completion
 from ._hooks import logger
-from ._mailbox import Mailbox, Slot
 from ._native import ffi, lib
+from ._queue import Queue
 from ._reading import read_name
 
 T = TypeVar("T")
 
 # Each lease that has not been ended, with its client. Code that drops a lease may still be working under it.
-_held: dict[Slot, object] = {}
-_dropped: collections.deque[Slot] = collections.deque()
-
-
-class _Loss(Mailbox):
-    """It closes when the lease ends."""
-
-    def abandon(self) -> None:
-        """Others may be waiting for the same lease, so it stays open."""
+_held: dict[Completion, object] = {}
+_dropped: collections.deque[Completion] = collections.deque()
 
 
 class Lease:
@@ -41,31 +35,32 @@ class Lease:
     is already on its way, that one gets a note instead. Any thread or task may call any method.
     """
 
-    def __init__(self, slot: Slot, client: object) -> None:
+    def __init__(self, grant: Completion, client: object) -> None:
         # The result may have waited for the GIL or for an event loop.
-        if not lib.redlock_lease_valid(slot.c.value):
+        if not lib.redlock_lease_valid(grant.lease):
             fail(Unavailable("the lease ended before Python could take it. Try again, or raise ttl."))
-        self._slot = slot
+        self._grant = grant
         self._client = client
         self._was_given_up = False
+        self._loss_queues: set[Queue] = set()
         # The reference is kept outside the lease, since Python skips the callback of one that is garbage itself.
-        _held[slot] = client, weakref.ref(self, lambda _: _on_drop(slot))
+        _held[grant] = client, weakref.ref(self, lambda _: _on_drop(grant))
 
     @property
     def name(self) -> str:
         """The name, or for several the first in byte order."""
-        return read_name(lib.redlock_lease_name(self._slot.c.value))
+        return read_name(lib.redlock_lease_name(self._grant.lease))
 
     @property
     def token(self) -> str:
         """The value that marks the keys as this lease's."""
-        return read_name(lib.redlock_lease_token(self._slot.c.value))
+        return read_name(lib.redlock_lease_token(self._grant.lease))
 
     @property
     def fence(self) -> int:
         """A number above that of every earlier lease on the name. Without `fenced=True` it raises `InvalidArgument`."""
         fence = ffi.new("int64_t*")
-        if error := lib.redlock_lease_fence(self._slot.c.value, fence):
+        if error := lib.redlock_lease_fence(self._grant.lease, fence):
             lib.redlock_error_free(error)
             raise InvalidArgument("the lease has no fence. Take an exclusive lock with fenced=True.")
         return int(fence[0])
@@ -73,26 +68,27 @@ class Lease:
     @property
     def valid(self) -> bool:
         """Whether the lock is held now. Once false it stays false. Only a fence keeps a late write out."""
-        return bool(lib.redlock_lease_valid(self._slot.c.value))
+        return bool(lib.redlock_lease_valid(self._grant.lease))
 
     @property
     def remaining(self) -> float:
         """The seconds of validity that are left if no renewal succeeds. It is zero once `valid` is false."""
-        return int(lib.redlock_lease_remaining_ms(self._slot.c.value)) / 1000
+        return int(lib.redlock_lease_remaining_ms(self._grant.lease)) / 1000
 
     def wait_lost(self, timeout: Duration | None = None) -> bool:
         """Waits until the lease is no longer held, which a release also brings about. False means that it still is."""
-        seconds, loss = _seconds(timeout), self._loss()
-        if self.valid:
-            loss.take(Slot(), seconds)
+        seconds = _seconds(timeout)
+        with self._loss_queue() as loss:
+            if self.valid:
+                loss.take(Completion(), seconds)
         return not self.valid
 
     async def wait_lost_async(self, timeout: Duration | None = None) -> bool:
-        seconds, loss = _seconds(timeout), self._loss()
-        if self.valid:
-            with contextlib.suppress(TimeoutError):
+        seconds = _seconds(timeout)
+        with self._loss_queue() as loss, contextlib.suppress(TimeoutError):
+            if self.valid:
                 async with asyncio.timeout(None if seconds == math.inf else seconds):
-                    await loss.take_async(Slot())
+                    await loss.take_async(Completion())
         return not self.valid
 
     def extend(self, ttl: Duration) -> None:
@@ -173,43 +169,51 @@ class Lease:
         else:
             pending.add_note(f"libredlock.Lost: {message}")
 
-    def _loss(self) -> Mailbox:
-        loss = _Loss()
-        if not lib.loss_open(self._slot.c, loss.c):
-            raise MemoryError
-        return loss
+    @contextlib.contextmanager
+    def _loss_queue(self) -> Iterator[Queue]:
+        """A queue for one waiter. The library posts a loss to it, and `_ending` closes it after a release.
+
+        Check `valid` inside the block, since a release that came before the block does not close the queue.
+        """
+        queue = Queue()
+        try:
+            self._loss_queues.add(queue)
+            if self.valid:  # The library refuses a lease that was inherited in a fork, and such a lease is not valid.
+                check(lib.redlock_queue_follow_lease(queue.c, self._grant.lease))
+            yield queue
+        finally:
+            self._loss_queues.discard(queue)
 
     def _extend(self, ttl: Duration) -> Call[None]:
         span = arguments.span("ttl", ttl)
         return Call(
-            lambda _, user: lib.redlock_async_lease_extend(self._slot.c.value, span, callbacks.put_done, user), nothing
+            lambda _, user: lib.redlock_async_lease_extend(self._grant.lease, span, callbacks.post_done, user), nothing
         )
 
     def _release(self) -> Call[None]:
-        return self._ending(lib.redlock_async_lease_release, callbacks.put_done, nothing)
+        return self._ending(lib.redlock_async_lease_release, callbacks.post_done, nothing)
 
     def _detach(self) -> Call[str]:
         return self._ending(
-            lib.redlock_async_lease_detach,
-            callbacks.put_text,
-            lambda result: read_text(ffi.cast("char*", result.c.value)),
+            lib.redlock_async_lease_detach, callbacks.post_handle, lambda result: read_text(result.c.handle)
         )
 
     def _downgrade(self) -> Call["Lease"]:
         return self._ending(
-            lib.redlock_async_lease_downgrade, callbacks.put_lease, lambda slot: Lease(slot, self._client)
+            lib.redlock_async_lease_downgrade, callbacks.post_lease, lambda result: Lease(result, self._client)
         )
 
-    def _ending(self, function: Any, put: Any, read: Callable[[Slot], T]) -> Call[T]:
+    def _ending(self, function: Any, post: Any, read: Callable[[Completion], T]) -> Call[T]:
         def begin(_cancel: Any, user: Any) -> Any:
             was_valid = self.valid
             try:
-                return function(self._slot.c.value, put, user)
+                return function(self._grant.lease, post, user)
             finally:
                 if not self.valid:
                     self._was_given_up |= was_valid
-                    lib.loss_announce(self._slot.c)
-                    _held.pop(self._slot, None)
+                    _held.pop(self._grant, None)
+                    for queue in list(self._loss_queues):
+                        queue.close()
 
         return Call(begin, read)
 
@@ -219,19 +223,19 @@ def _seconds(timeout: Duration | None) -> float:
     return math.inf if span == arguments.FOREVER else span / 1000
 
 
-def _on_drop(lease: Slot) -> None:
-    if not lib.redlock_lease_valid(lease.c.value):
-        _held.pop(lease, None)
+def _on_drop(grant: Completion) -> None:
+    if not lib.redlock_lease_valid(grant.lease):
+        _held.pop(grant, None)
         return
     # Two looks for each drop are enough to keep those that were lost since from piling up.
     with contextlib.suppress(IndexError):
         for _ in range(2):
             old = _dropped.popleft()
-            if lib.redlock_lease_valid(old.c.value):
+            if lib.redlock_lease_valid(old.lease):
                 _dropped.append(old)
             else:
                 _held.pop(old, None)
-    _dropped.append(lease)
-    name = read_name(lib.redlock_lease_name(lease.c.value))
+    _dropped.append(grant)
+    name = read_name(lib.redlock_lease_name(grant.lease))
     message = f"the lease on {name!r} was dropped, and is still held. Release it, or use `with`."
     warnings.warn(message, RuntimeWarning, stacklevel=3)

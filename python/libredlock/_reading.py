@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from . import reports
-from ._errors import read_text
-from ._mailbox import Slot
+from ._errors import read_error, read_text
+from ._handles import Completion
 from ._native import ffi
 
 T = TypeVar("T")
@@ -107,8 +107,27 @@ def read_stats(stats: Any) -> reports.Stats:
     return reports.Stats(**counters, nodes=_each(_status, stats.nodes, stats.node_count))
 
 
-def read_leader(result: Slot) -> reports.Leader | None:
-    leader = ffi.cast("redlock_leader*", result.c.value)
+def read_event(event: Any) -> reports.Event:
+    loss: Any = read_text(event.loss) if event.loss else None
+    return reports.Event(
+        kind=read_word("redlock_event_kind", "REDLOCK_EVENT_", event.kind),
+        name=read_name(event.name),
+        duration=event.duration_us / 1e6,
+        error=read_error(event.error) if event.error else None,
+        loss=loss,
+        time=read_time(event.time_us),
+        lock_kind=read_word("redlock_kind", "REDLOCK_KIND_", event.lock_kind) if event.name_count else None,
+        names=_each(read_name, event.names, event.name_count),
+        context=read_name(event.context),
+        token=read_name(event.token),
+        fence=event.fence or None,
+        permits=_each(int, event.permits, event.permit_count),
+        previous_token=read_name(event.previous_token),
+    )
+
+
+def read_leader(result: Completion) -> reports.Leader | None:
+    leader = result.c.leader
     if not leader:
         return None
     return reports.Leader(
@@ -116,17 +135,17 @@ def read_leader(result: Slot) -> reports.Leader | None:
     )
 
 
-def read_report(result: Slot) -> reports.LockReport:
-    return _report(ffi.cast("redlock_report*", result.c.value))
+def read_report(result: Completion) -> reports.LockReport:
+    return _report(result.c.report)
 
 
-def read_listing(result: Slot) -> list[reports.LockReport]:
-    listing = ffi.cast("redlock_listing*", result.c.value)
+def read_listing(result: Completion) -> list[reports.LockReport]:
+    listing = result.c.listing
     return list(_each(_report, listing.reports, listing.report_count))
 
 
-def read_diagnosis(result: Slot) -> reports.Diagnosis:
-    diagnosis = ffi.cast("redlock_diagnosis*", result.c.value)
+def read_diagnosis(result: Completion) -> reports.Diagnosis:
+    diagnosis = result.c.diagnosis
     return reports.Diagnosis(
         quorum=diagnosis.quorum,
         usable=diagnosis.usable,

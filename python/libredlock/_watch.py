@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Generic, TypeVar
 
 from ._call import Call
-from ._mailbox import Slot
+from ._handles import Completion
+from ._native import lib
 
 T = TypeVar("T")
 
@@ -24,8 +25,8 @@ class Watch(Generic[T]):
         try:
             call.start()
             while True:
-                result = Slot()
-                was_taken = call.mailbox.take(result)
+                result = Completion()
+                was_taken = call.queue.take(result)
                 if _is_end(result):
                     return
                 yield call.value(result, was_taken)
@@ -37,8 +38,8 @@ class Watch(Generic[T]):
         try:
             call.start()
             while True:
-                result = Slot()
-                was_taken = await call.mailbox.take_async(result)
+                result = Completion()
+                was_taken = await call.queue.take_async(result)
                 if _is_end(result):
                     return
                 yield call.value(result, was_taken)
@@ -46,5 +47,5 @@ class Watch(Generic[T]):
             call.stop()
 
 
-def _is_end(result: Slot) -> bool:
-    return bool(result.c.is_last and not result.c.error)
+def _is_end(result: Completion) -> bool:
+    return bool(result.c and result.c.kind == lib.REDLOCK_COMPLETION_RESULT and not result.c.error)

@@ -1,24 +1,33 @@
-"""Usage: generate.py OUTPUT HEADER...: writes the C source of the extension module that binds these headers."""
+"""Usage: generate.py OUTPUT HEADER: writes the C source of the extension module that binds the header."""
 
 import re
 import sys
 from importlib import import_module
 from pathlib import Path
 
+# `Handle` in _handles.py owns these kinds. For each it needs a C function that frees the handle at a given address.
+KINDS = "client", "completion", "poller", "queue"
+CLEAR = "void clear_{0}(redlock_{0}** owner)"
+CLEAR_BODY = "{{ redlock_{0}* handle = *owner; *owner = NULL; redlock_{0}_free(handle); }}"
+
 
 def declarations(header: Path) -> str:
-    """The header as cffi can read it, which is without the preprocessor."""
+    """The header without its preprocessor lines, which cffi cannot read."""
     text = re.sub(r"^#ifdef __cplusplus\n.*?^#endif", "", header.read_text(), flags=re.MULTILINE | re.DOTALL)
     text = re.sub(r"^#define (\w+) INT64_MAX$", r"static const int64_t \1;", text, flags=re.MULTILINE)
     return re.sub(r"^#.*", "", text, flags=re.MULTILINE)
 
 
-def main(output: str, *headers: str) -> None:
-    ffi = import_module("cffi").FFI()  # By name, so that checking this file's types does not need it installed.
-    for header in headers:
-        ffi.cdef(declarations(Path(header)))
-    ffi.set_source("libredlock._native", '#include "hooks.h"')
-    # cffi keeps the date of a file that would not change, and the build would then run this again each time.
+def for_each_kind(line: str) -> str:
+    return "".join(line.format(kind) + "\n" for kind in KINDS)
+
+
+def main(output: str, header: str) -> None:
+    ffi = import_module("cffi").FFI()  # It is imported by name so that mypy can check this file without cffi.
+    ffi.cdef(declarations(Path(header)) + for_each_kind(f"{CLEAR};"))
+    source = "#include <redlock/redlock.h>\n" + for_each_kind(f"static {CLEAR} {CLEAR_BODY}")
+    ffi.set_source("libredlock._native", source)
+    # cffi does not rewrite an output that would be the same. Its old date would make every build run this again.
     Path(output).unlink(missing_ok=True)
     ffi.emit_c_code(output)
 

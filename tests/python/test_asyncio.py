@@ -144,13 +144,13 @@ def test_a_destroyed_coroutine_releases(client, name):
 
 
 def test_a_loop_that_is_run_again_after_ctrl_c_loses_no_result(client, name, monkeypatch):
-    def interrupted(poller, count):
+    def interrupted(waker, tags):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
     with contextlib.closing(asyncio.new_event_loop()) as loop:
         task = loop.create_task(client.lock(name).acquire_async())
-        monkeypatch.setattr("libredlock._mailbox._Poller._resume", interrupted)
+        monkeypatch.setattr("libredlock._queue._Waker._resume", interrupted)
         with pytest.raises(KeyboardInterrupt):
             loop.run_until_complete(task)
         with loop.run_until_complete(asyncio.wait_for(task, PATIENCE)) as lease:

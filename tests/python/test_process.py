@@ -4,7 +4,7 @@ import signal
 
 import libredlock
 import pytest
-from libredlock import _mailbox
+from libredlock import _queue
 from support import PATIENCE, eventually, has_waiter, is_clear, output_of, program
 
 
@@ -20,14 +20,14 @@ def test_ctrl_c_ends_a_wait(client, name, wait):
 
 @pytest.mark.parametrize("is_taken", [False, True])
 def test_an_interrupt_that_races_with_the_grant_leaves_no_key(client, name, monkeypatch, is_taken):
-    take = _mailbox.Mailbox.take
+    take = _queue.Queue.take
 
-    def interrupted(mailbox, result):
-        take(mailbox, result) if is_taken else eventually(lambda: client.stats().held)
+    def interrupted(queue, result):
+        take(queue, result) if is_taken else eventually(lambda: client.stats().held)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as caught:
-        patch.setattr("libredlock._call.Mailbox", type("Interrupted", (_mailbox.Mailbox,), {"take": interrupted}))
+        patch.setattr("libredlock._call.Queue", type("Interrupted", (_queue.Queue,), {"take": interrupted}))
         client.lock(name).acquire()
     eventually(lambda: is_clear(client, name))
     assert caught.traceback, "the frames must outlive the check, as they do in a handler"
@@ -136,7 +136,7 @@ def test_ctrl_c_during_the_exit_releases_no_lease(client, name):
     assert [client.inspect(f"{name}{i}").state for i in range(2)] == ["held", "held"]
 
 
-@pytest.mark.parametrize("step", ["lease.release()", "lease.__enter__()", "libredlock.Lease(lease._slot, client)"])
+@pytest.mark.parametrize("step", ["lease.release()", "lease.__enter__()", "libredlock.Lease(lease._grant, client)"])
 def test_a_daemon_thread_that_the_exit_overtakes_ends_in_silence(name, step):
     source = f"""
         def work():

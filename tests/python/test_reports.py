@@ -1,5 +1,6 @@
 """Reports, events and log lines."""
 
+import contextlib
 import dataclasses
 import os
 import re
@@ -10,7 +11,6 @@ from datetime import UTC, datetime
 import libredlock
 import pytest
 from libredlock import _hooks
-from libredlock._native import ffi, lib
 from support import PATIENCE, ROOT, eventually
 
 
@@ -70,12 +70,46 @@ def test_a_loss_is_logged_although_a_hook_raises(name, caplog):
     assert "ZeroDivisionError" in caplog.text
 
 
-def test_a_slow_hook_costs_the_oldest_events(name, caplog):
-    is_blocked, go_on = threading.Event(), threading.Event()
-    with libredlock.Client.from_env(on_event=lambda _: (is_blocked.set(), go_on.wait(PATIENCE))) as own:
-        own.lock(name).acquire().release()
+def test_a_slow_hook_costs_its_clients_oldest_events_and_no_other_clients(name, caplog, monkeypatch):
+    is_blocked, go_on, busy_events, quiet_events = threading.Event(), threading.Event(), [], []
+
+    def slow(event):
+        is_blocked.set()
+        go_on.wait(PATIENCE)
+        busy_events.append((event.kind, event.name))
+
+    monkeypatch.setattr(_hooks, "_BACKLOG", 20)
+    with libredlock.Client.from_env(on_event=slow) as busy:
+        busy.lock(name).acquire().release()
         assert is_blocked.wait(PATIENCE)
-        for _ in range(_hooks._BACKLOG + 1):
-            lib.hooks_log(ffi.NULL, lib.REDLOCK_LOG_INFO, b"filler")
-        go_on.set()
-        assert eventually(lambda: "were dropped" in caplog.text)
+        with libredlock.Client.from_env(on_event=quiet_events.append) as quiet:
+            quiet.lock(name + "quiet").acquire().release()
+        for turn in range(30):
+            busy.lock(f"{name}{turn}").acquire().release()
+    go_on.set()
+    eventually(lambda: ("released", f"{name}29") in busy_events)
+    eventually(lambda: [event.kind for event in quiet_events if event.names] == ["acquired", "released"])
+    assert ("acquired", f"{name}0") not in busy_events
+    assert "were dropped" in caplog.text
+
+
+def test_a_backlog_longer_than_one_turn_is_passed_on_in_order(name):
+    go_on, events = threading.Event(), []
+    names = [f"{name}{turn}" for turn in range(_hooks._TURN * 2)]
+    with libredlock.Client.from_env(on_event=lambda event: (go_on.wait(PATIENCE), events.append(event))) as own:
+        for each in names:
+            own.lock(each).acquire().release()
+    go_on.set()
+    assert eventually(lambda: [event.name for event in events if event.kind == "acquired"] == names)
+
+
+@pytest.mark.parametrize("opens", [True, False])
+def test_the_hook_of_a_client_that_is_dropped_or_fails_to_open_is_freed(opens):
+    def hook(_event):
+        pass
+
+    with contextlib.suppress(libredlock.InvalidArgument):
+        libredlock.Client.from_env(on_event=hook, max_ttl=60 if opens else 0)
+    freed = weakref.ref(hook)
+    del hook
+    assert eventually(lambda: freed() is None)
