@@ -9,7 +9,7 @@ add_custom_command(OUTPUT binding.c
 set(package ${CMAKE_CURRENT_BINARY_DIR}/libredlock)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 
-# cffi's code asks for the stable ABI by itself.
+# The code that cffi generates defines Py_LIMITED_API itself, so this target needs no option for the stable ABI.
 Python_add_library(redlock_python MODULE binding.c)
 set_target_properties(redlock_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}
   C_STANDARD 11 UNITY_BUILD OFF LINK_DEPENDS ${exports})

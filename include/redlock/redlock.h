@@ -2,13 +2,14 @@
  *
  * Errors    A call that can fail returns NULL, or an error for `redlock_error_free`. It then sets its output to NULL or
  *           zero. A null or out-of-range argument gives REDLOCK_INVALID_ARGUMENT, and a lack of memory, threads or
- *           descriptors gives REDLOCK_UNAVAILABLE. Calls that return no error take NULL for a handle that has ended.
+ *           descriptors gives REDLOCK_UNAVAILABLE. A call that cannot return an error accepts a NULL handle, and treats
+ *           it as one that has ended.
  * Threads   Any thread may make any call, except on a handle that is being freed or on options that are being set. Do
  *           not use pthread_cancel on a thread that is in a call.
  * Async     If a `redlock_async_` call returns NULL, its callback runs once, on the client's thread, and owns the error
- *           or the result that it is given. Otherwise the callback never runs. No call keeps its arguments' addresses.
- * Growth    Handles and options are opaque. Only the library makes the other structs, but for `redlock_bytes`. They may
- *           gain members at their end, and enums may gain values.
+ *           or the result that it is given. Otherwise the callback never runs. A call copies strings and options.
+ * Growth    Handles and options are opaque. Never make one of the other structs yourself, except `redlock_bytes`: a
+ *           later version may add members at their end. It may also add values to enums.
  * Time      Spans are milliseconds, and instants are microseconds since 1970, unless a name says otherwise. */
 
 #ifndef REDLOCK_REDLOCK_H
@@ -26,10 +27,10 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* Such as "0.2.0". */
+/* The version of the library, such as "0.2.0". */
 const char* redlock_version(void);
 
-/* Any bytes. Those that the library returns are also followed by a zero byte. */
+/* A string that may hold any bytes. One that the library returns is also followed by a zero byte. */
 typedef struct redlock_bytes {
   const char* data;
   size_t size;
@@ -38,7 +39,7 @@ typedef struct redlock_bytes {
 /* The bytes of a string, without its zero byte. It makes no copy. */
 redlock_bytes redlock_text(const char* string);
 
-/* A wait with no end. */
+/* As a wait or a timeout, this means that there is no limit. */
 #define REDLOCK_FOREVER INT64_MAX
 
 /* ---- Errors: redlock/error.hpp ---- */
@@ -49,7 +50,7 @@ typedef enum redlock_code {
   REDLOCK_CANCELLED,        /* The caller's `redlock_cancel` fired. */
   REDLOCK_LOST,             /* The lease is no longer held. */
   REDLOCK_INVALID_ARGUMENT, /* The call can never succeed as written. Nothing was sent. */
-  REDLOCK_MISCONFIGURED,    /* Nodes need an operator. */
+  REDLOCK_MISCONFIGURED,    /* An operator must fix the nodes or the settings, such as a wrong password. */
   REDLOCK_OVERLOADED,       /* The client has more calls than the nodes can answer in time. */
   REDLOCK_CLOSED            /* The client was closed, or belongs to the parent of this forked process. */
 } redlock_code;
@@ -59,11 +60,11 @@ typedef struct redlock_node_answer {
   const char* answer;
 } redlock_node_answer;
 
-/* Its text holds no password and no control character, so it is safe to log. */
+/* An error's text holds no password and no control character, so it is safe to log. */
 typedef struct redlock_error {
   redlock_code code;
   const char* message;    /* The cause and the remedy. */
-  int64_t retry_after_ms; /* When the obstacle ends by itself, or -1 if that is not known. */
+  int64_t retry_after_ms; /* How long until the cause ends by itself, or -1 if that is not known. */
   const redlock_node_answer* const* nodes;
   size_t node_count;
 } redlock_error;
@@ -93,21 +94,21 @@ typedef struct redlock_event {
   redlock_event_kind kind;
   redlock_bytes name;
   int64_t duration_us;
-  const redlock_error* error; /* Or NULL. */
+  const redlock_error* error; /* NULL if the event has no error. */
   const char* loss;           /* For a loss: "expired", "taken", "max_hold" or "closed". Otherwise NULL. */
   int64_t time_us;
-  redlock_kind lock_kind; /* It has a meaning only if there are names. */
+  redlock_kind lock_kind; /* Ignore this if `name_count` is zero, since the event is not about a lock. */
   const redlock_bytes* names;
   size_t name_count;
   redlock_bytes context;
   redlock_bytes token;
-  int64_t fence; /* Zero if there is none. */
+  int64_t fence; /* Zero if the lease has no fence. */
   const int* permits;
   size_t permit_count;
   redlock_bytes previous_token;
 } redlock_event;
 
-/* Hooks run on the client's thread. What they are given lasts until they return. */
+/* Hooks run on the client's thread. The line or the event is valid only until the hook returns. */
 typedef void (*redlock_log_hook)(void* user, redlock_log_level level, const char* line);
 typedef void (*redlock_event_hook)(void* user, const redlock_event* event);
 
@@ -141,8 +142,9 @@ redlock_error* redlock_options_set_on_event(redlock_options* options, redlock_ev
 
 /* ---- Cancelling ---- */
 
-/* It ends the calls that it was given to, now and later, with REDLOCK_CANCELLED. A lease that was granted first is
- * still returned. It may be freed while they run. Firing it is not safe in a signal handler. */
+/* Firing a cancel ends every call that has it, or is given it later, with REDLOCK_CANCELLED. A call that has already
+ * been granted still returns its lease. A cancel may be freed while its calls run. Do not fire one in a signal
+ * handler. */
 typedef struct redlock_cancel redlock_cancel;
 
 redlock_error* redlock_cancel_new(redlock_cancel** cancel);
@@ -151,7 +153,7 @@ void redlock_cancel_free(redlock_cancel* cancel);
 
 /* ---- The settings of an acquire: `LockOptions` in redlock/options.hpp. The acquire checks their ranges. ---- */
 
-/* One serves any number of calls. A call takes NULL for the defaults. */
+/* The same options may be passed to any number of calls. Pass NULL for the defaults. */
 typedef struct redlock_lock_options redlock_lock_options;
 
 redlock_error* redlock_lock_options_new(redlock_lock_options** options);
@@ -172,15 +174,15 @@ redlock_error* redlock_lock_options_set_cancel(redlock_lock_options* options, co
 
 typedef struct redlock_client redlock_client;
 
-/* It waits for no node. Open one per process, and again after a fork. */
+/* Starts to connect, and returns without waiting for the nodes. Open one client per process, and again after a fork. */
 redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client);
 
-/* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. Outside a callback or a
- * hook, it returns once all of those that are due have run, so what they use may be freed next. */
+/* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. Unless it is called from a
+ * callback or a hook, it returns only after every due callback and hook has run, so you may then free their data. */
 redlock_error* redlock_client_close(redlock_client* client);
 
-/* This closes the client only if no lease, campaign, watch or running callback keeps it open. Otherwise the last of
- * those does. */
+/* Frees the handle. The client stays open while it has a lease, a campaign, a watch or a running callback, and closes
+ * when the last of those ends. */
 void redlock_client_free(redlock_client* client);
 
 redlock_error* redlock_wait_ready(redlock_client* client, int64_t timeout_ms);
@@ -199,21 +201,21 @@ redlock_error* redlock_acquire(redlock_client* client, redlock_bytes name, const
 redlock_error* redlock_async_acquire(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
                                      redlock_lease_callback callback, void* user);
 
-/* Several names as one lease, all or none. */
+/* Takes several names as one lease. It gets all of them or none. */
 redlock_error* redlock_acquire_all(redlock_client* client, const redlock_bytes* names, size_t count,
                                    const redlock_lock_options* options, redlock_lease** lease);
 redlock_error* redlock_async_acquire_all(redlock_client* client, const redlock_bytes* names, size_t count,
                                          const redlock_lock_options* options, redlock_lease_callback callback,
                                          void* user);
 
-/* Together with other readers, and never with a writer. */
+/* Takes a reader's lock, which other readers may hold at the same time, but no writer. */
 redlock_error* redlock_acquire_shared(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
                                       redlock_lease** lease);
 redlock_error* redlock_async_acquire_shared(redlock_client* client, redlock_bytes name,
                                             const redlock_lock_options* options, redlock_lease_callback callback,
                                             void* user);
 
-/* `count` of the `permits` places of a semaphore, all or none. */
+/* Takes `count` permits of a semaphore that has `permits` in total. It gets all of them or none. */
 redlock_error* redlock_acquire_permits(redlock_client* client, redlock_bytes name, int count, int permits,
                                        const redlock_lock_options* options, redlock_lease** lease);
 redlock_error* redlock_async_acquire_permits(redlock_client* client, redlock_bytes name, int count, int permits,
@@ -222,38 +224,39 @@ redlock_error* redlock_async_acquire_permits(redlock_client* client, redlock_byt
 
 /* ---- A lease: redlock/lease.hpp ---- */
 
-/* Releases it without waiting for the nodes. It waits for a loss callback that is running on another thread. */
+/* Releases the lease without waiting for the nodes. If its loss callback is running on another thread, this waits. */
 void redlock_lease_free(redlock_lease* lease);
 
-/* These last until the lease is freed. */
+/* The bytes that these return are valid until the lease is freed. */
 redlock_bytes redlock_lease_name(const redlock_lease* lease);
 redlock_bytes redlock_lease_token(const redlock_lease* lease);
 
 /* Fails for a lease with no fence, so that no write goes out with a made-up one. */
 redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence);
 
-/* They do no I/O. Once the lease is not valid, it stays so. */
+/* These two do no I/O. A lease that has stopped being valid never becomes valid again. */
 bool redlock_lease_valid(const redlock_lease* lease);
 int64_t redlock_lease_remaining_ms(const redlock_lease* lease);
 
 typedef void (*redlock_loss_callback)(void* user);
 
-/* Calls back once when the lease is lost, before anyone else can be granted, and inside this call if that has happened.
- * A release is no loss. The callback may block, and may release or free its lease. Those of different leases may run at
- * the same time, so two must not free each other's leases. A slow one holds up no descriptor and no other lease, unless
- * 1,024 are running in one client or no thread can be started.
+/* Calls back once when the lease is lost, before anyone else can be granted the lock. If the lease is already lost, the
+ * callback runs inside this call. A release is not a loss.
+ * The callback may block, and may release or free its lease. Callbacks of different leases may run at the same time, so
+ * two must not free each other's leases. A slow callback delays neither `redlock_lease_lost_fd` nor another lease's
+ * callback, unless 1,024 callbacks are running in one client or no thread can be started.
  * This replaces the lease's earlier callback, which has ended by the time it returns. */
 redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback callback, void* user);
 
 /* A descriptor that becomes readable when the lease is lost. Poll it, but do not read or close it. It is closed when
- * the lease is freed, and on exec. An error gives -1. */
+ * the lease is freed, and on exec. After an error, `fd` is -1. */
 redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd);
 
 redlock_error* redlock_lease_extend(redlock_lease* lease, int64_t ttl_ms);
 redlock_error* redlock_async_lease_extend(redlock_lease* lease, int64_t ttl_ms, redlock_done_callback callback,
                                           void* user);
 
-/* Fails with REDLOCK_LOST if it was no longer held. The lease must still be freed. */
+/* Fails with REDLOCK_LOST if the lease was no longer held. The lease must still be freed. */
 redlock_error* redlock_lease_release(redlock_lease* lease);
 redlock_error* redlock_async_lease_release(redlock_lease* lease, redlock_done_callback callback, void* user);
 
@@ -262,11 +265,11 @@ redlock_error* redlock_async_lease_release(redlock_lease* lease, redlock_done_ca
 typedef void (*redlock_handle_callback)(void* user, redlock_error* error, char* handle);
 typedef void (*redlock_validity_callback)(void* user, redlock_error* error, int64_t validity_ms);
 
-/* Ends the lease, and gives a handle by which any process can adopt its lock. Give the handle to `free`. */
+/* Ends the lease, and gives a handle by which any process can adopt its lock. Free the handle with `free`. */
 redlock_error* redlock_lease_detach(redlock_lease* lease, char** handle);
 redlock_error* redlock_async_lease_detach(redlock_lease* lease, redlock_handle_callback callback, void* user);
 
-/* Ends a writer's lease, and gives a reader's with no writer in between. Both must be freed. */
+/* Ends a writer's lease, and gives a reader's lease with no other writer in between. Free both leases. */
 redlock_error* redlock_lease_downgrade(redlock_lease* lease, redlock_lease** reader);
 redlock_error* redlock_async_lease_downgrade(redlock_lease* lease, redlock_lease_callback callback, void* user);
 
@@ -275,7 +278,7 @@ redlock_error* redlock_adopt(redlock_client* client, const char* handle, const r
 redlock_error* redlock_async_adopt(redlock_client* client, const char* handle, const redlock_lock_options* options,
                                    redlock_lease_callback callback, void* user);
 
-/* Makes a detached lease last longer. The handle stays good. */
+/* Makes a detached lease last longer. The handle can still be adopted or renewed. */
 redlock_error* redlock_renew(redlock_client* client, const char* handle, const redlock_lock_options* options,
                              int64_t* validity_ms);
 redlock_error* redlock_async_renew(redlock_client* client, const char* handle, const redlock_lock_options* options,
@@ -290,7 +293,7 @@ redlock_error* redlock_campaign(redlock_client* client, redlock_bytes name, cons
 redlock_error* redlock_async_campaign(redlock_client* client, redlock_bytes name, const redlock_lock_options* options,
                                       redlock_lease_callback callback, void* user);
 
-/* Its bytes are whatever a node sent, so check or escape them. */
+/* A leader's bytes are whatever a node sent, so check or escape them. */
 typedef struct redlock_leader {
   redlock_bytes token;
   redlock_bytes host;
@@ -302,7 +305,7 @@ void redlock_leader_free(redlock_leader* leader);
 
 typedef void (*redlock_leader_callback)(void* user, redlock_error* error, redlock_leader* leader);
 
-/* Gives NULL if there is none. The answer can be stale, so never decide from it whether to lead. */
+/* Gives NULL if there is no leader. The answer can be stale, so never decide from it whether to lead. */
 redlock_error* redlock_find_leader(redlock_client* client, redlock_bytes name, redlock_leader** leader);
 redlock_error* redlock_async_find_leader(redlock_client* client, redlock_bytes name, redlock_leader_callback callback,
                                          void* user);
@@ -330,7 +333,7 @@ typedef struct redlock_node_status {
   int64_t latency_us;
 } redlock_node_status;
 
-/* Failures and losses are totals here. The events tell their causes and times. */
+/* Failures and losses are totals over all causes. To learn the cause and the time of each, set an event hook. */
 typedef struct redlock_stats {
   uint64_t acquired;
   uint64_t acquire_failures;
@@ -349,18 +352,18 @@ typedef struct redlock_stats {
   size_t node_count;
 } redlock_stats;
 
-/* It asks no node. */
+/* Reads the client's own counters, and sends nothing to the nodes. */
 redlock_error* redlock_client_stats(redlock_client* client, redlock_stats** stats);
 void redlock_stats_free(redlock_stats* stats);
 
 /* ---- Inspection: redlock/inspect.hpp. Never decide from a report whether work may run. ---- */
 
-/* Its bytes are whatever a node sent, so escape them before you show them. */
+/* A holder's bytes are whatever a node sent, so escape them before you show them. */
 typedef struct redlock_holder {
   redlock_kind kind;
   int permit;
   redlock_bytes token;
-  redlock_bytes host; /* This and the next two are empty or zero for another library's token. */
+  redlock_bytes host; /* `host`, `pid` and `since_us` are empty or zero if another library made the token. */
   int64_t pid;
   int64_t since_us;
   int64_t time_left_ms;
@@ -431,7 +434,8 @@ redlock_error* redlock_list_locks(redlock_client* client, redlock_bytes prefix, 
 redlock_error* redlock_async_list_locks(redlock_client* client, redlock_bytes prefix, redlock_listing_callback callback,
                                         void* user);
 
-/* Only for a holder that has stopped for good. */
+/* Frees the lock that has this token, now or within `delay_ms`. Use it only if the holder has stopped for good, since a
+ * holder that still runs would overlap with the next one. */
 redlock_error* redlock_release_token(redlock_client* client, redlock_bytes name, redlock_bytes token, int64_t delay_ms);
 redlock_error* redlock_async_release_token(redlock_client* client, redlock_bytes name, redlock_bytes token,
                                            int64_t delay_ms, redlock_done_callback callback, void* user);
@@ -450,7 +454,7 @@ typedef struct redlock_finding {
 typedef struct redlock_node_diagnosis {
   const redlock_node_status* status;
   bool usable;
-  const int64_t* latency_us; /* This and the next are NULL if they are not known. */
+  const int64_t* latency_us; /* This and `clock_offset_us` are NULL if they are not known. */
   const int64_t* clock_offset_us;
   const char* role;
   const char* eviction;
@@ -487,14 +491,15 @@ redlock_error* redlock_async_diagnose(redlock_client* client, redlock_diagnosis_
 typedef struct redlock_queue redlock_queue;
 
 typedef enum redlock_completion_kind {
-  REDLOCK_COMPLETION_RESULT, /* A call has ended, or a watch has, or a client's hooks have. */
+  REDLOCK_COMPLETION_RESULT, /* The last completion of a call, a watch or a client's hooks. */
   REDLOCK_COMPLETION_CHANGE, /* A watch has seen a new `leader` or `report`. */
   REDLOCK_COMPLETION_LOSS,
   REDLOCK_COMPLETION_LOG,
   REDLOCK_COMPLETION_EVENT
 } redlock_completion_kind;
 
-/* It has a member for each argument of the callbacks and hooks above. Those that do not apply are NULL or zero. */
+/* A completion has a member for each argument of the callbacks and hooks above. Those that do not apply are NULL or
+ * zero. */
 typedef struct redlock_completion {
   redlock_completion_kind kind;
   uint64_t dropped; /* How many completions the queue's limit has dropped since the last take. */

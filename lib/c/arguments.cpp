@@ -11,7 +11,8 @@ void refuse_null(const char* what) {
   throw std::invalid_argument(fmt::format("{} is NULL. Pass a valid pointer.", what));
 }
 
-// This is far above every limit of the library. It keeps a negative length from being used to read memory.
+// A negative length from C arrives as a huge size, which must not be used to read memory. The bound is far above every
+// limit of the library, so it refuses no valid argument.
 void check_size(std::size_t size, const char* what) {
   constexpr std::size_t largest = 1 << 24;
   if (size > largest) {

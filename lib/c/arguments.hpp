@@ -1,7 +1,7 @@
 #pragma once
 
-// What a C caller passes, as C++. Each throws `std::invalid_argument` for what C++'s types would have ruled out. All
-// other checks are the C++ call's own.
+// These functions convert a C caller's arguments to C++ types. They throw `std::invalid_argument` for a null pointer or
+// an impossible size, and leave every other check to the C++ call.
 
 #include <cstddef>
 #include <span>

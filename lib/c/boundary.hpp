@@ -11,7 +11,7 @@
 
 namespace redlock::c {
 
-/// `body` returns nothing, or a `Result<void>`.
+/// Runs `body`, which returns nothing or a `Result<void>`, and turns its failure or exception into a C error.
 template <class Body>
 redlock_error* guarded(Body body) noexcept {
   try {
@@ -27,7 +27,7 @@ redlock_error* guarded(Body body) noexcept {
   }
 }
 
-/// `body` returns a `Result`, whose value goes to `output`.
+/// Like `guarded`, for a `body` that returns a `Result` with a value. It writes that to `output`, or zero on failure.
 template <class Output, class Body>
 redlock_error* giving(Output* output, Body body) noexcept {
   return guarded([&]() -> Result<void> {
@@ -41,7 +41,7 @@ redlock_error* giving(Output* output, Body body) noexcept {
   });
 }
 
-/// The C++ callback that passes a result on to a C one.
+/// Makes a C++ callback that converts its result and passes it to the C callback.
 template <class Output>
 auto calling(void (*callback)(void*, redlock_error*, Output), void* user) {
   return [callback = &given(callback, "the callback"), user](auto result) {
@@ -51,7 +51,7 @@ auto calling(void (*callback)(void*, redlock_error*, Output), void* user) {
   };
 }
 
-/// The same for a watch, whose changes are plain values.
+/// Like `calling`, for a watch's `on_change`, which is given a plain value and not a `Result`.
 template <class Output>
 auto calling_with_each(void (*callback)(void*, redlock_error*, Output), void* user) {
   return [pass_on = calling(callback, user)]<class T>(T change) { pass_on(Result<T>(std::move(change))); };

@@ -29,13 +29,14 @@ const char* redlock_version() { return REDLOCK_VERSION; }
 redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client) {
   return giving(client, [&] {
     Options settings = given(options, "options").value;
-    // Closing waits until an executor has been handed every task, so with this one it waits until they have run.
+    // `redlock_client_close` must wait for due callbacks. `Client::close` waits only until an executor has been handed
+    // them, so this executor runs each one as it is handed over.
     settings.executor = [](const auto& task) { task(); };
     return Client::open(settings);
   });
 }
 
-// It closes a copy, since a callback that the closing sets off may free the handle meanwhile.
+// This closes a copy of the client, since a callback that runs during the close may free the handle.
 redlock_error* redlock_client_close(redlock_client* client) {
   return guarded([&] { Client(value_of(client)).close(); });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the opaque handles hold.
+// The definitions of the C interface's opaque handles, and checked access to the C++ objects in them.
 
 #include <memory>
 #include <stop_token>
@@ -28,7 +28,8 @@ struct redlock_client {
 struct redlock_lease {
   redlock::Lease value;
 
-  /// Shared, since a callback that runs as it is being set may free the lease.
+  /// `redlock_lease_on_lost` holds a copy of this pointer, since for a lost lease it runs the callback at once, and the
+  /// callback may free the lease.
   std::shared_ptr<redlock::c::LossListeners> listeners = std::make_shared<redlock::c::LossListeners>();
 };
 

@@ -1,4 +1,4 @@
-// The C functions for operators.
+// The C functions that inspect locks and nodes, and that release a lock by its token.
 
 #include "redlock/inspect.hpp"
 

@@ -18,7 +18,8 @@ namespace {
 
 redlock_bytes bytes_of(const std::string& string) { return {string.c_str(), string.size()}; }
 
-// A child would wait for ever for a loss that only its parent hears of.
+// This refuses a lease that was inherited in a fork. Only the parent is told of the loss, so the child would wait for
+// ever.
 Result<std::shared_ptr<LossListeners>> listeners_of(redlock_lease* lease) {
   if (detail::Access::is_inherited(value_of(lease))) {
     return tl::unexpected(Error(Errc::closed, "the lease belongs to the parent process. Take a new one after a fork."));
@@ -71,7 +72,7 @@ redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd) {
       return listeners->descriptor(detail::Access::first_to_hear_of_loss(lease->value));
     });
   });
-  // Zero would be standard input.
+  // `giving` leaves zero after an error, which the caller could mistake for the descriptor of standard input.
   if (error && fd) {
     *fd = -1;
   }

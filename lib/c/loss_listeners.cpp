@@ -7,7 +7,8 @@
 
 namespace redlock::c {
 
-// Making a listener can run the user's code, and destroying one can wait for it, so neither happens under the mutex.
+// A new listener runs its callback at once if the lease is lost, and a listener's destructor waits for a running
+// callback. The callback may call this class, so listeners are made and destroyed outside the mutex.
 void LossListeners::set_callback(const std::stop_token& lost, std::function<void()> callback) {
   exchange_callback(nullptr);
   exchange_callback(std::make_unique<Listener>(lost, std::move(callback)));

@@ -9,15 +9,16 @@
 
 namespace redlock::c {
 
-/// The callback and the descriptor through which a C program hears of one lease's loss. Both are thread-safe.
+/// The callback and the descriptor through which a C program hears of one lease's loss. It is thread-safe.
 class LossListeners {
  public:
   void set_callback(const std::stop_token& lost, std::function<void()> callback);
 
-  /// It is made on first use. Throws `std::system_error` if descriptors have run out.
+  /// The first call makes the descriptor. Throws `std::system_error` if descriptors have run out.
   int descriptor(const std::stop_token& lost);
 
-  /// For a forked child, where a destructor could wait for a callback on a thread that only the parent has.
+  /// Leaks the listeners. A forked child must call this, since their destructors could wait for ever for a callback
+  /// that was running on one of the parent's threads.
   void abandon();
 
  private:

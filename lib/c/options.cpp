@@ -130,7 +130,7 @@ redlock_error* redlock_cancel_new(redlock_cancel** cancel) {
   return giving(cancel, [] { return Result<std::stop_source>(); });
 }
 
-// It fires a copy, since the callback of a cancelled call may free the handle meanwhile.
+// This fires a copy of the stop source, since the callback of a cancelled call may free the handle before it returns.
 redlock_error* redlock_cancel_fire(redlock_cancel* cancel) {
   return guarded([&] { std::stop_source(given(cancel, "cancel").value).request_stop(); });
 }

@@ -31,7 +31,7 @@ struct redlock_queue {
   void post(const redlock_completion& completion) noexcept;
   void close() noexcept;
 
-  /// For when the handle is freed: a call that is still running must not make a poller give the queue's tag.
+  /// Removes the queue's tag when the handle is freed, since a running call can keep the queue itself alive.
   void leave_poller() noexcept;
 
   redlock::Result<redlock_completion*> take(std::chrono::milliseconds timeout);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a C++ call gives, as the handle or the struct that a C caller then owns.
+// `to_c` converts the result of a C++ call to a handle or a struct, which the C caller then owns.
 
 #include <chrono>
 #include <cstdint>
@@ -18,7 +18,7 @@ namespace redlock::c {
 
 redlock_error* to_c(const Error& error);
 
-/// If even this error finds no memory, it is one that was set aside.
+/// If there is no memory for the error, this returns a static one, which `redlock_error_free` knows not to free.
 redlock_error* to_c(const std::exception& exception) noexcept;
 
 inline std::int64_t to_c(std::int64_t number) { return number; }

@@ -13,7 +13,7 @@ namespace {
 
 using Allocator = std::pmr::polymorphic_allocator<>;
 
-// Each C enum lists its values in the order of its C++ twin, so a cast converts it.
+// Each C enum lists its values in the order of the matching C++ enum, so a cast converts between them.
 static_assert(REDLOCK_CLOSED == static_cast<int>(Errc::closed));
 static_assert(REDLOCK_KIND_PERMIT == static_cast<int>(LockKind::permit));
 static_assert(REDLOCK_EVENT_DETACHED == static_cast<int>(Event::Kind::detached));

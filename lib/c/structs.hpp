@@ -10,7 +10,7 @@
 
 namespace redlock::c {
 
-/// Copies C++ values into the structs of the C interface, and owns all that those point to.
+/// Copies C++ values into the structs of the C interface, and owns the memory that the structs point into.
 class Structs {
  public:
   redlock_error from(const Error& error);
@@ -39,7 +39,8 @@ class Structs {
   template <class T, class Convert>
   auto array(const std::vector<T>& values, Convert convert);
 
-  /// An array of pointers, so that its structs can grow in a later release.
+  /// Makes an array of pointers to structs. An array of the structs themselves would break C callers if a later release
+  /// added a member.
   template <class T>
   auto pointers(const std::vector<T>& values);
 

@@ -1,6 +1,6 @@
 """Checks a caller's values and turns them into C's. The library checks their ranges.
 
-A message never quotes text, since an address may hold a password.
+An error message never quotes the caller's string, since a node's address may hold a password.
 """
 
 import math
@@ -25,7 +25,7 @@ def wrong_type(what: str, value: object, wanted: str) -> TypeError:
 
 
 def span(what: str, value: object) -> int:
-    """In milliseconds."""
+    """Converts seconds or a timedelta to milliseconds, rounding up."""
     seconds: Any = value.total_seconds() if isinstance(value, timedelta) else value
     if isinstance(seconds, bool) or not isinstance(seconds, int | float | Real):
         raise wrong_type(what, value, "a number of seconds or a timedelta")
@@ -33,12 +33,12 @@ def span(what: str, value: object) -> int:
         raise InvalidArgument(f"{what} is over 100 years. Give seconds, or math.inf for a wait with no end.")
     if not seconds >= 0:
         raise InvalidArgument(f"{what} is negative or NaN. Give zero or more seconds.")
-    # Going by microseconds keeps a float's error from adding a millisecond.
+    # Round to microseconds first, or a float's rounding error could be rounded up to a whole extra millisecond.
     return max(math.ceil(round(seconds * 1_000_000) / 1000), 1) if seconds else 0
 
 
 def limit(what: str, value: object) -> int:
-    """A span that may be infinite."""
+    """Like `span`, but it also accepts math.inf."""
     return FOREVER if value == math.inf else span(what, value)
 
 
@@ -76,13 +76,13 @@ def _encoded(what: str, value: object) -> bytes:
 
 
 def data(what: str, value: object) -> tuple[Any, int]:
-    """A `redlock_bytes`, which lasts as long as the tuple."""
+    """Gives a tuple that cffi accepts as a `redlock_bytes`. The tuple owns the bytes, so keep it during the call."""
     encoded = _encoded(what, value)
     return ffi.new("char[]", encoded), len(encoded)
 
 
 def text(what: str, value: object) -> bytes:
-    """A C string."""
+    """Gives bytes that can be passed as a C string."""
     encoded = _encoded(what, value)
     if b"\0" in encoded:
         raise InvalidArgument(f"{what} has a zero byte. Remove it.")

@@ -1,4 +1,4 @@
-"""One call of the library, from its start to its result. Every call goes this way, blocking or not."""
+"""One call of the library, from its start to its result. Blocking and async methods both use it."""
 
 import threading
 from collections.abc import Callable
@@ -15,9 +15,9 @@ exiting = threading.Event()
 
 
 def fail(error: Error) -> NoReturn:
-    """Raises an error that the closing of the clients at exit may have caused."""
+    """Raises the error, except in a daemon thread at exit, when closing the clients is its likely cause."""
     if exiting.is_set() and threading.current_thread().daemon:
-        # This ends it in silence. Python aborts if a daemon thread is printing a traceback as it exits.
+        # SystemExit ends the thread without a traceback. Python aborts if a daemon thread is printing one as it exits.
         raise SystemExit
     raise error
 
@@ -37,7 +37,10 @@ class Cancel:
 
 
 class Call(Generic[T]):
-    """`begin` is given the call's C `cancel` and `user`, and makes a `redlock_async_` call. `read` makes the value."""
+    """One `redlock_async_` call, and the queue that receives its result.
+
+    `begin` is given the C `cancel` and `user` arguments, and makes the call. `read` converts a result that succeeded.
+    """
 
     def __init__(self, begin: Callable[[Any, Any], Any], read: Callable[[Completion], T], cancel: Cancel | None = None):
         self._begin = begin
@@ -53,7 +56,7 @@ class Call(Generic[T]):
             self._leave_cancel()
             return value
         except BaseException:
-            # A traceback would keep the result, and with it a lock that nobody knows of.
+            # The traceback keeps `result` alive, so a lease in it would stay held although the caller never got it.
             result.clear()
             self.stop()
             raise

@@ -65,10 +65,10 @@ class Client:
         return self._lock(lib.redlock_async_acquire_permits, options, arguments.data("name", name), *numbers)
 
     def campaign(self, name: str | bytes, **options: Unpack[CampaignOptions]) -> Lock:
-        """The leader's place. It waits with no limit unless `wait` is set, and the term is a fenced, renewed lease."""
+        """The leader's lock. It waits with no limit unless `wait` is set, and the term is a fenced, renewed lease."""
         values = _options.read(options, _options.CAMPAIGN)
         if values.get("wait") == 0:
-            values["wait"] = 1  # The library takes zero for no limit.
+            values["wait"] = 1  # For a campaign the library reads zero as no limit, so 1 ms stands for one try.
         return self._lock_with(lib.redlock_async_campaign, values, arguments.data("name", name))
 
     def adopt(self, handle: str, **options: Unpack[LockOptions]) -> Lock:
@@ -76,7 +76,7 @@ class Client:
         return self._lock(lib.redlock_async_adopt, options, arguments.text("handle", handle))
 
     def renew(self, handle: str, **options: Unpack[LockOptions]) -> float:
-        """Makes a detached lease last another `ttl`, and gives the seconds of validity. The handle stays good."""
+        """Makes a detached lease last another `ttl`, and gives the seconds of validity. The handle stays usable."""
         return self._renew(handle, options).run()
 
     async def renew_async(self, handle: str, **options: Unpack[LockOptions]) -> float:
@@ -109,7 +109,7 @@ class Client:
         await self._wait_ready(timeout).run_async()
 
     def stats(self) -> Stats:
-        """The counters, and the state of each node. It asks no node."""
+        """The counters, and the state of each node. It sends nothing to the nodes."""
         made = ffi.new("redlock_stats**")
         check(lib.redlock_client_stats(self._handle.c, made))
         with ffi.gc(made[0], lib.redlock_stats_free) as stats:
@@ -148,7 +148,7 @@ class Client:
 
         Live leases are lost. Their keys are left to expire, since their work may still be running.
         """
-        # A grant that its caller has not yet taken has no work under it, so this releases it.
+        # Stopping a call releases a grant that its caller has not taken yet. That is safe, since no work has begun.
         for call in list(self._pending):
             call.stop()
         check(lib.redlock_client_close(self._handle.c))
@@ -250,9 +250,12 @@ _clients: weakref.WeakSet[Client] = weakref.WeakSet()
 
 @atexit.register
 def _close_all() -> None:
-    """Python is about to free every lease, and only a closed client keeps that from releasing them."""
+    """Closes every client at exit.
+
+    Python is about to free every lease. With an open client that would release locks whose work may still be running.
+    """
     exiting.set()
-    with contextlib.ExitStack() as steps:  # Ctrl-C in one must not skip the others.
+    with contextlib.ExitStack() as steps:  # The stack runs the remaining steps even if Ctrl-C interrupts one.
         steps.callback(_hooks.finish)
         for client in list(_clients):
             steps.callback(client.close)

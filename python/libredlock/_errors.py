@@ -9,11 +9,11 @@ from ._native import ffi, lib
 class Error(Exception):
     """A failure. Its text gives the cause and the remedy, and holds no password."""
 
-    # Tracebacks and pickles should give the public names.
+    # This makes tracebacks and pickles say `libredlock.Error`, and not the name of this private module.
     __module__ = "libredlock"
 
     retry_after: float | None
-    """In how many seconds the obstacle ends by itself, if that is known."""
+    """In how many seconds the cause of the failure ends by itself, if that is known."""
 
     nodes: dict[str, str]
     """What each node said, by its address. It is empty if the nodes had no part in the failure."""
@@ -45,7 +45,7 @@ class InvalidArgument(Error, ValueError):
 
 
 class Misconfigured(Error):
-    """Nodes need an operator: a wrong password, a replica, one server listed twice."""
+    """An operator must fix something, such as a wrong password, a replica, or one server listed twice."""
 
 
 class Overloaded(Error):

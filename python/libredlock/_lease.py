@@ -23,8 +23,10 @@ from ._reading import read_name
 
 T = TypeVar("T")
 
-# Each lease that has not been ended, with its client. Code that drops a lease may still be working under it.
+# This keeps each lease, and its client, alive until the lease is released or detached. Freeing one would release it,
+# and code that has dropped its `Lease` may still be working under the lock.
 _held: dict[Completion, object] = {}
+# These leases were dropped while held. `_on_drop` removes them from `_held` once they are lost.
 _dropped: collections.deque[Completion] = collections.deque()
 
 
@@ -36,14 +38,14 @@ class Lease:
     """
 
     def __init__(self, grant: Completion, client: object) -> None:
-        # The result may have waited for the GIL or for an event loop.
+        # The lease may have run out while its result waited for the GIL or for a blocked event loop.
         if not lib.redlock_lease_valid(grant.lease):
             fail(Unavailable("the lease ended before Python could take it. Try again, or raise ttl."))
         self._grant = grant
         self._client = client
         self._was_given_up = False
         self._loss_queues: set[Queue] = set()
-        # The reference is kept outside the lease, since Python skips the callback of one that is garbage itself.
+        # The weak reference is stored outside `self`, since Python skips its callback if both are collected together.
         _held[grant] = client, weakref.ref(self, lambda _: _on_drop(grant))
 
     @property
@@ -76,7 +78,7 @@ class Lease:
         return int(lib.redlock_lease_remaining_ms(self._grant.lease)) / 1000
 
     def wait_lost(self, timeout: Duration | None = None) -> bool:
-        """Waits until the lease is no longer held, which a release also brings about. False means that it still is."""
+        """Waits until the lease is lost or released. False means that it is still held after the timeout."""
         seconds = _seconds(timeout)
         with self._loss_queue() as loss:
             if self.valid:
@@ -159,10 +161,10 @@ class Lease:
         raise TypeError("a lease cannot be copied or pickled. Send the handle from detach(), and adopt it.")
 
     def _report(self, failure: Error, pending: BaseException | None) -> None:
-        """Tells of a release that failed at the end of a block."""
+        """Reports a release that failed at the end of a block. `pending` is the exception that ended the block."""
         message = f"the lease on {self.name!r} was lost before its block ended. Check the work done under it."
         if self._was_given_up and not isinstance(failure, Lost):
-            # The work was done under the lock, and an exception would invite the caller to repeat it.
+            # The lease was valid until the release, so the work is good. An exception might make the caller repeat it.
             logger.warning("the keys of %r may be left to expire: %s", self.name, failure)
         elif pending is None:
             raise Lost(message, nodes=failure.nodes.items()) from None
@@ -204,6 +206,8 @@ class Lease:
         )
 
     def _ending(self, function: Any, post: Any, read: Callable[[Completion], T]) -> Call[T]:
+        """A release, a detach or a downgrade. If it ends the lease, it also wakes the callers of `wait_lost`."""
+
         def begin(_cancel: Any, user: Any) -> Any:
             was_valid = self.valid
             try:
@@ -227,7 +231,7 @@ def _on_drop(grant: Completion) -> None:
     if not lib.redlock_lease_valid(grant.lease):
         _held.pop(grant, None)
         return
-    # Two looks for each drop are enough to keep those that were lost since from piling up.
+    # Each drop adds one lease to `_dropped` and checks two older ones, so leases that were lost since do not pile up.
     with contextlib.suppress(IndexError):
         for _ in range(2):
             old = _dropped.popleft()

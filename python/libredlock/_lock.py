@@ -14,8 +14,8 @@ from ._lease import Lease
 class Lock:
     """What to take, and on what terms. It holds nothing until `with`, `async with` or `acquire` gives a `Lease`.
 
-    One object serves one `with` block, since the end of a second could not tell which lease is its own. Ask the client
-    again for each block. `acquire` may be called any number of times. No lock is re-entrant.
+    A `Lock` can be entered only once, since with two blocks `__exit__` could not tell which lease to release. Ask the
+    client again for each block. `acquire` may be called any number of times. No lock is re-entrant.
     """
 
     _lease: Lease
@@ -33,7 +33,8 @@ class Lock:
             self._pending.add(call)
             return call.run()
         finally:
-            # Python checks for Ctrl-C after a call but not after an operator, and one here would lose the lease.
+            # This uses `-=` and not `discard`. Python may raise KeyboardInterrupt after a call, though not after an
+            # operator, and an interrupt here would leave the lease held without returning it.
             self._pending -= {call}
 
     async def acquire_async(self) -> Lease:

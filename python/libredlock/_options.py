@@ -16,10 +16,10 @@ class ClientOptions(TypedDict, total=False):
     """None means the default. All clients of a lock must agree on the nodes, `key_prefix`, `max_ttl` and `expiry`."""
 
     key_prefix: str | bytes | None
-    """Goes before every key and channel."""
+    """A prefix for the name of every Redis key and channel."""
 
     node_timeout: Duration | None
-    """How long a round waits for a quorum. The default is 0.5 s."""
+    """How long one request to the nodes waits for a quorum. The default is 0.5 s."""
 
     drift_factor: float | None
     """The most by which any two clocks differ in rate. The default is 0.01."""
@@ -28,7 +28,7 @@ class ClientOptions(TypedDict, total=False):
     """The longest ttl of any client, and how long a restarted node is kept from voting. The default is 60 s."""
 
     expiry: Literal["classic", "confirmed", "watched"] | None
-    """Who says that a dead holder's lease is over. The default is "confirmed"."""
+    """How a client decides that a dead holder's lease is over. The default is "confirmed"."""
 
     restart_guard: bool | None
     """Keeps a node that may have forgotten locks from voting. Turn it off only for development."""
@@ -37,7 +37,7 @@ class ClientOptions(TypedDict, total=False):
     """Lets a node vote although it may evict keys. An evicted lock can be granted twice."""
 
     password_file: str | os.PathLike[str] | None
-    """A file of one line. It and the TLS files are read again at each connection."""
+    """A file with the password on one line. It and the TLS files are read again at each connection."""
 
     tls_ca_file: str | os.PathLike[str] | None
     tls_cert_file: str | os.PathLike[str] | None
@@ -45,7 +45,7 @@ class ClientOptions(TypedDict, total=False):
     tls_server_name: str | None
 
     on_event: Callable[[Event], object] | None
-    """Hears of every grant, release, loss and change in a node, later and on a thread that all clients share."""
+    """Is called after every grant, release, loss and change in a node, on a thread that all clients share."""
 
 
 class CampaignOptions(TypedDict, total=False):
@@ -138,7 +138,7 @@ LOCK: _Readers = {**CAMPAIGN, "fenced": arguments.flag, "auto_renew": arguments.
 
 
 def read(options: Mapping[str, object], readers: _Readers) -> dict[str, Any]:
-    """The options that are set, as C takes them."""
+    """Checks the options, and converts those that are not None to C values."""
     for name in options:
         if name not in readers:
             raise TypeError(f"{name!r} is not an option here. The options are {', '.join(readers)}.")
@@ -159,5 +159,5 @@ def for_client(constructor: Any, values: Mapping[str, Any]) -> Any:
 
 
 def for_lock(values: Mapping[str, Any], cancel: Any) -> Any:
-    """Each call has a `cancel` of its own, which the caller's fires."""
+    """Makes C lock options. The call's own C `cancel` replaces the caller's `Cancel`, which fires it through `Call`."""
     return _make("redlock_lock_options", lib.redlock_lock_options_new, {**values, "cancel": cancel})

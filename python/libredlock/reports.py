@@ -1,6 +1,6 @@
 """What the client and the nodes report. Spans are seconds.
 
-A report is a glance at nodes that keep changing, so never decide from one whether work may run. Names, tokens, hosts
+A report can be stale by the time it is read, so never decide from one whether work may run. Names, tokens, hosts
 and payloads are whatever a node sent, so escape them before you show them. Bytes that are not UTF-8 are decoded with
 "surrogateescape", so a name from a report can be given to any call.
 """
@@ -48,7 +48,7 @@ class NodeStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class Stats:
-    """Totals since the client was opened, but for `held`, `waiting` and `disagreements`, which are for now."""
+    """Totals since the client was opened, except that `held`, `waiting` and `disagreements` are current counts."""
 
     acquired: int
     acquire_failures: int
@@ -73,14 +73,14 @@ class Holder:
     """Which of a semaphore's places, from zero."""
     token: str
     host: str
-    """This and the next two are empty, zero or None for another library's token."""
+    """`host`, `pid` and `since` are empty, zero or None if another library made the token."""
     pid: int
     since: datetime | None
     time_left: float
     nodes: int
-    """How many have the token. It takes a quorum to hold the lock."""
+    """How many nodes have the token. It takes a quorum to hold the lock."""
     record_only: int
-    """How many of those have only its record."""
+    """How many of those nodes have only the lease's record, because its key was deleted or has expired."""
     payload: bytes
 
 
@@ -94,9 +94,9 @@ class Waiter:
 class NodeView:
     status: NodeStatus
     problem: str
-    """Why it could not be read. It is empty if it was."""
+    """Why the node could not be read. It is empty if the node answered."""
     has_data: bool
-    """The key has no expiry."""
+    """The key has no expiry, so it holds other data and not a lock."""
     holders: tuple[Holder, ...]
     waiters: tuple[Waiter, ...]
 
@@ -123,7 +123,7 @@ class NodeDiagnosis:
     usable: bool
     latency: float | None
     clock_offset: float | None
-    """Ahead of this machine."""
+    """How far the node's clock is ahead of this machine's."""
     role: str
     eviction: str
     persistence: str
@@ -136,7 +136,7 @@ class Diagnosis:
     usable: int
     nodes: tuple[NodeDiagnosis, ...]
     findings: tuple[Finding, ...]
-    """Those about no one node."""
+    """The findings about the group as a whole. Each node has its own in `nodes`."""
     checked: tuple[str, ...]
     unchecked: tuple[str, ...]
 
@@ -160,4 +160,4 @@ class Event:
     fence: int | None
     permits: tuple[int, ...]
     previous_token: str
-    """In a hand-over, whose lock this was."""
+    """In a hand-over, the token of the lease that had the lock before."""
