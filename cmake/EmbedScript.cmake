@@ -7,7 +7,7 @@ endfunction()
 
 # Replaces each "@name@" in `variable` with the text of that constant in the table of key names.
 function(redlock_put_key_names variable)
-  set(table "${PROJECT_SOURCE_DIR}/lib/core/keys.hpp")
+  set(table "${PROJECT_SOURCE_DIR}/lib/protocol/keys.hpp")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
   file(READ "${table}" constants)
   set(text "${${variable}}")

@@ -19,8 +19,9 @@ target_link_libraries(redlock_objects PUBLIC tl::expected Threads::Threads ${pri
 target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:REDLOCK_ASSERTS>
   PRIVATE REDLOCK_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sources CONFIGURE_DEPENDS admin/*.cpp api/*.cpp c/*.cpp core/*.cpp net/*.cpp recipes/*.cpp redis/*.cpp
-  runtime/*.cpp)
+# The collector and the in-memory nodes are libraries of their own.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(prometheus|testing)/[^/]*$")
 target_sources(redlock_objects PRIVATE ${sources})
 foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten)
   redlock_embed_script(redlock_objects ${script})

@@ -7,9 +7,9 @@
 
 #include "adapters/cycle.hpp"
 #include "adapters/socket.hpp"
-#include "core/tokens.hpp"
 #include "harness/ledger.hpp"
 #include "harness/usage.hpp"
+#include "protocol/tokens.hpp"
 #include "redis/commands.hpp"
 
 namespace redlock::bench {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "adapters/floor_commands.hpp"
-#include "core/sweeper.hpp"
+#include "records/sweeper.hpp"
 #include "redis/commands.hpp"
 #include "redis/scripts.hpp"
 

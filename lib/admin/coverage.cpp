@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/context.hpp"
+#include "engine/context.hpp"
 
 namespace redlock::admin {
 namespace {

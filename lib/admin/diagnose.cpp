@@ -5,8 +5,8 @@
 #include "admin/calls.hpp"
 #include "admin/coverage.hpp"
 #include "admin/node_checks.hpp"
-#include "core/context.hpp"
-#include "core/refusal.hpp"
+#include "engine/context.hpp"
+#include "locks/refusal.hpp"
 
 namespace redlock::admin {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "admin/calls.hpp"
 #include "admin/report.hpp"
-#include "core/context.hpp"
+#include "engine/context.hpp"
 
 namespace redlock::admin {
 namespace {

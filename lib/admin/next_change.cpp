@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/context.hpp"
+#include "engine/context.hpp"
 
 namespace redlock::admin {
 namespace {

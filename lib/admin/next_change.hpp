@@ -5,7 +5,7 @@
 #include <string>
 
 #include "admin/calls.hpp"
-#include "core/retry_timer.hpp"
+#include "waiting/retry_timer.hpp"
 
 namespace redlock::admin {
 

@@ -1,8 +1,8 @@
 #include "admin/node_checks.hpp"
 
-#include "core/explain.hpp"
-#include "core/refusal.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "calls/explain.hpp"
+#include "locks/refusal.hpp"
 
 namespace redlock::admin {
 namespace {

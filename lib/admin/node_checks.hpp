@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "admin/query.hpp"
-#include "core/config.hpp"
+#include "protocol/config.hpp"
 #include "redlock/inspect.hpp"
 
 namespace redlock::admin {

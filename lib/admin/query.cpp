@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/context.hpp"
+#include "engine/context.hpp"
 
 namespace redlock::admin {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/call.hpp"
+#include "calls/call.hpp"
 #include "redlock/stats.hpp"
 
 namespace redlock::admin {

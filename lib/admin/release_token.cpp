@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "admin/calls.hpp"
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
 
 namespace redlock::admin {
 namespace {

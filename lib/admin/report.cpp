@@ -5,8 +5,8 @@
 #include <set>
 #include <tuple>
 
-#include "core/node_set.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "protocol/node_set.hpp"
 
 namespace redlock::admin {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "admin/query.hpp"
-#include "core/reports.hpp"
+#include "protocol/health.hpp"
 #include "redlock/inspect.hpp"
 
 namespace redlock::admin {

@@ -6,8 +6,8 @@
 #include "api/access.hpp"
 #include "api/lease_call.hpp"
 #include "api/validate.hpp"
-#include "core/acquisition.hpp"
-#include "core/readiness.hpp"
+#include "locks/acquisition.hpp"
+#include "locks/readiness.hpp"
 #include "runtime/network.hpp"
 #include "runtime/runtime.hpp"
 
@@ -36,12 +36,12 @@ std::shared_ptr<core::Readiness> readiness(std::chrono::milliseconds timeout) {
 }  // namespace
 
 Result<Client> detail::Access::open(const Options& options, const net::Resolver& resolver) {
-  const auto addresses = redis::parse_addresses(options.nodes);
+  const auto addresses = address::parse_addresses(options.nodes);
   if (!addresses) {
     return tl::unexpected(addresses.error());
   }
   std::vector<std::string> labels;
-  for (const redis::Address& address : *addresses) {
+  for (const address::Address& address : *addresses) {
     labels.push_back(address.label());
   }
   auto config = make_config(options, std::move(labels));

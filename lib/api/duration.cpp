@@ -8,8 +8,8 @@
 #include <optional>
 #include <utility>
 
-#include "core/explain.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "calls/explain.hpp"
 #include "redlock/options.hpp"
 
 namespace redlock {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace redlock::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/handover.hpp"
+#include "locks/handover.hpp"
 #include "redlock/error.hpp"
 
 namespace redlock::detail {

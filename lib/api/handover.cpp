@@ -1,6 +1,6 @@
 // The calls of `Lease` and `Client` that hand a lock over.
 
-#include "core/handover.hpp"
+#include "locks/handover.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -5,10 +5,10 @@
 #include "api/access.hpp"
 #include "api/moved_from.hpp"
 #include "api/validate.hpp"
-#include "core/explain.hpp"
-#include "core/holding.hpp"
-#include "core/release.hpp"
-#include "core/renewal.hpp"
+#include "calls/explain.hpp"
+#include "leases/holding.hpp"
+#include "leases/release.hpp"
+#include "leases/renewal.hpp"
 #include "runtime/runtime.hpp"
 
 namespace redlock {

@@ -6,8 +6,8 @@
 
 #include "api/access.hpp"
 #include "api/stoppable.hpp"
-#include "core/explain.hpp"
-#include "core/holding.hpp"
+#include "calls/explain.hpp"
+#include "leases/holding.hpp"
 #include "redlock/lease.hpp"
 
 namespace redlock::detail {

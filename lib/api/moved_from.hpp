@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
 #include "redlock/callback.hpp"
 #include "runtime/hooks.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/explain.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "calls/explain.hpp"
 #include "net/file.hpp"
 
 namespace redlock {

@@ -9,7 +9,7 @@
 #include <climits>
 #include <utility>
 
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
 
 namespace redlock::detail {
 namespace {

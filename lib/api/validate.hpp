@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/config.hpp"
-#include "core/request.hpp"
+#include "protocol/config.hpp"
+#include "protocol/request.hpp"
 #include "redlock/export.hpp"
 #include "redlock/options.hpp"
 

@@ -23,7 +23,7 @@ class BackgroundJob {
  public:
   /// `done` gets a future that is ready, and may destroy the job.
   BackgroundJob(Loop& loop, std::function<T(const KeepOwner&)> work, std::function<void(std::future<T>)> done)
-      : watch_(loop, shared_->wakeup.fd(), Watch::For::each_write_to_it,
+      : ready_(loop, shared_->wakeup.fd(), IoEvent::For::each_write_to_it,
                [this, done = std::move(done)] { done(std::move(result_)); }) {
     auto task = std::make_shared<std::packaged_task<T(const KeepOwner&)>>(std::move(work));
     result_ = task->get_future();
@@ -49,7 +49,7 @@ class BackgroundJob {
 
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   std::future<T> result_;
-  Watch watch_;
+  IoEvent ready_;
   std::thread thread_;
 };
 

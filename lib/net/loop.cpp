@@ -32,9 +32,9 @@ event_base* new_base() {
   return base;
 }
 
-short flags_of(Watch::For what) {
-  return static_cast<short>(EV_PERSIST | (what == Watch::For::writing ? EV_WRITE : EV_READ) |
-                            (what == Watch::For::each_write_to_it ? EV_ET : 0));
+short flags_of(IoEvent::For what) {
+  return static_cast<short>(EV_PERSIST | (what == IoEvent::For::writing ? EV_WRITE : EV_READ) |
+                            (what == IoEvent::For::each_write_to_it ? EV_ET : 0));
 }
 
 void call_a_copy(evutil_socket_t /*fd*/, short /*what*/, void* callback) {
@@ -55,7 +55,7 @@ void Loop::run_once() { event_base_loop(base_.get(), EVLOOP_ONCE); }
 
 void Loop::poll() { event_base_loop(base_.get(), EVLOOP_ONCE | EVLOOP_NONBLOCK); }
 
-Watch::Watch(Loop& loop, int fd, For what, std::function<void()> callback)
+IoEvent::IoEvent(Loop& loop, int fd, For what, std::function<void()> callback)
     : callback_(std::move(callback)),
       event_(event_new(loop.base_.get(), fd, flags_of(what), call_a_copy, &callback_), event_free) {
   if (!event_) {
@@ -64,7 +64,7 @@ Watch::Watch(Loop& loop, int fd, For what, std::function<void()> callback)
   enable(fd >= 0);
 }
 
-void Watch::enable(bool enabled) {
+void IoEvent::enable(bool enabled) {
   if (std::exchange(enabled_, enabled) == enabled) {
     return;
   }
@@ -75,11 +75,11 @@ void Watch::enable(bool enabled) {
   }
 }
 
-void Watch::trigger() { event_active(event_.get(), EV_READ, 0); }
+void IoEvent::trigger() { event_active(event_.get(), EV_READ, 0); }
 
 Timer::Timer(Loop& loop)
     : timer_(Descriptor::checked(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
-      watch_(loop, timer_.get(), Watch::For::reading, [this] {
+      ready_(loop, timer_.get(), IoEvent::For::reading, [this] {
         if (std::uint64_t expiries = 0; read(timer_.get(), &expiries, sizeof expiries) > 0) {
           at_ = nanoseconds::max();
         }

@@ -32,21 +32,21 @@ class Loop {
   std::span<char> buffer() { return buffer_; }
 
  private:
-  friend class Watch;
+  friend class IoEvent;
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
   std::vector<char> buffer_ = std::vector<char>(std::size_t{32} << 10);
 };
 
 /// Calls back while a descriptor is ready. With a descriptor of -1 it calls back only when it is triggered. The
-/// callback may destroy the watch.
-class Watch {
+/// callback may destroy the event.
+class IoEvent {
  public:
   enum class For { reading, writing, each_write_to_it };
 
-  Watch(Loop& loop, int fd, For what, std::function<void()> callback);
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch() = default;
+  IoEvent(Loop& loop, int fd, For what, std::function<void()> callback);
+  IoEvent(const IoEvent&) = delete;
+  IoEvent& operator=(const IoEvent&) = delete;
+  ~IoEvent() = default;
 
   void enable(bool enabled);
   bool enabled() const { return enabled_; }
@@ -71,7 +71,7 @@ class Timer {
  private:
   std::chrono::nanoseconds at_ = std::chrono::nanoseconds::max();
   Descriptor timer_;
-  Watch watch_;
+  IoEvent ready_;
 };
 
 /// Lets any thread end a loop's wait.
@@ -80,7 +80,7 @@ class Wakeup {
   Wakeup();
   void signal() const;
 
-  /// Watch it `For::each_write_to_it`, which saves reading it.
+  /// Give it an `IoEvent` `For::each_write_to_it`, which saves reading it.
   int fd() const { return event_.get(); }
 
  private:

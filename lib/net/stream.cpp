@@ -23,7 +23,7 @@ void Stream::connect_next(Failure last) {
       // This fails harmlessly on a Unix socket.
       const int on = 1;
       setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-      writing_.emplace(loop_, socket_.get(), Watch::For::writing, [this] { on_writable(); });
+      writing_.emplace(loop_, socket_.get(), IoEvent::For::writing, [this] { on_writable(); });
       return;
     }
     last = socket_failure(errno);
@@ -41,7 +41,7 @@ void Stream::on_writable() {
       return;
     }
     channel_ = route_.tls ? route_.tls->channel(socket_.get()) : plain_channel(socket_.get());
-    reading_.emplace(loop_, socket_.get(), Watch::For::reading, [this] { on_readable(); });
+    reading_.emplace(loop_, socket_.get(), IoEvent::For::reading, [this] { on_readable(); });
   }
   if (writing_) {
     writing_->enable(false);
@@ -99,7 +99,7 @@ void Stream::fail_soon(Failure failure) {
   failure_ = std::move(failure);
   writing_.reset();
   if (!reading_) {
-    reading_.emplace(loop_, -1, Watch::For::reading, [this] { on_readable(); });
+    reading_.emplace(loop_, -1, IoEvent::For::reading, [this] { on_readable(); });
   }
   reading_->trigger();
 }

@@ -45,8 +45,8 @@ class Stream {
   std::size_t next_endpoint_ = 0;
   Descriptor socket_;
   std::unique_ptr<Channel> channel_;  ///< Null until connected.
-  std::optional<Watch> reading_;
-  std::optional<Watch> writing_;
+  std::optional<IoEvent> reading_;
+  std::optional<IoEvent> writing_;
   std::optional<Failure> failure_;
   std::string output_;
   std::size_t written_ = 0;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "core/explain.hpp"
-#include "core/pause.hpp"
+#include "calls/explain.hpp"
+#include "calls/pause.hpp"
 #include "runtime/runtime.hpp"
 
 namespace redlock {

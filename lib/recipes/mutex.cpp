@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
 #include "recipes/owners.hpp"
 #include "runtime/runtime.hpp"
 

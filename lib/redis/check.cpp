@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/scripts.hpp"
 
 namespace redlock::redis {

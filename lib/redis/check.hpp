@@ -4,8 +4,8 @@
 
 #include <cstddef>
 
-#include "core/config.hpp"
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {

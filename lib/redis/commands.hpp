@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/config.hpp"
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 #include "redis/resp.hpp"
 #include "redlock/export.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/commands.hpp"
 #include "redis/errors.hpp"
 #include "redis/info.hpp"

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/assert.hpp"
+#include "base/assert.hpp"
 #include "redis/check.hpp"
 #include "redis/commands.hpp"
 #include "redis/encoder.hpp"

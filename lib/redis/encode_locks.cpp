@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/assert.hpp"
+#include "base/assert.hpp"
 #include "redis/check.hpp"
 #include "redis/encoder.hpp"
 #include "redis/scripts.hpp"

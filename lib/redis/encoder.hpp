@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/config.hpp"
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {

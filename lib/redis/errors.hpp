@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "core/reports.hpp"
-#include "core/trouble.hpp"
+#include "protocol/health.hpp"
+#include "protocol/trouble.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {

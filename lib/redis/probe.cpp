@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/errors.hpp"
 #include "redis/info.hpp"
 #include "redis/scripts.hpp"

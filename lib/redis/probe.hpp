@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "core/config.hpp"
-#include "core/reports.hpp"
+#include "protocol/config.hpp"
+#include "protocol/health.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/assert.hpp"
+#include "base/assert.hpp"
 #include "redis/errors.hpp"
 
 namespace redlock::detail {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/engine.hpp"
+#include "engine/engine.hpp"
 #include "redis/commands.hpp"
 #include "runtime/dialer.hpp"
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "core/call.hpp"
+#include "calls/call.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/worker.hpp"
 

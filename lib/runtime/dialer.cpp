@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace redlock::detail {
 namespace {
 
-std::optional<net::Endpoint> fixed_endpoint(const redis::Address& address) {
+std::optional<net::Endpoint> fixed_endpoint(const address::Address& address) {
   return address.host.empty() ? net::unix_endpoint(address.socket_path)
                               : net::numeric_endpoint(address.host, address.port);
 }
@@ -34,7 +34,7 @@ net::Outcome<Credentials> current_credentials(const Target& target) {
 }
 
 net::Outcome<Directions> find_directions(const Target& target, const net::KeepOwner& keep_owner) {
-  const redis::Address& address = target.address;
+  const address::Address& address = target.address;
   const std::optional<net::Endpoint> fixed = fixed_endpoint(address);
   auto endpoints = fixed ? std::vector{*fixed} : target.resolver(address.host, address.port);
   if (!endpoints) {

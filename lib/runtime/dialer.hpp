@@ -3,15 +3,15 @@
 #include <functional>
 #include <optional>
 
+#include "address/address.hpp"
 #include "net/background_job.hpp"
 #include "net/stream.hpp"
-#include "redis/address.hpp"
 
 namespace redlock::detail {
 
 /// How to reach one node.
 struct Target {
-  redis::Address address;
+  address::Address address;
   TlsOptions tls;
   std::shared_ptr<const CredentialSource> credentials;  ///< Null if the address has them all.
   net::Resolver resolver;
@@ -36,7 +36,7 @@ class Dialer {
   /// Starts the next try at the host's next address, so that one that swallows packets does not hide the rest.
   void skip_address() { ++first_; }
 
-  const redis::Address& address() const { return target_.address; }
+  const address::Address& address() const { return target_.address; }
 
  private:
   void start();
@@ -45,7 +45,7 @@ class Dialer {
   net::Loop& loop_;
   Target target_;
   Done done_;
-  net::Watch start_{loop_, -1, net::Watch::For::reading, [this] { start(); }};
+  net::IoEvent start_{loop_, -1, net::IoEvent::For::reading, [this] { start(); }};
   std::optional<net::BackgroundJob<net::Outcome<Directions>>> job_;
   std::size_t first_ = 0;
 };

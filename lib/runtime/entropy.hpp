@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tokens.hpp"
+#include "protocol/tokens.hpp"
 
 namespace redlock::detail {
 

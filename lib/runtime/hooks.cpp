@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
 
 namespace redlock::detail {
 

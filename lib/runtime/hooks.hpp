@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/turn.hpp"
+#include "engine/turn.hpp"
 #include "redlock/options.hpp"
 
 namespace redlock::detail {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/call.hpp"
+#include "calls/call.hpp"
 #include "runtime/loan.hpp"
 
 namespace redlock::detail {

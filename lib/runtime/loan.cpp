@@ -1,7 +1,7 @@
 #include "runtime/loan.hpp"
 
-#include "core/assert.hpp"
-#include "core/lease_state.hpp"
+#include "base/assert.hpp"
+#include "leases/lease_state.hpp"
 
 namespace redlock::detail {
 

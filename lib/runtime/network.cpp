@@ -67,7 +67,7 @@ class Network final : public Transport {
   std::vector<Target> targets_;
   net::Loop loop_;
   net::Wakeup wakeup_;
-  net::Watch wakeup_watch_{loop_, wakeup_.fd(), net::Watch::For::each_write_to_it, [] {}};
+  net::IoEvent wakeup_event_{loop_, wakeup_.fd(), net::IoEvent::For::each_write_to_it, [] {}};
   net::Timer timer_{loop_};
   std::deque<Connection> connections_;  ///< Two per node, from the first turn on.
   redis::Writer out_;
@@ -75,12 +75,12 @@ class Network final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> network_transport(const std::vector<redis::Address>& addresses, const Options& options,
+std::unique_ptr<Transport> network_transport(const std::vector<address::Address>& addresses, const Options& options,
                                              const net::Resolver& resolver) {
   const auto credentials = options.credentials ? std::make_shared<CredentialSource>(options.credentials) : nullptr;
   std::vector<Target> targets;
   targets.reserve(addresses.size());
-  for (const redis::Address& address : addresses) {
+  for (const address::Address& address : addresses) {
     targets.push_back({.address = address, .tls = options.tls, .credentials = credentials, .resolver = resolver});
   }
   return std::make_unique<Network>(std::move(targets));

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/closing.hpp"
-#include "core/context.hpp"
-#include "core/explain.hpp"
+#include "calls/explain.hpp"
+#include "engine/closing.hpp"
+#include "engine/context.hpp"
 #include "net/signals.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/entropy.hpp"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace redlock::detail {
 

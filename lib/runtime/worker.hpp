@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/task.hpp"
+#include "base/task.hpp"
 #include "redlock/export.hpp"
 
 namespace redlock::detail {

@@ -7,8 +7,8 @@
 
 #include "api/access.hpp"
 #include "api/validate.hpp"
-#include "core/context.hpp"
-#include "core/holding.hpp"
+#include "engine/context.hpp"
+#include "leases/holding.hpp"
 #include "redlock/testing.hpp"
 #include "testing/memory_transport.hpp"
 #include "testing/world.hpp"

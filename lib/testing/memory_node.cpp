@@ -5,7 +5,7 @@
 #include <chrono>
 #include <utility>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "testing/key_commands.hpp"
 
 namespace redlock::testing {

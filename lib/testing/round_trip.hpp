@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/config.hpp"
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 #include "testing/memory_node.hpp"
 
 namespace redlock::testing {

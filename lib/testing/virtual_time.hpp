@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/engine.hpp"
+#include "engine/engine.hpp"
 
 namespace redlock::testing {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 
 namespace redlock::testing {
 namespace {

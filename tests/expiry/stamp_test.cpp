@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/scripts.hpp"
 #include "site.hpp"
 

@@ -1,8 +1,8 @@
 // One node with a wrong fence floor, or with answers that invite another try at once.
 
-#include "core/keys.hpp"
-#include "core/retry_timer.hpp"
+#include "protocol/keys.hpp"
 #include "sim/story.hpp"
+#include "waiting/retry_timer.hpp"
 
 namespace redlock::sim {
 namespace {

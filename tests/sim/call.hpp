@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/acquisition.hpp"
-#include "core/handover.hpp"
-#include "core/holding.hpp"
+#include "leases/holding.hpp"
+#include "locks/acquisition.hpp"
+#include "locks/handover.hpp"
 #include "sim/timeline.hpp"
 
 namespace redlock::sim {

@@ -4,12 +4,12 @@
 #include <array>
 #include <utility>
 
-#include "core/closing.hpp"
-#include "core/context.hpp"
-#include "core/explain.hpp"
-#include "core/readiness.hpp"
-#include "core/release.hpp"
-#include "core/renewal.hpp"
+#include "calls/explain.hpp"
+#include "engine/closing.hpp"
+#include "engine/context.hpp"
+#include "leases/release.hpp"
+#include "leases/renewal.hpp"
+#include "locks/readiness.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "admin/next_change.hpp"
-#include "core/engine.hpp"
+#include "engine/engine.hpp"
 #include "sim/call.hpp"
 #include "sim/link.hpp"
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
 #include "sim/server.hpp"
 
 namespace redlock::sim {

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/messages.hpp"
-#include "core/request.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/request.hpp"
 
 namespace redlock::sim {
 

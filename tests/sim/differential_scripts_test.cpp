@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "redis/commands.hpp"
 #include "redis/scripts.hpp"
 #include "sim/node_pair.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {

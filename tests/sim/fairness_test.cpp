@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {

@@ -1,6 +1,6 @@
 // Each rule of the stamp, the count of checks and the floors, and a schedule that breaks a guarantee without it.
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "sim/safeguard.hpp"
 
 namespace redlock::sim {

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
 

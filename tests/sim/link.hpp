@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/turn.hpp"
+#include "engine/turn.hpp"
 #include "sim/server.hpp"
 
 namespace redlock::sim {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
 #include "testing/keyspace.hpp"
 
 namespace redlock::sim {

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/errors.hpp"
 #include "redis/info.hpp"
 #include "support/eventually.hpp"

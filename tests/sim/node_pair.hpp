@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/time.hpp"
+#include "base/time.hpp"
 #include "redis/resp.hpp"
 #include "sim/server.hpp"
 #include "support/redis_server.hpp"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "core/time.hpp"
+#include "base/time.hpp"
 
 namespace redlock::sim {
 

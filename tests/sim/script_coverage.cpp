@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/scripts.hpp"
 #include "sim/server.hpp"
 

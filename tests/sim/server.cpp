@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "core/keys.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "protocol/keys.hpp"
 #include "redis/scripts.hpp"
 #include "sim/describe.hpp"
 #include "testing/round_trip.hpp"

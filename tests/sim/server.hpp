@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/config.hpp"
-#include "core/messages.hpp"
+#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 #include "sim/timeline.hpp"
 #include "testing/memory_node.hpp"
 

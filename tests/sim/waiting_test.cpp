@@ -1,4 +1,4 @@
-#include "core/keys.hpp"
+#include "protocol/keys.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <functional>
 
-#include "core/config.hpp"
+#include "protocol/config.hpp"
 #include "redlock/options.hpp"
 #include "sim/client.hpp"
 #include "sim/conditions.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "redis/address.hpp"
+#include "address/address.hpp"
 #include "support/matchers.hpp"
 
 namespace redlock::support {
@@ -12,12 +12,12 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 /// One line for all that was read, such as "a:1 tls db=2 password=x | b:2", or else the error.
 std::string reading_of(const std::string& text) {
-  const auto addresses = redis::parse_addresses({text});
+  const auto addresses = address::parse_addresses({text});
   if (!addresses) {
     return addresses.error().message();
   }
   std::string line;
-  for (const redis::Address& address : *addresses) {
+  for (const address::Address& address : *addresses) {
     line += (line.empty() ? "" : " | ") + address.label() + (address.tls ? " tls" : "");
     for (const auto& [name, value] : Pairs{{"db", address.database == 0 ? "" : std::to_string(address.database)},
                                            {"user", address.credentials.user},
@@ -36,7 +36,7 @@ void expect_readings(const Pairs& cases) {
 
 void expect_refusals(const std::vector<std::string>& texts, const std::vector<std::string>& words) {
   for (const std::string& text : texts) {
-    const auto parsed = redis::parse_addresses({text});
+    const auto parsed = address::parse_addresses({text});
     for (const std::string& word : words) {
       EXPECT_TRUE(failed_with(parsed, Errc::invalid_argument, word)) << text;
     }
@@ -114,7 +114,7 @@ TEST(AddressForms, TlsOptionsOfANodeGoBeforeTheClients) {
                                             {"a,ssl=true,sslHost=b", "ca cert key b"},
                                             {"rediss://a?ssl_ca_certs=/x&ssl_certfile=/y", "/x /y  name"},
                                             {"redis-cli --tls --cacert x --cert y --key z --sni b", "x y z b"}}) {
-    const TlsOptions tls = redis::parse_addresses({text}).value().at(0).tls_options_over(client);
+    const TlsOptions tls = address::parse_addresses({text}).value().at(0).tls_options_over(client);
     EXPECT_EQ(fmt::format("{} {} {} {}", tls.ca_file, tls.cert_file, tls.key_file, tls.server_name), expected);
   }
   expect_refusals({"a,sslHost=b", "redis://a?ssl_ca_certs=x"}, {"TLS is off"});
@@ -239,7 +239,7 @@ TEST(AddressLabel, IsSafeToPrintAndOtherwiseAsTyped) {
                    {"unix:///a%1b%7f%C2%9B%ff", "unix:///a%1B%7F%C2%9B%FF"},
                    {"unix:///caf%C3%A9%20%22%5C", "unix:///caf\xC3\xA9 \"\\"},
                    {"a.test.", "a.test.:6379"}});
-  EXPECT_EQ(redis::parse_addresses({"unix:///a%0Ab"}).value().at(0).socket_path, "/a\nb");
+  EXPECT_EQ(address::parse_addresses({"unix:///a%0Ab"}).value().at(0).socket_path, "/a\nb");
 }
 
 }  // namespace

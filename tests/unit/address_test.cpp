@@ -1,6 +1,6 @@
 // Node lists, as people type them and mistype them.
 
-#include "redis/address.hpp"
+#include "address/address.hpp"
 
 #include <fmt/format.h>
 #include <rapidcheck.h>
@@ -12,8 +12,8 @@
 namespace redlock::support {
 namespace {
 
-using redis::Address;
-using redis::parse_addresses;
+using address::Address;
+using address::parse_addresses;
 using Labels = std::vector<std::string>;
 
 Address parse(const std::string& text) { return parse_addresses({text}).value().at(0); }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/holding.hpp"
+#include "leases/holding.hpp"
 
 namespace redlock::core {
 namespace {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <regex>
 #include <set>
 #include <string>
 
@@ -20,7 +21,8 @@ std::map<std::string, Words> allowed_folders() {
           {"prometheus", {}},
           {"admin", {"core"}},
           {"redis", {"core"}},
-          {"runtime", {"core", "net", "redis"}},
+          {"address", {"core"}},
+          {"runtime", {"address", "core", "net", "redis"}},
           {"api", {"admin", "core", "net", "runtime"}},
           {"c", {"api", "net"}},
           {"recipes", {"api", "core", "runtime"}},
@@ -36,7 +38,9 @@ void for_each_include(Check check) {
     for (std::string line; entry.is_regular_file() && std::getline(file, line);) {
       if (line.starts_with("#include ")) {
         const std::filesystem::path path = entry.path().lexically_relative(LIBRARY_FOLDER);
-        check(path.begin()->string(), path.string(), line.substr(9));
+        const std::regex core("^(\"?)(base|protocol|group|records|calls|waiting|leases|locks|engine)(?=/|$)");
+        check(std::regex_replace(path.begin()->string(), core, "core"), path.string(),
+              std::regex_replace(line.substr(9), core, "$1core"));
         ++includes;
       }
     }

@@ -1,4 +1,4 @@
-#include "core/outbox.hpp"
+#include "group/outbox.hpp"
 
 #include <gtest/gtest.h>
 

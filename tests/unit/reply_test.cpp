@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "redis/commands.hpp"
 #include "redis/info.hpp"
 #include "redis/resp.hpp"

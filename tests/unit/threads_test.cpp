@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "core/lease_state.hpp"
+#include "leases/lease_state.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/inbox.hpp"
 #include "runtime/loan.hpp"

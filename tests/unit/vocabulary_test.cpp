@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "core/lease_state.hpp"
+#include "leases/lease_state.hpp"
 #include "redlock/callback.hpp"
 #include "redlock/stats.hpp"
 

@@ -1,0 +1,176 @@
+// Reads a node list. A separator in a password would make hosts of its pieces, which are then printed and looked up,
+// so a word that may be such a piece is refused.
+
+#include <fmt/format.h>
+
+#include <span>
+
+#include "address/syntax.hpp"
+#include "protocol/node_set.hpp"
+
+namespace redlock::address {
+namespace syntax {
+namespace {
+
+constexpr const char* split_password =
+    "may be the rest of a password that has a comma, a semicolon or a space. Write redis://:password@host with the "
+    "password percent-encoded, or else start this address with redis://.";
+
+bool has_no_scheme(const Word& word) { return word.kind == Word::Kind::url && scheme_size(word.text) == 0; }
+
+std::string_view login_of(std::string_view url) { return url.substr(0, url.rfind('@')).substr(scheme_size(url)); }
+
+// Both halves of "redis://pass,word@host" are valid addresses. `url` has an '@' and no scheme, and `opener` is the last
+// word before it in which a password could have started.
+bool may_end_a_password(std::string_view url, std::string_view opener) {
+  const std::string_view login = login_of(url);
+  if (opener.empty()) {
+    // With a colon here, the words before could only be part of a user's name.
+    return !has(login, ":");
+  }
+  if (!has(opener, "@")) {
+    return true;
+  }
+  // People write the addresses of one list alike, and a password is unlikely to hold such a pair.
+  const std::string_view earlier = login_of(opener);
+  if (has(login, ":") && opener.starts_with(login.substr(0, login.find(':') + 1))) {
+    return false;
+  }
+  const bool has_port = is_host_and_port(opener.substr(opener.rfind('@') + 1));
+  return login.empty() || (login != earlier && (!has_port || has(login, ":") != has(earlier, ":")));
+}
+
+// This comes before any word is read, so that no other error can name a piece.
+std::optional<std::size_t> find_end_of_split_password(const std::vector<Word>& words) {
+  std::string_view opener;
+  std::size_t addresses = 0;
+  for (const Word& word : words) {
+    if (&word != &words.front() && has_no_scheme(word) && has(word.text, "@") &&
+        may_end_a_password(word.text, opener)) {
+      return addresses;
+    }
+    if (word.kind != Word::Kind::option && (has(word.text, "@") || has(word.text, "://"))) {
+      opener = word.text;
+    }
+    addresses += word.kind == Word::Kind::option ? 0 : 1;
+  }
+  return std::nullopt;
+}
+
+bool is_endpoint(const Word& word) { return has_no_scheme(word) && word.text.find_first_of("@?") == none; }
+
+// The options of a StackExchange.Redis string stand after its endpoints. `words` starts at an endpoint.
+Parsed<std::vector<Option>> options_after(std::span<const Word> words, bool may_share) {
+  auto word = words.begin() + 1;
+  while (may_share && word != words.end() && word->follows_comma && is_endpoint(*word)) {
+    ++word;
+  }
+  std::vector<Option> options;
+  for (; word != words.end() && word->kind == Word::Kind::option; ++word) {
+    if (word->text.find_first_of(":=", word->text.find_first_of("; \t")) != none) {
+      return Problem(
+          "has a password or a name that seems to run on into another address or option. Put a comma after it, or "
+          "write redis://:password@host with the password percent-encoded.");
+    }
+    options.push_back({word->name, word->text});
+  }
+  return options;
+}
+
+Parsed<Draft> read_first(std::span<const Word> words, bool may_share) {
+  const Word& word = words.front();
+  const bool has_options = words.size() > 1 && words[1].kind == Word::Kind::option;
+  if (word.kind == Word::Kind::option || (has_options && !is_endpoint(word))) {
+    return Problem(
+        "has an option that follows no host:port. Write host:port,name=value or redis://host:port?name=value, with a "
+        "URL's password percent-encoded.");
+  }
+  if (word.kind == Word::Kind::command) {
+    return read_command(word.text);
+  }
+  if (!is_endpoint(word)) {
+    return read_url(word.text);
+  }
+  return read_url(word.text).and_then([&](Draft draft) {
+    return options_after(words, may_share).map([&](std::vector<Option> options) {
+      draft.tls_port = 6380;
+      draft.options = std::move(options);
+      return std::move(draft);
+    });
+  });
+}
+
+// Stops at the address that has a problem, so that the size of `addresses` gives its position.
+Parsed<void> read_words(const std::vector<Word>& words, std::vector<Address>& addresses) {
+  // Nothing marks the end of a password that is given as an option.
+  bool follows_password = false;
+  bool follows_option = false;
+  for (auto word = words.begin(); word != words.end();) {
+    const auto draft = read_first({word, words.end()}, !follows_password);
+    if (!draft) {
+      return Problem(draft.error());
+    }
+    if (follows_password && has_no_scheme(*word) && !has_password(draft->options)) {
+      return Problem(split_password);
+    }
+    if (follows_option && word->follows_comma && is_endpoint(*word) && draft->options.empty()) {
+      return Problem("has no options, so those before it may be meant for it too. Put options after all their hosts.");
+    }
+    auto address = complete(*draft);
+    if (!address) {
+      return Problem(address.error());
+    }
+    addresses.push_back(std::move(*address));
+    const auto next =
+        std::find_if(word + 1, words.end(), [](const Word& each) { return each.kind != Word::Kind::option; });
+    follows_option = next != word + 1;
+    follows_password |= has_password(draft->options) && (follows_option || !is_endpoint(*word));
+    word = next;
+  }
+  return {};
+}
+
+// A dot at the end of a name only keeps the search domains out of the look-up.
+std::string server_of(Address address) {
+  if (address.host.ends_with('.')) {
+    address.host.pop_back();
+  }
+  return address.label();
+}
+
+Parsed<std::vector<Address>> read_entries(const std::vector<std::string>& entries) {
+  std::vector<Address> addresses;
+  for (const std::string& entry : entries) {
+    const auto words = split_words(entry);
+    if (!words) {
+      return Problem("nodes: the list " + words.error());
+    }
+    const std::optional<std::size_t> piece = find_end_of_split_password(*words);
+    if (const auto read = piece ? Problem(split_password) : read_words(*words, addresses); !read) {
+      return Problem(fmt::format("nodes: address {} {}", addresses.size() + piece.value_or(0) + 1, read.error()));
+    }
+    if (addresses.size() > core::max_nodes) {
+      return Problem("nodes: there are more than 64. Five is usual; split the names over several groups instead.");
+    }
+  }
+  for (auto address = addresses.begin(); address != addresses.end(); ++address) {
+    if (const auto twin = std::ranges::find(addresses, server_of(*address), server_of); twin != address) {
+      return Problem(fmt::format("nodes: {} is a duplicate, at positions {} and {}. List each server once.",
+                                 address->label(), twin - addresses.begin() + 1, address - addresses.begin() + 1));
+    }
+  }
+  if (addresses.empty()) {
+    return Problem("nodes is empty. List the Redis masters there or in REDLOCK_NODES, as in redis://127.0.0.1:7001.");
+  }
+  return addresses;
+}
+
+}  // namespace
+}  // namespace syntax
+
+Result<std::vector<Address>> parse_addresses(const std::vector<std::string>& entries) {
+  return syntax::read_entries(entries).map_error(
+      [](std::string message) { return Error(Errc::invalid_argument, std::move(message)); });
+}
+
+}  // namespace redlock::address

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+namespace redlock::core {
+
+/// A string or a vector that most leases leave empty. Until it has content, it takes the room of one pointer.
+template <class T>
+class MostlyEmpty {
+ public:
+  MostlyEmpty() = default;
+  MostlyEmpty(T value) : value_(value.empty() ? nullptr : std::make_unique<T>(std::move(value))) {}
+  MostlyEmpty(const MostlyEmpty& other) : MostlyEmpty(*other) {}
+  MostlyEmpty(MostlyEmpty&& other) noexcept = default;
+  ~MostlyEmpty() = default;
+
+  MostlyEmpty& operator=(MostlyEmpty other) noexcept {
+    value_ = std::move(other.value_);
+    return *this;
+  }
+
+  bool empty() const { return value_ == nullptr; }
+
+  const T& operator*() const {
+    static const T nothing;
+    return value_ ? *value_ : nothing;
+  }
+
+  const T* operator->() const { return &**this; }
+
+ private:
+  std::unique_ptr<T> value_;
+};
+
+}  // namespace redlock::core

@@ -1,0 +1,96 @@
+#include "calls/scheduler.hpp"
+
+#include <utility>
+
+#include "engine/context.hpp"
+
+namespace redlock::core {
+
+Scheduler::~Scheduler() {
+  while (!running_.empty()) {
+    retire(running_.front());
+  }
+}
+
+void Scheduler::add(std::shared_ptr<Machine> machine) {
+  REDLOCK_ASSERT(!machine->is_running());
+  Machine& added = *machine;
+  added.context_ = &context_;
+  added.self_ = std::move(machine);
+  running_.push_back(added);
+  ++size_;
+}
+
+void Scheduler::start(std::shared_ptr<Machine> machine) {
+  Machine& started = *machine;
+  add(std::move(machine));
+  wake(started);
+  started.begin();
+}
+
+void Scheduler::retire(Machine& machine) {
+  REDLOCK_ASSERT(machine.is_running());
+  wake_at(machine, never);
+  machine.on_retired();
+  machine.Listed<Running>::unlink();
+  machine.context_ = nullptr;
+  retired_.push_back(std::move(machine.self_));
+  --size_;
+}
+
+std::vector<std::shared_ptr<Machine>> Scheduler::all() const {
+  std::vector<std::shared_ptr<Machine>> machines;
+  running_.for_each([&](const Machine& machine) { machines.push_back(machine.self_); });
+  REDLOCK_ASSERT(machines.size() == size_);
+  return machines;
+}
+
+void Scheduler::wake_at(Machine& machine, Instant at) {
+  // A timer that is due already would make the loop spin.
+  REDLOCK_ASSERT(at > context_.now);
+  if (machine.has_timer_) {
+    if (machine.timer_->first == at) {
+      return;
+    }
+    machine.Listed<Timed>::unlink();
+    if (machine.timer_->second.empty()) {
+      timers_.erase(machine.timer_);
+    }
+  }
+  machine.has_timer_ = at != never;
+  if (machine.has_timer_) {
+    machine.timer_ = timers_.try_emplace(at).first;
+    machine.timer_->second.push_back(machine);
+  }
+}
+
+void Scheduler::watch_nodes(Sender& machine) {
+  machine.waits_for_room_ = false;
+  watchers_.push_back(machine);
+}
+
+void Scheduler::wake_watchers() {
+  while (!watchers_.empty()) {
+    wake(watchers_.pop_front());
+  }
+}
+
+void Scheduler::run() {
+  while (next_timer() <= context_.now) {
+    Machine& machine = timers_.begin()->second.front();
+    wake_at(machine, never);
+    wake(machine);
+  }
+  // NOLINTNEXTLINE(modernize-loop-convert): a machine that advances may add to the vector.
+  for (std::size_t next = 0; next < due_.size(); ++next) {
+    Machine& machine = *due_[next];
+    machine.is_due_ = false;
+    if (machine.is_running()) {
+      machine.advance();
+    }
+  }
+  due_.clear();
+  retired_.clear();
+}
+
+}  // namespace redlock::core

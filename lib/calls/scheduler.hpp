@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+#include <vector>
+
+#include "calls/sender.hpp"
+#include "redlock/export.hpp"
+
+namespace redlock::core {
+
+/// Decides when each machine advances. None advances inside another, so no chain of wake-ups can grow the stack.
+class Scheduler {
+ public:
+  Scheduler(Context& context, std::pmr::memory_resource& memory) : context_(context), timers_(&memory) {}
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  /// Makes the machine part of this engine.
+  void add(std::shared_ptr<Machine> machine);
+
+  /// Adds the machine and begins it. It first advances in the next `run`.
+  void start(std::shared_ptr<Machine> machine);
+
+  /// The machine advances no more. It stays alive until the end of the next `run`.
+  void retire(Machine& machine);
+
+  std::size_t size() const { return size_; }
+  const Machine& oldest() const { return running_.front(); }
+  REDLOCK_INTERNAL_API std::vector<std::shared_ptr<Machine>> all() const;
+
+  /// Advances the machine in the next `run`.
+  void wake(Machine& machine) {
+    if (!std::exchange(machine.is_due_, true)) {
+      due_.push_back(&machine);
+    }
+  }
+
+  /// Sets the machine's one timer. `never` clears it.
+  void wake_at(Machine& machine, Instant at);
+  Instant next_timer() const { return timers_.empty() ? never : timers_.begin()->first; }
+
+  /// Advances the machine once, at the next change in the nodes.
+  void watch_nodes(Sender& machine);
+  void wake_watchers();
+
+  /// Advances every machine that has been woken or whose time has come.
+  void run();
+
+ private:
+  Context& context_;
+  List<Machine, Running> running_;
+  std::size_t size_ = 0;
+  std::vector<Machine*> due_;
+  std::vector<std::shared_ptr<Machine>> retired_;
+  List<Sender, Waiting> watchers_;
+
+  /// There is one entry per distinct time, and not per machine. The rounds of a turn share a deadline, and renewals
+  /// start on a grid, so a million leases need only some hundred entries.
+  Timers timers_;
+};
+
+}  // namespace redlock::core

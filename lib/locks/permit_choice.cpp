@@ -1,0 +1,71 @@
+#include "locks/permit_choice.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <utility>
+
+namespace redlock::core {
+namespace {
+
+// All permits in turn, from a random one on, so that callers who choose at the same time rarely collide.
+std::vector<int> from_any(int permits, Entropy& entropy) {
+  std::vector<int> all(static_cast<std::size_t>(permits));
+  std::iota(all.begin(), all.end(), 0);
+  std::ranges::rotate(all, all.begin() + static_cast<std::ptrdiff_t>(entropy() % all.size()));
+  return all;
+}
+
+std::vector<NodeSet> vacancies_in(const Round& round) {
+  std::vector<NodeSet> vacant_on(static_cast<std::size_t>(round.command.bid->permits));
+  for (const auto& [node, reply] : round.details) {
+    if (round.voted().has(node) && reply.text.size() == vacant_on.size()) {
+      for (std::size_t permit = 0; permit < vacant_on.size(); ++permit) {
+        if (reply.text[permit] == '1') {
+          vacant_on[permit].add(node);
+        }
+      }
+    }
+  }
+  return vacant_on;
+}
+
+}  // namespace
+
+void PermitChoice::fill(Bid& bid, Entropy& entropy) {
+  std::vector<int> chosen = next_.empty() ? from_any(bid.permits, entropy) : std::exchange(next_, {});
+  chosen.resize(bid.places->size());
+  std::ranges::sort(chosen);
+  bid.places = std::move(chosen);
+}
+
+bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy& entropy) {
+  const Bid& bid = *round.command.bid;
+  std::vector<NodeSet> vacancies = vacancies_in(round);
+  const auto vacant_on = [&](int permit) -> NodeSet& { return vacancies[static_cast<std::size_t>(permit)]; };
+  const auto votes_for = [&](int permit) { return vacant_on(permit).size(); };
+
+  failed_.push_back(std::ranges::min(*bid.places, {}, votes_for));
+  for (const int permit : failed_) {
+    vacant_on(permit) = {};
+  }
+  std::multimap<std::size_t, int, std::greater<>> by_votes;
+  for (const int permit : from_any(bid.permits, entropy)) {
+    by_votes.emplace(votes_for(permit), permit);
+  }
+  // A node grants all or none, so the permits must be vacant on the same nodes.
+  NodeSet common = round.voted();
+  next_.clear();
+  for (const auto& [votes, permit] : by_votes) {
+    const NodeSet with_it = common & vacant_on(permit);
+    if (next_.size() < bid.places->size() && !with_it.empty() && (with_it | round.pending()).size() >= quorum) {
+      common = with_it;
+      next_.push_back(permit);
+    }
+  }
+  next_.resize(next_.size() == bid.places->size() ? next_.size() : 0);
+  return !next_.empty();
+}
+
+}  // namespace redlock::core

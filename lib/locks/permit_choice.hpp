@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "group/round.hpp"
+#include "protocol/tokens.hpp"
+
+namespace redlock::core {
+
+/// Which of a semaphore's permits a caller asks for: any at first, and then those that the refusals show to be vacant.
+class PermitChoice {
+ public:
+  /// Sets all the places of the bid.
+  void fill(Bid& bid, Entropy& entropy);
+
+  /// Picks the permits that are likeliest to be vacant on one quorum. Returns false if too few can be.
+  bool choose_again(const Round& round, std::size_t quorum, Entropy& entropy);
+
+ private:
+  std::vector<int> next_;
+  std::vector<int> failed_;  ///< None is asked for again in this run of attempts, which therefore ends.
+};
+
+}  // namespace redlock::core
