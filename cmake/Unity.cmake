@@ -1,5 +1,6 @@
-# In a unity build, makes one unit of each folder of `target`. A change then recompiles only its folder, and a private
-# name has to be unique only there. Call it after the last source is added.
+# In a unity build, makes one unit of each folder of `target`. A change then recompiles only its unit, and a private name
+# has to be unique only there. Small folders that parse the same headers can share a unit: each further argument names
+# such folders, joined by "+". Call it after the last source is added.
 function(redlock_unity_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -7,6 +8,12 @@ function(redlock_unity_by_folder target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME name)
+    foreach(shared IN LISTS ARGN)
+      if("+${shared}+" MATCHES "[+]${name}[+]")
+        string(MAKE_C_IDENTIFIER ${shared} name)
+        break()
+      endif()
+    endforeach()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
   endforeach()
 endfunction()

@@ -10,13 +10,14 @@
 #include "harness/ledger.hpp"
 #include "harness/usage.hpp"
 #include "protocol/tokens.hpp"
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 
 namespace redlock::bench {
 namespace {
 
 using core::Batch;
-using core::Op;
+
+enum class Step { acquire, renew, release };
 
 constexpr int leases = 1024;
 constexpr core::Millis ttl{30'000};
@@ -30,16 +31,17 @@ class Exchange {
     out_.clear();
     redis::encode(batch, {}, out_);
     socket_.send(out_.bytes());
-    std::vector<core::Reply> replies;
-    while (replies.size() < batch.commands.size()) {
+    core::BatchReply answer;
+    while (answer.replies.empty()) {
       reader_.feed(socket_.receive(buffer_));
       while (const redis::Value* const value = reader_.next()) {
-        if (const auto fault = decoder_.decode(batch, *value, replies)) {
+        if (const auto fault = decoder_.decode(batch, *value, answer)) {
           throw std::runtime_error(fault->cause);
         }
       }
     }
-    if (!std::ranges::all_of(replies, [](const core::Reply& reply) { return reply.verdict == core::Verdict::yes; })) {
+    if (!std::ranges::all_of(answer.replies,
+                             [](const core::Reply& reply) { return verdict_of(reply) == core::Verdict::yes; })) {
       throw std::runtime_error("the server refused a command");
     }
   }
@@ -62,8 +64,8 @@ class Leases {
     for (std::uint64_t number = 0; number < leases; ++number) {
       core::Bid bid{.kind = variant_ == "shared" ? core::Kind::shared : core::Kind::exclusive,
                     .names = core::Names("bench:1000000:" + std::to_string(number)),
-                    .token = tokens_.token(time_),
-                    .ticket = variant_ == "waiting" ? tokens_.ticket(time_, core::Kind::exclusive, number) : "",
+                    .token = core::make_token(entropy_, "some-host:12345", time_),
+                    .ticket = variant_ == "waiting" ? core::Ticket{.arrival = time_, .waiter = number}.text() : "",
                     .may_have_records = variant_ != "classic"};
       if (variant_ == "permit") {
         bid.kind = core::Kind::permit;
@@ -74,21 +76,14 @@ class Leases {
     }
   }
 
-  Op acquire() const { return variant_ == "classic" || variant_ == "plain" ? Op::set : Op::claim; }
-
-  void send(Op op, Exchange& exchange) const {
+  void send(Step step, Exchange& exchange) const {
     const core::WallTime wall_time = time_ / 1000;
-    const std::uint64_t version = op == Op::renew ? 2 : 1;
-    const core::WallTime due = wall_time + (op == Op::renew ? ttl + (ttl / 3) : ttl).count();
-    Batch batch{.op = op,
-                .listening = true,
+    const std::uint64_t version = step == Step::renew ? 2 : 1;
+    const core::WallTime due = wall_time + (step == Step::renew ? ttl + (ttl / 3) : ttl).count();
+    Batch batch{.listening = true,
                 .rules = {.expiry = variant_ == "classic" ? Expiry::classic : Expiry::confirmed, .now = wall_time}};
     for (const std::shared_ptr<const core::Bid>& bid : bids_) {
-      batch.commands.push_back({.op = op,
-                                .bid = bid,
-                                .ttl = ttl,
-                                .fence = variant_ == "fenced" ? time_ : 0,
-                                .promise = {version, ttl, due}});
+      batch.commands.push_back(command_for(step, {.bid = bid, .ttl = ttl, .promise = {version, ttl, due}}));
       if (std::ssize(batch.commands) == per_batch_) {
         exchange.run(batch);
         batch.commands.clear();
@@ -97,11 +92,19 @@ class Leases {
   }
 
  private:
+  core::Command command_for(Step step, const core::Ballot& ballot) const {
+    if (step != Step::acquire) {
+      return step == Step::renew ? core::Command(core::command::Renew{ballot}) : core::command::Release{ballot.bid};
+    }
+    if (variant_ == "classic" || variant_ == "plain") {
+      return core::command::Set{ballot};
+    }
+    return core::command::Claim{.ballot = ballot, .fence = variant_ == "fenced" ? time_ : 0};
+  }
+
   std::string variant_;
   int per_batch_;
-  core::Config config_{.owner = "some-host:12345"};
   core::Entropy entropy_ = std::mt19937_64(std::random_device()());
-  core::Tokens tokens_{config_, entropy_};
   core::NodeTime time_ = 0;
   std::vector<std::shared_ptr<const core::Bid>> bids_;
 };
@@ -111,7 +114,7 @@ class Leases {
 Figures measure_node_cost(const Workload& workload, const Contender& contender, const Settings& settings) {
   support::RedisServer server;
   Exchange exchange(server.address());
-  exchange.run({.op = Op::load_scripts, .commands = {{.op = Op::load_scripts}}});
+  exchange.run({.commands = {core::command::LoadScripts{}}});
   Leases held(contender.variant, workload.callers);
   const auto server_seconds = [&] { return usage_of({server.process().pid()}).cpu_seconds; };
 
@@ -120,10 +123,10 @@ Figures measure_node_cost(const Workload& workload, const Contender& contender, 
   const std::int64_t start = now();
   for (; Window{start, now()}.seconds() < settings.seconds; count += leases) {
     held.draw();
-    for (const auto& [op, figure] :
-         {std::pair{held.acquire(), "acquire_us"}, {Op::renew, "renew_us"}, {Op::release, "release_us"}}) {
+    for (const auto& [step, figure] :
+         {std::pair{Step::acquire, "acquire_us"}, {Step::renew, "renew_us"}, {Step::release, "release_us"}}) {
       const double before = server_seconds();
-      held.send(op, exchange);
+      held.send(step, exchange);
       figures[figure] += 1e6 * (server_seconds() - before);
     }
   }

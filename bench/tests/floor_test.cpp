@@ -2,7 +2,7 @@
 
 #include "adapters/floor_commands.hpp"
 #include "records/sweeper.hpp"
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 #include "redis/scripts.hpp"
 
 namespace redlock::bench {
@@ -22,22 +22,23 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   floor.acquire(std::array{&first, &second}, time);
   floor.release(std::array{&first, &second});
 
-  redis::Writer library;
-  for (const core::Op op : {floor.claims() ? core::Op::claim : core::Op::set, core::Op::release}) {
-    core::Batch batch{.op = op,
-                      .listening = true,
-                      .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic, .now = time / 1000}};
-    for (const auto& [name, caller] : {std::pair{"a", &first}, {"b", &second}}) {
-      const core::Bid bid{
-          .names = {name}, .token = caller->token, .ticket = caller->ticket, .may_have_records = floor.has_records};
-      batch.commands.push_back({.op = op,
-                                .bid = std::make_shared<core::Bid>(bid),
-                                .ttl = ttl,
-                                .fence = floor.is_fenced ? time : 0,
-                                .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}});
-    }
-    redis::encode(batch, {}, library);
+  core::Batch acquires{
+      .listening = true,
+      .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic, .now = time / 1000}};
+  core::Batch releases = acquires;
+  for (const auto& [name, caller] : {std::pair{"a", &first}, {"b", &second}}) {
+    const core::Bid bid{
+        .names = {name}, .token = caller->token, .ticket = caller->ticket, .may_have_records = floor.has_records};
+    const core::Ballot ballot{.bid = std::make_shared<core::Bid>(bid),
+                              .ttl = ttl,
+                              .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}};
+    acquires.commands.push_back(floor.claims() ? core::Command(core::command::Claim{ballot, floor.is_fenced ? time : 0})
+                                               : core::command::Set{ballot});
+    releases.commands.emplace_back(core::command::Release{ballot.bid});
   }
+  redis::Writer library;
+  redis::encode(acquires, {}, library);
+  redis::encode(releases, {}, library);
   EXPECT_EQ(floor.out, library.bytes());
 }
 

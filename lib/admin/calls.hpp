@@ -17,10 +17,11 @@ namespace redlock::admin {
 template <class T>
 using QueryFor = core::CallFor<T, Query>;
 
-std::shared_ptr<QueryFor<LockReport>> inspect(std::string name);
-std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(std::string prefix);
-std::shared_ptr<QueryFor<void>> release_token(std::string name, std::string token, core::Millis delay);
-std::shared_ptr<QueryFor<std::optional<Leader>>> find_leader(std::string name);
-std::shared_ptr<QueryFor<Diagnosis>> diagnose();
+std::shared_ptr<QueryFor<LockReport>> inspect(core::Dispatcher& dispatcher, std::string name);
+std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(core::Dispatcher& dispatcher, std::string prefix);
+std::shared_ptr<QueryFor<void>> release_token(core::Dispatcher& dispatcher, std::string name, std::string token,
+                                              core::Millis delay);
+std::shared_ptr<QueryFor<std::optional<Leader>>> find_leader(core::Dispatcher& dispatcher, std::string name);
+std::shared_ptr<QueryFor<Diagnosis>> diagnose(core::Dispatcher& dispatcher);
 
 }  // namespace redlock::admin

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "engine/context.hpp"
+#include "group/node_group.hpp"
 
 namespace redlock::admin {
 namespace {
@@ -18,10 +18,10 @@ struct Sight {
   core::NodeSet notices_unknown;
 };
 
-Sight sight_of(const core::Context& context, const std::vector<Answer>& answers) {
+Sight sight_of(const core::NodeGroup& group, const std::vector<Answer>& answers) {
   Sight sight;
-  for (const core::Node node : context.all_nodes()) {
-    const auto* const settings = answers[node].report<core::Settings>();
+  for (const core::Node node : group.all()) {
+    const auto* const settings = answers[node].as<core::Settings>();
     if (settings == nullptr) {
       continue;
     }
@@ -30,10 +30,10 @@ Sight sight_of(const core::Context& context, const std::vector<Answer>& answers)
         nodes.add(node);
       }
     };
-    const core::ServerInfo* const info = context.roster.info(node);
+    const core::ServerInfo* const info = group.roster().info(node);
     sight.answered.add(node);
     add_if(settings->has_info, sight.with_info);
-    add_if(!context.config.restart_guard && settings->append_only_log == core::Settings::Log::fsync_unknown,
+    add_if(!group.config().restart_guard && settings->append_only_log == core::Settings::Log::fsync_unknown,
            sight.fsync_unknown);
     add_if(info != nullptr && info->replicas > 0, sight.with_replicas);
     add_if(!settings->allows_any_name, sight.names_limited);
@@ -44,8 +44,8 @@ Sight sight_of(const core::Context& context, const std::vector<Answer>& answers)
 
 }  // namespace
 
-Coverage coverage_of(const core::Context& context, const std::vector<Answer>& answers) {
-  const Sight sight = sight_of(context, answers);
+Coverage coverage_of(const core::NodeGroup& group, const std::vector<Answer>& answers) {
+  const Sight sight = sight_of(group, answers);
   Coverage coverage;
   const auto checked = [&](std::string_view what, core::NodeSet nodes) {
     if (!nodes.empty()) {
@@ -55,7 +55,7 @@ Coverage coverage_of(const core::Context& context, const std::vector<Answer>& an
   const auto unchecked = [&](std::string_view what, core::NodeSet nodes) {
     std::vector<std::string_view> names;
     for (const core::Node node : nodes) {
-      names.emplace_back(context.config.nodes[node]);
+      names.emplace_back(group.config().nodes[node]);
     }
     if (!names.empty()) {
       coverage.unchecked.push_back(fmt::format("{} ({})", what, fmt::join(names, ", ")));
@@ -64,10 +64,10 @@ Coverage coverage_of(const core::Context& context, const std::vector<Answer>& an
 
   checked("rights, writes, latency, clocks, fences and other clients' settings", sight.answered);
   checked("versions, roles, replicas, duplicates and eviction", sight.with_info);
-  checked(context.config.restart_guard ? "the restart guard" : "an fsync for every write",
+  checked(group.config().restart_guard ? "the restart guard" : "an fsync for every write",
           sight.with_info - sight.fsync_unknown);
 
-  unchecked("the settings of nodes that did not take the checks", context.all_nodes() - sight.answered);
+  unchecked("the settings of nodes that did not take the checks", group.all() - sight.answered);
   unchecked("versions, roles, duplicates, eviction and persistence, without INFO", sight.answered - sight.with_info);
   unchecked("an fsync for every write, without CONFIG GET", sight.fsync_unknown);
   unchecked("that no Sentinel or managed service can fail over to a replica", sight.with_replicas);

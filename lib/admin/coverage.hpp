@@ -14,6 +14,6 @@ struct Coverage {
 };
 
 /// `answers` are those to the probe.
-Coverage coverage_of(const core::Context& context, const std::vector<Answer>& answers);
+Coverage coverage_of(const core::NodeGroup& group, const std::vector<Answer>& answers);
 
 }  // namespace redlock::admin

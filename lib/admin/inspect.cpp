@@ -9,10 +9,10 @@ namespace {
 
 class Inspection final : public QueryFor<LockReport> {
  public:
-  explicit Inspection(std::string name) : name_(std::move(name)) {}
+  Inspection(core::Dispatcher& dispatcher, std::string name) : CallFor(dispatcher), name_(std::move(name)) {}
 
  private:
-  std::optional<core::Command> question_for(core::Node /*node*/) override { return about(name_, core::Op::inspect); }
+  std::optional<core::Command> question_for(core::Node /*node*/) override { return core::command::Inspect{name_}; }
   void on_step_ended() override { finish(); }
 
   Result<LockReport> take_value() override {
@@ -28,8 +28,8 @@ class Inspection final : public QueryFor<LockReport> {
 
 }  // namespace
 
-std::shared_ptr<QueryFor<LockReport>> inspect(std::string name) {
-  return std::make_shared<Inspection>(std::move(name));
+std::shared_ptr<QueryFor<LockReport>> inspect(core::Dispatcher& dispatcher, std::string name) {
+  return std::make_shared<Inspection>(dispatcher, std::move(name));
 }
 
 }  // namespace redlock::admin

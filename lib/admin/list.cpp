@@ -3,7 +3,6 @@
 
 #include "admin/calls.hpp"
 #include "admin/report.hpp"
-#include "engine/context.hpp"
 
 namespace redlock::admin {
 namespace {
@@ -20,7 +19,7 @@ Error too_many_names() {
 /// Each step reads one more page from every node whose walk has not ended.
 class Listing final : public QueryFor<std::vector<LockReport>> {
  public:
-  explicit Listing(std::string prefix) : prefix_(std::move(prefix)) {}
+  Listing(core::Dispatcher& dispatcher, std::string prefix) : CallFor(dispatcher), prefix_(std::move(prefix)) {}
 
  private:
   struct Walk {
@@ -31,10 +30,9 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
 
   std::optional<core::Command> question_for(Node node) override {
     walks_.resize(answers_.size());
-    began_ = std::min(began_, context_->now);
-    core::Command scan = about(prefix_, core::Op::scan);
-    scan.cursor = walks_[node].cursor;
-    return step_ == 0 || scan.cursor != 0 ? std::optional(scan) : std::nullopt;
+    began_ = std::min(began_, now());
+    const core::command::Scan scan{.prefix = prefix_, .cursor = walks_[node].cursor};
+    return step_ == 0 || scan.cursor != 0 ? std::optional<core::Command>(scan) : std::nullopt;
   }
 
   void on_step_ended() override {
@@ -47,12 +45,12 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
       goes_on = goes_on || walks_[node].cursor != 0;
       complete += walks_[node].cursor == 0 && answers_[node].problem().empty() ? 1U : 0U;
     }
-    // Once a quorum has been read, the others get a share of what that took, since a walk may never end.
-    if (complete >= quorum_ && give_up_at_ == core::never) {
-      give_up_at_ = context_->now + (3 * (context_->now - began_)) + context_->config.node_timeout;
+    // A faulty node's SCAN may never end. So once a quorum has been read, the others get three times as long again.
+    if (quorum_.is_met_by(complete) && give_up_at_ == core::never) {
+      give_up_at_ = now() + (3 * (now() - began_)) + config().node_timeout;
       last_step_ = std::min(last_step_, (4 * step_) + 1000);
     }
-    if (walks_.size() - too_large_ < quorum_) {
+    if (quorum_.is_ruled_out_by(too_large_)) {
       finish(too_many_names());
     } else if (!fail_without_quorum() && !goes_on) {
       finish();
@@ -61,7 +59,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
 
   void take_page(Walk& walk, Answer& answer) {
     if (answer.problem().empty()) {
-      const auto& page = *answer.report<core::Page>();
+      const auto& page = *answer.as<core::Page>();
       walk.cursor = page.cursor;
       for (const core::Entry& entry : page.entries) {
         if (entry.type != core::Entry::Type::data) {
@@ -71,9 +69,9 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
       }
       if (walk.bytes > max_bytes_per_node) {
         ++too_large_;
-        answer.reply = {.verdict = core::Verdict::failed, .text = "over 64 MiB of its names match"};
-      } else if (walk.cursor != 0 && (step_ >= last_step_ || context_->now >= give_up_at_)) {
-        answer.reply = {.verdict = core::Verdict::failed, .text = "its SCAN does not end"};
+        answer.reply = core::Failure{.cause = "over 64 MiB of its names match"};
+      } else if (walk.cursor != 0 && (step_ >= last_step_ || now() >= give_up_at_)) {
+        answer.reply = core::Failure{.cause = "its SCAN does not end"};
       }
     }
     if (!answer.problem().empty()) {
@@ -116,8 +114,8 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
 
 }  // namespace
 
-std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(std::string prefix) {
-  return std::make_shared<Listing>(std::move(prefix));
+std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(core::Dispatcher& dispatcher, std::string prefix) {
+  return std::make_shared<Listing>(dispatcher, std::move(prefix));
 }
 
 }  // namespace redlock::admin

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "engine/context.hpp"
+#include "calls/dispatcher.hpp"
 
 namespace redlock::admin {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 using core::Millis;
 using core::RetryTimer;
 
-// The nodes disagree for a moment whenever callers race, and no notice may follow.
+// The pause before the next reading if the nodes disagree. They do for a moment whenever callers race, and no notice
+// need come when that ends.
 constexpr Millis poll_in_doubt{100};
 
 bool is_clear(const Reading& reading) { return reading.is_final && reading.report.state != LockState::partial; }
@@ -31,68 +32,71 @@ auto identity_of(const LockReport& report, Scope scope) {
 // The first reading is due at once, since a notice that came between two calls has reached nobody.
 void NextChange::begin() {
   Query::begin();
-  number_ = context_->waiters.listen(*this);
-  watcher_->timer.poll_at(context_->now, {});
-  if (watcher_->believed_until == core::never) {
-    watcher_->believed_until = context_->now + RetryTimer::longest_poll;
+  number_ = dispatcher_.notices.listen(*this);
+  state_->timer.poll_at(now(), {});
+  if (state_->believed_until == core::never) {
+    state_->believed_until = now() + RetryTimer::longest_poll;
   }
 }
 
 void NextChange::on_notice(core::Node node) {
-  watcher_->timer.on_notice(*context_, node);
-  context_->scheduler.wake(*this);
+  state_->timer.on_notice(node, now());
+  wake();
 }
 
-void NextChange::on_finished(core::Context& context) {
-  context.waiters.stop_listening(number_);
-  Query::on_finished(context);
+void NextChange::on_finished() {
+  dispatcher_.notices.stop_listening(number_);
+  Query::on_finished();
 }
 
 bool NextChange::may_begin_step() {
-  if (const core::Instant due = watcher_->timer.due(*context_); context_->now < due) {
-    context_->scheduler.wake_at(*this, due);
+  if (const core::Instant due = state_->timer.due(quorum_, now()); now() < due) {
+    wake_at(due);
     return false;
   }
   // A node takes about 2 microseconds to read a permit, so one watcher of a hot name gets under 1% of its time.
-  watcher_->timer.on_attempt(*context_, std::max(RetryTimer::least_gap, Millis(watcher_->permits / 4)));
-  step_began_ = context_->now;
+  state_->timer.on_attempt(now(), std::max(RetryTimer::least_gap, Millis(state_->permits / 4)));
+  step_began_ = now();
   std::ranges::fill(answers_, Answer{});
   return true;
 }
 
 std::optional<core::Command> NextChange::question_for(core::Node /*node*/) {
-  return question_about_holders(watcher_->name, watcher_->scope, watcher_->permits,
-                                context_->tokens.ticket(0, core::Kind::exclusive, number_));
+  return core::command::ReadHolders{
+      .name = state_->name,
+      .permits = state_->scope == Scope::all_holders ? std::optional(state_->permits) : std::nullopt,
+      .ticket = dispatcher_.notices.ticket(number_)};
 }
 
 bool NextChange::has_heard_enough() const { return is_clear(read()); }
 
 void NextChange::on_step_ended() {
-  const core::Instant now = context_->now;
+  const core::Instant now = this->now();
   Reading reading = read();
   LockReport& report = reading.report;
-  core::Instant poll_at = now + (is_clear(reading) ? context_->jittered(RetryTimer::longest_poll) : poll_in_doubt);
+  core::Instant poll_at =
+      now + (is_clear(reading) ? core::jittered(RetryTimer::longest_poll, entropy_) : poll_in_doubt);
   if (is_clear(reading)) {
-    watcher_->believed_until = report.holders.empty() ? poll_at + context_->config.node_timeout : now;
+    state_->believed_until = report.holders.empty() ? poll_at + config().node_timeout : now;
     for (const Holder& holder : report.holders) {
       // Nobody announces that a key has expired.
       const core::Instant expiry = core::after(now + Millis(1), holder.time_left);
       poll_at = std::min(poll_at, expiry);
-      watcher_->believed_until = std::max(watcher_->believed_until, expiry);
+      state_->believed_until = std::max(state_->believed_until, expiry);
     }
-  } else if (now < watcher_->believed_until) {
-    watcher_->timer.poll_at(std::min(poll_at, watcher_->believed_until), now - step_began_);
+  } else if (now < state_->believed_until) {
+    state_->timer.poll_at(std::min(poll_at, state_->believed_until), now - step_began_);
     return;
   } else {
     report.state = report.holders.empty() ? LockState::unknown : LockState::held;
   }
-  watcher_->timer.poll_at(poll_at, now - step_began_);
+  state_->timer.poll_at(poll_at, now - step_began_);
   tell(std::move(report));
 }
 
 void NextChange::tell(LockReport report) {
-  if (!watcher_->told || identity_of(*watcher_->told, watcher_->scope) != identity_of(report, watcher_->scope)) {
-    watcher_->told = std::move(report);
+  if (!state_->told || identity_of(*state_->told, state_->scope) != identity_of(report, state_->scope)) {
+    state_->told = std::move(report);
     finish();
   }
 }

@@ -5,12 +5,15 @@
 #include <string>
 
 #include "admin/calls.hpp"
+#include "base/entropy.hpp"
 #include "waiting/retry_timer.hpp"
 
 namespace redlock::admin {
 
-/// What a watcher knows from one change to the next. One call at a time has it.
-struct Watcher {
+enum class Scope { leader, all_holders };
+
+/// What a caller of `watch_lock` or `Election::watch` knows from one change to the next. One call at a time has it.
+struct WatchState {
   std::string name{};
   Scope scope{};
   int permits = 0;  ///< How many to read, for `all_holders`.
@@ -21,27 +24,27 @@ struct Watcher {
 
 /// Reads a name's holders at each notice and each poll, and ends when they differ from what the watcher was last told.
 /// A watch is one such call after another, so a slow watcher gets the present state, and nothing piles up.
-class NextChange : public QueryFor<LockReport> {
+class NextChange final : public QueryFor<LockReport> {
  public:
-  explicit NextChange(std::shared_ptr<Watcher> watcher) : watcher_(std::move(watcher)) {}
+  NextChange(core::Dispatcher& dispatcher, core::Entropy& entropy, std::shared_ptr<WatchState> state)
+      : CallFor(dispatcher), entropy_(entropy), state_(std::move(state)) {}
 
   void begin() override;
   void on_notice(core::Node node) override;
 
- protected:
-  void on_finished(core::Context& context) override;
-
  private:
+  void on_finished() override;
   bool may_begin_step() override;
   std::optional<core::Command> question_for(core::Node node) override;
   bool has_heard_enough() const override;
   void on_step_ended() override;
-  Result<LockReport> take_value() override { return watcher_->told.value(); }
+  Result<LockReport> take_value() override { return state_->told.value(); }
 
-  Reading read() const { return {watcher_->name, answers_, quorum_}; }
+  Reading read() const { return {state_->name, answers_, quorum_}; }
   void tell(LockReport report);
 
-  std::shared_ptr<Watcher> watcher_;
+  core::Entropy& entropy_;
+  std::shared_ptr<WatchState> state_;
   std::uint64_t number_ = 0;
   core::Instant step_began_;
 };

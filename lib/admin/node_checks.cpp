@@ -1,8 +1,6 @@
 #include "admin/node_checks.hpp"
 
 #include "base/text.hpp"
-#include "calls/explain.hpp"
-#include "locks/refusal.hpp"
 
 namespace redlock::admin {
 namespace {
@@ -18,7 +16,7 @@ double seconds(core::Duration span) { return std::chrono::duration<double>(span)
 
 void NodeChecks::check_state(const Answer& answer) {
   const NodeStatus& status = node_.status = answer.status;
-  const bool answered = answer.report<Settings>() != nullptr;
+  const bool answered = answer.as<Settings>() != nullptr;
   node_.usable = status.state == NodeState::voting && answered;
   if (status.state == NodeState::misconfigured) {
     find(Severity::misconfigured, "{}", status.reason);
@@ -91,9 +89,8 @@ void NodeChecks::check_rights(const Settings& settings) {
     find(Severity::misconfigured, "{}", settings.refusal);
   }
   if (!settings.allows_notices) {
-    find(Severity::warning,
-         "waiters get no notices from it, and fall back on polling: allow +publish +subscribe &{}wake:*",
-         core::printable(config_.side_prefix()));
+    find(Severity::warning, "waiters get no notices from it, and fall back on polling: allow +publish +subscribe &{}*",
+         core::printable(config_.side_key(keys::wake_channel)));
   }
   if (!settings.allows_inspection) {
     find(Severity::warning, "this user cannot list locks: allow +eval +scan");
@@ -107,12 +104,12 @@ void NodeChecks::check_floors(const Settings& settings, core::NodeTime usual) {
          "there: unless a "
          "resource has seen a fence that high, remove that member from {} with ZREM",
          core::quoted(settings.key_of_highest_floor), settings.highest_floor,
-         core::quoted(config_.side_prefix() + "floors"));
+         core::quoted(config_.side_key(keys::floors)));
   }
 }
 
 void NodeChecks::check_clock(microseconds gap) {
-  // Two clocks that are each a quarter of max_ttl from the median may be half of it apart, which fences rely on.
+  // Fences rely on no two clocks being more than half of max_ttl apart, so each must be within a quarter of the median.
   const microseconds certain = std::chrono::abs(gap) - node_.latency.value_or(0us);
   const bool unsafe = certain > config_.max_ttl / 4;
   if (unsafe || certain > 1s) {

@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/context.hpp"
+#include "calls/window.hpp"
 
 namespace redlock::admin {
 
 using core::Node;
-using core::Verdict;
 
 std::string Answer::problem() const {
-  const bool counts = reply && !core::is_error(reply->verdict);
+  const auto* const failure = as<core::Failure>();
+  const bool counts = reply && failure == nullptr;
   if (status.state == NodeState::misconfigured || (status.state == NodeState::down && !counts)) {
     return status.reason;
   }
@@ -25,61 +25,58 @@ std::string Answer::problem() const {
     return is_late ? "it did not answer within node_timeout: it is frozen, cut off or slow"
                    : "the call had too little time left for its answer";
   }
-  if (!counts && reply->text.empty()) {
-    return reply->verdict == Verdict::unloaded ? "it keeps losing its scripts" : "it gave an error with no text";
+  if (failure == nullptr) {
+    return "";
   }
-  return counts ? "" : reply->text;
-}
-
-void Query::begin() {
-  answers_.resize(context_->config.nodes.size());
-  quorum_ = context_->config.quorum();
-}
-
-void Query::begin_step() {
-  unasked_ = context_->all_nodes();
-  awaited_ = {};
-  deadline_ = context_->now + context_->config.node_timeout;
-  is_between_steps_ = is_admitted_ = waited_for_room_ = false;
+  return failure->describe().empty() ? "it gave an error with no text" : failure->describe();
 }
 
 void Query::advance() {
-  core::Context& context = *context_;
-  if (is_between_steps_) {
+  if (phase_ == Phase::between_steps) {
     if (!may_begin_step()) {
       return;
     }
-    begin_step();
+    unasked_ = nodes_.all();
+    awaited_ = {};
+    deadline_ = now() + config().node_timeout;
+    waited_for_room_ = false;
+    phase_ = Phase::waiting_for_room;
   }
-  if (!is_admitted_) {
+  if (phase_ == Phase::waiting_for_room) {
     // Without a quorum there is no lease to protect, and that is when an operator most needs an answer.
-    if (context.is_quorum(context.voters()) && !enter_window(core::Lane::others, deadline_)) {
+    if (nodes_.can_vote() && !enter_window(core::Lane::others, deadline_)) {
       return;
     }
-    is_admitted_ = true;
-    deadline_ = std::min(context.now, deadline_) + context.config.node_timeout;
+    deadline_ = std::min(now(), deadline_) + config().node_timeout;
+    phase_ = Phase::asking;
   }
-  for (const Node node : context.all_nodes()) {
-    answers_[node].status = context.status(node);
-    answers_[node].is_late = context.behind().has(node);
+  if (!hear_nodes()) {
+    wait_for_nodes_until(deadline_);
+    return;
+  }
+
+  leave_rounds();
+  on_step_ended();
+  if (is_running()) {
+    ++step_;
+    phase_ = Phase::between_steps;
+    wake();
+  }
+}
+
+// Asks the nodes that have yet to be asked. Returns whether the step is over.
+bool Query::hear_nodes() {
+  for (const Node node : nodes_.all()) {
+    answers_[node].status = nodes_.status(node);
+    answers_[node].is_late = nodes_.behind().has(node);
     if (unasked_.has(node)) {
       ask(node);
     }
   }
-  if (!(unasked_ | awaited_).empty() && context.now < deadline_ && !has_heard_enough()) {
-    context.scheduler.watch_nodes(*this);
-    context.scheduler.wake_at(*this, deadline_);
-    return;
-  }
-  leave_rounds(context);
-  on_step_ended();
-  if (is_running()) {
-    ++step_;
-    is_between_steps_ = true;
-    context.scheduler.wake(*this);
-  }
+  return (unasked_ | awaited_).empty() || now() >= deadline_ || has_heard_enough();
 }
 
+// A node in its first handshake is asked once that is over. One that is down or behind is not asked, and has no reply.
 void Query::ask(Node node) {
   std::optional<core::Command> question = question_for(node);
   if (question && answers_[node].status.state == NodeState::connecting) {
@@ -88,22 +85,22 @@ void Query::ask(Node node) {
   unasked_.remove(node);
   if (question) {
     answers_[node].reply.reset();
-    if ((context_->roster.connected() - context_->behind()).has(node)) {
-      rounds_.emplace_back(context_->send(std::move(*question), core::NodeSet::of(node)))->owner = this;
+    if ((nodes_.roster().connected() - nodes_.behind()).has(node)) {
+      rounds_.push_back(nodes_.send(std::move(*question), core::NodeSet::of(node), this));
       awaited_.add(node);
     }
   }
 }
 
 void Query::on_reply(core::Round& round, Node node, core::Reply&& reply) {
-  answers_[node] = {.reply = std::move(reply), .asked = round.start, .answered = context_->now};
+  answers_[node] = {.reply = std::move(reply), .asked = round.start, .answered = now()};
   awaited_.remove(node);
-  context_->scheduler.wake(*this);
+  wake();
 }
 
-void Query::leave_rounds(core::Context& context) {
+void Query::leave_rounds() {
   for (std::shared_ptr<core::Round>& round : std::exchange(rounds_, {})) {
-    context.outbox.leave(std::move(round));
+    nodes_.leave(std::move(round));
   }
 }
 
@@ -117,22 +114,19 @@ bool Query::fail_without_quorum() {
     if (!problem.empty()) {
       problems.push_back(answer.status.node + ": " + problem);
     }
-    const bool denied = answer.reply && answer.reply->verdict == Verdict::denied;
+    const auto* const failure = answer.as<core::Failure>();
+    const bool denied = failure != nullptr && failure->kind == core::Failure::Kind::denied;
     sound += denied || answer.status.state == NodeState::misconfigured ? 0U : 1U;
   }
   const std::size_t answered = answers_.size() - problems.size();
-  if (answered < quorum_) {
+  if (!quorum_.is_met_by(answered)) {
     finish(Error(
-        sound < quorum_ ? Errc::misconfigured : Errc::unavailable,
+        quorum_.is_met_by(sound) ? Errc::unavailable : Errc::misconfigured,
         fmt::format("no quorum: {} of {} nodes answered, and it takes {} ({}). Check those nodes, then try again.",
-                    answered, answers_.size(), quorum_, fmt::join(problems, "; ")),
+                    answered, answers_.size(), quorum_.size(), fmt::join(problems, "; ")),
         std::move(nodes)));
   }
-  return answered < quorum_;
-}
-
-core::Command Query::about(std::string name, core::Op op) {
-  return {.op = op, .bid = std::make_shared<core::Bid>(core::Bid{.names = core::Names(std::move(name))})};
+  return !quorum_.is_met_by(answered);
 }
 
 }  // namespace redlock::admin

@@ -20,10 +20,10 @@ struct Answer {
   /// Why the answer does not count, or empty if it does.
   std::string problem() const;
 
-  /// Null if the node has reported nothing.
+  /// Null unless the node has given a reply of this type.
   template <class T>
-  const T* report() const {
-    return reply ? std::get_if<T>(reply->report.get()) : nullptr;
+  const T* as() const {
+    return reply ? std::get_if<T>(&*reply) : nullptr;
   }
 };
 
@@ -31,12 +31,14 @@ struct Answer {
 /// A step ends when all have answered or are down, or after `node_timeout`.
 class Query : public core::Call {
  public:
-  void begin() override;
+  explicit Query(core::Dispatcher& dispatcher) : Call(dispatcher) {}
+
+  void begin() override { answers_.resize(config().nodes.size()); }
   void advance() final;
   void on_reply(core::Round& round, core::Node node, core::Reply&& reply) final;
 
  protected:
-  /// Nothing leaves the node out of this step, and keeps its earlier answer.
+  /// If it returns nothing, the node is left out of this step, and keeps its earlier answer.
   virtual std::optional<core::Command> question_for(core::Node node) = 0;
 
   /// Asked until it says yes. If it says no, it must see to it that the call advances again.
@@ -51,25 +53,25 @@ class Query : public core::Call {
   /// Ends the call with an error if too few nodes have an answer that counts. Returns whether it did.
   bool fail_without_quorum();
 
-  void on_finished(core::Context& context) override { leave_rounds(context); }
+  void on_finished() override { leave_rounds(); }
 
-  static core::Command about(std::string name, core::Op op);
-
-  std::vector<Answer> answers_;  ///< One per node.
-  std::size_t quorum_ = 0;
+  std::vector<Answer> answers_;                    ///< One per node.
+  const core::Quorum quorum_ = config().quorum();  ///< A copy, since results are made when the engine may be gone.
   std::size_t step_ = 0;
 
  private:
-  void begin_step();
+  /// The phases follow each other in this order, once for each step.
+  enum class Phase { between_steps, waiting_for_room, asking };
+
+  bool hear_nodes();
   void ask(core::Node node);
-  void leave_rounds(core::Context& context);
+  void leave_rounds();
 
   std::vector<std::shared_ptr<core::Round>> rounds_;
   core::NodeSet unasked_;
   core::NodeSet awaited_;
   core::Instant deadline_;
-  bool is_between_steps_ = true;
-  bool is_admitted_ = false;
+  Phase phase_ = Phase::between_steps;
 };
 
 }  // namespace redlock::admin

@@ -7,20 +7,11 @@
 
 namespace redlock::admin {
 
-core::Command question_about_holders(std::string name, Scope scope, int permits, std::string ticket) {
-  return {.op = core::Op::watch,
-          .bid = std::make_shared<core::Bid>(
-              core::Bid{.kind = scope == Scope::leader ? core::Kind::exclusive : core::Kind::permit,
-                        .names = core::Names(std::move(name)),
-                        .ticket = std::move(ticket),
-                        .permits = permits})};
-}
-
-Reading::Reading(std::string name, const std::vector<Answer>& answers, std::size_t quorum) {
+Reading::Reading(std::string name, const std::vector<Answer>& answers, core::Quorum quorum) {
   std::vector<NodeView> views;
   std::size_t silent = 0;
   for (const Answer& answer : answers) {
-    // A guarded node may have forgotten the holder, for example.
+    // The answer of a node that does not vote is ignored. A guarded one, for example, may have forgotten the holder.
     const bool votes = answer.status.state == NodeState::voting;
     const NodeView& view = views.emplace_back(
         votes ? view_of(answer) : NodeView{.status = answer.status, .problem = answer.status.reason});
@@ -28,10 +19,10 @@ Reading::Reading(std::string name, const std::vector<Answer>& answers, std::size
   }
   report = report_on(std::move(name), views, quorum);
   report.nodes = std::move(views);
-  is_final = answers.size() - silent >= quorum && std::ranges::all_of(report.holders, [&](const Holder& holder) {
-               return holder.nodes >= quorum || holder.nodes + silent < quorum;
-             });
-  std::erase_if(report.holders, [quorum](const Holder& holder) { return holder.nodes < quorum; });
+  is_final = !quorum.is_ruled_out_by(silent) && std::ranges::all_of(report.holders, [&](const Holder& holder) {
+    return quorum.is_met_by(holder.nodes) || !quorum.is_met_by(holder.nodes + silent);
+  });
+  std::erase_if(report.holders, [quorum](const Holder& holder) { return !quorum.is_met_by(holder.nodes); });
 }
 
 std::optional<Leader> leader_in(const LockReport& report) {

@@ -12,12 +12,8 @@
 
 namespace redlock::admin {
 
-enum class Scope { leader, all_holders };
-
-core::Command question_about_holders(std::string name, Scope scope, int permits = 0, std::string ticket = {});
-
 struct Reading {
-  Reading(std::string name, const std::vector<Answer>& answers, std::size_t quorum);
+  Reading(std::string name, const std::vector<Answer>& answers, core::Quorum quorum);
 
   LockReport report;  ///< With only the holders that a quorum names.
   bool is_final;      ///< The nodes that have not answered could add none to them.

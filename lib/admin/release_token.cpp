@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "admin/calls.hpp"
-#include "calls/explain.hpp"
+#include "base/text.hpp"
 
 namespace redlock::admin {
 namespace {
@@ -11,12 +11,12 @@ using core::Entry;
 /// Inspects the name first, to learn which key has the token. A key without expiry shows none, and is never touched.
 class TokenRelease final : public QueryFor<void> {
  public:
-  TokenRelease(std::string name, std::string token, core::Millis delay)
-      : name_(std::move(name)), token_(std::move(token)), delay_(delay) {}
+  TokenRelease(core::Dispatcher& dispatcher, std::string name, std::string token, core::Millis delay)
+      : CallFor(dispatcher), name_(std::move(name)), token_(std::move(token)), delay_(delay) {}
 
  private:
   const core::Entry* entry_with_token(const Answer& answer) const {
-    const auto* const page = answer.report<core::Page>();
+    const auto* const page = answer.as<core::Page>();
     if (page == nullptr || !answer.problem().empty()) {
       return nullptr;
     }
@@ -28,7 +28,7 @@ class TokenRelease final : public QueryFor<void> {
 
   std::optional<core::Command> question_for(core::Node node) override {
     if (step_ == 0) {
-      return about(name_, core::Op::inspect);
+      return core::command::Inspect{name_};
     }
     const core::Entry* const entry = entry_with_token(answers_[node]);
     if (entry == nullptr) {
@@ -36,7 +36,7 @@ class TokenRelease final : public QueryFor<void> {
     }
     has_lone_record_ = has_lone_record_ || entry->record_only;
     std::vector<int> places;
-    for (const Entry& each : answers_[node].report<core::Page>()->entries) {
+    for (const Entry& each : answers_[node].as<core::Page>()->entries) {
       if (each.type == Entry::Type::permit && each.text == token_) {
         places.push_back(each.permit);
       }
@@ -47,9 +47,10 @@ class TokenRelease final : public QueryFor<void> {
                         .token = token_,
                         .places = std::move(places),
                         .payload = entry->payload};
-    return core::Command{.op = delay_.count() > 0 ? core::Op::shorten : core::Op::release,
-                         .bid = std::make_shared<core::Bid>(bid),
-                         .ttl = delay_};
+    if (delay_.count() > 0) {
+      return core::command::Shorten{.bid = std::make_shared<core::Bid>(bid), .ttl = delay_};
+    }
+    return core::command::Release{.bid = std::make_shared<core::Bid>(bid)};
   }
 
   void on_step_ended() override {
@@ -57,10 +58,10 @@ class TokenRelease final : public QueryFor<void> {
       const core::Entry* const entry = entry_with_token(answer);
       return entry != nullptr && entry->type == Entry::Type::reader;
     };
-    // A release says `no` where it finds only the record.
+    // A node that had only the record says `no`, but has removed that record. That counts as released too.
     const auto released = [this](const Answer& answer) {
-      return answer.problem().empty() && !answer.report<core::Page>() &&
-             (answer.reply->verdict == core::Verdict::yes || has_lone_record_);
+      const auto* const vote = answer.as<core::Vote>();
+      return answer.problem().empty() && vote != nullptr && (vote->verdict == core::Verdict::yes || has_lone_record_);
     };
     if (fail_without_quorum()) {
       return;
@@ -86,8 +87,9 @@ class TokenRelease final : public QueryFor<void> {
 
 }  // namespace
 
-std::shared_ptr<QueryFor<void>> release_token(std::string name, std::string token, core::Millis delay) {
-  return std::make_shared<TokenRelease>(std::move(name), std::move(token), delay);
+std::shared_ptr<QueryFor<void>> release_token(core::Dispatcher& dispatcher, std::string name, std::string token,
+                                              core::Millis delay) {
+  return std::make_shared<TokenRelease>(dispatcher, std::move(name), std::move(token), delay);
 }
 
 }  // namespace redlock::admin

@@ -21,7 +21,7 @@ std::optional<Time> take_time(std::string_view& text) {
   return time.count() >= 0 && time <= std::chrono::seconds(8'000'000'000) ? std::optional<Time>(time) : std::nullopt;
 }
 
-std::vector<Holder> merge_holders(const std::vector<NodeView>& views, std::size_t quorum) {
+std::vector<Holder> merge_holders(const std::vector<NodeView>& views, core::Quorum quorum) {
   // The copies are kept by node, since SCAN can return a key twice.
   std::map<std::tuple<Holder::Kind, int, std::string_view>, std::map<Node, const Holder*>> copies;
   for (Node node = 0; node < views.size(); ++node) {
@@ -44,7 +44,7 @@ std::vector<Holder> merge_holders(const std::vector<NodeView>& views, std::size_
     holder.nodes = times.size();
     holder.record_only = record_only;
     // A lock lasts as long as a quorum has it.
-    holder.time_left = times[times.size() >= quorum ? quorum - 1 : 0];
+    holder.time_left = times[quorum.is_met_by(times.size()) ? quorum.size() - 1 : 0];
   }
   std::ranges::sort(holders, [](const Holder& a, const Holder& b) {
     return std::tie(b.nodes, a.kind, a.permit, a.token) < std::tie(a.nodes, b.kind, b.permit, b.token);
@@ -67,15 +67,15 @@ std::vector<Waiter> merge_waiters(const std::vector<NodeView>& views) {
   return waiters;
 }
 
-LockState judge(const LockReport& report, const std::vector<NodeView>& views) {
+LockState judge(const LockReport& report, const std::vector<NodeView>& views, core::Quorum quorum) {
   const auto is_quorum = [&](auto condition) {
-    return std::cmp_greater_equal(std::ranges::count_if(views, condition), report.quorum);
+    return quorum.is_met_by(static_cast<std::size_t>(std::ranges::count_if(views, condition)));
   };
   // A guarded node may have forgotten the lock, so its lack of a key says nothing.
   const auto counts = [](const NodeView& view) {
     return view.problem.empty() && view.status.state == NodeState::voting;
   };
-  if (!report.holders.empty() && report.holders.front().nodes >= report.quorum) {
+  if (!report.holders.empty() && quorum.is_met_by(report.holders.front().nodes)) {
     return LockState::held;
   }
   if (!is_quorum([](const NodeView& view) { return !view.has_data; })) {
@@ -123,19 +123,19 @@ void add_to(NodeView& view, const core::Entry& entry) {
 NodeView view_of(const Answer& answer) {
   NodeView view{.status = answer.status, .problem = answer.problem()};
   if (view.problem.empty()) {
-    for (const core::Entry& entry : answer.report<core::Page>()->entries) {
+    for (const core::Entry& entry : answer.as<core::Page>()->entries) {
       add_to(view, entry);
     }
   }
   return view;
 }
 
-LockReport report_on(std::string name, const std::vector<NodeView>& views, std::size_t quorum) {
+LockReport report_on(std::string name, const std::vector<NodeView>& views, core::Quorum quorum) {
   LockReport report{.name = std::move(name),
-                    .quorum = quorum,
+                    .quorum = quorum.size(),
                     .holders = merge_holders(views, quorum),
                     .waiters = merge_waiters(views)};
-  report.state = judge(report, views);
+  report.state = judge(report, views, quorum);
   return report;
 }
 

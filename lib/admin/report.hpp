@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "admin/query.hpp"
-#include "protocol/health.hpp"
+#include "protocol/replies.hpp"
 #include "redlock/inspect.hpp"
 
 namespace redlock::admin {
@@ -22,6 +22,6 @@ void add_to(NodeView& view, const core::Entry& entry);
 NodeView view_of(const Answer& answer);
 
 /// Leaves the report's `nodes` empty.
-LockReport report_on(std::string name, const std::vector<NodeView>& views, std::size_t quorum);
+LockReport report_on(std::string name, const std::vector<NodeView>& views, core::Quorum quorum);
 
 }  // namespace redlock::admin

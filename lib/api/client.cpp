@@ -19,18 +19,20 @@ using core::Kind;
 // If the arguments are bad, the call has its error already.
 auto acquisition(const std::shared_ptr<detail::Runtime>& runtime, core::Request request, const LockOptions& options) {
   const Result<void> checked = detail::complete_request(request, options, runtime->config());
-  // Even a call that has failed makes room for its permits, so a bad count must not reach it.
+  // Even a call that has failed allocates a list of its permits, so a bad count must not reach it.
   request.count = checked ? request.count : 0;
-  return detail::fail_unless(
-      checked, std::make_shared<detail::LeaseCall<core::Acquisition>>(runtime, options.stop, std::move(request)));
+  auto call = std::make_shared<detail::LeaseCall<core::Acquisition>>(runtime, std::move(request));
+  call->stop = options.stop;
+  return detail::fail_unless(checked, std::move(call));
 }
 
 core::Request one_name(Kind kind, std::string_view name, int count = 1, int permits = 0) {
   return {.kind = kind, .names = core::Names(std::string(name)), .permits = permits, .count = count};
 }
 
-std::shared_ptr<core::Readiness> readiness(std::chrono::milliseconds timeout) {
-  return detail::fail_unless(detail::check_timeout(timeout), std::make_shared<core::Readiness>(timeout));
+std::shared_ptr<core::Readiness> readiness(detail::Runtime& runtime, std::chrono::milliseconds timeout) {
+  return detail::fail_unless(detail::check_timeout(timeout),
+                             std::make_shared<core::Readiness>(runtime.engine().lock_parts(), timeout));
 }
 
 }  // namespace
@@ -61,11 +63,11 @@ Result<Client> Client::open(const Options& options) { return detail::Access::ope
 Client::Client(std::shared_ptr<detail::Runtime> runtime) noexcept : runtime_(std::move(runtime)) {}
 
 Result<void> Client::wait_ready(std::chrono::milliseconds timeout) const {
-  return runtime_->wait_for(readiness(timeout));
+  return runtime_->wait_for(readiness(*runtime_, timeout));
 }
 
 void Client::async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const {
-  runtime_->submit(readiness(timeout), std::move(callback));
+  runtime_->submit(readiness(*runtime_, timeout), std::move(callback));
 }
 
 Result<Lease> Client::acquire(std::string_view name, const LockOptions& options) const {

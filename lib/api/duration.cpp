@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "calls/explain.hpp"
 #include "redlock/options.hpp"
 
 namespace redlock {

@@ -21,18 +21,19 @@ using Goal = Handover::Goal;
 
 class DetachCall final : public core::CallFor<std::string, Handover> {
  public:
-  DetachCall(const std::shared_ptr<void>& holding, core::Instant now)
-      : CallFor(Goal::detach, std::static_pointer_cast<core::Holding>(holding), now) {}
+  DetachCall(Runtime& runtime, const std::shared_ptr<void>& holding)
+      : CallFor(runtime.engine().lock_parts(), Goal::detach, std::static_pointer_cast<core::Holding>(holding),
+                runtime.now()) {}
 
  private:
   Result<std::string> take_value() override { return detail::write_handle(handle()); }
 };
 
-class RenewCall final : public detail::Stoppable<core::CallFor<Millis, Handover>> {
+class RenewCall final : public core::CallFor<Millis, Handover> {
  public:
   template <class... Args>
   explicit RenewCall(const std::shared_ptr<Runtime>& runtime, Args&&... args)
-      : Stoppable(*runtime, std::forward<Args>(args)...), clock_(runtime) {}
+      : CallFor(runtime->engine().lock_parts(), std::forward<Args>(args)...), clock_(runtime) {}
 
  private:
   // The clock is read again here, as for a lease.
@@ -51,7 +52,7 @@ class RenewCall final : public detail::Stoppable<core::CallFor<Millis, Handover>
 /// A call that ends with its error, and leaves the lease alone.
 class RefusedDowngrade final : public core::CallFor<Lease> {
  public:
-  RefusedDowngrade() {
+  explicit RefusedDowngrade(Runtime& runtime) : CallFor(runtime.engine().dispatcher()) {
     error.emplace(Errc::invalid_argument, "only a writer can be downgraded. Keep this lease as it is, or release it.");
   }
 
@@ -66,7 +67,7 @@ bool is_writer(const std::shared_ptr<void>& holding) {
 
 auto downgrade_call(const std::shared_ptr<Runtime>& runtime, const std::shared_ptr<void>& holding) {
   return std::make_shared<detail::LeaseCall<Handover>>(
-      runtime, std::stop_token(), Goal::downgrade, std::static_pointer_cast<core::Holding>(holding), runtime->now());
+      runtime, Goal::downgrade, std::static_pointer_cast<core::Holding>(holding), runtime->now());
 }
 
 template <class Call>
@@ -86,7 +87,9 @@ std::shared_ptr<Call> call_with_handle(const std::shared_ptr<Runtime>& runtime, 
                                    "fenced is set, but the handle's lease has no fence. Unset it, or set it for the "
                                    "acquire."));
   }
-  return detail::fail_unless(checked, std::make_shared<Call>(runtime, options.stop, goal, handle, std::move(request)));
+  auto call = std::make_shared<Call>(runtime, goal, handle, std::move(request));
+  call->stop = options.stop;
+  return detail::fail_unless(checked, std::move(call));
 }
 
 constexpr auto adoption = call_with_handle<detail::LeaseCall<Handover>>;
@@ -97,14 +100,13 @@ constexpr auto handle_renewal = call_with_handle<RenewCall>;
 // These four end a lease, so an overloaded client takes them as it takes a release.
 
 Result<std::string> Lease::detach() {
-  return holding_ ? runtime_->wait_for(std::make_shared<DetachCall>(holding_, runtime_->now()), Runtime::Limit::none)
+  return holding_ ? runtime_->wait_for(std::make_shared<DetachCall>(*runtime_, holding_), Runtime::Limit::none)
                   : tl::unexpected(core::lease_lost());
 }
 
 void Lease::async_detach(Callback<Result<std::string>> callback) {
   if (holding_) {
-    runtime_->submit(std::make_shared<DetachCall>(holding_, runtime_->now()), std::move(callback),
-                     Runtime::Limit::none);
+    runtime_->submit(std::make_shared<DetachCall>(*runtime_, holding_), std::move(callback), Runtime::Limit::none);
   } else {
     detail::report_moved_from(std::move(callback));
   }
@@ -115,7 +117,7 @@ Result<Lease> Lease::downgrade() {
     return tl::unexpected(core::lease_lost());
   }
   return is_writer(holding_) ? runtime_->wait_for(downgrade_call(runtime_, holding_), Runtime::Limit::none)
-                             : runtime_->wait_for(std::make_shared<RefusedDowngrade>());
+                             : runtime_->wait_for(std::make_shared<RefusedDowngrade>(*runtime_));
 }
 
 void Lease::async_downgrade(Callback<Result<Lease>> callback) {
@@ -124,7 +126,7 @@ void Lease::async_downgrade(Callback<Result<Lease>> callback) {
   } else if (is_writer(holding_)) {
     runtime_->submit(downgrade_call(runtime_, holding_), std::move(callback), Runtime::Limit::none);
   } else {
-    runtime_->submit(std::make_shared<RefusedDowngrade>(), std::move(callback));
+    runtime_->submit(std::make_shared<RefusedDowngrade>(*runtime_), std::move(callback));
   }
 }
 

@@ -16,53 +16,63 @@ using std::chrono::milliseconds;
 
 constexpr auto runtime_of = detail::Access::runtime_of;
 
-auto inspection(std::string_view name) { return fail_unless(check_name(name), admin::inspect(std::string(name))); }
+core::Dispatcher& dispatcher_of(const Client& client) { return runtime_of(client).engine().dispatcher(); }
 
-auto leader_search(const std::string& name) { return fail_unless(check_name(name), admin::find_leader(name)); }
+auto inspection(const Client& client, std::string_view name) {
+  return fail_unless(check_name(name), admin::inspect(dispatcher_of(client), std::string(name)));
+}
 
-auto token_release(std::string_view name, std::string_view token, milliseconds delay) {
+auto leader_search(const Client& client, const std::string& name) {
+  return fail_unless(check_name(name), admin::find_leader(dispatcher_of(client), name));
+}
+
+auto token_release(const Client& client, std::string_view name, std::string_view token, milliseconds delay) {
   return fail_unless(detail::check_token_release(name, token, delay),
-                     admin::release_token(std::string(name), std::string(token), delay));
+                     admin::release_token(dispatcher_of(client), std::string(name), std::string(token), delay));
 }
 
 }  // namespace
 
 Result<LockReport> inspect(const Client& client, std::string_view name) {
-  return runtime_of(client).wait_for(inspection(name));
+  return runtime_of(client).wait_for(inspection(client, name));
 }
 
 void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback) {
-  runtime_of(client).submit(inspection(name), std::move(callback));
+  runtime_of(client).submit(inspection(client, name), std::move(callback));
 }
 
 Result<std::vector<LockReport>> list_locks(const Client& client, std::string_view prefix) {
-  return runtime_of(client).wait_for(admin::list_locks(std::string(prefix)));
+  return runtime_of(client).wait_for(admin::list_locks(dispatcher_of(client), std::string(prefix)));
 }
 
 void async_list_locks(const Client& client, std::string_view prefix,
                       Callback<Result<std::vector<LockReport>>> callback) {
-  runtime_of(client).submit(admin::list_locks(std::string(prefix)), std::move(callback));
+  runtime_of(client).submit(admin::list_locks(dispatcher_of(client), std::string(prefix)), std::move(callback));
 }
 
 Result<void> release_token(const Client& client, std::string_view name, std::string_view token, milliseconds delay) {
-  return runtime_of(client).wait_for(token_release(name, token, delay));
+  return runtime_of(client).wait_for(token_release(client, name, token, delay));
 }
 
 void async_release_token(const Client& client, std::string_view name, std::string_view token, milliseconds delay,
                          Callback<Result<void>> callback) {
-  runtime_of(client).submit(token_release(name, token, delay), std::move(callback));
+  runtime_of(client).submit(token_release(client, name, token, delay), std::move(callback));
 }
 
-Result<Diagnosis> diagnose(const Client& client) { return runtime_of(client).wait_for(admin::diagnose()); }
+Result<Diagnosis> diagnose(const Client& client) {
+  return runtime_of(client).wait_for(admin::diagnose(dispatcher_of(client)));
+}
 
 void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback) {
-  runtime_of(client).submit(admin::diagnose(), std::move(callback));
+  runtime_of(client).submit(admin::diagnose(dispatcher_of(client)), std::move(callback));
 }
 
-Result<std::optional<Leader>> Election::leader() const { return runtime_of(client_).wait_for(leader_search(name_)); }
+Result<std::optional<Leader>> Election::leader() const {
+  return runtime_of(client_).wait_for(leader_search(client_, name_));
+}
 
 void Election::async_leader(Callback<Result<std::optional<Leader>>> callback) const {
-  runtime_of(client_).submit(leader_search(name_), std::move(callback));
+  runtime_of(client_).submit(leader_search(client_, name_), std::move(callback));
 }
 
 }  // namespace redlock

@@ -41,13 +41,12 @@ std::shared_ptr<core::VoidCall> extension(const std::shared_ptr<Runtime>& runtim
 }
 
 // Ends the lease. Only its first release frees anything, so only that one is exempt from the limit on calls.
-std::pair<std::shared_ptr<core::VoidCall>, Runtime::Limit> end_lease(const Runtime& runtime,
+std::pair<std::shared_ptr<core::VoidCall>, Runtime::Limit> end_lease(Runtime& runtime,
                                                                      const std::shared_ptr<void>& holding) {
-  if (auto call = Holding::release(std::static_pointer_cast<Holding>(holding), runtime.now())) {
+  if (auto call = core::Release::of(std::static_pointer_cast<Holding>(holding), runtime.now())) {
     return {std::move(call), Runtime::Limit::none};
   }
-  return {detail::fail_unless(tl::unexpected(core::lease_lost()), core::function_call([](core::Context&) {})),
-          Runtime::Limit::applies};
+  return {detail::fail_unless(tl::unexpected(core::lease_lost()), runtime.call_of([] {})), Runtime::Limit::applies};
 }
 
 }  // namespace

@@ -5,22 +5,23 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "api/stoppable.hpp"
 #include "calls/explain.hpp"
 #include "leases/holding.hpp"
 #include "redlock/lease.hpp"
+#include "runtime/runtime.hpp"
 
 namespace redlock::detail {
 
 /// An acquisition or a hand-over whose result is a `Lease`.
 template <class Base>
-class LeaseCall final : public Stoppable<core::CallFor<Lease, Base>> {
+class LeaseCall final : public core::CallFor<Lease, Base> {
  public:
   template <class... Args>
   explicit LeaseCall(const std::shared_ptr<Runtime>& runtime, Args&&... args)
-      : LeaseCall::Stoppable(*runtime, std::forward<Args>(args)...), owner_(runtime) {}
+      : LeaseCall::CallFor(runtime->engine().lock_parts(), std::forward<Args>(args)...), owner_(runtime) {}
 
-  /// A lease that nobody wants is released, which takes a thread that may hold a share of the runtime.
+  /// A granted lease is delivered even if there is no callback, so that it is released. That cannot happen on the I/O
+  /// thread, which must never hold a share of the runtime.
   bool needs_delivery() const override { return !this->error || this->callback; }
 
   void drop() override {

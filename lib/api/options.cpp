@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "calls/explain.hpp"
 #include "net/file.hpp"
 
 namespace redlock {

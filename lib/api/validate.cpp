@@ -9,7 +9,7 @@
 #include <climits>
 #include <utility>
 
-#include "calls/explain.hpp"
+#include "base/text.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -148,9 +148,8 @@ Result<void> check_name(std::string_view name) {
   if (name.size() > max_name_bytes) {
     return invalid("the name has {} bytes. Give at most {}, or lock its hash.", name.size(), max_name_bytes);
   }
-  if (name.starts_with(core::side_namespace)) {
-    return invalid("the name {} starts with {}, which is reserved. Choose another.", core::quoted(name),
-                   core::side_namespace);
+  if (name.starts_with(keys::side)) {
+    return invalid("the name {} starts with {}, which is reserved. Choose another.", core::quoted(name), keys::side);
   }
   return {};
 }

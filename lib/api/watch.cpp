@@ -4,20 +4,21 @@
 
 #include "admin/next_change.hpp"
 #include "api/access.hpp"
-#include "api/stoppable.hpp"
 #include "api/validate.hpp"
+#include "runtime/runtime.hpp"
 
 namespace redlock {
 namespace {
 
 using admin::Scope;
 
-/// An async one is owned by its pending call, and keeps the client open.
-class Watching : public std::enable_shared_from_this<Watching> {
+/// Passes on each change of one name until it is stopped. An async loop is owned by its pending call, and keeps the
+/// client open.
+class WatchLoop : public std::enable_shared_from_this<WatchLoop> {
  public:
-  Watching(const Client& client, admin::Watcher watcher, std::stop_token stop, Callback<LockReport> on_change)
+  WatchLoop(const Client& client, admin::WatchState state, std::stop_token stop, Callback<LockReport> on_change)
       : client_(client),
-        watcher_(std::make_shared<admin::Watcher>(std::move(watcher))),
+        state_(std::make_shared<admin::WatchState>(std::move(state))),
         stop_(std::move(stop)),
         on_change_(std::move(on_change)) {}
 
@@ -40,8 +41,10 @@ class Watching : public std::enable_shared_from_this<Watching> {
   detail::Runtime& runtime() const { return detail::Access::runtime_of(client_); }
 
   std::shared_ptr<admin::NextChange> next_change() const {
-    return detail::fail_unless(detail::check_watch(watcher_->name, watcher_->permits),
-                               std::make_shared<detail::Stoppable<admin::NextChange>>(runtime(), stop_, watcher_));
+    core::Engine& engine = runtime().engine();
+    auto call = std::make_shared<admin::NextChange>(engine.dispatcher(), engine.entropy(), state_);
+    call->stop = stop_;
+    return detail::fail_unless(detail::check_watch(state_->name, state_->permits), std::move(call));
   }
 
   // A reading that found no room in the windows fails, and is simply made again.
@@ -69,7 +72,7 @@ class Watching : public std::enable_shared_from_this<Watching> {
   void on_result(Result<LockReport> change) {
     if (!ends_watch(change)) {
       // The watch goes on even if the callback throws.
-      const std::shared_ptr<Watching> go_on(this, [](Watching* self) { self->wait(); });
+      const std::shared_ptr<WatchLoop> go_on(this, [](WatchLoop* self) { self->wait(); });
       pass_on(std::move(change));
     } else if (on_done_) {
       on_done_(outcome_of(change.error()));
@@ -77,7 +80,7 @@ class Watching : public std::enable_shared_from_this<Watching> {
   }
 
   Client client_;
-  std::shared_ptr<admin::Watcher> watcher_;
+  std::shared_ptr<admin::WatchState> state_;
   std::stop_token stop_;
   Callback<LockReport> on_change_;
   Callback<Result<void>> on_done_;
@@ -95,27 +98,27 @@ Callback<LockReport> telling_the_leader(Callback<std::optional<Leader>> on_chang
 
 Result<void> watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
                         Callback<LockReport> on_change) {
-  return Watching(client, admin::Watcher{std::string(name), Scope::all_holders, permits}, std::move(stop),
-                  std::move(on_change))
+  return WatchLoop(client, admin::WatchState{std::string(name), Scope::all_holders, permits}, std::move(stop),
+                   std::move(on_change))
       .run();
 }
 
 void async_watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
                       Callback<LockReport> on_change, Callback<Result<void>> callback) {
-  std::make_shared<Watching>(client, admin::Watcher{std::string(name), Scope::all_holders, permits}, std::move(stop),
-                             std::move(on_change))
+  std::make_shared<WatchLoop>(client, admin::WatchState{std::string(name), Scope::all_holders, permits},
+                              std::move(stop), std::move(on_change))
       ->start(std::move(callback));
 }
 
 Result<void> Election::watch(Callback<std::optional<Leader>> on_change) const {
-  return Watching(client_, admin::Watcher{name_, Scope::leader}, options_.stop,
-                  telling_the_leader(std::move(on_change)))
+  return WatchLoop(client_, admin::WatchState{name_, Scope::leader}, options_.stop,
+                   telling_the_leader(std::move(on_change)))
       .run();
 }
 
 void Election::async_watch(Callback<std::optional<Leader>> on_change, Callback<Result<void>> callback) const {
-  std::make_shared<Watching>(client_, admin::Watcher{name_, Scope::leader}, options_.stop,
-                             telling_the_leader(std::move(on_change)))
+  std::make_shared<WatchLoop>(client_, admin::WatchState{name_, Scope::leader}, options_.stop,
+                              telling_the_leader(std::move(on_change)))
       ->start(std::move(callback));
 }
 

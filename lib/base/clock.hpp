@@ -1,26 +1,32 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/time.hpp"
 
 namespace redlock::core {
 
-/// The client's wall clock, which can step. It dates events, and gives the hints in the index of records. No lease and
-/// no guard ends by it.
-class WallClock {
+/// The time, as the engine was last told it. The core reads no clock of its own, so a test can give it any time.
+class Clock {
  public:
-  /// `wall` is the time since 1970, read no earlier than `now`.
-  WallClock(Duration wall, Instant now) { on_reading(wall, now); }
+  Clock(Instant now, Duration wall_time) : now_(now) { set_wall_time(wall_time); }
 
-  void on_reading(Duration wall, Instant now) { offset_ = wall - now.time_since_epoch(); }
+  Instant now() const { return now_; }
 
-  Duration read(Instant at) const { return at.time_since_epoch() + offset_; }
+  /// An earlier time than `now()` is ignored.
+  void advance_to(Instant now) { now_ = std::max(now_, now); }
 
-  WallTime millis(Instant at) const { return std::max<WallTime>(std::chrono::floor<Millis>(read(at)).count(), 0); }
+  /// Takes the time since 1970 on the client's wall clock, which was read no earlier than `now()`.
+  void set_wall_time(Duration wall_time) { wall_offset_ = wall_time - now_.time_since_epoch(); }
+
+  // The wall clock can step, so it ends no lease and no guard. It only dates events, and the index of records.
+  Duration wall_time(Instant at) const { return at.time_since_epoch() + wall_offset_; }
+  WallTime wall_millis() const { return std::max<WallTime>(std::chrono::floor<Millis>(wall_time(now_)).count(), 0); }
 
  private:
-  Duration offset_{};
+  Instant now_;
+  Duration wall_offset_{};
 };
 
 }  // namespace redlock::core

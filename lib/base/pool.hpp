@@ -7,8 +7,8 @@
 
 namespace redlock::core {
 
-/// Keeps used objects, and the memory that they own, for the next use. An object is kept only when its last owner gives
-/// it back, so no pointer to it can be left.
+/// Keeps used objects, and the memory that they own, for the next use. An object is kept only if whoever gives it back
+/// is its last owner, so nobody can still point to one that is used again.
 template <class T>
 class Pool {
  public:

@@ -11,7 +11,7 @@ class Task {
   /// Destroys the user's code without calling it.
   virtual void drop() {}
 
-  /// Whether it counts against the limit on pending calls until then.
+  /// Whether it counts against the limit on pending calls until it has been run or dropped.
   bool is_counted = false;
 
  protected:

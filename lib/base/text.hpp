@@ -10,7 +10,15 @@
 #include <string>
 #include <string_view>
 
+#include "base/time.hpp"
+
 namespace redlock::core {
+
+/// Arbitrary bytes, quoted, escaped and cut short, so that they are safe in a message.
+std::string quoted(std::string_view text);
+
+/// A span for a message. It is rounded up, so that waiting this long is enough.
+std::string in_seconds(Millis span);
 
 /// The text cut short, and with nothing that a terminal would act on.
 inline std::string printable(std::string_view text) {

@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
 #include <string_view>
 #include <utility>
+#include <variant>
 
-#include "engine/context.hpp"
+#include "base/text.hpp"
 
 namespace redlock::core {
 namespace {
@@ -24,74 +26,65 @@ std::string describe(const NodeStatus& status) {
 }
 
 // The voters that have not answered, though they have had all of `node_timeout`.
-NodeSet late_in(const Context& context, const Round& round) {
-  return round.pending() & (context.now >= round.start + context.config.node_timeout ? round.sent : context.behind());
+NodeSet late_in(const NodeGroup& nodes, const Round& round) {
+  return round.votes.pending() &
+         (nodes.now() >= round.start + nodes.config().node_timeout ? round.sent : nodes.behind());
 }
 
-std::string describe_silence(const Context& context, const Round& round, Node node) {
-  if (late_in(context, round).has(node)) {
+std::string describe_silence(const NodeGroup& nodes, const Round& round, Node node) {
+  if (late_in(nodes, round).has(node)) {
     return "no answer in time";
   }
-  if (!ran_out_of_time(context, round)) {
+  if (!ran_out_of_time(nodes, round)) {
     return "not waited for";
   }
   return fmt::format("the call had only {} ms left for its answer",
-                     std::chrono::floor<Millis>(context.now - round.start).count());
+                     std::chrono::floor<Millis>(nodes.now() - round.start).count());
 }
 
-std::string describe_vote(const Context& context, const Round& round, Node node) {
-  if (round.pending().has(node)) {
-    return describe_silence(context, round, node);
+std::string describe_vote(const NodeGroup& nodes, const Round& round, Node node) {
+  if (round.votes.pending().has(node)) {
+    return describe_silence(nodes, round, node);
   }
-  if (round.said(Verdict::yes).has(node)) {
-    return "yes";
+  const bool is_release = std::holds_alternative<command::Release>(round.command);
+  for (const auto& [verdict, words] : {std::pair{Verdict::yes, "yes"},
+                                       {Verdict::restored, "the key had gone"},
+                                       {Verdict::no, is_release ? "the key had gone" : "busy: held by another"},
+                                       {Verdict::queued, "busy: an earlier caller is waiting"},
+                                       {Verdict::low_fence, "busy: it has accepted a higher fence"},
+                                       {Verdict::recorded, "busy: the key is gone, but another's record is there"},
+                                       {Verdict::foreign, "busy: the key exists"},
+                                       {Verdict::data, "busy: the key never expires"}}) {
+    if (round.votes.said(verdict).has(node)) {
+      return words;
+    }
   }
-  if (round.said(Verdict::restored).has(node)) {
-    return "the key had gone";
-  }
-  if (round.said(Verdict::data).has(node)) {
-    return "busy: the key never expires";
-  }
-  if (round.said(Verdict::foreign).has(node)) {
-    return "busy: the key exists";
-  }
-  if (round.said(Verdict::no).has(node)) {
-    return round.command.op == Op::release ? "the key had gone" : "busy: held by another";
-  }
-  if (round.said(Verdict::queued).has(node)) {
-    return "busy: an earlier caller is waiting";
-  }
-  if (round.said(Verdict::low_fence).has(node)) {
-    return "busy: it has accepted a higher fence";
-  }
-  if (round.said(Verdict::recorded).has(node)) {
-    return "busy: the key is gone, but another's record is there";
-  }
-  const auto detail = std::ranges::find(round.details, node, &std::pair<Node, Reply>::first);
-  return detail == round.details.end() ? "it keeps losing its scripts" : detail->second.text;
+  const auto failure = std::ranges::find(round.failures, node, &std::pair<Node, Failure>::first);
+  REDLOCK_ASSERT(failure != round.failures.end());
+  return failure->second.describe();
 }
 
 }  // namespace
 
-std::vector<NodeAnswer> node_answers(const Context& context, const Round* round) {
-  std::vector<NodeAnswer> nodes;
-  nodes.reserve(context.config.nodes.size());
-  for (Node node = 0; node < context.config.nodes.size(); ++node) {
-    const bool asked = round != nullptr && round->voters.has(node);
-    nodes.push_back(
-        {context.config.nodes[node], asked ? describe_vote(context, *round, node) : describe(context.status(node))});
+std::vector<NodeAnswer> node_answers(const NodeGroup& nodes, const Round* round) {
+  std::vector<NodeAnswer> answers;
+  answers.reserve(nodes.all().size());
+  for (const Node node : nodes.all()) {
+    const bool asked = round != nullptr && round->votes.voters().has(node);
+    answers.push_back(
+        {nodes.config().nodes[node], asked ? describe_vote(nodes, *round, node) : describe(nodes.status(node))});
   }
-  return nodes;
+  return answers;
 }
 
-std::string list_answers(const std::vector<NodeAnswer>& nodes, NodeSet chosen) {
+std::string list_answers(const std::vector<NodeAnswer>& answers, NodeSet chosen) {
   std::string text;
   while (!chosen.empty()) {
-    const std::string& answer = nodes[*chosen.begin()].answer;
+    const std::string& answer = answers[*chosen.begin()].answer;
     std::vector<std::string_view> alike;
     for (const Node node : chosen) {
-      if (nodes[node].answer == answer) {
-        alike.emplace_back(nodes[node].node);
+      if (answers[node].answer == answer) {
+        alike.emplace_back(answers[node].node);
         chosen.remove(node);
       }
     }
@@ -100,18 +93,13 @@ std::string list_answers(const std::vector<NodeAnswer>& nodes, NodeSet chosen) {
   return text;
 }
 
-bool ran_out_of_time(const Context& context, const Round& round) {
-  return !context.is_quorum(round.voted()) &&
-         context.is_quorum(round.voted() | (round.pending() - late_in(context, round)));
+bool ran_out_of_time(const NodeGroup& nodes, const Round& round) {
+  const Votes& votes = round.votes;
+  return votes.quorum().outcome(votes.voted(), votes.pending() - late_in(nodes, round)) == Outcome::pending;
 }
 
-NodeSet not_waited_for(const Context& context, const Round& round) {
-  return ran_out_of_time(context, round) ? NodeSet{} : round.pending() - late_in(context, round);
-}
-
-std::string in_seconds(Millis span) {
-  const auto tenths = (span.count() + 99) / 100;
-  return fmt::format("{}.{} s", tenths / 10, tenths % 10);
+NodeSet not_waited_for(const NodeGroup& nodes, const Round& round) {
+  return ran_out_of_time(nodes, round) ? NodeSet{} : round.votes.pending() - late_in(nodes, round);
 }
 
 }  // namespace redlock::core

@@ -1,62 +1,111 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
-#include <type_traits>
+#include <stop_token>
 #include <utility>
 
+#include "base/clock.hpp"
 #include "base/task.hpp"
-#include "calls/sender.hpp"
-#include "calls/window.hpp"
+#include "calls/machine.hpp"
+#include "group/round.hpp"
+#include "protocol/config.hpp"
 #include "redlock/callback.hpp"
 #include "redlock/error.hpp"
-#include "redlock/export.hpp"
 
 namespace redlock::core {
 
-/// A machine that someone waits for. The same object goes into the engine, does the work, and comes out with the
-/// result. Running it as a task passes that result to its callback.
-class REDLOCK_INTERNAL_API Call : public Sender, public Task {
+class Dispatcher;
+class NodeGroup;
+enum class Lane;
+
+/// A machine that talks to the nodes for a caller. The same object goes into the engine, does the work, and comes out
+/// with the result. Running it as a task passes that result to its callback.
+class Call : public Machine, public RoundOwner, public Task {
  public:
   /// If this is set when the call is submitted, the call ends at once.
   std::optional<Error> error;
 
-  // These two are for whoever drives the engine. The core never looks at them.
+  // These are for whoever drives the engine. The core never looks at them.
   void* caller = nullptr;
   bool is_refused = false;
+  std::stop_token stop;
+  std::shared_ptr<void> on_stop;
 
   void close() override;
 
   /// Does nothing if the call has ended.
   void cancel();
 
+  /// Ends the call, and hands it out at the end of the turn.
+  void finish(std::optional<Error> failure = {});
+
+  /// Whether the call has begun a stay, and so may outlast its wait.
+  virtual bool has_stayed() const { return false; }
+
+  /// A node has published one of this call's tickets.
+  virtual void on_notice(Node /*node*/) {}
+
+  void on_reply(Round& round, Node node, Reply&& reply) override;
+  void on_agreement() final { wake(); }
+
   void run() override {}
 
   /// Whether the call must be run or dropped once it has ended.
   virtual bool needs_delivery() const { return false; }
 
-  /// Whether the call has begun a `Stay`, and so may outlast its wait.
-  virtual bool has_stayed() const { return false; }
-
   /// For a call that has failed: all that is needed to tell its caller. That takes less memory than the call.
   virtual Callback<const Error&> take_error_callback() { return {}; }
 
-  /// Ends the call, and hands it out at the end of the turn.
-  void finish(std::optional<Error> failure = {});
-
  protected:
-  /// Called once `error` is final, also for a call that never began.
-  virtual void on_finished(Context& /*context*/) {}
+  explicit Call(Dispatcher& dispatcher);
 
-  /// Whether the call may send now. If not, it advances when there is room. It gives up when too little is left of the
-  /// time until `deadline`, which is then its bound for an answer.
+  /// Called once `error` is final, also for a call that never began.
+  virtual void on_finished() {}
+
+  Instant now() const { return clock_.now(); }
+  const Config& config() const;
+
+  // Each of these makes the call advance: at once, at that time, or at that time or the next change in the nodes.
+  void wake();
+  void wake_at(Instant at);
+  void wait_for_nodes_until(Instant at);
+
+  void wait_for_nodes_or_fail(Result<Instant> until) {
+    until ? wait_for_nodes_until(*until) : finish(std::move(until.error()));
+  }
+
+  /// Whether the call may send now. If not, it advances when there is room. It gives up once too little time is left
+  /// for the nodes to answer by `deadline`.
   bool enter_window(Lane lane, Instant deadline);
 
-  /// Whether the round has been given less than `node_timeout` because it waited for room. No node is then at fault.
+  /// Leaves the last round, sends the command, and advances at its replies.
+  void start_round(Command command, NodeSet to);
+  void leave_round();
+
+  /// For a round in which a quorum has voted, but which is still open: until when the other voters are waited for.
+  Instant wait_for_others_until();
+
+  /// Whether the round lacks a quorum only because the call waited for room, and so left the nodes less than
+  /// `node_timeout`. No node is then at fault.
   bool was_cut_short() const;
+
+  /// The error for a round in which no quorum has voted.
+  Error why_no_quorum() const;
 
   virtual void give_up_for_lack_of_room();
 
+  Dispatcher& dispatcher_;
+  NodeGroup& nodes_;
+  const Clock& clock_;
+  std::shared_ptr<Round> round_;
   bool waited_for_room_ = false;
+
+ private:
+  void on_retired() final;
+
+  WaitingPlace place_{*this};
 };
 
 /// A call whose result is a `T`.
@@ -97,27 +146,23 @@ class CallFor : public Base {
 
 class VoidCall : public CallFor<void> {
  protected:
+  explicit VoidCall(Dispatcher& dispatcher) : CallFor(dispatcher) {}
   Result<void> take_value() override { return {}; }
 };
 
-/// A call that runs a function inside the engine and ends at once.
-template <class Function>
+/// A call that runs a function on the engine's thread, and ends at once.
 class FunctionCall final : public VoidCall {
  public:
-  explicit FunctionCall(Function function) : function_(std::move(function)) {}
+  FunctionCall(Dispatcher& dispatcher, std::function<void()> function)
+      : VoidCall(dispatcher), function_(std::move(function)) {}
 
   void advance() override {
-    function_(*context_);
+    function_();
     finish();
   }
 
  private:
-  Function function_;
+  std::function<void()> function_;
 };
-
-template <class Function>
-std::shared_ptr<VoidCall> function_call(Function function) {
-  return std::make_shared<FunctionCall<Function>>(std::move(function));
-}
 
 }  // namespace redlock::core

@@ -1,8 +1,7 @@
 #pragma once
 
-// Turns what the nodes said into errors for people.
+// The errors with which calls end, but for `busy`. Each names the cause and the remedy.
 
-#include <string>
 #include <string_view>
 
 #include "base/time.hpp"
@@ -10,42 +9,30 @@
 
 namespace redlock::core {
 
-class Context;
+class NodeGroup;
 class Round;
 
-/// Arbitrary bytes, quoted, escaped and cut short, so that they are safe in a message.
-std::string quoted(std::string_view text);
-
-/// A quorum voted in `round`, and too few said yes.
-Error busy(const Context& context, const Round& round);
-
-/// What to say instead, if keys with no expiry were in the way.
-Error busy_with_data(const Error& refusal, const Round& round);
-
-/// A waiter's last attempt could not be sent in time, and an earlier one found the lock taken.
-Error busy_when_last_tried(std::string_view name);
-
-/// No quorum voted in `round`, or, without one, none could be asked. `misconfigured` if such nodes alone explain
-/// that, and otherwise `unavailable`.
-Error no_quorum(const Context& context, const Round* round);
+/// No quorum voted in `round`, or, if there is no round, none could be asked. The error is `misconfigured` if such
+/// nodes alone explain that, and otherwise `unavailable`.
+Error no_quorum(const NodeGroup& nodes, const Round* round = nullptr);
 
 /// The call has been without a quorum for its `outage_wait`.
-Error outage_lasted(const Context& context, Millis outage_wait);
+Error outage_lasted(const NodeGroup& nodes, Millis outage_wait);
+
+/// A quorum voted in a renewal, but neither confirmed the lease nor denied it.
+Error renewal_outvoted(const NodeGroup& nodes, const Round& round);
+
+/// Names the misconfigured nodes, however few.
+Error misconfigured(const NodeGroup& nodes);
+
+/// Another client's quorum can miss this one's.
+Error quorums_miss(const NodeGroup& nodes);
+
+/// The readings of the nodes' clocks are too vague for a fence.
+Error no_cluster_time(const NodeGroup& nodes);
 
 /// No quorum has the token of a handle.
 Error handle_lapsed(std::string_view name);
-
-/// A quorum voted in a renewal, but neither confirmed the lease nor denied it.
-Error renewal_outvoted(const Context& context, const Round& round);
-
-/// Names the misconfigured nodes, however few.
-Error misconfigured(const Context& context);
-
-/// Another client's quorum can miss this one's.
-Error quorums_miss(const Context& context);
-
-/// The readings of the nodes' clocks are too vague for a fence.
-Error no_cluster_time(const Context& context);
 
 /// The call waited for room in the nodes' windows until too little of its time was left.
 Error no_room_in_time();

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "base/journal.hpp"
 #include "calls/call.hpp"
 
 namespace redlock::core {
@@ -11,12 +12,20 @@ namespace redlock::core {
 class Pause final : public VoidCall {
  public:
   /// `reason` goes to the log, unless it is empty.
-  Pause(Millis span, std::string reason) : span_(span), reason_(std::move(reason)) {}
+  Pause(Dispatcher& dispatcher, Journal& journal, Millis span, std::string reason)
+      : VoidCall(dispatcher), journal_(journal), span_(span), reason_(std::move(reason)) {}
 
-  void begin() override;
-  void advance() override;
+  void begin() override {
+    end_ = now() + span_;
+    if (!reason_.empty()) {
+      journal_.log(LogLevel::error, std::move(reason_));
+    }
+  }
+
+  void advance() override { now() < end_ ? wake_at(end_) : finish(); }
 
  private:
+  Journal& journal_;
   Millis span_;
   std::string reason_;
   Instant end_;

@@ -1,9 +1,5 @@
 #include "calls/scheduler.hpp"
 
-#include <utility>
-
-#include "engine/context.hpp"
-
 namespace redlock::core {
 
 Scheduler::~Scheduler() {
@@ -15,7 +11,6 @@ Scheduler::~Scheduler() {
 void Scheduler::add(std::shared_ptr<Machine> machine) {
   REDLOCK_ASSERT(!machine->is_running());
   Machine& added = *machine;
-  added.context_ = &context_;
   added.self_ = std::move(machine);
   running_.push_back(added);
   ++size_;
@@ -33,7 +28,6 @@ void Scheduler::retire(Machine& machine) {
   wake_at(machine, never);
   machine.on_retired();
   machine.Listed<Running>::unlink();
-  machine.context_ = nullptr;
   retired_.push_back(std::move(machine.self_));
   --size_;
 }
@@ -47,7 +41,7 @@ std::vector<std::shared_ptr<Machine>> Scheduler::all() const {
 
 void Scheduler::wake_at(Machine& machine, Instant at) {
   // A timer that is due already would make the loop spin.
-  REDLOCK_ASSERT(at > context_.now);
+  REDLOCK_ASSERT(at > clock_.now());
   if (machine.has_timer_) {
     if (machine.timer_->first == at) {
       return;
@@ -64,19 +58,19 @@ void Scheduler::wake_at(Machine& machine, Instant at) {
   }
 }
 
-void Scheduler::watch_nodes(Sender& machine) {
-  machine.waits_for_room_ = false;
-  watchers_.push_back(machine);
+void Scheduler::wake_when_nodes_change(WaitingPlace& place) {
+  place.waits_for_room = false;
+  waiting_for_nodes_.push_back(place);
 }
 
-void Scheduler::wake_watchers() {
-  while (!watchers_.empty()) {
-    wake(watchers_.pop_front());
+void Scheduler::on_nodes_changed() {
+  while (!waiting_for_nodes_.empty()) {
+    wake(waiting_for_nodes_.pop_front().machine);
   }
 }
 
 void Scheduler::run() {
-  while (next_timer() <= context_.now) {
+  while (next_timer() <= clock_.now()) {
     Machine& machine = timers_.begin()->second.front();
     wake_at(machine, never);
     wake(machine);

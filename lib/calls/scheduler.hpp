@@ -1,23 +1,25 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <memory_resource>
+#include <utility>
 #include <vector>
 
-#include "calls/sender.hpp"
-#include "redlock/export.hpp"
+#include "base/clock.hpp"
+#include "calls/machine.hpp"
 
 namespace redlock::core {
 
 /// Decides when each machine advances. None advances inside another, so no chain of wake-ups can grow the stack.
 class Scheduler {
  public:
-  Scheduler(Context& context, std::pmr::memory_resource& memory) : context_(context), timers_(&memory) {}
+  explicit Scheduler(const Clock& clock) : clock_(clock) {}
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler();
 
-  /// Makes the machine part of this engine.
+  /// Makes the machine run, without beginning it.
   void add(std::shared_ptr<Machine> machine);
 
   /// Adds the machine and begins it. It first advances in the next `run`.
@@ -28,7 +30,7 @@ class Scheduler {
 
   std::size_t size() const { return size_; }
   const Machine& oldest() const { return running_.front(); }
-  REDLOCK_INTERNAL_API std::vector<std::shared_ptr<Machine>> all() const;
+  std::vector<std::shared_ptr<Machine>> all() const;
 
   /// Advances the machine in the next `run`.
   void wake(Machine& machine) {
@@ -41,24 +43,25 @@ class Scheduler {
   void wake_at(Machine& machine, Instant at);
   Instant next_timer() const { return timers_.empty() ? never : timers_.begin()->first; }
 
-  /// Advances the machine once, at the next change in the nodes.
-  void watch_nodes(Sender& machine);
-  void wake_watchers();
+  /// Advances the machine once, at the next `on_nodes_changed`.
+  void wake_when_nodes_change(WaitingPlace& place);
+  void on_nodes_changed();
 
   /// Advances every machine that has been woken or whose time has come.
   void run();
 
  private:
-  Context& context_;
+  const Clock& clock_;
   List<Machine, Running> running_;
   std::size_t size_ = 0;
   std::vector<Machine*> due_;
   std::vector<std::shared_ptr<Machine>> retired_;
-  List<Sender, Waiting> watchers_;
+  WaitingList waiting_for_nodes_;
 
   /// There is one entry per distinct time, and not per machine. The rounds of a turn share a deadline, and renewals
   /// start on a grid, so a million leases need only some hundred entries.
-  Timers timers_;
+  std::pmr::unsynchronized_pool_resource memory_;
+  Timers timers_{&memory_};
 };
 
 }  // namespace redlock::core

@@ -1,41 +1,42 @@
 #include "calls/window.hpp"
 
-#include "engine/context.hpp"
+#include <utility>
 
 namespace redlock::core {
 
-bool Window::is_open(Lane lane) const { return !holds_back(Lane::leases) && !holds_back(lane) && has_room(); }
-
-bool Window::admit_or_queue(Sender& machine, Lane lane) {
-  if (&machine == admitted_ || is_open(lane)) {
+bool Window::admit_or_queue(WaitingPlace& place, Lane lane) {
+  if (&place == admitted_ || is_open(lane)) {
     admitted_ = nullptr;
     return true;
   }
-  if (!std::exchange(machine.waits_for_room_, true)) {
-    lanes_[static_cast<std::size_t>(lane)].push_back(machine);
+  if (!std::exchange(place.waits_for_room, true)) {
+    lanes_[static_cast<std::size_t>(lane)].push_back(place);
   }
   return false;
 }
 
 void Window::let_in() {
   while ((holds_back(Lane::leases) || holds_back(Lane::others)) && has_room()) {
-    Sender& next = lanes_[static_cast<std::size_t>(holds_back(Lane::leases) ? Lane::leases : Lane::others)].pop_front();
-    next.waits_for_room_ = false;
+    const Lane lane = holds_back(Lane::leases) ? Lane::leases : Lane::others;
+    WaitingPlace& next = lanes_[static_cast<std::size_t>(lane)].pop_front();
+    next.waits_for_room = false;
     admitted_ = &next;
-    context_.scheduler.wake(next);
-    context_.scheduler.run();
+    scheduler_.wake(next.machine);
+    scheduler_.run();
     admitted_ = nullptr;
   }
 }
 
-// Without a quorum of nodes there is nothing to wait for: releases go to those that are left, and the rest fails.
+// If too few nodes are trusted for a quorum, waiting for room would not help. So everyone is let in: releases go to the
+// nodes that are left, and the other calls fail.
 bool Window::has_room() const {
-  const NodeSet full = context_.outbox.with_work_of(context_.config.window);
+  const NodeSet full = nodes_.outbox().with_work_of(nodes_.config().window);
   if (full.empty() || lifted_) {
     return true;
   }
-  const NodeSet trusted = context_.trusted();
-  return (full & trusted).empty() || !context_.is_quorum(trusted) || context_.is_quorum(context_.voters() - full);
+  const NodeSet trusted = nodes_.trusted();
+  const Quorum quorum = nodes_.quorum();
+  return (full & trusted).empty() || !quorum.is_met_by(trusted) || quorum.is_met_by(nodes_.voters() - full);
 }
 
 }  // namespace redlock::core

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 
-#include "calls/sender.hpp"
+#include "calls/scheduler.hpp"
+#include "group/node_group.hpp"
 
 namespace redlock::core {
 
-/// Who goes first when there is room. Health checks never wait, and the `Watchdog` has room of its own.
+/// Who goes first when there is room. Health checks never wait, and the `Renewer` has a window of its own.
 enum class Lane {
   leases,  ///< Releases, clean-ups and callers' extensions.
   others,  ///< Acquires and operators' calls.
@@ -18,13 +20,13 @@ enum class Lane {
 /// not full, so a slow minority holds nobody up. Otherwise it waits here, in order of arrival within its lane.
 class Window {
  public:
-  explicit Window(Context& context) : context_(context) {}
+  Window(const NodeGroup& nodes, Scheduler& scheduler) : nodes_(nodes), scheduler_(scheduler) {}
 
   /// Whether a newcomer to this lane could send now.
-  bool is_open(Lane lane) const;
+  bool is_open(Lane lane) const { return !holds_back(Lane::leases) && !holds_back(lane) && has_room(); }
 
   /// Whether the machine may send now. If not, it is put in line, and advances when it may.
-  bool admit_or_queue(Sender& machine, Lane lane);
+  bool admit_or_queue(WaitingPlace& place, Lane lane);
 
   /// Advances the machines in line for as long as there is room.
   void let_in();
@@ -37,9 +39,10 @@ class Window {
  private:
   bool has_room() const;
 
-  Context& context_;
-  std::array<List<Sender, Waiting>, 2> lanes_;
-  Sender* admitted_ = nullptr;
+  const NodeGroup& nodes_;
+  Scheduler& scheduler_;
+  std::array<WaitingList, 2> lanes_;
+  const WaitingPlace* admitted_ = nullptr;  ///< The one that `let_in` is advancing.
   bool lifted_ = false;
 };
 

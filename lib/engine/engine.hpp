@@ -1,21 +1,23 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/entropy.hpp"
 #include "engine/turn.hpp"
 #include "protocol/config.hpp"
-#include "protocol/tokens.hpp"
 #include "redlock/export.hpp"
 #include "redlock/stats.hpp"
 
 namespace redlock::core {
 
-class Context;
+class Dispatcher;
 class LeaseState;
+struct LockParts;
 
 /// An engine that has nothing to do before its next deadline.
 struct Idle {
@@ -23,8 +25,8 @@ struct Idle {
   const LeaseState* lease = nullptr;  ///< Its one lease, if any. Valid until the next input.
 };
 
-/// A whole client, with no thread, socket or clock. It is not thread-safe. The I/O thread, `FakeNodes` and the
-/// simulator each run it in turns:
+/// A whole client, with no thread, socket or clock. It builds the parts of the core, and passes each input to the one
+/// that it is for. It is not thread-safe. The I/O thread, `FakeNodes` and the simulator each run it in *turns*:
 ///
 /// 1. Wait for a node, for a call, or until `next_deadline()`.
 /// 2. Report what the nodes did, give the wall time, and submit the new calls.
@@ -35,10 +37,22 @@ class Engine {
   Engine(Config config, Entropy entropy, Instant now, Duration wall_time);
   ~Engine();
 
+  // Any thread may use these to construct a call. Only the engine's thread may do more with them.
+  REDLOCK_INTERNAL_API const Config& config() const;
+  Dispatcher& dispatcher();
+  const LockParts& lock_parts();
+  Entropy& entropy();
+  Journal& journal();
+
+  /// The call that closes the client. It must be the last to be submitted.
+  std::shared_ptr<Call> closing_call();
+
+  // Inputs.
+
   /// Gives the time since 1970 on the client's wall clock, read no earlier than `now`. Each turn needs one.
   void on_wall_time(Duration wall_time, Instant now);
 
-  /// The call comes out in `Turn::ended`, exactly once. None may follow a `Closing`.
+  /// The call comes out in `Turn::ended`, exactly once.
   void submit(std::shared_ptr<Call> call, Instant now);
 
   /// The connection that was ordered can be written to, and its login is ahead of whatever is written.
@@ -50,11 +64,15 @@ class Engine {
   /// The batch that the node's next reply answers, or null if no reply is due.
   const Batch* awaited(Node node) const;
 
-  /// Answers the node's oldest unanswered commands, which must all be in the awaited batch. It moves from the replies.
-  REDLOCK_INTERNAL_API void on_replies(Node node, std::span<Reply> replies, Instant now);
+  /// Answers that batch. It moves from the replies.
+  REDLOCK_INTERNAL_API void on_replies(Node node, BatchReply& answer, Instant now);
 
+  /// The two channels to subscribe to are this client's own, and `keys::pace_channel`.
+  REDLOCK_INTERNAL_API std::string wake_channel() const;
   REDLOCK_INTERNAL_API void on_subscribed(Node node, Instant now);
-  REDLOCK_INTERNAL_API void on_notice(Node node, std::string_view ticket, Instant now);
+  REDLOCK_INTERNAL_API void on_notice(Node node, std::string_view message, Instant now);
+
+  // Outputs.
 
   Turn& end_turn(Instant now);
 
@@ -63,9 +81,6 @@ class Engine {
   /// The same, but without sweeps and the upkeep of connections, which then happen in whichever turn comes next. It
   /// lets a virtual clock jump over years in which nothing is held.
   REDLOCK_INTERNAL_API Instant next_deadline_of_calls() const;
-
-  REDLOCK_INTERNAL_API const Config& config() const;
-  REDLOCK_INTERNAL_API std::string wake_channel() const;
 
   /// As of the latest input.
   Stats stats() const;
@@ -79,13 +94,20 @@ class Engine {
   /// Whether releases, clean-ups or extensions are waiting for room in the nodes' windows.
   bool holds_back_releases() const;
 
+  // For `FakeNodes`.
+
+  /// Declares the leases on this name lost, and returns their bids.
+  REDLOCK_INTERNAL_API std::vector<std::shared_ptr<const Bid>> lose_leases(std::string_view name);
+  REDLOCK_INTERNAL_API void reconnect(Node node);
+
  private:
-  void set_time(Instant now);
+  struct Parts;
+
   Instant next_upkeep() const;
   Instant next_duty() const;
-  void catch_up();
+  void do_what_is_due();
 
-  std::unique_ptr<Context> context_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace redlock::core

@@ -1,34 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
+#include "base/journal.hpp"
 #include "base/task.hpp"
-#include "protocol/commands.hpp"
-#include "redlock/events.hpp"
+#include "protocol/batch.hpp"
 
 namespace redlock::core {
 
 class Call;
-
-/// Something to do with a connection.
-struct Order {
-  enum class Action {
-    open,       ///< Connect and log in. Answer with `on_opened` or `on_closed`.
-    close,      ///< Drop it, and report nothing more of it.
-    subscribe,  ///< Subscribe to both channels, perhaps again. Answer with `on_subscribed` or `on_closed`.
-  };
-
-  Action action{};
-  Node node{};
-  Purpose purpose{};
-};
-
-struct LogLine {
-  LogLevel level{};
-  std::string text{};
-};
 
 /// All that comes out of the engine in one turn of its loop.
 struct Turn {

@@ -20,8 +20,8 @@ class ClusterClock {
   /// A time that is good enough to order tickets. `nodes` must be a quorum, and each must have given a reading.
   NodeTime roughly(NodeSet nodes, Instant at) const;
 
-  /// The time to within a quarter of `max_ttl`, or nothing. A fence that was proposed from an older time could fall
-  /// below one that a restarted node has forgotten.
+  /// The time to within a quarter of `max_ttl`, or nothing. Fences need this: one that was proposed from a time
+  /// further behind could be lower than one that a restarted node has forgotten.
   std::optional<NodeTime> surely(NodeSet nodes, Instant now) const;
 
  private:

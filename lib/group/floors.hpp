@@ -1,28 +1,39 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "protocol/commands.hpp"
+#include "protocol/config.hpp"
 
 namespace redlock::core {
 
-class Context;
-
-/// Carries the other nodes' fence floors to a node that is guarded, and so may have lost its own. Without that, a
+/// Chooses the fence floor to copy to a node that is guarded, and so may have lost its own floors. Without the copy, a
 /// rolling restart would lose every floor, and fences would fall if the nodes' clocks had been set back.
 class Floors {
  public:
-  Floors(const Context& context, std::size_t nodes) : context_(context), highest_(nodes) {}
+  explicit Floors(const Config& config) : config_(config), highest_(config.nodes.size()) {}
 
-  void on_health(Node node, const Health& health);
+  /// The node's highest floor, for any name. It is remembered, so a node that goes down later holds nothing up.
+  void on_reading(Node node, NodeTime floor) { highest_[node] = floor; }
 
-  /// Adds the floor to a health check, if the node needs one. It goes with the watched time that will end the node's
-  /// guard, and rests on what the others said last, so one that is down holds nothing up.
-  void tell(Node node, Check& check) const;
+  /// The highest floor of any node, if that is near the cluster time. Otherwise it is the highest that two nodes have
+  /// reached, so that one node's absurd floor does not spread to every name on every node. 0 means none.
+  NodeTime to_copy(std::optional<NodeTime> cluster_time) const {
+    if (highest_.size() < 2) {
+      return 0;
+    }
+    std::vector<NodeTime> floors = highest_;
+    std::ranges::sort(floors, std::greater{});
+    const bool is_near = cluster_time && std::chrono::microseconds(floors[0] - *cluster_time) <= config_.max_ttl;
+    return is_near ? floors[0] : floors[1];
+  }
 
  private:
-  const Context& context_;
-  std::vector<NodeTime> highest_;  ///< Of each node's floors, for any name.
+  const Config& config_;
+  std::vector<NodeTime> highest_;
 };
 
 }  // namespace redlock::core

@@ -3,18 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <functional>
+#include <string_view>
 #include <utility>
 
-#include "engine/context.hpp"
+#include "base/rare_branch.hpp"
 
 namespace redlock::core {
 
+// The watched time is measured now, and the node stores it only if it still has the same stamp. So it is never too
+// long, however late the check arrives.
+void Guard::tell(Node node, command::CheckHealth& check) {
+  Member& member = members_[node];
+  member.has_news = false;
+  if (member.void_stamp) {
+    check.new_stamp = {.id = (entropy_() >> 1) | 1, .history = member.history};
+    check.void_stamp = *member.void_stamp;
+  }
+  if (const KnownStamp& known = member.known; known.stamp.id != 0) {
+    check.known_stamp = known.stamp.id;
+    check.known_checks = known.checks;
+    check.watched = std::chrono::floor<Millis>(clock_.now() - known.since);
+  }
+}
+
 void Guard::on_health(Node node, const Health& health, Instant asked) {
   Member& member = members_[node];
-  if (!context_.config.restart_guard || !health.info) {
+  if (!config_.restart_guard || !health.info) {
     return;
   }
-  // A swap or a change of role can bring an old stamp back along with old data, and so can a restart.
+  // A restart, SWAPDB or a change of role can bring an old stamp back along with old data. Each changes the history.
   std::string history =
       fmt::format("{}:{}", health.info->run_id, health.risky_calls.swaps + health.risky_calls.role_changes);
   if ((!member.history.empty() && member.history != history) || health.info->replica) {
@@ -26,23 +45,24 @@ void Guard::on_health(Node node, const Health& health, Instant asked) {
   }
   member.history = std::move(history);
   member.risky_calls = health.risky_calls;
-  member.problem = health.script_error;
-  // A check that could not read the stamp proves no loss, and each vote still has to show it.
-  if (!health.has_script_reply || health.info->replica) {
+  member.problem = health.script_failure ? health.script_failure->cause : "";
+  // A check that could not read the stamp is no sign that data was lost. The node may go on voting, since each vote has
+  // to show the stamp anyway.
+  if (!health.guard || health.info->replica) {
     return;
   }
 
-  const Stamp& stamp = health.stamp;
+  const Stamp& stamp = health.guard->stamp;
   const bool is_valid = stamp.id != 0 && stamp.history == member.history;
-  if (is_valid && has_gone_back(member, health)) {
+  if (REDLOCK_RARE(is_valid && has_gone_back(member, *health.guard))) {
     void_rolled_back(member, stamp.id);
     return;
   }
-  if (const std::uint64_t known = member.watching.stamp.id; !is_valid || (known != 0 && stamp.id != known)) {
+  if (const std::uint64_t known = member.known.stamp.id; !is_valid || REDLOCK_RARE(known != 0 && stamp.id != known)) {
     lose_stamp(member);
   }
   if (is_valid) {
-    watch_stamp(member, health);
+    watch_stamp(member, *health.guard);
   } else {
     member.void_stamp = stamp.id;
     member.has_news = true;
@@ -50,32 +70,35 @@ void Guard::on_health(Node node, const Health& health, Instant asked) {
   member.last_seen = asked;
 }
 
-bool Guard::has_gone_back(const Member& member, const Health& health) const {
-  const Stamp& stamp = health.stamp;
-  if (stamp.id == member.watching.stamp.id) {
-    return health.checks_before.is_behind(member.watching.checks);
+bool Guard::has_gone_back(const Member& member, const GuardReading& reading) const {
+  const Stamp& stamp = reading.stamp;
+  if (stamp.id == member.known.stamp.id) {
+    return reading.checks_before.is_behind(member.known.checks);
   }
-  // A stamp that was made after the last check cannot have been watched for longer than the time since then.
-  return stamp.id == member.rolled_back_stamp ||
-         (member.last_seen != never &&
-          stamp.watched > context_.config.time_to_watch(std::chrono::ceil<Millis>(context_.now - member.last_seen)));
+  // This stamp was not there at the last check. If it has been watched for longer than the time since then, it is not
+  // new, and so has come back with a snapshot.
+  return REDLOCK_RARE(stamp.id == member.rolled_back_stamp) ||
+         REDLOCK_RARE(member.last_seen != never && stamp.watched > config_.time_to_watch(std::chrono::ceil<Millis>(
+                                                                       clock_.now() - member.last_seen)));
 }
 
-void Guard::watch_stamp(Member& member, const Health& health) const {
-  // After a loss, an old stamp only shows that the address now leads to another server, and not since when.
-  const Millis watched = member.lost_at == Instant::min() ? health.stamp.watched : Millis::zero();
-  member.watching.stamp = health.stamp;
-  member.watching.checks = health.checks_after;
-  member.watching.since = std::min(member.watching.since, context_.now - watched);
+void Guard::watch_stamp(Member& member, const GuardReading& reading) const {
+  // Once this client has seen the node lose its data, it believes no stored time. A stamp that has long been watched
+  // may belong to another server, to which the address has only just moved.
+  const Millis watched = member.lost_at == Instant::min() ? reading.stamp.watched : Millis::zero();
+  member.known.stamp = reading.stamp;
+  member.known.checks = reading.checks_after;
+  member.known.since = std::min(member.known.since, clock_.now() - watched);
   member.void_stamp.reset();
 }
 
 void Guard::lose_stamp(Member& member) const {
-  member.watching = {};
-  member.lost_at = context_.now;
+  member.known = {};
+  member.lost_at = clock_.now();
 }
 
-// A new process could not tell this stamp from a sound one, so it is replaced. That guards the node for everybody.
+// A new process could not tell a stamp that has come back from a sound one. So the next check replaces it, which guards
+// the node for every client.
 void Guard::void_rolled_back(Member& member, std::uint64_t stamp) const {
   lose_stamp(member);
   member.void_stamp = member.rolled_back_stamp = stamp;
@@ -84,74 +107,80 @@ void Guard::void_rolled_back(Member& member, std::uint64_t stamp) const {
 
 bool Guard::on_vote(Node node, const Memory& memory) {
   Member& member = members_[node];
-  Watching& watching = member.watching;
-  if (watching.stamp.id == 0) {
+  KnownStamp& known = member.known;
+  if (known.stamp.id == 0) {
     return false;
   }
-  if (memory.stamp != watching.stamp.id) {
+  if (REDLOCK_RARE(memory.stamp != known.stamp.id)) {
     lose_stamp(member);
     return true;
   }
-  if (memory.checks.is_behind(watching.checks)) {
+  if (REDLOCK_RARE(memory.checks.is_behind(known.checks))) {
     void_rolled_back(member, memory.stamp);
     return true;
   }
-  watching.checks = memory.checks;
+  known.checks = memory.checks;
   return false;
 }
 
-// A health check that was answered in the meantime may have vetted a stamp that was new when the command ran.
+// The right stamp is not enough. If the node lost its data after the command was sent, the command may have run while
+// the new stamp was still guarded.
 bool Guard::is_vetted(Node node, Instant sent, std::uint64_t stamp) const {
   const Member& member = members_[node];
-  return !context_.config.restart_guard || (stamp != 0 && stamp == member.watching.stamp.id && sent > member.lost_at);
+  return !config_.restart_guard || (stamp != 0 && stamp == member.known.stamp.id && sent > member.lost_at);
 }
 
-// Until a quorum has been heard the result is provisional. That does no harm, since nothing is granted without one.
-void Guard::review() {
-  const Context& context = context_;
-  const Instant now = context.now;
-  if (!context.config.restart_guard) {
+// Other clients' `max_ttl` is known only once a quorum has answered. Until then a guard can seem to be over too early,
+// which does no harm, since nothing is granted without a quorum.
+void Guard::review(Millis others_max_ttl) {
+  using Phase = KnownStamp::Phase;
+  if (!config_.restart_guard) {
     return;
   }
-  const bool has_quorum = context.is_quorum(context.roster.fit());
-  const bool has_heard_all = has_quorum && (context.roster.connecting().empty() || now >= context.gathering_until);
-  period_ = context.config.time_to_watch(std::max(context.config.max_ttl, context.notes.longest_ttl()));
-  next_review_ = has_quorum && !has_heard_all ? context.gathering_until : never;
-  for (const Node node : context.all_nodes()) {
+  const Instant now = clock_.now();
+  const Quorum quorum = config_.quorum();
+  const bool has_quorum = quorum.is_met_by(roster_.fit());
+  const bool has_heard_all = has_quorum && (roster_.connecting().empty() || now >= roster_.gathering_until());
+  period_ = config_.time_to_watch(std::max(config_.max_ttl, others_max_ttl));
+  next_review_ = has_quorum && !has_heard_all ? roster_.gathering_until() : never;
+
+  for (const Node node : quorum.all_nodes()) {
     Member& member = members_[node];
-    Watching& watching = member.watching;
-    if (watching.has_ended) {
+    KnownStamp& known = member.known;
+    if (known.phase == Phase::ended) {
       continue;
     }
-    member.end = std::min(now, watching.since) + period_;
-    watching.is_weighed = watching.is_weighed || (has_heard_all && watching.stamp.id != 0);
-    watching.has_ended = watching.is_weighed && now >= member.end;
-    member.has_news = member.has_news || (watching.has_ended && is_guarded_for_others(node));
-    // Without a stamp no time counts, so each review moves the end on. It must come before that end does.
-    if (now < member.end && (watching.stamp.id != 0 || context.roster.fit().has(node))) {
+    member.end = std::min(now, known.since) + period_;
+    if (has_heard_all && known.stamp.id != 0) {
+      known.phase = Phase::counting;
+    }
+    if (known.phase == Phase::counting && now >= member.end) {
+      known.phase = Phase::ended;
+      member.has_news = member.has_news || is_guarded_for_others(node);
+    }
+    // A fit node with no stamp must stay guarded. Its `end` is only one period away, so a review must come by then, and
+    // move it on.
+    if (now < member.end && (known.stamp.id != 0 || roster_.fit().has(node))) {
       next_review_ = std::min(next_review_, member.end);
     }
   }
-  has_seen_quorum_vote_ = has_seen_quorum_vote_ || (has_heard_all && context.is_quorum(context.trusted()));
+  has_seen_quorum_vote_ = has_seen_quorum_vote_ || (has_heard_all && quorum.is_met_by(roster_.fit() - guarded()));
 }
 
 Instant Guard::end_for_quorum(NodeSet nodes) const {
-  std::vector<Instant> ends;
-  for (const Node node : nodes) {
-    ends.push_back(end(node));
-  }
-  std::ranges::sort(ends);
-  return context_.is_quorum(nodes) ? ends[context_.config.quorum() - 1] : never;
+  const Quorum quorum = config_.quorum();
+  const auto end_of = [this](Node node) { return end(node); };
+  return quorum.is_met_by(nodes) ? quorum.deciding_value(nodes, end_of, std::less{}) : never;
 }
 
 bool Guard::is_guarded_for_others(Node node) const {
-  const Stamp& stamp = members_[node].watching.stamp;
+  const Stamp& stamp = members_[node].known.stamp;
   return stamp.id != 0 && stamp.watched < period_;
 }
 
 std::string Guard::reason(Node node) const {
   const Member& member = members_[node];
-  if (member.watching.stamp.id == 0 && !member.problem.empty()) {
+  if (member.known.stamp.id == 0 && !member.problem.empty()) {
     return "it may have forgotten locks that are still held, and could not be stamped: " + member.problem;
   }
   std::string causes;
@@ -167,21 +196,6 @@ std::string Guard::reason(Node node) const {
   return fmt::format(
       "it has not been watched for max_ttl since it {}, so it may have forgotten locks that are still held",
       causes.empty() ? "started or lost its data" : causes);
-}
-
-// The time is read after the stamp was seen, so it holds however late the check arrives.
-void Guard::tell(Node node, Check& check) {
-  Member& member = members_[node];
-  member.has_news = false;
-  if (member.void_stamp) {
-    check.new_stamp = {.id = (context_.entropy() >> 1) | 1, .history = member.history};
-    check.void_stamp = *member.void_stamp;
-  }
-  if (const Watching& watching = member.watching; watching.stamp.id != 0) {
-    check.known_stamp = watching.stamp.id;
-    check.known_checks = watching.checks;
-    check.watched = std::chrono::floor<Millis>(context_.now - watching.since);
-  }
 }
 
 }  // namespace redlock::core

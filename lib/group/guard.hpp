@@ -5,67 +5,82 @@
 #include <string>
 #include <vector>
 
+#include "base/entropy.hpp"
+#include "group/roster.hpp"
 #include "protocol/commands.hpp"
 
 namespace redlock::core {
 
-class Context;
-
-/// The restart guard. A node votes only once its stamp has been watched for longer than any lease that the node could
-/// have lost before it got that stamp. Only clients' monotonic clocks count for this, and their counts add up on the
+/// The restart guard. A node votes only once its `Stamp` has been watched for longer than any lease that the node could
+/// have lost before it got that stamp. Only clients' monotonic clocks count for this, and their times add up on the
 /// node.
 class Guard {
  public:
-  Guard(Context& context, std::size_t nodes) : context_(context), members_(nodes) {}
+  Guard(const Config& config, const Clock& clock, Entropy& entropy, const Roster& roster)
+      : config_(config), clock_(clock), entropy_(entropy), roster_(roster), members_(config.nodes.size()) {}
+
+  /// Adds what this client knows of the node's stamp to a health check.
+  void tell(Node node, command::CheckHealth& check);
 
   /// `asked` is when the check was sent.
   void on_health(Node node, const Health& health, Instant asked);
 
-  /// Guards the node if this is not the memory that it had. Returns whether it did.
+  /// Guards the node if the memory that it shows after a vote is not what it had. Returns whether it did.
   bool on_vote(Node node, const Memory& memory);
 
-  /// Whether a command that was sent at `sent`, and that came back with this stamp, ran on the memory that was vetted.
+  /// Whether a vote may count that was asked for at `sent`, and that came back with this stamp.
   bool is_vetted(Node node, Instant sent, std::uint64_t stamp) const;
 
-  /// Works out when each guard ends. One that has ended stays so, until the stamp changes.
-  void review();
+  /// Works out when each guard ends. One that has ended stays so, until the stamp changes. `others_max_ttl` is the
+  /// largest `max_ttl` that other clients are known to have.
+  void review(Millis others_max_ttl);
 
   /// When `review` may next find something changed.
   Instant next_review() const { return next_review_; }
+
+  /// The fit nodes that may not vote yet.
+  NodeSet guarded() const {
+    return roster_.fit().where([this](Node node) { return clock_.now() < end(node); });
+  }
 
   Instant end(Node node) const { return members_[node].end; }
 
   /// When a quorum of these nodes will be out of the guard. It is `never` if they are too few.
   Instant end_for_quorum(NodeSet nodes) const;
 
+  /// Whether a quorum has been out of the guard at any time in this client's life.
   bool has_seen_quorum_vote() const { return has_seen_quorum_vote_; }
+
+  /// Whether a new process would find the node guarded, by what this client last read there.
+  bool is_guarded_for_others(Node node) const;
+
+  /// Whether the node needs a health check at once: to get a new stamp, or to be told that its guard is over.
+  bool has_news(Node node) const { return members_[node].has_news; }
 
   /// Why the node is guarded.
   std::string reason(Node node) const;
 
   const RiskyCalls& risky_calls(Node node) const { return members_[node].risky_calls; }
 
-  /// Whether the node needs a new stamp, or must be told that its guard is over.
-  bool has_news(Node node) const { return members_[node].has_news; }
-
-  /// Whether a new process would find the node guarded, by what this client last read there.
-  bool is_guarded_for_others(Node node) const;
-
-  /// Adds what this client knows of the node's stamp to a health check.
-  void tell(Node node, Check& check);
-
  private:
-  /// One stamp's guard.
-  struct Watching {
+  /// What is known of the node's present stamp. It starts afresh whenever the node loses its data.
+  struct KnownStamp {
+    /// The phases follow each other in this order.
+    enum class Phase {
+      /// The node has no valid stamp yet, or too few nodes have told this client of other clients' `max_ttl`.
+      provisional,
+      counting,
+      ended,  ///< The guard is over, and a larger `max_ttl` that turns up later does not start it again.
+    };
+
+    Phase phase = Phase::provisional;
     Stamp stamp{};  ///< Its id is 0 while the node has no valid one.
     CheckCount checks{};
-    Instant since = never;    ///< The stamp is known to be at least this old.
-    bool is_weighed = false;  ///< Its guard has been set with the `max_ttl`s that a quorum knows of.
-    bool has_ended = false;
+    Instant since = never;  ///< The stamp has existed at least since then.
   };
 
   struct Member {
-    Watching watching{};
+    KnownStamp known{};
     Instant end = Instant::min();
     bool has_news = false;
 
@@ -73,20 +88,23 @@ class Guard {
     std::string run_id{};
     std::string history{};
     RiskyCalls risky_calls{};
-    std::string problem{};                      ///< Why the stamp could not be read or made.
-    std::optional<std::uint64_t> void_stamp{};  ///< What the next check must replace, with 0 for no stamp at all.
+    std::string problem{};  ///< Why the stamp could not be read or made.
 
-    Instant last_seen = never;            ///< When the check left that last read the stamp of this run of the server.
-    Instant lost_at = Instant::min();     ///< When this client last saw the node lose its memory.
+    std::optional<std::uint64_t> void_stamp{};  ///< What the next check must replace, with 0 for no stamp at all.
+    Instant last_seen = never;            ///< When the last check was sent that read a stamp in this run of the server.
+    Instant lost_at = Instant::min();     ///< When this client last saw the node lose its data.
     std::uint64_t rolled_back_stamp = 0;  ///< One that came back with a snapshot.
   };
 
   void lose_stamp(Member& member) const;
   void void_rolled_back(Member& member, std::uint64_t stamp) const;
-  bool has_gone_back(const Member& member, const Health& health) const;
-  void watch_stamp(Member& member, const Health& health) const;
+  bool has_gone_back(const Member& member, const GuardReading& reading) const;
+  void watch_stamp(Member& member, const GuardReading& reading) const;
 
-  Context& context_;
+  const Config& config_;
+  const Clock& clock_;
+  Entropy& entropy_;
+  const Roster& roster_;
   std::vector<Member> members_;
   Millis period_{};  ///< The length of a guard, by the largest `max_ttl` that is known.
   Instant next_review_ = never;

@@ -1,71 +1,61 @@
 #pragma once
 
-#include <span>
+#include <optional>
+#include <vector>
 
-#include "group/round.hpp"
+#include "base/clock.hpp"
+#include "base/entropy.hpp"
 #include "group/silence.hpp"
-#include "group/subscription.hpp"
-#include "redlock/export.hpp"
+#include "protocol/batch.hpp"
+#include "protocol/config.hpp"
 
 namespace redlock::core {
 
-/// The life of the connection to one node: its handshake, health checks, end and back-off. It also passes each of the
-/// node's replies to the round that it answers.
+/// The life of the connection that carries commands to one node: when it is opened, and when it is given up.
 class Link {
  public:
-  Link(Context& context, Node node);
+  /// The phases follow each other in this order, and `close` leads from any of them back to the first.
+  enum class Phase { closed, opening, shaking_hands, ready };
 
-  Subscription subscription;
+  /// It appends what it wants done to `orders`.
+  Link(Node node, const Config& config, const Clock& clock, std::vector<Order>& orders)
+      : node_(node), config_(config), clock_(clock), orders_(orders), upkeep_at_(clock.now()) {}
 
-  /// When `keep_up` has something to do.
+  Phase phase() const { return phase_; }
+
+  /// When the connection must be opened if it is closed, or else get its next `tick`.
   Instant next_upkeep() const { return upkeep_at_; }
+  void end_back_off() { upkeep_at_ = clock_.now(); }
 
-  /// Opens the connection if there is none, and otherwise checks that it is alive.
-  void keep_up();
-
-  /// Ends the back-off, if there is no connection.
-  REDLOCK_INTERNAL_API void reconnect();
-
-  /// Adds a health check to the regular ones, as soon as none is under way.
-  void check_soon();
-
+  void open();
   void on_opened();
+  void on_handshake_done();
+  void on_heard() { silence_.on_heard(); }
 
-  /// Answers the node's oldest unanswered commands.
-  void on_replies(std::span<Reply> replies);
-  void on_closed(const Fault& fault);
+  /// Returns why the connection must be closed, if it has been silent for too long.
+  std::optional<Fault> tick();
+
+  /// For a connection that may lead to the wrong server: whether to close it now. Containers trade addresses when they
+  /// restart, and only a new look-up mends that. The pause between such tries doubles until the doubt is cleared.
+  bool gives_up_in_doubt();
+  void clear_doubt() { doubt_limit_ = shortest_doubt; }
+
+  /// Returns whether the connection had worked for a while. It is then opened again with no back-off.
+  bool close(Entropy& entropy);
 
  private:
-  enum class State { closed, opening, shaking_hands, ready };
-
-  /// Between two regular ones. Replies can ask for checks, so without a limit a node could keep the client busy.
-  static constexpr int max_extra_checks = 4;
   static constexpr Duration shortest_doubt = Millis(1000);
 
-  bool is_agreement(std::span<const Reply> replies) const;
-  void on_reply(Reply&& reply);
-  bool close_if_doubtful();
-  void order(Order::Action action);
-  void load_scripts();
-  void check_health();
-  void on_scripts_loaded(const Reply& reply);
-  void on_health(const Reply& reply, Instant asked);
-  void check_memory(std::span<const Reply> replies);
-  void pass_on(Reply&& reply);
-
-  Context& context_;
   Node node_;
-  State state_ = State::closed;
+  const Config& config_;
+  const Clock& clock_;
+  std::vector<Order>& orders_;
+  Phase phase_ = Phase::closed;
   Instant upkeep_at_;
   Instant ready_since_;
   Silence silence_;
   Duration back_off_{};
-  Duration doubt_limit_ = shortest_doubt;  ///< For how long a doubtful connection is kept.
-  bool may_repeat_handshake_ = false;
-  bool loading_scripts_ = false;
-  bool checking_health_ = false;
-  bool wants_check_ = false;
-  int extra_checks_ = 0;
+  Duration doubt_limit_ = shortest_doubt;
 };
 
 }  // namespace redlock::core

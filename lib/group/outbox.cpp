@@ -1,7 +1,12 @@
 #include "group/outbox.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <string>
+#include <utility>
+#include <variant>
+
+#include "base/overloaded.hpp"
 
 namespace redlock::core {
 namespace {
@@ -9,46 +14,40 @@ namespace {
 constexpr std::size_t hash_slots = 8192;
 
 // A lock's record costs the node about as much again as its key.
-std::size_t with_records(const Bid& bid, std::size_t work) { return bid.may_have_records ? 2 * work : work; }
+std::size_t work_for(const Bid& bid, std::size_t per_key, int permits = 0) {
+  return (bid.may_have_records ? 2 : 1) * ((per_key * bid.key_count()) + static_cast<std::size_t>(permits));
+}
 
 // The node's time for a command, as a multiple of that for a SET.
-std::size_t work_of(const Command& command) {
-  const Bid* bid = command.bid.get();
-  switch (command.op) {
-    case Op::set:
-      return with_records(*bid, 1);
-    case Op::claim:
-      return with_records(*bid, (4 * bid->key_count()) + static_cast<std::size_t>(bid->permits));
-    case Op::renew:
-    case Op::release:
-      return with_records(*bid, (bid->kind == Kind::shared ? 4 : 2) * bid->key_count());
-    case Op::swap:
-      return with_records(*bid, 6 * bid->key_count());
-    case Op::watch:
-      return 8 + static_cast<std::size_t>(bid->permits);
-    case Op::revise:
-      return 3 * std::get<std::vector<Revision>>(*command.arguments).size();
-    case Op::sweep:
-      return 1 + (3 * std::get<Sweep>(*command.arguments).names.size());
-    case Op::inspect:
-    case Op::scan:
-      return 1000;
-    case Op::probe:
-      return 100;
-    default:
-      return 1;
-  }
+std::size_t work_of(const Command& any) {
+  using namespace command;
+  const auto per_key = [](const Bid& bid) -> std::size_t { return bid.kind == Kind::shared ? 4 : 2; };
+  return std::visit(
+      Overloaded{[](const Set& set) { return work_for(*set.ballot.bid, 1); },
+                 [](const Claim& claim) { return work_for(*claim.ballot.bid, 4, claim.ballot.bid->permits); },
+                 [&](const Renew& renew) { return work_for(*renew.ballot.bid, per_key(*renew.ballot.bid)); },
+                 [](const Swap& swap) { return work_for(*swap.ballot.bid, 6); },
+                 [&](const command::Release& release) { return work_for(*release.bid, per_key(*release.bid)); },
+                 [](const Sweep& sweep) { return 1 + (3 * sweep.names.size()); },
+                 [](const Revise& revise) { return 3 * revise.revisions.size(); },
+                 [](const ReadHolders& read) { return 8 + static_cast<std::size_t>(read.permits.value_or(0)); },
+                 [](const Inspect&) -> std::size_t { return 1000; }, [](const Scan&) -> std::size_t { return 1000; },
+                 [](const Probe&) -> std::size_t { return 100; }, [](const auto&) -> std::size_t { return 1; }},
+      any);
 }
 
 }  // namespace
 
 Outbox::Load Outbox::Load::of(const Command& command) {
-  // A command keeps its round and its lease in memory until it is answered.
-  Load load{.bytes = 1024, .releases = command.op == Op::release || command.op == Op::revise ? 1U : 0U};
-  (command.origin == Origin::watchdog ? load.renewals : load.work) = work_of(command);
-  if (command.bid) {
-    load.bytes += command.bid->payload->size();
-    for (const std::string& name : command.bid->names) {
+  const auto* const renew = std::get_if<command::Renew>(&command);
+  const bool is_release =
+      std::holds_alternative<command::Release>(command) || std::holds_alternative<command::Revise>(command);
+  // A command keeps its round and its lease in memory until it is answered, which takes about a kilobyte.
+  Load load{.bytes = 1024, .releases = is_release ? 1U : 0U};
+  (renew != nullptr && renew->origin == Origin::renewer ? load.renewals : load.work) = work_of(command);
+  if (const Bid* const bid = bid_of(command)) {
+    load.bytes += bid->payload->size();
+    for (const std::string& name : bid->names) {
       load.bytes += name.size();
     }
   }
@@ -80,11 +79,28 @@ void Outbox::SentBatch::clear() {
   load = {};
 }
 
-Outbox::Outbox(std::size_t nodes, std::pmr::memory_resource& memory) : last_use_(hash_slots) {
+Outbox::Outbox(std::size_t nodes) : last_use_(hash_slots) {
   backlogs_.reserve(nodes);
   for (Node node = 0; node < nodes; ++node) {
-    backlogs_.push_back({.batches = std::pmr::deque<std::shared_ptr<SentBatch>>(&memory)});
+    backlogs_.push_back({.batches = std::pmr::deque<std::shared_ptr<SentBatch>>(&memory_)});
   }
+}
+
+std::shared_ptr<Round> Outbox::send(Command command, NodeSet to, bool listening, Instant now, Votes votes) {
+  std::shared_ptr<Round> round = rounds_.take();
+  round->command = std::move(command);
+  round->sent = to;
+  round->start = now;
+  round->votes = votes;
+  if (!to.empty()) {
+    add(round, to, listening, now);
+  }
+  return round;
+}
+
+void Outbox::send_again(const std::shared_ptr<Round>& round, Node node, bool listening, Instant now) {
+  round->resent.add(node);
+  add(round, NodeSet::of(node), listening, now);
 }
 
 void Outbox::leave(std::shared_ptr<Round> round) {
@@ -95,14 +111,12 @@ void Outbox::leave(std::shared_ptr<Round> round) {
   rounds_.give_back(std::move(round));
 }
 
-void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now) {
-  if (to.empty()) {
-    return;
-  }
+void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now) {
   const Command& command = round->command;
+  const Bid* const bid = bid_of(command);
   slots_.clear();
-  if (is_lock_op(command.op)) {
-    for (const std::string& name : command.bid->names) {
+  if (bid != nullptr) {
+    for (const std::string& name : bid->names) {
       slots_.push_back(std::hash<std::string>{}(name) % hash_slots);
     }
   }
@@ -110,15 +124,17 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
   for (const std::size_t slot : slots_) {
     last_use_[slot] = sent.serial;
   }
+
   const Load load = Load::of(command);
   for (const Node node : to) {
     backlogs_[node].load.add(load);
   }
   sent.load.add(load);
-  sent.keys += slots_.empty() ? 0 : command.bid->key_count();
+  sent.keys += bid != nullptr ? bid->key_count() : 0;
   if (sent.agreement) {
     REDLOCK_ASSERT(!round->agreement);
     round->agreement = sent.agreement;
+    round->votes.count_yes_from(sent.agreement->nodes);
     ++sent.agreement->rounds;
   }
   sent.batch.commands.push_back(command);
@@ -126,31 +142,32 @@ void Outbox::send(std::shared_ptr<Round> round, NodeSet to, bool listening, Inst
 }
 
 Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool listening, Instant now) {
-  const auto kind = static_cast<std::size_t>(command.op);
-  if (SentBatch* const open = is_lock_op(command.op) ? open_[kind] : nullptr;
+  if (SentBatch* const open = open_[command.index()];
       open && open->batch.to == to && open->batch.listening == listening && open->keys < max_batch_keys &&
       std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; })) {
     return *open;
   }
+
+  const bool is_about_locks = bid_of(command) != nullptr;
   const std::shared_ptr<SentBatch>& sent = untaken_.emplace_back(batches_.take());
-  sent->batch.op = command.op;
   sent->batch.to = to;
   sent->batch.listening = listening;
   sent->sent = now;
   sent->serial = ++last_serial_;
-  // What goes to one node is a command that is sent again, or an operator's, whose owner must see each reply.
-  if (is_lock_op(command.op) && to.size() > 1) {
+  // A command to a single node gets no agreement. Either it is being sent again, and has that of its first batch, or it
+  // is an operator's, who must see each reply.
+  if (is_about_locks && to.size() > 1) {
     sent->agreement = std::make_shared<Agreement>();
   }
   for (const Node node : to) {
     backlogs_[node].batches.push_back(sent);
     backlogs_[node].since = std::min(backlogs_[node].since, now);
   }
-  if (is_lock_op(command.op)) {
-    open_[kind] = sent.get();
-  } else if (command.op != Op::read_expiry) {
-    // No later command may pass this one: a script must be loaded before it is called, for example. A question about
-    // a key is the exception, since many busy calls would otherwise split the batches of all others.
+  if (is_about_locks) {
+    open_[command.index()] = sent.get();
+  } else if (!std::holds_alternative<command::ReadExpiry>(command)) {
+    // Later commands must not overtake this one by joining an earlier batch: a script must be loaded before it is
+    // called, for example. They may overtake a `ReadExpiry`, or many refused calls would split everyone's batches.
     open_ = {};
   }
   return *sent;
@@ -166,35 +183,54 @@ void Outbox::take(std::vector<std::shared_ptr<const Batch>>& batches, const Rule
   last_taken_ = last_serial_;
 }
 
+void Outbox::withhold(Node node) {
+  for (const std::shared_ptr<SentBatch>& sent : untaken_) {
+    sent->batch.to.remove(node);
+  }
+  // An open batch may have one node left now. A command that is sent again to that node must not join it, since the
+  // command would then have two agreements.
+  open_ = {};
+}
+
 const Batch* Outbox::awaited(Node node) const {
   const auto& batches = backlogs_[node].batches;
   return batches.empty() || batches.front()->serial > last_taken_ ? nullptr : &batches.front()->batch;
 }
 
-const std::shared_ptr<Round>& Outbox::oldest(Node node) const {
-  const Backlog& backlog = backlogs_[node];
-  REDLOCK_ASSERT(!backlog.batches.empty());
-  return backlog.batches.front()->rounds[backlog.answered];
+const std::vector<std::shared_ptr<Round>>& Outbox::oldest_rounds(Node node) const {
+  REDLOCK_ASSERT(!backlogs_[node].batches.empty());
+  return backlogs_[node].batches.front()->rounds;
 }
 
 void Outbox::drop_oldest(Node node) {
-  Backlog& backlog = backlogs_[node];
-  backlog.batches.front()->has_single_answers = true;
-  if (++backlog.answered == backlog.batches.front()->rounds.size()) {
-    drop_batch(node);
-  }
+  backlogs_[node].batches.front()->has_single_answers = true;
+  drop_batch(node);
 }
 
-bool Outbox::may_agree(Node node, std::size_t count) const {
-  const Backlog& backlog = backlogs_[node];
-  return backlog.answered == 0 && backlog.batches.front()->agreement && backlog.batches.front()->rounds.size() == count;
+bool Outbox::agree(Node node, NodeSet trusted, Quorum quorum) {
+  const SentBatch& sent = *backlogs_[node].batches.front();
+  if (!sent.agreement) {
+    return false;
+  }
+  sent.agreement->nodes.add(node);
+  // While every answer is a yes and a quorum is still to come, no owner could decide anything, so none is woken.
+  const bool is_early =
+      !sent.has_single_answers && !quorum.is_met_by(sent.agreement->nodes) && quorum.is_met_by(trusted & sent.batch.to);
+  if (!is_early && sent.agreement->rounds > 0) {
+    for (const std::shared_ptr<Round>& round : sent.rounds) {
+      if (round->owner) {
+        round->owner->on_agreement();
+      }
+    }
+  }
+  drop_batch(node);
+  return true;
 }
 
 void Outbox::drop_batch(Node node) {
   Backlog& backlog = backlogs_[node];
   std::shared_ptr<SentBatch> answered = std::move(backlog.batches.front());
   backlog.batches.pop_front();
-  backlog.answered = 0;
   backlog.since = backlog.batches.empty() ? never : backlog.batches.front()->sent;
   backlog.load.subtract(answered->load);
   REDLOCK_ASSERT(backlog.batches.empty() == (backlog.load.bytes == 0));
@@ -206,23 +242,9 @@ void Outbox::drop_batch(Node node) {
   }
 }
 
-void Outbox::withhold(Node node) {
-  for (const std::shared_ptr<SentBatch>& sent : untaken_) {
-    sent->batch.to.remove(node);
-  }
-  // A batch that has one node left would otherwise take in a command that is sent again to that node.
-  open_ = {};
-}
-
 template <class Condition>
 NodeSet Outbox::nodes_where(Condition condition) const {
-  NodeSet nodes;
-  for (Node node = 0; node < backlogs_.size(); ++node) {
-    if (condition(backlogs_[node])) {
-      nodes.add(node);
-    }
-  }
-  return nodes;
+  return NodeSet::first(backlogs_.size()).where([&](Node node) { return condition(backlogs_[node]); });
 }
 
 NodeSet Outbox::silent_since(Instant time) const {
@@ -239,6 +261,10 @@ NodeSet Outbox::with_renewals_of(std::size_t work) const {
 
 NodeSet Outbox::overflowing() const {
   return nodes_where([](const Backlog& backlog) { return backlog.load.bytes > max_backlog_bytes; });
+}
+
+NodeSet Outbox::with_releases() const {
+  return nodes_where([](const Backlog& backlog) { return backlog.load.releases > 0; });
 }
 
 }  // namespace redlock::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -9,60 +10,52 @@
 
 #include "base/pool.hpp"
 #include "group/round.hpp"
+#include "protocol/batch.hpp"
 
 namespace redlock::core {
 
-/// Gathers commands into batches, and remembers which of them each node has yet to answer.
+/// Gathers commands into batches, and remembers which batches each node has yet to answer: its *backlog*.
 ///
-/// A command joins the open batch of its kind, unless that would carry it past another command on the same name.
+/// A command joins the open batch of its type, unless that would carry it past another command on the same name.
 class Outbox {
  public:
   static constexpr std::size_t max_batch_keys = 128;  ///< One command may exceed it, but then closes the batch.
   static constexpr std::size_t max_backlog_bytes = std::size_t{128} << 20;
 
-  Outbox(std::size_t nodes, std::pmr::memory_resource& memory);
+  explicit Outbox(std::size_t nodes);
 
-  std::shared_ptr<Round> new_round() { return rounds_.take(); }
+  // Sending.
+
+  /// Starts a round that has no owner and no voters yet.
+  std::shared_ptr<Round> send(Command command, NodeSet to, bool listening, Instant now, Votes votes = {});
+
+  void send_again(const std::shared_ptr<Round>& round, Node node, bool listening, Instant now);
 
   /// The round's owner wants no more answers.
   void leave(std::shared_ptr<Round> round);
 
-  void send(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now);
-
   /// Closes the batches that have been gathered, and appends them to `batches`.
   void take(std::vector<std::shared_ptr<const Batch>>& batches, const Rules& rules);
 
-  /// The batch that the node's next reply belongs to. Null if it has been sent nothing that it has not answered.
+  /// Keeps the batches that have not been taken from going out on the node's next connection.
+  void withhold(Node node);
+
+  // Receiving. A node answers its batches in order.
+
+  /// The batch that the node's next reply belongs to. Null if it has answered all that has been taken for it.
   const Batch* awaited(Node node) const;
 
-  /// The round of the node's oldest unanswered command, which there must be. Valid until the next change.
-  const std::shared_ptr<Round>& oldest(Node node) const;
+  /// The rounds of the node's oldest unanswered batch, which there must be.
+  const std::vector<std::shared_ptr<Round>>& oldest_rounds(Node node) const;
+
+  /// Removes that batch from the backlog, once its rounds have been given their replies one by one.
   void drop_oldest(Node node);
 
-  /// Whether the node owes exactly `count` answers to the awaited batch, and may give them as one with `agree`.
-  bool may_agree(Node node, std::size_t count) const;
+  /// Counts a yes to every command of that batch, and removes it. It returns false, and does nothing, if the batch has
+  /// no `Agreement`. `trusted` are the nodes whose answers count.
+  bool agree(Node node, NodeSet trusted, Quorum quorum);
 
-  /// Takes a yes to all of the awaited batch. Calls `wake` with each owner, unless the nodes that have answered are
-  /// too few to decide anything. `voters` are the nodes whose answers count.
-  template <class Wake>
-  void agree(Node node, NodeSet voters, std::size_t quorum, Wake wake) {
-    const SentBatch& sent = *backlogs_[node].batches.front();
-    Agreement& agreement = *sent.agreement;
-    agreement.nodes.add(node);
-    const bool is_early =
-        !sent.has_single_answers && agreement.nodes.size() < quorum && (voters & sent.batch.to).size() >= quorum;
-    if (!is_early && agreement.rounds > 0) {
-      for (const std::shared_ptr<Round>& round : sent.rounds) {
-        if (round->owner) {
-          wake(*round->owner);
-        }
-      }
-    }
-    drop_batch(node);
-  }
-
-  /// Keeps batches that have not been taken from going out on the node's next connection.
-  void withhold(Node node);
+  // The backlogs.
 
   /// When the node's oldest unanswered command was sent, or `never`.
   Instant waiting_since(Node node) const { return backlogs_[node].since; }
@@ -70,14 +63,15 @@ class Outbox {
   /// The nodes that have not answered a command that was sent at `time` or before.
   NodeSet silent_since(Instant time) const;
 
-  /// The nodes with at least this much unanswered work: for calls, and for the watchdog's renewals.
+  /// The nodes with at least this much unanswered work: for calls, and for automatic renewals.
   NodeSet with_work_of(std::size_t work) const;
   NodeSet with_renewals_of(std::size_t work) const;
 
   /// The nodes whose unanswered commands take more than `max_backlog_bytes`.
   NodeSet overflowing() const;
 
-  bool awaits_release(Node node) const { return backlogs_[node].load.releases > 0; }
+  /// The nodes that have yet to answer a release or a `Revise`. A closing client waits for those.
+  NodeSet with_releases() const;
 
  private:
   /// What unanswered commands cost the node, and this process.
@@ -85,7 +79,7 @@ class Outbox {
     std::size_t work = 0;
     std::size_t renewals = 0;
     std::size_t bytes = 0;
-    std::size_t releases = 0;  ///< With the revisions of records, which a closing client waits for too.
+    std::size_t releases = 0;
 
     static Load of(const Command& command);
     void add(const Load& other);
@@ -107,28 +101,29 @@ class Outbox {
 
   struct Backlog {
     std::pmr::deque<std::shared_ptr<SentBatch>> batches;
-    std::size_t answered = 0;  ///< Within the first batch.
     Instant since = never;
     Load load{};
   };
 
+  void add(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now);
   SentBatch& batch_for(const Command& command, NodeSet to, bool listening, Instant now);
   void drop_batch(Node node);
 
   template <class Condition>
   NodeSet nodes_where(Condition condition) const;
 
+  std::pmr::unsynchronized_pool_resource memory_;
   Pool<Round> rounds_{8192};
   Pool<SentBatch> batches_{128};
   std::vector<Backlog> backlogs_;
   std::vector<std::shared_ptr<SentBatch>> untaken_;
-  std::array<SentBatch*, static_cast<std::size_t>(Op::release) + 1> open_{};  ///< By the `Op` of a lock.
+  std::array<SentBatch*, std::variant_size_v<Command>> open_{};  ///< The batch that each type of command may join.
   std::uint64_t last_serial_ = 0;
   std::uint64_t last_taken_ = 0;
 
   /// The serial of the last batch that used each name, by hash. A collision only starts a batch that was not needed.
   std::vector<std::uint64_t> last_use_;
-  std::vector<std::size_t> slots_;  ///< The hashes of the command that is being added.
+  std::vector<std::size_t> slots_;  ///< The hashes of the names of the command that is being added.
 };
 
 }  // namespace redlock::core

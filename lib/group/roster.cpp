@@ -6,12 +6,14 @@
 
 namespace redlock::core {
 
-Roster::Roster(const Config& config, const Guard& guard)
-    : config_(config), guard_(guard), members_(config.nodes.size()), connecting_(NodeSet::first(config.nodes.size())) {}
+Roster::Roster(const Config& config, const Clock& clock)
+    : config_(config), clock_(clock), members_(config.nodes.size()), connecting_(config.quorum().all_nodes()) {}
 
-void Roster::on_connecting(Node node) { connecting_.add(node); }
-
-void Roster::on_health(Node node, const Health& health, Duration round_trip, Instant now) {
+void Roster::on_health(Node node, const Health& health, Instant asked) {
+  const Instant now = clock_.now();
+  if (!config_.quorum().is_met_by(fit_)) {
+    gathering_until_ = now + scheduling_slack;
+  }
   Member& member = members_[node];
   if (health.info) {
     member.run_id = health.info->run_id;
@@ -19,13 +21,13 @@ void Roster::on_health(Node node, const Health& health, Duration round_trip, Ins
     member.started_by =
         now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
   }
-  member.denial = health.script_is_denied ? health.script_error : "";
+  member.denial = health.script_failed_as(Failure::Kind::denied) ? health.script_failure.value().cause : "";
   if (!health.info && config_.restart_guard) {
     member.denial = fault_of(health.lacks_info ? Trouble::lacks_command : Trouble::denies_info, "INFO").cause;
   }
   member.info = health.info;
   member.fault.reset();
-  member.latency = round_trip;
+  member.latency = now - asked;
   member.heard_at = now;
   connecting_.remove(node);
   connected_.add(node);
@@ -70,24 +72,15 @@ void Roster::vet_all() {
 }
 
 NodeSet Roster::untried() const {
-  NodeSet nodes;
-  for (const Node node : connecting_) {
-    if (!members_[node].fault) {
-      nodes.add(node);
-    }
-  }
-  return nodes;
+  return connecting_.where([this](Node node) { return !members_[node].fault; });
 }
 
 NodeSet Roster::misconfigured() const {
-  NodeSet nodes = connected_ - fit_;
-  for (Node node = 0; node < members_.size(); ++node) {
+  const auto has_refused = [this](Node node) {
     const std::optional<Fault>& fault = members_[node].fault;
-    if (fault && fault->misconfigured && !connecting_.has(node)) {
-      nodes.add(node);
-    }
-  }
-  return nodes;
+    return fault && fault->misconfigured;
+  };
+  return (connected_ - fit_) | (config_.quorum().all_nodes() - connecting_).where(has_refused);
 }
 
 std::optional<Fault> Roster::doubt_about(Node node) const {
@@ -95,23 +88,13 @@ std::optional<Fault> Roster::doubt_about(Node node) const {
   if (!fit_.has(node)) {
     return Fault{.cause = member.defect, .misconfigured = true};
   }
-  // The first of two duplicates keeps the vote, but it can just as well be the wrong one.
+  // Of two addresses that lead to one server the first keeps the vote, but it may be the one that has gone astray.
   for (const Node other : connected_ - fit_) {
     if (member.info && members_[other].run_id == member.run_id) {
       return Fault{fmt::format("it reached the same server as {}, and is dialled again", config_.nodes[other])};
     }
   }
   return std::nullopt;
-}
-
-NodeSet Roster::guarded(Instant now) const {
-  NodeSet nodes;
-  for (const Node node : fit_) {
-    if (now < guard_.end(node)) {
-      nodes.add(node);
-    }
-  }
-  return nodes;
 }
 
 const ServerInfo* Roster::info(Node node) const {
@@ -125,16 +108,10 @@ bool Roster::may_have_started_after(std::string_view run_id, Instant time) const
 }
 
 NodeSet Roster::up_since(Instant time) const {
-  NodeSet nodes;
-  for (const Node node : connected_) {
-    if (members_[node].info && members_[node].started_by <= time) {
-      nodes.add(node);
-    }
-  }
-  return nodes;
+  return connected_.where([&](Node node) { return members_[node].info && members_[node].started_by <= time; });
 }
 
-NodeStatus Roster::status(Node node, Instant now) const {
+NodeStatus Roster::status(Node node) const {
   const Member& member = members_[node];
   NodeStatus status{.node = config_.nodes[node], .state = NodeState::voting};
   status.latency = std::chrono::ceil<std::chrono::microseconds>(member.latency);
@@ -147,10 +124,6 @@ NodeStatus Roster::status(Node node, Instant now) const {
   } else if (!fit_.has(node)) {
     status.state = NodeState::misconfigured;
     status.reason = member.defect;
-  } else if (now < guard_.end(node)) {
-    status.state = NodeState::guarded;
-    status.reason = guard_.reason(node);
-    status.guard_left = std::chrono::ceil<Millis>(guard_.end(node) - now);
   } else if (member.info && member.info->replicas > 0) {
     status.reason = "it has replicas, and a failover to one can grant a lock twice: never promote them";
   }

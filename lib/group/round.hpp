@@ -1,22 +1,38 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include "base/assert.hpp"
 #include "protocol/commands.hpp"
 
 namespace redlock::core {
 
-class Sender;
+class Round;
+
+/// Whoever wants the replies to a round.
+class RoundOwner {
+ public:
+  virtual void on_reply(Round& round, Node node, Reply&& reply) = 0;
+
+  /// A node has said yes to the whole batch. The round's votes show that already, so `on_reply` is not called.
+  virtual void on_agreement() = 0;
+
+  /// Whether the command may still be sent again to a node that had lost its scripts, and so did not run it.
+  virtual bool may_resend() { return true; }
+
+ protected:
+  ~RoundOwner() = default;
+};
 
 /// The nodes that have said a plain yes to every command of one batch. Nearly all answers are of that kind, so they are
 /// counted here once, and not in each round.
 struct Agreement {
   NodeSet nodes;
-  std::size_t rounds = 0;  ///< Those that their owners have not left.
+  std::size_t rounds = 0;  ///< How many rounds of the batch have not been left by their owners.
 };
 
 /// One command sent to several nodes at once, and their answers so far.
@@ -24,57 +40,49 @@ class Round {
  public:
   Command command;
   NodeSet sent;
-  /// None is added after the start, since a node that leaves the guard later may have run the command inside it.
-  NodeSet voters;
   NodeSet resent;
   Instant start;
   Instant quorum_voted_at = never;
+  Votes votes;
 
-  /// Who wants the answers, if anyone. A round stays in the nodes' backlogs after its owner has left it.
-  Sender* owner = nullptr;
+  /// Null if nobody wants the answers. A round stays in the nodes' backlogs after its owner has left it.
+  RoundOwner* owner = nullptr;
 
-  /// That of the batch in which the command first left.
+  /// That of the batch in which the command first left. `votes` reads it.
   std::shared_ptr<Agreement> agreement;
 
-  /// The replies that carry more than a verdict, from voters and others.
-  std::vector<std::pair<Node, Reply>> details;
+  // The replies that say more than a verdict. These come from all nodes, so check `votes` for who counts.
+  std::vector<std::pair<Node, ClaimVote>> claim_votes;
+  std::vector<std::pair<Node, Failure>> failures;
 
+  /// Only for the commands of locks.
+  const Bid& bid() const { return *bid_of(command); }
+
+  /// Counts a vote or a failure.
   void record(Node node, Reply&& reply) {
-    REDLOCK_ASSERT(sent.has(node) && !answered().has(node));
-    answered_.add(node);
-    by_verdict_[static_cast<std::size_t>(reply.verdict)].add(node);
-    if (reply.has_details()) {
-      details.emplace_back(node, std::move(reply));
+    REDLOCK_ASSERT(sent.has(node));
+    if (const std::optional<Verdict> verdict = verdict_of(reply)) {
+      votes.add(node, *verdict);
+    } else {
+      votes.add_failure(node);
+    }
+    if (auto* const failure = std::get_if<Failure>(&reply)) {
+      failures.emplace_back(node, std::move(*failure));
+    } else if (auto* const vote = std::get_if<ClaimVote>(&reply); vote != nullptr && !is_plain_yes(reply)) {
+      claim_votes.emplace_back(node, std::move(*vote));
     }
   }
 
-  /// The voters that gave this verdict.
-  NodeSet said(Verdict verdict) const {
-    return (by_verdict_[static_cast<std::size_t>(verdict)] | (verdict == Verdict::yes ? agreed() : NodeSet{})) & voters;
-  }
-  NodeSet refused() const {
-    return said(Verdict::no) | said(Verdict::queued) | said(Verdict::low_fence) | said(Verdict::recorded) |
-           said(Verdict::foreign) | said(Verdict::data);
-  }
-  NodeSet voted() const { return said(Verdict::yes) | said(Verdict::restored) | refused(); }
-  NodeSet pending() const { return voters - answered(); }
-
+  /// Makes it ready for the pool.
   void clear() {
     REDLOCK_ASSERT(owner == nullptr);
-    command.bid.reset();
+    command = {};
     agreement.reset();
-    details.clear();
-    resent = answered_ = {};
-    by_verdict_ = {};
+    claim_votes.clear();
+    failures.clear();
+    resent = {};
     quorum_voted_at = never;
   }
-
- private:
-  NodeSet agreed() const { return agreement ? agreement->nodes : NodeSet{}; }
-  NodeSet answered() const { return answered_ | agreed(); }
-
-  NodeSet answered_;
-  std::array<NodeSet, static_cast<std::size_t>(Verdict::failed) + 1> by_verdict_;
 };
 
 }  // namespace redlock::core

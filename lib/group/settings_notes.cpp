@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
+#include "base/rare_branch.hpp"
 #include "base/text.hpp"
-#include "engine/context.hpp"
 
 namespace redlock::core {
 namespace {
@@ -27,7 +26,7 @@ std::string as_field(std::string_view text) {
 
 // "<format version> <max_ttl> <life> <expiry> <run_id>=<address>,... <guarded or unguarded>".
 // A later version may add fields.
-std::string text_of(const Notes::Note& note, Millis life) {
+std::string text_of(const SettingsNotes::Note& note, Millis life) {
   std::string text = fmt::format("{} {} {} {} ", format_version, note.max_ttl.count(), life.count(), note.expiry);
   for (const auto& [run_id, address] : note.nodes) {
     text.append(run_id).append("=").append(address).append(",");
@@ -36,7 +35,7 @@ std::string text_of(const Notes::Note& note, Millis life) {
   return text.append(note.is_guarded == true ? "guarded" : "unguarded");
 }
 
-std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
+std::optional<SettingsNotes::Note> parse(const StoredNote& stored, Instant now) {
   std::string_view text = stored.text;
   const std::int64_t version = take_number(text, ' ');
   const Millis max_ttl(take_number(text, ' '));
@@ -46,10 +45,10 @@ std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
       stored.time_left < Millis::zero() || stored.time_left > life) {
     return std::nullopt;
   }
-  Notes::Note note{.max_ttl = max_ttl,
-                   .expiry = printable(take_field(text, ' ')),
-                   .written = now - (life - stored.time_left),
-                   .expires = now + stored.time_left};
+  SettingsNotes::Note note{.max_ttl = max_ttl,
+                           .expiry = printable(take_field(text, ' ')),
+                           .written = now - (life - stored.time_left),
+                           .expires = now + stored.time_left};
   for (std::string_view list = take_field(text, ' '); !list.empty() && note.nodes.size() < max_nodes;) {
     std::string_view entry = take_field(list, ',');
     const std::string_view run_id = take_field(entry, '=');
@@ -61,63 +60,71 @@ std::optional<Notes::Note> parse(const StoredNote& stored, Instant now) {
   return note;
 }
 
-std::string names_of(const Notes::Note& note) {
+std::string names_of(const SettingsNotes::Note& note) {
   return note.hosts.empty() ? "this client" : fmt::format("clients on {}", fmt::join(note.hosts, ", "));
 }
 
-std::string addresses_of(const Notes::Note& note) {
+std::string addresses_of(const SettingsNotes::Note& note) {
   std::string text;
-  for (const Notes::Entry& entry : note.nodes) {
+  for (const SettingsNotes::Entry& entry : note.nodes) {
     text.append(text.empty() ? "" : ",").append(entry.address);
   }
   return text;
 }
 
-// A node that has missed a health check may have restarted behind a silent connection, so its run_id is left out.
+// For how long after a health check a note may give that node's run_id. A node that has missed the next check may have
+// restarted behind a silent connection, and then has another.
 Duration life_of_run_id(const Config& config) {
   return config.check_interval() + std::max<Duration>(config.check_interval() / 2, Millis(200));
 }
 
 // How old the run_ids in a note can have been when it was written. Release 0.2.0 kept one until it gave up the
 // connection.
-Duration age_of_run_ids(const Notes::Note& note, const Config& config) {
+Duration age_of_run_ids(const SettingsNotes::Note& note, const Config& config) {
   return note.is_guarded.has_value() ? life_of_run_id(config) : config.silence_limit() + (3 * config.check_interval());
 }
 
 }  // namespace
 
-Notes::Note Notes::own() const {
-  const Config& config = context_.config;
-  Note note{.max_ttl = config.max_ttl,
-            .expiry = to_string(config.expiry),
-            .is_guarded = config.restart_guard,
-            .written = context_.now};
-  for (const Node node : context_.all_nodes()) {
-    const bool is_recent = context_.now - context_.roster.heard_at(node) <= life_of_run_id(config);
-    const ServerInfo* const info = is_recent ? context_.roster.info(node) : nullptr;
-    note.nodes.push_back({info ? as_field(info->run_id).substr(0, run_id_bytes) : "", as_field(config.nodes[node])});
+SettingsNotes::Note SettingsNotes::own() const {
+  Note note{.max_ttl = config_.max_ttl,
+            .expiry = to_string(config_.expiry),
+            .is_guarded = config_.restart_guard,
+            .written = clock_.now()};
+  for (const Node node : config_.quorum().all_nodes()) {
+    const bool is_recent = clock_.now() - roster_.heard_at(node) <= life_of_run_id(config_);
+    const ServerInfo* const info = is_recent ? roster_.info(node) : nullptr;
+    note.nodes.push_back({info ? as_field(info->run_id).substr(0, run_id_bytes) : "", as_field(config_.nodes[node])});
   }
   return note;
 }
 
-// It outlasts every lease that is taken before the next check, even if that check is missed.
-void Notes::tell(Check& check) const {
-  const Config& config = context_.config;
-  check.note_life = config.max_ttl + std::chrono::ceil<Millis>(3 * config.check_interval());
-  check.note = text_of(own(), check.note_life);
-  check.host = config.owner.substr(0, config.owner.find(':'));
+bool SettingsNotes::on_attempt() {
+  const bool is_first = role_ == Role::observer;
+  role_ = is_first ? Role::bidder : role_;
+  return is_first;
 }
 
-void Notes::on_health(const Health& health) {
-  std::erase_if(notes_, [this](const auto& entry) { return entry.second.expires < context_.now; });
+void SettingsNotes::tell(command::CheckHealth& check) const {
+  if (role_ == Role::observer || !refusal().empty()) {
+    return;
+  }
+  // The note outlasts every lease that is taken before the next check, even if that check is missed.
+  check.note_life = config_.max_ttl + std::chrono::ceil<Millis>(3 * config_.check_interval());
+  check.note = text_of(own(), check.note_life);
+  check.host = config_.owner.substr(0, config_.owner.find(':'));
+}
+
+void SettingsNotes::on_health(const Health& health) {
+  std::erase_if(notes_, [this](const auto& entry) { return entry.second.expires < clock_.now(); });
   for (const StoredNote& stored : health.notes) {
     take_in(stored);
   }
   announce();
 }
 
-void Notes::take_in(const StoredNote& stored) {
-  std::optional<Note> note = parse(stored, context_.now);
+void SettingsNotes::take_in(const StoredNote& stored) {
+  std::optional<Note> note = parse(stored, clock_.now());
   if (!note) {
     return;
   }
@@ -137,7 +144,7 @@ void Notes::take_in(const StoredNote& stored) {
   }
 }
 
-void Notes::announce() {
+void SettingsNotes::announce() {
   std::set<std::string> disagreeing;
   const Note mine = notes_.empty() ? Note{} : own();
   missed_quorum_.clear();
@@ -148,15 +155,21 @@ void Notes::announce() {
         missed_quorum_ = reason;
       }
       if (!announced_.contains(text)) {
-        context_.telemetry.on_disagreement(fmt::format("{}", fmt::join(note.hosts, ",")), reason);
+        if (Event* const event = journal_.add_event(Event::Kind::disagreement, clock_.now())) {
+          event->name = fmt::format("{}", fmt::join(note.hosts, ","));
+          event->error = Error(Errc::misconfigured, reason + ".");
+        }
+        journal_.log(LogLevel::error, reason);
       }
     }
   }
+  if (REDLOCK_RARE(!announced_.empty() && disagreeing.empty())) {
+    journal_.log(LogLevel::info, "the clients of these nodes agree again");
+  }
   announced_ = std::move(disagreeing);
-  context_.telemetry.count_disagreements(announced_.size());
 }
 
-Millis Notes::longest_ttl() const {
+Millis SettingsNotes::longest_ttl() const {
   Millis longest{};
   for (const auto& [text, note] : notes_) {
     longest = std::max(longest, note.max_ttl);
@@ -164,8 +177,8 @@ Millis Notes::longest_ttl() const {
   return longest;
 }
 
-std::string Notes::disagreement(const Note& one, const Note& other) const {
-  if (!one.is_in_use(context_.now) || !other.is_in_use(context_.now)) {
+std::string SettingsNotes::disagreement(const Note& one, const Note& other) const {
+  if (!one.is_in_use(clock_.now()) || !other.is_in_use(clock_.now())) {
     return "";
   }
   std::vector<std::string> causes;
@@ -173,7 +186,7 @@ std::string Notes::disagreement(const Note& one, const Note& other) const {
     causes.push_back(
         fmt::format("their quorums can miss each other ({} against {})", addresses_of(one), addresses_of(other)));
   }
-  // The other modes differ only in whether a call stays.
+  // Only `classic` is at odds with the other modes. `confirmed` and `watched` differ only in whether a call stays.
   if (const std::string_view classic = to_string(Expiry::classic);
       (one.expiry == classic) != (other.expiry == classic)) {
     causes.push_back(fmt::format("their expiry differs ({} against {})", one.expiry, other.expiry));
@@ -194,18 +207,19 @@ std::string Notes::disagreement(const Note& one, const Note& other) const {
       names_of(one), names_of(other), fmt::join(causes, ", and "));
 }
 
-// Whatever is not known counts in favour of agreement, so that an outage or a restart raises no alarm.
-bool Notes::can_miss_each_other(const Note& one, const Note& other) const {
+// Two quorums can miss each other if the nodes that both clients list can be divided between them. A node whose
+// identity is uncertain counts as listed by both, so that an outage or a restart raises no alarm.
+bool SettingsNotes::can_miss_each_other(const Note& one, const Note& other) const {
   const auto is_listed = [](const Entry& entry, const Note& note) {
     return std::ranges::any_of(note.nodes, [&](const Entry& listed) {
       return listed.address == entry.address || (!entry.run_id.empty() && listed.run_id == entry.run_id);
     });
   };
   const auto count_unsure = [&](const Note& note, const Note& against) {
-    const Instant known_at = against.written - age_of_run_ids(against, context_.config);
+    const Instant known_at = against.written - age_of_run_ids(against, config_);
     return std::ranges::count_if(note.nodes, [&](const Entry& entry) {
       return !is_listed(entry, against) &&
-             (entry.run_id.empty() || context_.roster.may_have_started_after(entry.run_id, known_at));
+             (entry.run_id.empty() || roster_.may_have_started_after(entry.run_id, known_at));
     });
   };
   const auto listed_by_both =
@@ -213,8 +227,8 @@ bool Notes::can_miss_each_other(const Note& one, const Note& other) const {
   const auto shared = std::min({listed_by_both + count_unsure(one, other) + count_unsure(other, one),
                                 std::ssize(one.nodes), std::ssize(other.nodes)});
   const auto shared_needed = [&](const Note& note) {
-    const auto size = std::ssize(note.nodes);
-    return std::max<std::ptrdiff_t>((size / 2) + 1 - (size - shared), 0);
+    const auto quorum = static_cast<std::ptrdiff_t>(Quorum(note.nodes.size()).size());
+    return std::max<std::ptrdiff_t>(quorum - (std::ssize(note.nodes) - shared), 0);
   };
   return shared_needed(one) + shared_needed(other) <= shared;
 }

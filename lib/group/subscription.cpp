@@ -1,20 +1,17 @@
 #include "group/subscription.hpp"
 
-#include "engine/context.hpp"
-
 namespace redlock::core {
 
 void Subscription::keep_up() {
-  const Config& config = context_.config;
-  if (state_ != State::closed && silence_.tick(config.check_interval()) >= config.silence_limit()) {
-    if (state_ == State::quiet) {
+  if (phase_ != Phase::closed && silence_.tick(config_.check_interval()) >= config_.silence_limit()) {
+    if (phase_ == Phase::subscribed) {
       ask();
     } else {
       close();
     }
   }
-  if (state_ == State::closed && context_.now >= retry_at_) {
-    state_ = State::opening;
+  if (phase_ == Phase::closed && clock_.now() >= retry_at_) {
+    phase_ = Phase::opening;
     silence_ = {};
     order(Order::Action::open);
   }
@@ -26,36 +23,35 @@ void Subscription::close() {
 }
 
 void Subscription::on_opened() {
-  if (state_ == State::opening) {
+  if (phase_ == Phase::opening) {
     ask();
   }
 }
 
 void Subscription::on_subscribed() {
-  if (state_ == State::asking) {
-    state_ = State::quiet;
+  if (phase_ == Phase::asking) {
+    phase_ = Phase::subscribed;
     silence_.on_heard();
-    context_.listening.add(node_);
+    listening_.add(node_);
   }
 }
 
 void Subscription::on_closed(const Fault& fault) {
-  if (std::exchange(state_, State::closed) == State::closed) {
+  if (std::exchange(phase_, Phase::closed) == Phase::closed) {
     return;
   }
   order(Order::Action::close);
-  context_.listening.remove(node_);
+  listening_.remove(node_);
   if (fault.misconfigured) {
     // Each refusal adds to the node's ACL log, so the next try comes late.
-    retry_at_ = context_.now + std::chrono::minutes(1);
+    retry_at_ = clock_.now() + std::chrono::minutes(1);
   }
 }
 
-void Subscription::order(Order::Action action) { context_.turn.orders.push_back({action, node_, Purpose::notices}); }
-
-// The health check of a quiet connection is to subscribe again. PING would do, but the least ACL does not allow it.
+// To learn whether a silent connection is alive, it subscribes again. PING would do, but the least ACL does not allow
+// it.
 void Subscription::ask() {
-  state_ = State::asking;
+  phase_ = Phase::asking;
   silence_ = {};
   order(Order::Action::subscribe);
 }

@@ -1,16 +1,20 @@
 #pragma once
 
-#include "engine/turn.hpp"
+#include <vector>
+
+#include "base/clock.hpp"
 #include "group/silence.hpp"
+#include "protocol/batch.hpp"
+#include "protocol/config.hpp"
 
 namespace redlock::core {
 
-class Context;
-
-/// The life of the second connection to a node, on which waiters hear that it is their turn. Without it they poll.
+/// The life of the second connection to a node, on which waiters get their notices. Without it they poll.
 class Subscription {
  public:
-  Subscription(Context& context, Node node) : context_(context), node_(node) {}
+  /// It appends what it wants done to `orders`, and keeps its node in `listening` while it is subscribed.
+  Subscription(Node node, const Config& config, const Clock& clock, std::vector<Order>& orders, NodeSet& listening)
+      : node_(node), config_(config), clock_(clock), orders_(orders), listening_(listening) {}
 
   /// Opens the connection if there is none, and otherwise checks that it is alive. Called at each health check.
   void keep_up();
@@ -19,19 +23,24 @@ class Subscription {
   void close();
 
   void on_opened();
-  void on_subscribed();
   void on_heard() { silence_.on_heard(); }
+  void on_subscribed();
   void on_closed(const Fault& fault);
 
  private:
-  enum class State { closed, opening, asking, quiet };
+  /// The phases follow each other in this order. A connection that has been silent goes from `subscribed` back to
+  /// `asking`, and any failure leads to `closed`.
+  enum class Phase { closed, opening, asking, subscribed };
 
-  void order(Order::Action action);
+  void order(Order::Action action) { orders_.push_back({action, node_, Purpose::notices}); }
   void ask();
 
-  Context& context_;
   Node node_;
-  State state_ = State::closed;
+  const Config& config_;
+  const Clock& clock_;
+  std::vector<Order>& orders_;
+  NodeSet& listening_;
+  Phase phase_ = Phase::closed;
   Silence silence_;
   Instant retry_at_ = Instant::min();
 };

@@ -1,30 +1,42 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "calls/machine.hpp"
 #include "leases/lease_state.hpp"
-#include "protocol/commands.hpp"
+#include "protocol/bid.hpp"
+#include "protocol/node_set.hpp"
 #include "redlock/events.hpp"
-#include "redlock/export.hpp"
 
 namespace redlock::core {
 
-class Release;
+class LeaseKeeper;
 
 /// The one object for an attempt and, if that is granted, for the lease until its release has ended. As a machine it is
-/// the timer for its renewals and for its loss. A client may have millions, so it is small.
-class REDLOCK_INTERNAL_API Holding final : public Machine {
-  // These come first, where they fit into the end of the base class.
-  bool renewing_ = false;
-  bool has_cleaned_up_ = false;
+/// the timer for the lease's renewals and for its loss. A client may have millions, so it is small.
+class Holding final : public Machine {
+  /// `advance` shows how they follow each other. A release can end the machine in any phase after the first.
+  enum class Phase : std::uint8_t {
+    attempt,     ///< It has not been granted, and does not run.
+    held,        ///< It waits for the time of its next renewal.
+    renewing,    ///< The `Renewer` has it. It is `held` again when that renewal ends, either way.
+    lost,        ///< It waits until its keys have run out.
+    cleaned_up,  ///< Its records have been released. It waits for its holder to let go.
+  };
+
+  // These come first, where they fit into the padding of the base class.
+  Phase phase_ = Phase::attempt;
   std::uint8_t failed_renewals_ = 0;
 
  public:
-  Holding(Bid wanted, Terms kept_on) : bid(std::move(wanted)), terms(std::move(kept_on)) {}
+  Holding(LeaseKeeper& kept_by, Bid wanted, Terms kept_on)
+      : keeper(kept_by), bid(std::move(wanted)), terms(std::move(kept_on)) {}
 
   // Any thread may read these after the grant, since they never change again.
+  LeaseKeeper& keeper;
   Bid bid;
   const Terms terms;
   std::optional<std::int64_t> fence;
@@ -32,21 +44,17 @@ class REDLOCK_INTERNAL_API Holding final : public Machine {
 
   LeaseState state;
 
+  // The rest is for the engine's thread.
+
   /// The bid, as a share of the object that it is part of.
   static std::shared_ptr<const Bid> bid_of(const std::shared_ptr<Holding>& lease) { return {lease, &lease->bid}; }
 
-  /// Ends the lease at once, on any thread, and returns the call that deletes its keys. Null if it was released before.
-  static std::shared_ptr<Release> release(const std::shared_ptr<Holding>& lease, Instant now);
-
-  // The rest is for the engine's thread.
-
-  /// What the record must say for a round that starts now. It covers every earlier round, answered or not.
-  Promise promise(const Context& context, Millis ttl);
-
+  /// The ballot for a round that starts now. Its promise also covers every earlier round, answered or not.
+  static Ballot next_ballot(const std::shared_ptr<Holding>& lease, Millis ttl);
   void count_versions_from(std::uint64_t version) { version_ = version; }
 
   /// Turns the attempt into a lease. `start` is that of the round that won it.
-  static void grant(const std::shared_ptr<Holding>& lease, Context& context, Instant start, NodeSet touched);
+  static void grant(const std::shared_ptr<Holding>& lease, Instant start, NodeSet touched);
 
   void advance() override;
   void close() override;
@@ -54,8 +62,11 @@ class REDLOCK_INTERNAL_API Holding final : public Machine {
   /// Declares the loss first if it is due, so that no late event can revive the lease.
   bool still_held();
 
-  /// Stops the lease, whose holder has let go of it in time or too late. Returns whether it was held until now.
+  /// Stops the machine, since the holder has let go, in time or too late. Returns whether the lease was held until now.
   bool end(bool in_time);
+
+  /// Called once the call that has released the lease, or handed it over, is done. The holder let go at `at`.
+  void on_released(Instant at, bool in_time, const std::optional<Error>& error);
 
   /// A loss is final. The keys stay for their ttl, since the holder's work may be winding down.
   void lose(LossReason reason);
@@ -70,7 +81,8 @@ class REDLOCK_INTERNAL_API Holding final : public Machine {
 
   /// False if the holder has ended the lease in the meantime, by releasing it or by seeing it run out.
   bool on_renewed(Instant start, Millis ttl);
-  void on_watchdog_done(bool renewed);
+
+  void on_automatic_renewal_ended(bool renewed);
 
  private:
   std::shared_ptr<Holding> share() { return {self(), this}; }

@@ -24,7 +24,8 @@ class LeaseState final : public Task {
     valid_until_ = valid_until.time_since_epoch().count();
   }
 
-  /// Zero once the lease has ended. Whoever sees the time run out ends it, so that no renewal can undo that answer.
+  /// Zero once the lease has ended. A thread that finds the time run out marks the lease as lost, so that a renewal
+  /// which arrives a moment later cannot make it valid again.
   Duration remaining(Instant now) {
     std::int64_t until = valid_until_;
     while (is_live(until)) {
@@ -40,7 +41,7 @@ class LeaseState final : public Task {
   /// False if the lease has ended.
   bool renew(Instant valid_until) { return is_live(replace_if_live(valid_until.time_since_epoch().count())); }
 
-  /// False if the lease was released in time, which leaves nothing to signal.
+  /// Returns whether `lost()` must fire. It must not if the lease was released in time.
   bool lose() { return replace_if_live(lost) != released; }
 
   Release release(Instant now) {
@@ -53,7 +54,8 @@ class LeaseState final : public Task {
 
   bool is_released() const { return valid_until_ <= released; }
 
-  /// True for the first who asks: the caller that is handed the lease, or a `close` that comes before that.
+  /// A granted lease goes either to its caller, or to a `close` that comes before the caller has it. This is true for
+  /// whichever of the two asks first.
   bool claim() { return !claimed_.exchange(true); }
 
   std::stop_token lost_token() { return signals().lost.get_token(); }
@@ -63,7 +65,8 @@ class LeaseState final : public Task {
 
   void run() override {
     Signals& both = signals();
-    // libstdc++ and libc++ run the newest callback first. Any other order would only make this one later.
+    // libstdc++ and libc++ run the newest stop callback first, so this one fires `first` ahead of the user's. With any
+    // other order it would still fire, only later.
     const std::stop_callback newest(both.lost.get_token(), [&both] { both.first.request_stop(); });
     both.lost.request_stop();
   }

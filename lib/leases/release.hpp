@@ -1,20 +1,20 @@
 #pragma once
 
 #include <memory>
-#include <utility>
 
 #include "calls/call.hpp"
+#include "leases/holding.hpp"
 
 namespace redlock::core {
-
-class Holding;
 
 /// Runs one round of compare-delete for a lease that has ended. It never retries: keys that it misses expire.
 class Release final : public VoidCall {
  public:
+  /// Ends the lease at once, on any thread, and returns the call that deletes its keys. Null if it was released before.
+  static std::shared_ptr<Release> of(const std::shared_ptr<Holding>& lease, Instant now);
+
   /// The holder ended the lease at this time, before its loss or after it.
-  Release(std::shared_ptr<Holding> lease, Instant at, bool in_time)
-      : in_time_(in_time), lease_(std::move(lease)), at_(at) {}
+  Release(std::shared_ptr<Holding> lease, Instant at, bool in_time);
 
   void begin() override;
   void advance() override;
@@ -23,18 +23,17 @@ class Release final : public VoidCall {
   void close() override {}
 
  private:
-  void count_votes();
-  void on_finished(Context& context) override;
+  enum class Phase { waiting_for_room, voting };
 
+  void count_votes();
+  void on_finished() override;
+
+  Phase phase_ = Phase::waiting_for_room;
   bool in_time_;
   bool was_held_ = false;
   std::shared_ptr<Holding> lease_;
   Instant at_;
   Instant deadline_;
 };
-
-/// Sends a release whose answers nobody waits for, as soon as there is room. It goes to those of `to` that are still
-/// connected then, and ahead of every later acquire.
-void clean_up(Context& context, Command release, NodeSet to);
 
 }  // namespace redlock::core

@@ -1,77 +1,74 @@
 #include "leases/renewal.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "base/rare_branch.hpp"
 #include "calls/explain.hpp"
-#include "engine/context.hpp"
-#include "leases/holding.hpp"
-#include "protocol/votes.hpp"
+#include "leases/lease_keeper.hpp"
 
 namespace redlock::core {
 
-void Renewal::begin() { deadline_ = context_->now + context_->config.node_timeout; }
+Renewal::Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin)
+    : VoidCall(lease->keeper.dispatcher), origin_(origin), lease_(std::move(lease)), ttl_(ttl) {}
 
 void Renewal::advance() {
   if (!lease_->still_held()) {
     finish(lease_lost());
-  } else if (round_) {
-    count_votes();
-  } else {
+  } else if (phase_ == Phase::waiting_for_room) {
     try_to_send();
+  } else {
+    count_votes();
   }
 }
 
-bool Renewal::may_resend() { return lease_->still_held(); }
-
+// An automatic renewal has found its room already, in the window of the `Renewer`.
 void Renewal::try_to_send() {
-  if (!context_->is_quorum(context_->voters())) {
-    fail(no_quorum(*context_, nullptr));
-  } else if (origin_ == Origin::watchdog || enter_window(Lane::leases, deadline_)) {
-    start_round({.op = Op::renew,
-                 .bid = Holding::bid_of(lease_),
-                 .ttl = ttl_,
-                 .origin = origin_,
-                 .promise = lease_->promise(*context_, ttl_)},
-                context_->reachable());
+  if (!nodes_.can_vote()) {
+    fail(no_quorum(nodes_));
+  } else if (origin_ == Origin::renewer || enter_window(Lane::leases, deadline_)) {
+    start_round(command::Renew{.ballot = Holding::next_ballot(lease_, ttl_), .origin = origin_}, nodes_.reachable());
     lease_->touch(round_->sent);
+    phase_ = Phase::voting;
     count_votes();
   }
 }
 
 void Renewal::count_votes() {
-  Context& context = *context_;
-  const TokenVotes votes(*round_, context.config.quorum());
-  if (votes.is_denied) {
+  const Votes& votes = round_->votes;
+  if (REDLOCK_RARE(votes.token_was_missing() == Outcome::won)) {
     lease_->lose(LossReason::taken);
     finish(lease_lost());
     return;
   }
-
+  // Even when a quorum has the token, the other voters could still show that a quorum lacked it before. They are waited
+  // for, but only for half the time that the lease has left.
+  const bool is_kept = votes.token_is_kept() == Outcome::won;
   const Instant lost_at = lease_->lost_at();
-  const Instant until =
-      std::min(deadline_, votes.is_enough ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
-  if (context.now < until && votes.may_change) {
-    context.scheduler.wake_at(*this, until);
-  } else if (votes.is_enough) {
+  const Instant until = std::min(deadline_, is_kept ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+
+  if (now() < until && votes.token_is_in_doubt()) {
+    wake_at(until);
+  } else if (is_kept) {
     finish(lease_->on_renewed(round_->start, ttl_) ? std::nullopt : std::optional(lease_lost()));
-  } else if (context.is_quorum(round_->voted())) {
-    fail(renewal_outvoted(context, *round_));
-  } else if (was_cut_short()) {
+  } else if (REDLOCK_RARE(votes.heard() == Outcome::won)) {
+    fail(renewal_outvoted(nodes_, *round_));
+  } else if (REDLOCK_RARE(was_cut_short())) {
     give_up_for_lack_of_room();
   } else {
-    fail(no_quorum(context, round_.get()));
+    fail(no_quorum(nodes_, round_.get()));
   }
 }
 
 void Renewal::fail(Error failure) {
-  context_->telemetry.on_renewal_failed(*lease_, failure);
+  lease_->keeper.telemetry.on_renewal_failed(*lease_, failure);
   finish(std::move(failure));
 }
 
-void Renewal::on_finished(Context& /*context*/) {
-  if (origin_ == Origin::watchdog && lease_->is_running()) {
-    lease_->on_watchdog_done(!error);
+void Renewal::on_finished() {
+  if (origin_ == Origin::renewer && lease_->is_running()) {
+    lease_->on_automatic_renewal_ended(!error);
   }
 }
 

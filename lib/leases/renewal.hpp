@@ -3,33 +3,31 @@
 #include <memory>
 
 #include "calls/call.hpp"
+#include "leases/holding.hpp"
 
 namespace redlock::core {
 
-class Holding;
-
-/// One round that extends a lease.
-///
-/// It succeeds if a quorum holds the token now and one of them did before. So a lease won on a bare quorum survives
-/// the death of a node, and one that has expired is never taken again in silence.
+/// One round that extends a lease, if `Votes::token_is_kept`. If a quorum lacked the token, the lease is lost.
 class Renewal final : public VoidCall {
  public:
-  Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin)
-      : lease_(std::move(lease)), ttl_(ttl), origin_(origin) {}
+  Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin);
 
-  void begin() override;
+  void begin() override { deadline_ = now() + config().node_timeout; }
   void advance() override;
-  bool may_resend() override;
+  bool may_resend() override { return lease_->still_held(); }
 
  private:
+  enum class Phase { waiting_for_room, voting };
+
   void try_to_send();
   void count_votes();
   void fail(Error failure);
-  void on_finished(Context& context) override;
+  void on_finished() override;
 
+  Phase phase_ = Phase::waiting_for_room;
+  Origin origin_;
   std::shared_ptr<Holding> lease_;
   Millis ttl_;
-  Origin origin_;
   Instant deadline_;
 };
 

@@ -2,34 +2,34 @@
 
 #include <utility>
 
-#include "engine/context.hpp"
 #include "leases/holding.hpp"
 #include "leases/renewal.hpp"
 
 namespace redlock::core {
 
-void Watchdog::add(std::shared_ptr<Holding> lease) {
+void Renewer::add(std::shared_ptr<Holding> lease) {
   const Instant lost_at = lease->lost_at();
   due_[lost_at].push_back(std::move(lease));
 }
 
-void Watchdog::let_in() {
+void Renewer::let_in() {
   while (!due_.empty() && has_room()) {
     auto& leases = due_.begin()->second;
     if (const std::shared_ptr<Holding>& lease = leases.back(); lease->still_held()) {
-      context_.scheduler.start(std::make_shared<Renewal>(lease, lease->terms.ttl, Origin::watchdog));
+      dispatcher_.scheduler.start(std::make_shared<Renewal>(lease, lease->terms.ttl, Origin::renewer));
     }
     if (leases.pop_back(); leases.empty()) {
       due_.erase(due_.begin());
     }
-    context_.scheduler.run();
+    dispatcher_.scheduler.run();
   }
 }
 
-// Without a quorum of voters a renewal fails at once, and its holder should hear of that.
-bool Watchdog::has_room() const {
-  const NodeSet full = context_.outbox.with_renewals_of(windows * context_.config.window);
-  return full.empty() || !context_.is_quorum(context_.voters()) || context_.is_quorum(context_.voters() - full);
+// If no quorum can vote, renewals are let in although nodes are full. They fail at once, which tells their holders.
+bool Renewer::has_room() const {
+  const NodeGroup& nodes = dispatcher_.nodes;
+  const NodeSet full = nodes.outbox().with_renewals_of(windows * nodes.config().window);
+  return full.empty() || !nodes.can_vote() || nodes.quorum().is_met_by(nodes.voters() - full);
 }
 
 }  // namespace redlock::core

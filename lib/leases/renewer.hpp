@@ -1,26 +1,27 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "base/time.hpp"
+#include "calls/dispatcher.hpp"
 
 namespace redlock::core {
 
-class Context;
 class Holding;
 
-/// Starts the renewals that are due, as fast as the nodes answer them. Sending more would only make them time out on
-/// the nodes and be sent again, until every lease was lost.
+/// Starts the automatic renewals that are due, as fast as the nodes answer them. Sending more would only make them time
+/// out on the nodes and be sent again, until every lease was lost.
 ///
-/// Renewals have a window of their own, so they never wait for a call, nor a call for them.
-class Watchdog {
+/// These renewals have a window of their own, so they never wait for a call, nor a call for them.
+class Renewer {
  public:
-  /// As a multiple of `Config::window`. So if both are full, renewals get most of the nodes' time.
+  /// The size of that window, as a multiple of `Config::window`. If both are full, renewals get most of the nodes'
+  /// time.
   static constexpr std::size_t windows = 2;
 
-  explicit Watchdog(Context& context) : context_(context) {}
+  explicit Renewer(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
   void add(std::shared_ptr<Holding> lease);
 
@@ -30,7 +31,7 @@ class Watchdog {
  private:
   bool has_room() const;
 
-  Context& context_;
+  Dispatcher& dispatcher_;
 
   /// By when they would be lost. The leases of one turn share an entry.
   std::map<Instant, std::vector<std::shared_ptr<Holding>>> due_;

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "calls/explain.hpp"
-#include "engine/context.hpp"
+#include "base/text.hpp"
 #include "leases/holding.hpp"
 
 namespace redlock::core {
@@ -31,13 +30,6 @@ const char* explain(LossReason reason) {
   }
 }
 
-LogLevel level_of(const NodeStatus& status) {
-  if (status.state == NodeState::misconfigured) {
-    return LogLevel::error;
-  }
-  return status.reason.empty() ? LogLevel::info : LogLevel::warning;
-}
-
 std::string label_of(const Holding& lease) {
   const std::string& context = *lease.terms.context;
   return quoted(lease.bid.names.front()) + (context.empty() ? "" : " (context " + quoted(context) + ")");
@@ -53,38 +45,29 @@ void Telemetry::on_acquire_ended(const Holding& attempt, Duration waited, const 
   observe(stats_.wait_time, waited);
   if (error) {
     ++stats_.acquire_failures[error->code()];
-  } else {
-    ++stats_.acquired;
-    ++stats_.held;
-  }
-  if (error) {
-    emit(Event::Kind::acquire_failed, attempt, context_.now, waited, error);
-  } else if (Event* const event = emit(Event::Kind::acquired, attempt, context_.now, waited)) {
+    emit(Event::Kind::acquire_failed, attempt, clock_.now(), waited, error);
+  } else if (Event* const event = emit(Event::Kind::acquired, attempt, clock_.now(), waited)) {
     event->previous_token = previous_token;
   }
 }
 
 void Telemetry::on_renewal_failed(const Holding& lease, const Error& error) {
   ++stats_.renewal_failures;
-  emit(Event::Kind::renewal_failed, lease, context_.now, context_.now - lease.granted_at, error);
-  log(LogLevel::warning, fmt::format("a renewal of {} failed: {}", label_of(lease), error.message()));
+  emit(Event::Kind::renewal_failed, lease, clock_.now(), clock_.now() - lease.granted_at, error);
+  journal_.log(LogLevel::warning, fmt::format("a renewal of {} failed: {}", label_of(lease), error.message()));
 }
 
 void Telemetry::on_lost(const Holding& lease, LossReason reason) {
-  REDLOCK_ASSERT(stats_.held > 0);
-  --stats_.held;
   ++stats_.losses[reason];
-  // A process that was paused notices late, and its lease has ended all the same.
-  const Instant at = std::min(context_.now, lease.lost_at());
-  if (Event* const event = emit(Event::Kind::lost, lease, at, context_.now - lease.granted_at)) {
+  // A process that was paused notices the loss late, so the event is dated when the lease really ended.
+  const Instant at = std::min(clock_.now(), lease.lost_at());
+  if (Event* const event = emit(Event::Kind::lost, lease, at, clock_.now() - lease.granted_at)) {
     event->loss = reason;
   }
-  log(LogLevel::error, fmt::format("the lease on {} was lost: {}", label_of(lease), explain(reason)));
+  journal_.log(LogLevel::error, fmt::format("the lease on {} was lost: {}", label_of(lease), explain(reason)));
 }
 
 void Telemetry::on_released(const Holding& lease, Instant at, bool in_time, const std::optional<Error>& error) {
-  REDLOCK_ASSERT(!in_time || stats_.held > 0);
-  stats_.held -= in_time ? 1U : 0U;
   observe(stats_.hold_time, at - lease.granted_at);
   emit(Event::Kind::released, lease, at, at - lease.granted_at, error);
   if (!error) {
@@ -93,58 +76,25 @@ void Telemetry::on_released(const Holding& lease, Instant at, bool in_time, cons
   }
   ++stats_.release_failures[error->code()];
   if (in_time) {
-    log(LogLevel::warning, fmt::format("the release of {} failed: {}", label_of(lease), error->message()));
+    journal_.log(LogLevel::warning, fmt::format("the release of {} failed: {}", label_of(lease), error->message()));
   }
 }
 
 void Telemetry::on_detached(const Holding& handle, Duration validity, std::string_view previous_token) {
-  if (Event* const event = emit(Event::Kind::detached, handle, context_.now, validity)) {
+  if (Event* const event = emit(Event::Kind::detached, handle, clock_.now(), validity)) {
     event->previous_token = previous_token;
   }
 }
 
-void Telemetry::on_node_changed(const NodeStatus& status) {
-  if (Event* const event = emit(Event::Kind::node_changed, context_.now)) {
-    event->name = status.node;
-  }
-  log(level_of(status), fmt::format("node {} is {}{}{}", status.node, to_string(status.state),
-                                    status.reason.empty() ? "" : ": ", status.reason));
-}
-
-void Telemetry::on_disagreement(std::string_view hosts, const std::string& reason) {
-  if (Event* const event =
-          emit(Event::Kind::disagreement, context_.now, {}, Error(Errc::misconfigured, reason + "."))) {
-    event->name = hosts;
-  }
-  log(LogLevel::error, reason);
-}
-
-void Telemetry::count_disagreements(std::size_t count) {
-  if (std::exchange(stats_.disagreements, count) > 0 && count == 0) {
-    log(LogLevel::info, "the clients of these nodes agree again");
-  }
-}
-
-Event* Telemetry::emit(Event::Kind kind, Instant at, Duration duration, const std::optional<Error>& error) {
-  using std::chrono::duration_cast;
-  using Clock = std::chrono::system_clock;
-  if (!context_.config.wants_events) {
-    return nullptr;
-  }
-  return &context_.turn.events.emplace_back(
-      Event{.kind = kind,
-            .duration = duration_cast<std::chrono::microseconds>(duration),
-            .error = error,
-            .time = Clock::time_point(duration_cast<Clock::duration>(context_.wall.read(at)))});
-}
-
 Event* Telemetry::emit(Event::Kind kind, const Holding& lease, Instant at, Duration duration,
                        const std::optional<Error>& error) {
-  Event* const event = emit(kind, at, duration, error);
+  Event* const event = journal_.add_event(kind, at);
   if (event == nullptr) {
     return nullptr;
   }
   const Bid& bid = lease.bid;
+  event->duration = std::chrono::duration_cast<std::chrono::microseconds>(duration);
+  event->error = error;
   event->names.assign(bid.names.begin(), bid.names.end());
   event->name = event->names.empty() ? "" : event->names.front();
   event->lock_kind = bid.kind;
@@ -155,12 +105,6 @@ Event* Telemetry::emit(Event::Kind kind, const Holding& lease, Instant at, Durat
     event->permits = *bid.places;
   }
   return event;
-}
-
-void Telemetry::log(LogLevel level, std::string text) {
-  if (context_.config.wants_log) {
-    context_.turn.log.push_back({.level = level, .text = std::move(text)});
-  }
 }
 
 }  // namespace redlock::core

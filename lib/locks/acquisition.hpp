@@ -1,61 +1,84 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <utility>
+#include <variant>
 
+#include "locks/attempts.hpp"
+#include "locks/claim_timer.hpp"
 #include "locks/permit_choice.hpp"
 #include "locks/quorum_wait.hpp"
-#include "waiting/lines.hpp"
-#include "waiting/retry_timer.hpp"
 
 namespace redlock::core {
 
 /// An acquire of any kind: attempts, one after another, until a quorum grants one or the time is up.
-class Acquisition : public LockCall, public Listed<InLine> {
+class Acquisition : public Call, private LineMember {
  public:
-  explicit Acquisition(Request request) : LockCall(std::move(request)) {}
+  Acquisition(const LockParts& parts, Request request);
+
+  std::shared_ptr<Holding> take_lease() { return attempts_.take_lease(); }
 
   void begin() override;
   void advance() override;
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_notice(Node node) override;
-
-  /// For the first in a line. Returns whether it claims at once, so that the nodes need wake nobody.
-  bool follow_release();
-
- protected:
-  void on_finished(Context& context) override;
+  bool has_stayed() const override { return wait_.stay().has_begun(); }
 
  private:
-  void on_began_to_wait() override;
+  /// The call can end in any of them.
+  ///
+  ///     waiting --> voting --> checking_for_data
+  ///        ^--------/ | ^
+  ///                   v |
+  ///                 retrying
+  enum class Phase {
+    waiting,            ///< For the time of its next attempt, and then for a quorum and for room.
+    voting,             ///< The round of an attempt is under way.
+    retrying,           ///< The refusal did not mean that the lock is taken. It waits only for a quorum and for room.
+    checking_for_data,  ///< It has failed as busy, and asks whether the key is data, to give a better message.
+  };
+
+  void on_first_in_line() override { wake(); }
+  bool follow_release() override;
+  void join_line_if_waiting();
+  Stalls::Pass pass() const;
   Instant next_attempt_at() const;
+
   void try_to_attempt();
   void attempt(NodeTime fence);
   void make_bid();
+  bool is_plain_round() const { return std::holds_alternative<command::Set>(round_->command); }
 
   void count_votes();
-  void note_obstacles();
-  bool prepare_instant_retry(bool voted);
-  bool stay_for_records();
+  void grant();
   void retry_or_fail();
+  void note_obstacles();
+  bool prepare_instant_retry(bool was_refused);
+  bool ends_after_refusal();
+  bool ends_without_quorum(bool too_late);
+  void give_back();
+
   void fail_as_busy();
   void await_expiries();
-  void give_back();
   void give_up_for_lack_of_room() override;
+  void on_finished() override;
 
-  bool retry_at_once_ = false;
-  bool contended_ = false;
-  bool needs_script_ = false;  ///< A plain SET has met a record, which only the script can judge.
+  const LockParts& parts_;
+  Phase phase_ = Phase::waiting;
+  const bool is_fenced_;
+  bool contended_ = false;     ///< A quorum has found the lock taken.
+  bool needs_script_ = false;  ///< A plain SET has met a record, which only a claim can judge.
   bool was_blocked_by_record_ = false;
+  QuorumWait wait_;
+  Attempts attempts_;
+  ClaimTimer timer_;
+  PermitChoice permits_;
 
   Line* line_ = nullptr;  ///< Set if the caller waits.
   std::uint64_t waiter_number_ = 0;
-  NodeTime passed_ = 0;  ///< The reservation that the latest attempt was allowed to pass.
-  RetryTimer retry_timer_;
 
-  std::shared_ptr<Round> expiries_;  ///< Asks whether the keys of a call that has failed as busy are data.
-  NodeTime floor_ = 0;
-  PermitChoice permits_;
+  NodeTime floor_ = 0;   ///< The next fence must be above this.
+  NodeTime passed_ = 0;  ///< The reservation that the latest attempt was allowed to pass.
   std::uint64_t resent_releases_before_ = 0;
 };
 

@@ -1,46 +1,46 @@
-// The errors that say what keeps a caller from a lock.
+#include "locks/explain_busy.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "calls/answers.hpp"
-#include "calls/explain.hpp"
-#include "engine/context.hpp"
 #include "locks/refusal.hpp"
 
 namespace redlock::core {
 namespace {
 
 // Empty unless records are all that stood in the way.
-std::string describe_records(const Context& context, const Round& round) {
-  if (!is_blocked_by_records(round, context.config.quorum())) {
+std::string describe_records(const Round& round) {
+  if (!is_blocked_by_records(round)) {
     return "";
   }
-  for (const auto& [node, reply] : round.details) {
-    if (round.said(Verdict::recorded).has(node) && !reply.records().empty() && reply.number >= 0) {
+  for (const auto& [node, vote] : round.claim_votes) {
+    if (const std::optional<Millis> left = vote.vacant_in();
+        round.votes.said(Verdict::recorded).has(node) && !vote.records.empty() && left) {
       return fmt::format(
           " Only a record blocks it, for up to {} unless it is renewed: that of the lease {}. Its key is gone, but its "
           "holder may still be working, and only watching it for that long can tell. If it is dead, release its token.",
-          in_seconds(time_until_vacant(round, context.config.quorum()).value_or(Millis(reply.number))),
-          quoted(reply.records().front().token));
+          in_seconds(time_until_vacant(round).value_or(*left)), quoted(vote.records.front().token));
     }
   }
   return "";
 }
 
-// The names that a refusing voter has marked with this letter.
-std::vector<std::string> names_marked(const Round& round, char letter) {
+// The names to which a refusing voter has given this letter in `ClaimVote::name_states`.
+std::vector<std::string> names_marked(const Names& names, const Round& round, char letter) {
   std::vector<std::string> marked;
-  const Names& names = round.command.bid->names;
   for (std::size_t at = 0; const std::string& name : names) {
-    if (std::ranges::any_of(round.details, [&](const std::pair<Node, Reply>& detail) {
-          const std::string& letters = detail.second.text;
-          return round.refused().has(detail.first) && letters.size() == names.size() && letters[at] == letter;
+    if (std::ranges::any_of(round.claim_votes, [&](const std::pair<Node, ClaimVote>& each) {
+          const std::string& letters = each.second.name_states;
+          return round.votes.refused().has(each.first) && letters.size() == names.size() && letters[at] == letter;
         })) {
       marked.push_back(quoted(name));
     }
@@ -49,13 +49,13 @@ std::vector<std::string> names_marked(const Round& round, char letter) {
   return marked;
 }
 
-// What is busy, with its verb. Of several names, these are the held ones, or else those that earlier callers are due.
-std::string subject_of(const Round& round) {
+// The start of the message, such as `"a", "b" are`. Of several names it gives those that are held, or if none is, those
+// that earlier callers wait for.
+std::string subject_of(const Names& names, const Round& round) {
   constexpr std::size_t most_shown = 10;
-  const Names& names = round.command.bid->names;
-  std::vector<std::string> busy = names_marked(round, 'h');
+  std::vector<std::string> busy = names_marked(names, round, 'h');
   if (busy.empty()) {
-    busy = names_marked(round, 'q');
+    busy = names_marked(names, round, 'q');
   }
   if (busy.empty()) {
     return quoted(names.front()) + (names.size() == 1 ? " is" : " or a name locked with it is");
@@ -67,18 +67,19 @@ std::string subject_of(const Round& round) {
 
 }  // namespace
 
-Error busy(const Context& context, const Round& round) {
+Error busy(const NodeGroup& nodes, const Round& round) {
+  const Bid& bid = round.bid();
   return {Errc::busy,
           fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{} Try again later, or wait longer.",
-                      subject_of(round), round.said(Verdict::yes).size(), context.config.nodes.size(),
-                      round.command.bid->key_count() == 1 ? "it" : "all that was asked for", context.config.quorum(),
-                      describe_records(context, round)),
-          node_answers(context, &round), time_until_vacant(round, context.config.quorum())};
+                      subject_of(bid.names, round), round.votes.said(Verdict::yes).size(), nodes.all().size(),
+                      bid.key_count() == 1 ? "it" : "all that was asked for", nodes.quorum().size(),
+                      describe_records(round)),
+          node_answers(nodes, &round), time_until_vacant(round)};
 }
 
-Error busy_with_data(const Error& refusal, const Round& round) {
+Error busy_with_data(const Error& refusal, const Bid& bid, const Round& round) {
   return {Errc::busy,
-          subject_of(round) +
+          subject_of(bid.names, round) +
               " busy: its key never expires, so it is probably data, and waiting will not help. "
               "Lock another name, or set a key_prefix.",
           refusal.nodes()};

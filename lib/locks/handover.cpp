@@ -1,19 +1,19 @@
 #include "locks/handover.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
+#include "base/rare_branch.hpp"
 #include "calls/explain.hpp"
-#include "engine/context.hpp"
-#include "leases/holding.hpp"
-#include "leases/release.hpp"
-#include "protocol/votes.hpp"
+#include "leases/clean_up.hpp"
 
 namespace redlock::core {
 namespace {
 
-// The nodes count the versions of a handle's record on from wherever they were. An adopter's renewals must be above
-// that.
+// Each swap of a handle raises the version of its record by one, and an adopter cannot know how often that has
+// happened. A node ignores a renewal whose version is not higher, so the adopter's versions start far above any such
+// count.
 constexpr std::uint64_t first_version_of_adopted = std::uint64_t{1} << 40;
 
 // A downgrade does not start `max_hold` afresh.
@@ -27,162 +27,182 @@ Request successor_of(const Holding& lease, Kind kind, Instant now) {
 
 }  // namespace
 
-Handover::Handover(Goal goal, std::shared_ptr<Holding> lease, Instant now)
-    : LockCall(successor_of(*lease, goal == Goal::downgrade ? Kind::shared : lease->bid.kind, now)),
+Handover::Handover(const LockParts& parts, Goal goal, std::shared_ptr<Holding> source, Request request)
+    : Call(parts.leases.dispatcher),
+      keeper_(parts.leases),
       goal_(goal),
-      source_(std::move(lease)),
-      has_holder_(true),
-      let_go_at_(now),
-      timing_(source_->state.release(now)) {
+      wait_(parts, *this, request),
+      attempts_(parts.leases, std::move(request)),
+      source_(std::move(source)) {}
+
+Handover::Handover(const LockParts& parts, Goal goal, const std::shared_ptr<Holding>& lease, Instant now)
+    : Handover(parts, goal, lease,
+               successor_of(*lease, goal == Goal::downgrade ? Kind::shared : lease->bid.kind, now)) {
+  REDLOCK_ASSERT(has_holder());
+  let_go_at_ = now;
+  timing_ = source_->state.release(now);
   if (timing_ == LeaseState::Release::repeated) {
     error = lease_lost();
   }
 }
 
-Handover::Handover(Goal goal, const Handle& handle, Request request)
-    : LockCall(std::move(request)), goal_(goal), source_(std::make_shared<Holding>(handle.bid, Terms{})) {
+Handover::Handover(const LockParts& parts, Goal goal, const Handle& handle, Request request)
+    : Handover(parts, goal, std::make_shared<Holding>(parts.leases, handle.bid, Terms{}), std::move(request)) {
+  REDLOCK_ASSERT(!has_holder());
   source_->fence = handle.fence;
 }
 
-Handle Handover::handle() const { return {attempt_->bid, attempt_->fence, attempt_->terms.ttl}; }
+Handle Handover::handle() const { return {attempts_.bid(), attempts_.latest()->fence, attempts_.latest()->terms.ttl}; }
 
 void Handover::begin() {
-  LockCall::begin();
-  attempt_->bid.places = source_->bid.places;
-  attempt_->count_versions_from(has_holder_ ? 0 : first_version_of_adopted);
+  wait_.begin();
+  attempts_.begin();
+  attempts_.bid().places = source_->bid.places;
+  attempts_.latest()->count_versions_from(has_holder() ? 0 : first_version_of_adopted);
   if (makes_lease()) {
-    context_->telemetry.on_acquire_began();
+    keeper_.telemetry.on_acquire_began();
   }
-  if (has_holder_) {
+  if (has_holder()) {
     source_lasts_until_ = source_->end(is_in_time()) ? source_->lost_at() : Instant::min();
   }
 }
 
 void Handover::advance() {
-  if (context_->now >= source_lasts_until_) {
+  if (now() >= source_lasts_until_) {
     finish(lost());
-  } else if (round_) {
+  } else if (phase_ == Phase::waiting) {
+    try_to_swap();
+  } else {
     count_votes();
-  } else if (can_ask_nodes() && enter_window(Lane::leases, deadline_)) {
-    context_->begin_to_lock();
-    swap(source_->bid, has_holder_, context_->reachable());
   }
 }
 
-Error Handover::lost() const { return has_holder_ ? lease_lost() : handle_lapsed(source_->bid.names.front()); }
+Error Handover::lost() const { return has_holder() ? lease_lost() : handle_lapsed(source_->bid.names.front()); }
 
+void Handover::try_to_swap() {
+  if (std::optional<Result<Instant>> delay = wait_.delay(waited_for_room_)) {
+    wait_for_nodes_or_fail(std::move(*delay));
+  } else if (enter_window(Lane::leases, wait_.deadline())) {
+    attempts_.on_attempt();
+    phase_ = Phase::swapping;
+    swap(source_->bid, has_holder(), nodes_.reachable());
+  }
+}
+
+// A swap of a token for itself renews it.
 void Handover::swap(const Bid& from, bool may_restore, NodeSet to) {
   if (goal_ == Goal::renew) {
-    attempt_->bid.token = from.token;
+    attempts_.bid().token = from.token;
   } else {
-    draw_token();
+    attempts_.draw_token();
   }
-  attempt_->fence = goal_ == Goal::downgrade ? std::nullopt : source_->fence;
-  send_attempt({.op = Op::swap, .arguments = std::make_shared<Arguments>(Swap{from.token, from.kind, may_restore})},
-               to);
-  context_->scheduler.wake(*this);
+  attempts_.latest()->fence = goal_ == Goal::downgrade ? std::nullopt : source_->fence;
+  start_round(command::Swap{attempts_.ballot_for(to), from.token, from.kind, may_restore}, to);
+  wake();
 }
 
 void Handover::count_votes() {
-  Context& context = *context_;
-  const TokenVotes votes(*round_, context.config.quorum());
-  Instant until = std::min({round_->start + context.config.node_timeout, useless_at(), deadline_});
-  bool waits_for_others = votes.may_change;
-  if (votes.is_enough) {
-    // A handle is on no more nodes than answer now, so the slower ones are worth a moment.
-    waits_for_others = waits_for_others || (goal_ == Goal::detach && !interim_ && !round_->pending().empty());
+  const Votes& votes = round_->votes;
+  const bool is_kept = votes.token_is_kept() == Outcome::won;
+  const bool was_missing = votes.token_was_missing() == Outcome::won;
+  const Instant useless_at = attempts_.useless_at(*round_);
+  // The second swap of a detach has a `node_timeout` of its own.
+  Instant until = std::min(
+      {round_->start + config().node_timeout, useless_at, phase_ == Phase::swapping ? wait_.deadline() : never});
+  bool waits_for_others = votes.token_is_in_doubt();
+  if (is_kept) {
+    // The handle will be only on the nodes that answer the first swap, so the slower ones are worth a moment.
+    waits_for_others = waits_for_others || (needs_second_swap() && !votes.pending().empty());
     const Instant halfway = round_->start + ((std::min(until, source_lasts_until_) - round_->start) / 2);
     until = std::min(halfway, wait_for_others_until());
-  } else if (votes.is_denied && goal_ == Goal::adopt && !round_->pending().empty()) {
-    // Only keys that are known to be this call's can be cleared away for the winner.
+  } else if (REDLOCK_RARE(was_missing && goal_ == Goal::adopt && !votes.pending().empty())) {
+    // Another adopter has won, or the handle has lapsed. `undo_adoption` can free only the keys that are known to have
+    // this call's token, so the other votes are worth a moment.
     waits_for_others = true;
     until = std::min(until, wait_for_others_until());
   }
-  if (waits_for_others && context.now < until) {
-    context.scheduler.wake_at(*this, std::min(until, source_lasts_until_));
-  } else if (votes.is_enough && context.now < useless_at()) {
-    on_swapped();
-  } else if (votes.is_enough) {
-    finish(granted_too_late());
-  } else if (context.is_quorum(round_->voted())) {
-    finish(votes.is_denied || has_holder_ ? lost() : renewal_outvoted(context, *round_));
+
+  if (waits_for_others && now() < until) {
+    wake_at(std::min(until, source_lasts_until_));
+  } else if (is_kept) {
+    REDLOCK_RARE(now() >= useless_at) ? finish(granted_too_late()) : on_swapped();
+  } else if (votes.heard() == Outcome::won) {
+    finish(was_missing || has_holder() ? lost() : renewal_outvoted(nodes_, *round_));
   } else {
-    finish(was_cut_short() ? no_room_in_time() : no_quorum(context, round_.get()));
+    finish(why_no_quorum());
   }
 }
 
-// A swap that was held up can take a vacant key long after others have had the lock, and an adopter could not tell.
-// So a detach swaps twice. The handle's token goes only where the first swap has answered, and takes no vacant key.
+// A holder's swap takes vacant keys. If it is held up on its way, it can take one long after others have had the lock,
+// and an adopter would count that node. So a detach first swaps to a token that nobody is told. Then it swaps that for
+// the handle's token, only on the nodes that have answered, and takes no vacant key.
 void Handover::on_swapped() {
-  Context& context = *context_;
   source_lasts_until_ = never;
-  if (goal_ == Goal::detach && !interim_) {
-    const NodeSet answered = (round_->said(Verdict::yes) | round_->said(Verdict::restored)) & context.voters();
-    if (context.is_quorum(answered)) {
-      interim_ = attempt_;
-      deadline_ = context.now + context.config.node_timeout;
-      swap(interim_->bid, false, answered);
-    } else {
-      finish(no_quorum(context, nullptr));
+  if (needs_second_swap()) {
+    const NodeSet answered = round_->votes.holding() & nodes_.voters();
+    if (REDLOCK_RARE(!nodes_.quorum().is_met_by(answered))) {
+      finish(no_quorum(nodes_));
+      return;
     }
+    interim_ = attempts_.latest();
+    phase_ = Phase::swapping_to_handle;
+    swap(interim_->bid, false, answered);
     return;
   }
-  valid_until_ = round_->start + context.config.validity(attempt_->terms.ttl);
+  valid_until_ = round_->start + config().validity(attempts_.latest()->terms.ttl);
   if (makes_lease()) {
-    Holding::grant(attempt_, context, round_->start, touched_);
+    attempts_.grant(*round_);
   }
   finish();
 }
 
-// A swap that has not been answered may yet run after a renewal of the handle, so a release behind it could free a lock
-// that someone counts on. The keys go back to the handle instead, unless they are known to be of no more use to it.
-void Handover::undo_adoption(Context& context) {
-  const NodeSet spent = error && error->code() == Errc::lost ? round_->said(Verdict::yes) : NodeSet{};
-  clean_up(context, {.op = Op::release, .bid = Holding::bid_of(attempt_)}, spent & context.roster.connected());
-  // The shortest ttl leaves the handle with the time that it had.
-  const Millis ttl(1);
-  context.send({.op = Op::swap,
-                .bid = Holding::bid_of(source_),
-                .ttl = ttl,
-                .promise = source_->promise(context, ttl),
-                .arguments = std::make_shared<Arguments>(Swap{attempt_->bid.token, attempt_->bid.kind})},
-               (touched_ - spent - round_->refused()) & context.roster.connected());
+// A failed adopter cannot simply release its token. Its swap may still be on its way, and someone may renew the handle
+// before it lands. The swap and a release behind it would then free a lock that this someone counts on. So the keys are
+// swapped back to the handle. Only if the handle is known to be spent are the keys that this call won released.
+void Handover::undo_adoption() {
+  const Votes& votes = round_->votes;
+  const NodeSet connected = nodes_.roster().connected();
+  const NodeSet spent = error && error->code() == Errc::lost ? votes.said(Verdict::yes) : NodeSet{};
+  clean_up(dispatcher_, {.bid = Holding::bid_of(attempts_.latest())}, spent & connected);
+
+  // A swap never shortens a handle's keys, so the shortest ttl leaves them the time that they had.
+  const Bid& own = attempts_.bid();
+  nodes_.send(command::Swap{Holding::next_ballot(source_, Millis(1)), own.token, own.kind},
+              (attempts_.touched() - spent - votes.refused()) & connected);
 }
 
-// An old token's release clears the nodes that the swap missed, and wakes the readers and the watchers.
-void Handover::clear_up(Context& context) {
-  if (error && !has_holder_) {
-    if (round_) {
-      undo_adoption(context);
-    }
-    return;
-  }
+// This clears the nodes that the swap has missed. It also wakes the watchers, and after a downgrade the waiting
+// readers.
+void Handover::release_old_tokens() {
   for (const std::shared_ptr<Holding>& old : {source_, interim_}) {
     if (old) {
-      clean_up(context, {.op = Op::release, .bid = Holding::bid_of(old)},
-               context.to_release(old->touched() | touched_));
+      clean_up(dispatcher_, {.bid = Holding::bid_of(old)}, nodes_.to_release(old->touched() | attempts_.touched()));
     }
-  }
-  if (error && round_) {
-    clean_up_attempts(context);
   }
 }
 
-void Handover::on_finished(Context& context) {
-  LockCall::on_finished(context);
-  if (timing_ == LeaseState::Release::repeated && has_holder_) {
+void Handover::on_finished() {
+  wait_.end();
+  if (has_holder() && timing_ == LeaseState::Release::repeated) {
     return;
   }
-  if (goal_ != Goal::renew) {
-    clear_up(context);
+  const bool has_failed_swap = error && phase_ != Phase::waiting;
+  if (has_holder()) {
+    release_old_tokens();
+    if (has_failed_swap) {
+      attempts_.clean_up();
+    }
+    source_->on_released(let_go_at_, is_in_time(), error);
+  } else if (goal_ == Goal::adopt && has_failed_swap) {
+    undo_adoption();
+  } else if (goal_ == Goal::adopt && !error) {
+    release_old_tokens();
   }
-  if (has_holder_) {
-    context.telemetry.on_released(*source_, let_go_at_, is_in_time(), error);
-  }
+
   if (makes_lease()) {
-    report_acquire(context, false, source_->bid.token);
+    attempts_.report(wait_.arrival(), error, false, source_->bid.token);
   } else if (!error) {
-    context.telemetry.on_detached(*attempt_, valid_until_ - context.now, has_holder_ ? source_->bid.token : "");
+    keeper_.telemetry.on_detached(*attempts_.latest(), valid_until_ - now(), has_holder() ? source_->bid.token : "");
   }
 }
 

@@ -18,11 +18,11 @@ std::vector<int> from_any(int permits, Entropy& entropy) {
 }
 
 std::vector<NodeSet> vacancies_in(const Round& round) {
-  std::vector<NodeSet> vacant_on(static_cast<std::size_t>(round.command.bid->permits));
-  for (const auto& [node, reply] : round.details) {
-    if (round.voted().has(node) && reply.text.size() == vacant_on.size()) {
+  std::vector<NodeSet> vacant_on(static_cast<std::size_t>(round.bid().permits));
+  for (const auto& [node, vote] : round.claim_votes) {
+    if (round.votes.voted().has(node) && vote.vacancies.size() == vacant_on.size()) {
       for (std::size_t permit = 0; permit < vacant_on.size(); ++permit) {
-        if (reply.text[permit] == '1') {
+        if (vote.vacancies[permit] == '1') {
           vacant_on[permit].add(node);
         }
       }
@@ -40,8 +40,8 @@ void PermitChoice::fill(Bid& bid, Entropy& entropy) {
   bid.places = std::move(chosen);
 }
 
-bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy& entropy) {
-  const Bid& bid = *round.command.bid;
+bool PermitChoice::choose_again(const Round& round, Entropy& entropy) {
+  const Bid& bid = round.bid();
   std::vector<NodeSet> vacancies = vacancies_in(round);
   const auto vacant_on = [&](int permit) -> NodeSet& { return vacancies[static_cast<std::size_t>(permit)]; };
   const auto votes_for = [&](int permit) { return vacant_on(permit).size(); };
@@ -55,11 +55,12 @@ bool PermitChoice::choose_again(const Round& round, std::size_t quorum, Entropy&
     by_votes.emplace(votes_for(permit), permit);
   }
   // A node grants all or none, so the permits must be vacant on the same nodes.
-  NodeSet common = round.voted();
+  NodeSet common = round.votes.voted();
   next_.clear();
   for (const auto& [votes, permit] : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
-    if (next_.size() < bid.places->size() && !with_it.empty() && (with_it | round.pending()).size() >= quorum) {
+    if (next_.size() < bid.places->size() && !with_it.empty() &&
+        round.votes.quorum().is_met_by(with_it | round.votes.pending())) {
       common = with_it;
       next_.push_back(permit);
     }

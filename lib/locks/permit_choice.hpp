@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/entropy.hpp"
 #include "group/round.hpp"
-#include "protocol/tokens.hpp"
 
 namespace redlock::core {
 
@@ -14,11 +14,12 @@ class PermitChoice {
   void fill(Bid& bid, Entropy& entropy);
 
   /// Picks the permits that are likeliest to be vacant on one quorum. Returns false if too few can be.
-  bool choose_again(const Round& round, std::size_t quorum, Entropy& entropy);
+  bool choose_again(const Round& round, Entropy& entropy);
 
  private:
   std::vector<int> next_;
-  std::vector<int> failed_;  ///< None is asked for again in this run of attempts, which therefore ends.
+  std::vector<int>
+      failed_;  ///< One permit of each refused attempt. None is asked for again, so the retries come to an end.
 };
 
 }  // namespace redlock::core

@@ -2,59 +2,48 @@
 
 #include <algorithm>
 
+#include "base/rare_branch.hpp"
 #include "calls/explain.hpp"
-#include "engine/context.hpp"
 
 namespace redlock::core {
 
+// A node in its back-off may be up by now, and one more try settles that sooner than waiting would.
 void Readiness::begin() {
-  deadline_ = after(context_->now, timeout_);
-  reconnect(context_->all_nodes());
+  deadline_ = after(now(), timeout_);
+  nodes_.reconnect(nodes_.all());
 }
 
 void Readiness::advance() {
-  Context& context = *context_;
-  const Instant now = context.now;
-  const bool ready = context.is_quorum(context.voters());
-  const bool broken = !context.roster.misconfigured().empty();
-  if (now >= deadline_ && !ready && !broken) {
-    deadline_ = stay_.for_guard(context).value_or(deadline_);
+  const bool is_ready = nodes_.can_vote();
+  const bool is_broken = !nodes_.roster().misconfigured().empty();
+  if (now() >= deadline_ && !is_ready && !is_broken) {
+    deadline_ = stays_.for_guard(stay_).value_or(deadline_);
   }
-  if ((ready || broken) && stragglers_until_ == never) {
-    stragglers_until_ = std::min(deadline_, now + context.config.node_timeout);
-    reconnect(context.all_nodes() - context.roster.misconfigured());
+  if (phase_ == Phase::waiting_for_quorum && (is_ready || is_broken)) {
+    phase_ = Phase::waiting_for_stragglers;
+    stragglers_until_ = std::min(deadline_, now() + config().node_timeout);
+    nodes_.reconnect(nodes_.all() - nodes_.roster().misconfigured());
   }
-  const bool settled = stragglers_until_ != never && (now >= stragglers_until_ || !has_stragglers());
-  const bool due = settled || now >= deadline_;
-  if (due && broken) {
-    finish(misconfigured(context));
-  } else if (due && ready) {
+
+  const bool is_settled = phase_ == Phase::waiting_for_stragglers && (now() >= stragglers_until_ || !has_stragglers());
+  const bool is_due = is_settled || now() >= deadline_;
+  if (is_due && is_broken) {
+    finish(misconfigured(nodes_));
+  } else if (is_due && is_ready) {
     finish();
-  } else if (now >= deadline_) {
-    finish(no_quorum(context, nullptr));
+  } else if (now() >= deadline_) {
+    finish(no_quorum(nodes_));
   } else {
-    if (settled) {
-      stragglers_until_ = never;
-    }
-    context.scheduler.watch_nodes(*this);
-    context.scheduler.wake_at(*this, std::min(deadline_, stragglers_until_));
+    phase_ = REDLOCK_RARE(is_settled) ? Phase::waiting_for_quorum : phase_;
+    wait_for_nodes_until(phase_ == Phase::waiting_for_stragglers ? stragglers_until_ : deadline_);
   }
 }
 
-// A node in its back-off may be up by now, and one more try settles that sooner than waiting would.
-void Readiness::reconnect(NodeSet nodes) {
-  for (const Node node : nodes) {
-    context_->links[node].reconnect();
-  }
-}
-
+// A guarded node counts too if its guard is about to end, unless the call fails anyway.
 bool Readiness::has_stragglers() const {
-  const Roster& roster = context_->roster;
-  bool guard_ends_in_time = false;
-  for (const Node node : roster.guarded(context_->now)) {
-    guard_ends_in_time = guard_ends_in_time || context_->guard.end(node) <= stragglers_until_;
-  }
-  return !roster.connecting().empty() || (guard_ends_in_time && roster.misconfigured().empty());
+  const Guard& guard = nodes_.guard();
+  const NodeSet soon_voting = guard.guarded().where([&](Node node) { return guard.end(node) <= stragglers_until_; });
+  return !nodes_.roster().connecting().empty() || (!soon_voting.empty() && nodes_.roster().misconfigured().empty());
 }
 
 }  // namespace redlock::core

@@ -1,27 +1,36 @@
 #pragma once
 
-#include "calls/call.hpp"
-#include "locks/stay.hpp"
+#include "locks/lock_parts.hpp"
 
 namespace redlock::core {
 
 /// A call to `wait_ready`.
 class Readiness final : public VoidCall {
  public:
-  explicit Readiness(Millis timeout) : timeout_(timeout) {}
+  Readiness(const LockParts& parts, Millis timeout)
+      : VoidCall(parts.leases.dispatcher), stays_(parts.stays), timeout_(timeout) {}
 
   void begin() override;
   void advance() override;
   bool has_stayed() const override { return stay_.has_begun(); }
 
  private:
-  void reconnect(NodeSet nodes);
+  /// It goes back to the first if the quorum has gone again by the end of the second.
+  enum class Phase {
+    waiting_for_quorum,
+    /// A quorum can vote, or a node is misconfigured. The nodes that are about to answer get up to `node_timeout`, so
+    /// that the first lease is on them too, and so that an error names every misconfigured node.
+    waiting_for_stragglers,
+  };
+
   bool has_stragglers() const;
 
+  StayRules& stays_;
+  Phase phase_ = Phase::waiting_for_quorum;
   Millis timeout_;
   Instant deadline_;
+  Instant stragglers_until_;
   Stay stay_;
-  Instant stragglers_until_ = never;  ///< Set once the outcome is clear but for the nodes that have yet to answer.
 };
 
 }  // namespace redlock::core

@@ -1,44 +1,29 @@
 #pragma once
 
-// What the refusals of a failed claim say about when and how to try again.
+// What the refusals of a claim say about when to try again.
 
 #include <optional>
-#include <vector>
 
 #include "group/round.hpp"
 
 namespace redlock::core {
 
-/// How long until the obstacles on a quorum of nodes have expired, if the replies tell.
-std::optional<Millis> time_until_vacant(const Round& round, std::size_t quorum);
+/// How long until the obstacles on a quorum of nodes have gone, if the votes tell.
+std::optional<Millis> time_until_vacant(const Round& round);
 
 /// The same, for a quorum of the nodes that have nothing in the way but records with no key.
-std::optional<Millis> time_until_records_end(const Round& round, std::size_t quorum);
+std::optional<Millis> time_until_records_end(const Round& round);
 
-/// Whether a fence can be proposed above this floor, and still leave room for 2^50 more below 2^53.
-constexpr bool leaves_room(NodeTime floor) { return floor >= 0 && floor < (NodeTime{1} << 53) - (NodeTime{1} << 50); }
+/// Whether the claim might have had a quorum, but for records that have no key. It counts on the pending voters.
+bool is_blocked_by_records(const Round& round);
 
-struct FloorToBeat {
-  std::optional<NodeTime>
-      floor{};  ///< The floor to propose above, if only floors can have kept the claim from a quorum.
-  bool awaits_others =
-      false;  ///< Some floors are far ahead, and the nodes that have not voted could make them needless.
-};
+/// Whether it would surely have had one, whatever the pending voters say.
+bool is_blocked_only_by_records(const Round& round);
 
-/// A fence above a floor raises that floor on every node for good. So one that is more than `margin` ahead of the
-/// others is beaten only if the others make no quorum.
-FloorToBeat floor_to_beat(const Round& round, std::size_t quorum, Millis margin);
+/// Whether the refusals with this verdict are reason enough: there are no others, or they alone rule out a quorum.
+bool is_explained_by(Verdict refusal, const Votes& votes);
 
-/// A floor that leaves too little room, if several nodes have it. Fences took them there, from one that left enough.
-std::optional<NodeTime> shared_high_floor(const Round& round, std::size_t quorum, Millis margin);
-
-/// Whether the claim may have had a quorum but for records that have no key.
-bool is_blocked_by_records(const Round& round, std::size_t quorum);
-
-/// Whether it would surely have had one, so without counting on the nodes that have not answered.
-bool is_blocked_only_by_records(const Round& round, std::size_t quorum);
-
-/// Whether the refusals with this verdict are reason enough: there are no others, or they alone leave no quorum.
-bool is_explained_by(Verdict refusal, const Round& round, std::size_t nodes, std::size_t quorum);
+/// The latest reservation that has kept the claim from vacant keys on a voter, or 0.
+NodeTime reservation_in(const Round& round);
 
 }  // namespace redlock::core

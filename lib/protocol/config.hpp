@@ -1,22 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/time.hpp"
+#include "protocol/keys.hpp"
+#include "protocol/quorum.hpp"
 #include "redlock/expiry.hpp"
 
 namespace redlock::core {
 
-/// Follows the key prefix in every key and channel that is not a lock.
-inline constexpr std::string_view side_namespace = "__redlock__:";
+/// How long a healthy node on a busy machine may lag behind its peers.
+inline constexpr Millis scheduling_slack{30};
 
-/// The message on `Config::pace_channel`.
-inline constexpr std::string_view pace_notice = "pace";
-
-/// The settings of one client, already checked.
+/// The settings of one client, already checked, and the spans that follow from them.
 struct Config {
   std::vector<std::string> nodes{};  ///< Addresses without credentials, for messages.
   std::string key_prefix{};
@@ -33,18 +34,17 @@ struct Config {
   /// How much unanswered work a node may have before new calls wait. The unit is about one SET.
   std::size_t window = 4096;
 
-  /// Whether a call stays past its `wait` if the client has had no chance to watch yet.
+  Quorum quorum() const { return Quorum(nodes.size()); }
+
+  /// Whether a call may stay past its `wait` when the client has had no chance yet to watch what is in its way.
   bool stays() const { return expiry != Expiry::watched; }
 
-  /// A majority of the configured nodes, whatever their health.
-  std::size_t quorum() const { return (nodes.size() / 2) + 1; }
+  /// The whole name of one of the side keys or channels in `keys`.
+  std::string side_key(std::string_view name = {}) const {
+    return std::string(key_prefix).append(keys::side).append(name);
+  }
 
-  std::string side_prefix() const { return key_prefix + std::string(side_namespace); }
-
-  /// Where the nodes tell every client that shorter leases have come into use.
-  std::string pace_channel() const { return side_prefix() + "wake:all"; }
-
-  /// The 2 ms cover Redis's rounding of expiry times.
+  /// By how much two clocks may disagree about `span`. The 2 ms cover Redis's rounding of expiry times.
   Duration drift(Duration span) const { return scaled(span, drift_factor) + Millis(2); }
 
   /// For how long after a round's start its keys are sure to exist.

@@ -1,14 +1,14 @@
 #pragma once
 
-// The replies that are more than a verdict.
+// What a health check learns about a node.
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "base/time.hpp"
+#include "protocol/trouble.hpp"
 
 namespace redlock::core {
 
@@ -22,18 +22,18 @@ struct ServerInfo {
   std::int64_t replicas = 0;
 };
 
-/// How often a server has run each command that can take its locks away, by INFO's counters. These can be reset, so
-/// they may start a guard, and never prove that none is needed.
+/// How often a server has run each command that can take its locks away, by INFO's counters. An operator can reset
+/// these, so a change may start a guard, but no change does not prove that none is needed.
 struct RiskyCalls {
   std::int64_t flushes = 0;
   std::int64_t swaps = 0;
   std::int64_t role_changes = 0;  ///< REPLICAOF and SLAVEOF.
 };
 
-/// A lasting key that stands for a node's memory. Whatever takes the locks away takes it too, or leaves one with
-/// another history.
+/// A key that never expires, and that shows whether a node has kept its data. A flush or an empty restart removes it.
+/// If it comes back from a file, a replica or SWAPDB, its `history` no longer matches the server's.
 struct Stamp {
-  std::uint64_t id = 0;   ///< 0 if there is no stamp.
+  std::uint64_t id = 0;   ///< Random, or 0 if there is no stamp.
   std::string history{};  ///< The server's `run_id` and its count of swaps and role changes, when the stamp was made.
   Millis watched{};       ///< Its least age, by clients' monotonic clocks.
 };
@@ -42,113 +42,45 @@ struct Stamp {
 struct CheckCount {
   std::int64_t now = 0;
 
-  /// What `now` was after this client's latest check. Other clients' checks cannot raise it, so they hide no rollback.
+  /// What `now` was after this client's latest check. After a rollback other clients' checks soon raise `now` again,
+  /// but they cannot raise this.
   std::int64_t own = 0;
 
   bool is_behind(const CheckCount& seen) const { return now < seen.now || own < seen.own; }
-
-  friend bool operator==(const CheckCount&, const CheckCount&) = default;
 };
 
-/// What a node shows of its memory just after a vote.
+/// The stamp's id and the count of checks, as read just after a batch of votes. If they are what the last health check
+/// found, the node had lost no data when it voted.
 struct Memory {
-  std::uint64_t stamp = 0;  ///< The stamp's id, or 0.
+  std::uint64_t stamp = 0;
   CheckCount checks{};
-
-  friend bool operator==(const Memory&, const Memory&) = default;
 };
 
-/// The settings of some clients, as `Notes` writes them.
+/// What the restart guard reads in a health check.
+struct GuardReading {
+  Stamp stamp{};
+  CheckCount checks_before{};
+  CheckCount checks_after{};
+  NodeTime highest_floor = 0;  ///< Of the node's fence floors, for any name.
+};
+
+/// The settings of some clients, in the form that `SettingsNotes` writes.
 struct StoredNote {
   std::string text{};
   Millis time_left{};
   std::vector<std::string> hosts{};
 };
 
-/// The result of a handshake or a health check.
 struct Health {
   NodeTime time = 0;
   std::optional<ServerInfo> info{};  ///< Empty if the node refuses INFO.
+  bool lacks_info = false;           ///< It has no INFO command at all, so no right in its ACL would help.
   RiskyCalls risky_calls{};
-  Stamp stamp{};
-  CheckCount checks_before{};
-  CheckCount checks_after{};
-  NodeTime highest_floor = 0;
+  std::optional<GuardReading> guard{};  ///< Empty if the client's guard is off, or if the script failed.
   std::vector<StoredNote> notes{};
+  std::optional<Failure> script_failure{};
 
-  // These say why all from the stamp on is missing.
-  bool has_script_reply = false;
-  std::string script_error{};
-  bool script_is_denied = false;
-  bool script_is_unloaded = false;
-
-  bool lacks_info = false;  ///< It has no INFO command at all, so no right would help.
+  bool script_failed_as(Failure::Kind kind) const { return script_failure && script_failure->kind == kind; }
 };
-
-/// What a round of a lease tells the nodes to keep in its record.
-struct Promise {
-  std::uint64_t version = 0;  ///< It rises with each round.
-  Millis span{};              ///< The most validity that the holder may count on, from the round's start.
-  WallTime due = 0;           ///< For the index: when the lease will have missed a renewal. It is only a hint.
-};
-
-/// What a node knows of a lease, even after its clock has removed the key.
-struct Record {
-  std::string key{};  ///< As the node names it.
-  std::string token{};
-  std::uint64_t version = 0;
-  Millis span{};
-  Millis watched{};  ///< The least age of this version, by clients' monotonic clocks.
-  bool is_reader = false;
-  bool has_key = false;
-};
-
-/// The result of a sweep.
-struct Swept {
-  std::vector<Record> overdue{};    ///< Those that have missed a renewal.
-  std::vector<Record> asked_for{};  ///< Those of the names that the sweep had.
-  bool has_more = false;            ///< Whether the next page should follow soon.
-  Millis shortest_span{};           ///< Of the short leases that are in use, or 0.
-};
-
-/// One thing that a node has stored under a name.
-struct Entry {
-  enum class Type { writer, reader, permit, ticket, data };
-
-  std::string name{};  ///< Empty in the answer to `inspect`, which is about one name.
-  Type type{};
-  int permit = 0;
-  std::string text{};  ///< The token or the ticket. Data is never read.
-  Millis time_left{};
-  bool record_only = false;
-  std::string payload{};
-};
-
-struct Page {
-  std::vector<Entry> entries{};
-  std::uint64_t cursor = 0;  ///< Where a scan goes on. It is 0 after the last page.
-};
-
-/// How a node is set up, and what it lets this client's user do.
-struct Settings {
-  enum class Log { off, on, fsync_unless_rewriting, fsync_always, fsync_unknown };
-
-  bool has_info = true;  ///< False if INFO is refused, which leaves the next three unknown.
-  std::string role = "master";
-  std::string eviction = "noeviction";
-  Log append_only_log = Log::off;
-
-  std::string denied_commands{};  ///< Those that locks need, as in " +DEL +ZMSCORE".
-  std::string refusal{};          ///< Why else it refuses one of them, if it does.
-  bool allows_any_name = true;
-  bool allows_notices = true;
-  bool notices_are_certain = true;  ///< False if the right to SUBSCRIBE could not be asked about.
-  bool allows_inspection = true;
-
-  NodeTime highest_floor = 0;
-  std::string key_of_highest_floor{};
-};
-
-using Report = std::variant<Health, Page, Settings, Swept, std::vector<Record>>;
 
 }  // namespace redlock::core

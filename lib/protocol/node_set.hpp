@@ -25,6 +25,18 @@ class NodeSet {
   constexpr bool empty() const { return bits_ == 0; }
   constexpr std::size_t size() const { return static_cast<std::size_t>(std::popcount(bits_)); }
 
+  /// The members for which `condition(node)` is true.
+  template <class Condition>
+  constexpr NodeSet where(Condition condition) const {
+    NodeSet chosen;
+    for (const Node node : *this) {
+      if (condition(node)) {
+        chosen.add(node);
+      }
+    }
+    return chosen;
+  }
+
   friend constexpr NodeSet operator|(NodeSet a, NodeSet b) { return NodeSet(a.bits_ | b.bits_); }
   friend constexpr NodeSet operator&(NodeSet a, NodeSet b) { return NodeSet(a.bits_ & b.bits_); }
   friend constexpr NodeSet operator-(NodeSet a, NodeSet b) { return NodeSet(a.bits_ & ~b.bits_); }

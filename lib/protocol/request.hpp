@@ -49,10 +49,10 @@ struct Terms {
   Millis stop_margin{3'000};
   Millis max_hold = Millis::max();
   bool auto_renew = true;
-  MostlyEmpty<std::string> context{};  ///< The caller's own, for its events.
+  MostlyEmpty<std::string> context{};  ///< The caller's own text, which the lease's events carry.
 };
 
-/// An acquire of any kind, or what a hand-over is to become, already checked.
+/// What an acquire of any kind asks for, or the lease that a hand-over is to make. It is already checked.
 struct Request {
   Kind kind = Kind::exclusive;
   Names names{};

@@ -1,36 +1,33 @@
 #include "protocol/tokens.hpp"
 
 #include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 
 namespace redlock::core {
 
-Tokens::Tokens(const Config& config, Entropy& entropy) : config_(config), entropy_(entropy), client_(entropy()) {}
-
-std::string Tokens::token(NodeTime now) {
-  const std::uint64_t high = entropy_();
-  const std::uint64_t low = entropy_();
+std::string make_token(Entropy& entropy, std::string_view owner, NodeTime now) {
+  const std::uint64_t high = entropy();
+  const std::uint64_t low = entropy();
   fmt::memory_buffer text;
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}{:016x}:{}:{}"), high, low, config_.owner, now / 1000);
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}{:016x}:{}:{}"), high, low, owner, now / 1000);
   return fmt::to_string(text);
 }
 
-std::string Tokens::ticket(NodeTime arrival, Kind kind, std::uint64_t waiter, std::size_t count) const {
+std::string Ticket::text() const {
   fmt::memory_buffer text;
   fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016}:{}:{:016x}:{}"), arrival, kind == Kind::shared ? 'r' : 'w',
-                 client_, waiter);
+                 client, waiter);
   if (count > 1) {
     fmt::format_to(fmt::appender(text), FMT_COMPILE("*{}"), count);
   }
   return fmt::to_string(text);
 }
 
-std::optional<std::uint64_t> Tokens::waiter_of(std::string_view ticket) {
-  ticket.remove_prefix(ticket.rfind(':') + 1);
-  return number_in<std::uint64_t>(take_field(ticket, '*'));
+std::optional<std::uint64_t> Ticket::waiter_in(std::string_view text) {
+  text.remove_prefix(text.rfind(':') + 1);
+  return number_in<std::uint64_t>(take_field(text, '*'));
 }
-
-std::string Tokens::wake_channel() const { return fmt::format("{}wake:{:016x}", config_.side_prefix(), client_); }
 
 }  // namespace redlock::core

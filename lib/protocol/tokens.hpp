@@ -1,41 +1,34 @@
 #pragma once
 
+// The texts by which the nodes tell attempts and waiters apart. docs/format.md gives their forms.
+
+#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "protocol/config.hpp"
+#include "base/entropy.hpp"
 #include "protocol/request.hpp"
 
 namespace redlock::core {
 
-/// Yields 64 random bits: from the system in a client, from the seed in the simulator.
-using Entropy = std::function<std::uint64_t()>;
+/// "<128 random bits, in hex>:<host>:<pid>:<milliseconds since 1970>". `owner` is "<host>:<pid>".
+std::string make_token(Entropy& entropy, std::string_view owner, NodeTime now);
 
-/// Makes the tokens and tickets that a client stores on the nodes.
-class Tokens {
- public:
-  Tokens(const Config& config, Entropy& entropy);
+/// A caller's place in a queue. Every node sorts tickets by their text, and so by arrival.
+struct Ticket {
+  NodeTime arrival = 0;
+  Kind kind = Kind::exclusive;
+  std::uint64_t client = 0;
+  std::uint64_t waiter = 0;  ///< Tells the calls of one client apart.
+  std::size_t count = 1;     ///< How many names or permits it wants.
 
-  /// "<128 random bits, in hex>:<host>:<pid>:<milliseconds since 1970>".
-  std::string token(NodeTime now);
+  /// "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<waiter>", and "*<count>" if that is above 1. The scripts read
+  /// it by position.
+  std::string text() const;
 
-  /// "<arrival, 16 digits>:<r or w>:<client, 16 digits>:<waiter>", and "*<count>" if it is for several names or
-  /// permits. The scripts read it by position.
-  std::string ticket(NodeTime arrival, Kind kind, std::uint64_t waiter, std::size_t count = 1) const;
-  static std::optional<std::uint64_t> waiter_of(std::string_view ticket);
-
-  /// Where the nodes publish this client's tickets when it is their turn.
-  std::string wake_channel() const;
-
-  std::uint64_t client() const { return client_; }
-
- private:
-  const Config& config_;
-  Entropy& entropy_;
-  std::uint64_t client_;
+  static std::optional<std::uint64_t> waiter_in(std::string_view text);
 };
 
 }  // namespace redlock::core

@@ -14,7 +14,7 @@ namespace {
 
 struct Explanation {
   Trouble trouble;
-  NodeState state;  ///< If it shows in the handshake. A node that is down is expected back, so callers wait for it.
+  NodeState state;  ///< That of a node whose handshake shows this. Callers wait for one that is only down.
   std::string_view cause;
   std::string_view remedy;
 };
@@ -61,10 +61,10 @@ constexpr auto explanations = std::to_array<Explanation>({
     {Trouble::denies_a_script_command, misconfigured_node, "it refused a command inside a script",
      "check the user's ACL, and allow what redlock doctor names"},
     {Trouble::denies_keys, misconfigured_node, "it refused a key (NOPERM)",
-     "check the user's ACL, which must cover every name and the side keys ~{0}__redlock__:*. If it allows one prefix "
+     "check the user's ACL, which must cover every name and the side keys ~{0}*. If it allows one prefix "
      "only, make that the key_prefix"},
     {Trouble::denies_channel, misconfigured_node, "it refused a channel (NOPERM)",
-     "check the user's ACL, and allow &{0}__redlock__:wake:*"},
+     "check the user's ACL, and allow &{0}wake:*"},
     {Trouble::denies_info, misconfigured_node, "it refuses INFO, which the restart guard needs",
      "add +info to the user's ACL, or turn restart_guard off"},
 
@@ -78,7 +78,7 @@ constexpr auto explanations = std::to_array<Explanation>({
     {Trouble::too_many_clients, down_node, "it is too busy for another client",
      "raise its maxclients, or close idle connections"},
     {Trouble::wrong_type, down_node, "one of the side keys holds other data (WRONGTYPE)",
-     "find what else writes under {0}__redlock__:"},
+     "find what else writes under {0}"},
     {Trouble::login_failed, down_node, "it answered AUTH with an error that is not about the password",
      "look at its log, since the error could quote the password and is not shown"},
     {Trouble::other_error, down_node, "it gave an error ({0})", "look at its log"},

@@ -5,10 +5,26 @@
 
 namespace redlock::core {
 
-/// Why a connection ended, could not be opened, or had a command refused.
+/// Why a connection ended, or could not be opened.
 struct Fault {
   std::string cause{};         ///< It ends with the remedy.
   bool misconfigured = false;  ///< Trying again cannot help until an operator acts.
+};
+
+/// The reply of a node that did not run a command, or may not have.
+struct Failure {
+  enum class Kind {
+    unloaded,   ///< The node had lost its scripts and ran nothing. The command may be sent again.
+    read_only,  ///< The node has become a replica.
+    denied,     ///< The node's ACL or its settings refuse the command.
+    other,      ///< The command may have run, in whole or in part.
+  };
+
+  Kind kind = Kind::other;
+  std::string cause{};  ///< Printable, and with the remedy. Empty for `unloaded`.
+
+  std::string describe() const { return kind == Kind::unloaded ? "it keeps losing its scripts" : cause; }
+  Fault as_fault() const { return {.cause = cause, .misconfigured = kind == Kind::denied}; }
 };
 
 /// All that a server can be, or say, that keeps it from voting. The comments give the detail that each one takes.
@@ -33,18 +49,18 @@ enum class Trouble {
   lacks_command,   ///< The command.
   denies_command,  ///< The rights to add.
   denies_a_script_command,
-  denies_keys,     ///< The key prefix.
-  denies_channel,  ///< The key prefix.
+  denies_keys,     ///< The side prefix.
+  denies_channel,  ///< The side prefix.
   denies_info,
 
-  // What can pass.
+  // What can end by itself.
   full,
   loading,
   busy,
   cannot_save,
   lacks_replicas,
   too_many_clients,
-  wrong_type,  ///< The key prefix.
+  wrong_type,  ///< The side prefix.
   login_failed,
   other_error,  ///< The node's own words.
 };

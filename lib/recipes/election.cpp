@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "api/access.hpp"
-#include "calls/explain.hpp"
+#include "base/text.hpp"
 #include "calls/pause.hpp"
 #include "runtime/runtime.hpp"
 
@@ -44,7 +44,8 @@ class Setbacks {
     }
     const std::string report =
         fmt::format("the campaign for {} failed, and goes on: {}", core::quoted(name_), error.message());
-    return std::make_shared<core::Pause>(500ms, std::exchange(has_reported_, true) ? "" : report);
+    return std::make_shared<core::Pause>(runtime.engine().dispatcher(), runtime.engine().journal(), 500ms,
+                                         std::exchange(has_reported_, true) ? "" : report);
   }
 
   /// An overloaded client refuses a campaign before it looks at the stop token.

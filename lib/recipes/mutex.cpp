@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/access.hpp"
+#include "base/text.hpp"
 #include "calls/explain.hpp"
 #include "recipes/owners.hpp"
 #include "runtime/runtime.hpp"

@@ -2,30 +2,30 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
-#include "engine/context.hpp"
+#include "base/rare_branch.hpp"
 
 namespace redlock::core {
 namespace {
 
 constexpr std::ptrdiff_t revisions_per_command = 500;
 
-// A process that is killed loses at most about this much of its watch, or a tenth of the span if that is less.
+// Watched time is stored on the node once this much has built up, or a tenth of the span if that is less. So a process
+// that is killed loses little of it.
 constexpr Millis longest_unstored{1000};
 
-// A reply that was on its way, or a node that missed the drop, can still report the record. Its watch must not start
-// afresh then.
+// A dropped record is remembered for this long. A reply that was on its way, or a node that missed the drop, can still
+// report it, and its watch must not start afresh then.
 constexpr Millis memory_after_drop{1000};
 
 }  // namespace
 
-std::size_t Watch::bytes_of(const Entries::value_type& entry) {
+std::size_t RecordExpiry::bytes_of(const Entries::value_type& entry) {
   const auto& [node, key, reader] = entry.first;
   return 350 + (2 * (key.size() + reader.size())) + entry.second.token.size();
 }
 
-bool Watch::has_room_for(Cause cause) const {
+bool RecordExpiry::has_room_for(Cause cause) const {
   switch (cause) {
     case Cause::in_the_way:
       return bytes_ < max_bytes / 4;
@@ -37,33 +37,34 @@ bool Watch::has_room_for(Cause cause) const {
   return bytes_ < max_bytes;
 }
 
-void Watch::erase(Entries::iterator entry) {
+void RecordExpiry::erase(Entries::iterator entry) {
   bytes_ -= bytes_of(*entry);
   by_time_.erase({entry->second.due, entry->first});
   entries_.erase(entry);
 }
 
-Millis Watch::add(Node node, const Record& record, Cause cause) {
-  const Instant now = context_.now;
+Millis RecordExpiry::add(Node node, const Record& record, Cause cause) {
+  const Instant now = nodes_.now();
   Id id{node, record.key, record.is_reader ? record.token : ""};
-  Entry entry{.token = record.token,
-              .version = record.version,
-              .since = now - record.watched,
-              .due = never,
-              .seems_dead = cause != Cause::in_the_way};
+  Watched entry{.token = record.token,
+                .version = record.version,
+                .since = now - record.watched,
+                .due = never,
+                .seems_dead = cause != Cause::in_the_way};
   const auto known = entries_.find(id);
   const bool is_known = known != entries_.end();
   if (is_known) {
-    if (const Entry& old = known->second; old.token == entry.token && old.version == entry.version) {
+    if (const Watched& old = known->second; old.token == entry.token && old.version == entry.version) {
       entry.since = std::min(entry.since, old.since);
       entry.seems_dead = entry.seems_dead || old.seems_dead;
     }
     erase(known);
   }
-  entry.due = entry.since + context_.config.time_to_watch(record.span);
+  entry.due = entry.since + nodes_.config().time_to_watch(record.span);
   const Millis left = std::chrono::ceil<Millis>(std::max(entry.due, now) - now);
 
-  // Those who asked for a sweep have checked the room, and the node may have put its records off for this client.
+  // An overdue record is always taken. The room was checked before the sweep was sent, and the node may have hidden the
+  // record from other clients' sweeps, counting on this one to watch it.
   if (is_known || cause == Cause::overdue || has_room_for(cause)) {
     by_time_.emplace(entry.due, id);
     const auto& added = *entries_.emplace(std::move(id), std::move(entry)).first;
@@ -77,34 +78,31 @@ Millis Watch::add(Node node, const Record& record, Cause cause) {
   return left;
 }
 
-Millis Watch::add_obstacle(Node node, const Record& record) {
+Millis RecordExpiry::add_obstacle(Node node, const Record& record) {
   return add(node, record, record.has_key ? Cause::in_the_way : Cause::keyless);
 }
 
-void Watch::on_refusal(Node node, const Bid& bid, Reply& reply) {
-  std::optional<Millis> left;
-  for (const Record& record : reply.records()) {
+void RecordExpiry::add_obstacles(Node node, const Bid& bid, ClaimVote& vote) {
+  for (const Record& record : vote.records) {
     const Millis its = add_obstacle(node, record);
+    const Millis others = vote.records_end_in.value_or(its);
     // A claim of permits can go on when any of them falls free, and any other only when all its obstacles have gone.
-    left = bid.kind == Kind::permit ? std::min(left.value_or(its), its) : std::max(left.value_or(its), its);
-  }
-  if (left && (reply.verdict == Verdict::recorded || reply.number >= 0)) {
-    reply.key_time_left = Millis(reply.number);
-    reply.number = std::max(reply.number, left->count());
+    vote.records_end_in = bid.kind == Kind::permit ? std::min(others, its) : std::max(others, its);
   }
 }
 
-// The time is read after the record was seen, so it holds however late the command arrives.
-void Watch::store_watched_time(const Entries::value_type& entry) {
+// The time is measured now, and the node stores it only if the version is still the same. So it is never too long,
+// however late the command arrives.
+void RecordExpiry::store_watched_time(const Entries::value_type& entry) {
   const auto& [node, key, reader] = entry.first;
-  const Entry& watched = entry.second;
+  const Watched& watched = entry.second;
   revisions_[node].push_back(
-      {key, watched.token, watched.version, std::chrono::floor<Millis>(context_.now - watched.since)});
+      {key, watched.token, watched.version, std::chrono::floor<Millis>(nodes_.now() - watched.since)});
 }
 
-void Watch::hand_over() {
+void RecordExpiry::store_watched_time() {
   for (const auto& entry : entries_) {
-    if (entry.second.seems_dead && !entry.second.is_dropped) {
+    if (REDLOCK_RARE(entry.second.seems_dead && !entry.second.is_dropped)) {
       store_watched_time(entry);
     }
   }
@@ -114,15 +112,15 @@ void Watch::hand_over() {
   act();
 }
 
-Instant Watch::next_due() const {
+Instant RecordExpiry::next_due() const {
   if (!revisions_.empty()) {
-    return context_.now;
+    return nodes_.now();
   }
   return by_time_.empty() ? never : by_time_.begin()->first;
 }
 
-void Watch::act() {
-  while (!by_time_.empty() && by_time_.begin()->first <= context_.now) {
+void RecordExpiry::act() {
+  while (!by_time_.empty() && by_time_.begin()->first <= nodes_.now()) {
     const auto found = entries_.find(by_time_.begin()->second);
     auto& [id, entry] = *found;
     if (std::exchange(entry.is_dropped, true)) {
@@ -132,14 +130,13 @@ void Watch::act() {
     const Node node = std::get<Node>(id);
     revisions_[node].push_back({std::get<1>(id), entry.token, entry.version});
     by_time_.erase(by_time_.begin());
-    entry.due = context_.now + memory_after_drop;
+    entry.due = nodes_.now() + memory_after_drop;
     by_time_.emplace(entry.due, id);
   }
   for (const auto& [node, revisions] : revisions_) {
     for (auto first = revisions.begin(); first != revisions.end();) {
       const auto last = first + std::min(revisions.end() - first, revisions_per_command);
-      context_.send({.op = Op::revise, .arguments = std::make_shared<Arguments>(std::vector(first, last))},
-                    NodeSet::of(node) & context_.able_to_lock());
+      nodes_.send(command::Revise{{first, last}}, NodeSet::of(node) & nodes_.able_to_lock());
       first = last;
     }
   }

@@ -3,93 +3,92 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/context.hpp"
+#include "base/rare_branch.hpp"
 
 namespace redlock::core {
 namespace {
 
-// A sweep that is later than its pace by this much, or by the pace itself, shows that the client was frozen or cut off.
+// A sweep that is late by this much, and by a whole interval, shows that the client was frozen or cut off.
 constexpr Millis least_break{200};
 
 }  // namespace
 
 void Sweeper::sweep(NodeSet nodes) {
-  if (context_.watch.has_room_for(Watch::Cause::overdue)) {
+  if (expiry_.has_room_for(RecordExpiry::Cause::overdue)) {
     send(nodes, {});
   }
 }
 
 void Sweeper::send(NodeSet nodes, std::vector<std::string> names) {
-  const Config& config = context_.config;
-  const NodeSet to = nodes & context_.able_to_lock();
-  if (config.expiry == Expiry::classic || to.empty() || context_.closing != nullptr) {
+  const Config& config = nodes_.config();
+  const NodeSet to = nodes & nodes_.able_to_lock();
+  if (config.expiry == Expiry::classic || to.empty() || is_stopped_) {
     return;
   }
-  Sweep sweep{.longest_span = config.guard_period(), .names = std::move(names)};
-  if (context_.now < own_span_until_) {
+  command::Sweep sweep{.longest_span = config.guard_period(), .names = std::move(names)};
+  if (nodes_.now() < own_span_until_) {
     sweep.shortest_span = own_span_;
     sweep.span_life = own_span_ + std::chrono::ceil<Millis>(config.check_interval());
   }
-  context_.send({.op = Op::sweep, .arguments = std::make_shared<Arguments>(std::move(sweep))}, to);
+  nodes_.send(std::move(sweep), to);
 }
 
-Duration Sweeper::pace_for(Millis span) const {
-  const Duration usual = context_.config.check_interval();
+Duration Sweeper::interval_for(Millis span) const {
+  const Duration usual = nodes_.config().check_interval();
   return span == Millis::zero() ? usual : std::min<Duration>(std::max(span / 10, fastest_pace), usual);
 }
 
-void Sweeper::on_reply(Node node, const Reply& reply) {
-  const auto* const swept = std::get_if<Swept>(reply.report.get());
-  if (swept == nullptr) {
-    return;
+void Sweeper::on_swept(Node node, const Swept& swept) {
+  for (const Record& record : swept.overdue) {
+    expiry_.add(node, record, RecordExpiry::Cause::overdue);
   }
-  for (const Record& record : swept->overdue) {
-    context_.watch.add(node, record, Watch::Cause::overdue);
-  }
-  for (const Record& record : swept->asked_for) {
-    context_.watch.add_obstacle(node, record);
+  for (const Record& record : swept.asked_for) {
+    expiry_.add_obstacle(node, record);
   }
 
-  const Instant now = context_.now;
+  const Instant now = nodes_.now();
   Member& member = members_[node];
-  // A shorter pace hides the longer leases that began under it, so sweeps slow down only by a quarter at a time.
-  const Duration pace = member.pace = std::min(pace_for(swept->shortest_span), member.pace + (member.pace / 4));
+  // The node stores only the shortest span. When that lapses, leases that are nearly as short may still be held, and
+  // their clients have yet to say so. So sweeps slow down only by a quarter at a time.
+  const Duration interval = member.interval =
+      std::min(interval_for(swept.shortest_span), member.interval + (member.interval / 4));
   member.since = now > member.next_by ? now : member.since;
-  member.next_by = now + pace + std::max<Duration>(pace, least_break) + context_.roster.latency(node);
-  // A sweep that leaves early, as with a look at names, finds the node resting. The next page is still due after that.
-  member.next_page = swept->has_more ? now + page_pause : member.next_page;
+  member.next_by = now + interval + std::max<Duration>(interval, least_break) + nodes_.roster().latency(node);
+  // A sweep that comes before the next page is due, as one for names can, finds the node resting and reports no more.
+  // That must not cancel the next page.
+  member.next_page = REDLOCK_RARE(swept.has_more) ? now + page_pause : member.next_page;
   if (now < member.next_page) {
     want(NodeSet::of(node), member.next_page);
-  } else if (pace < context_.config.check_interval()) {
-    want(NodeSet::of(node), now + pace);
+  } else if (interval < nodes_.config().check_interval()) {
+    want(NodeSet::of(node), now + interval);
   }
 }
 
 bool Sweeper::has_swept_for(Node node, Millis span) const {
   const Member& member = members_[node];
-  return context_.now <= member.next_by && context_.now - member.since >= context_.config.time_to_watch(span);
+  return nodes_.now() <= member.next_by && nodes_.now() - member.since >= nodes_.config().time_to_watch(span);
 }
 
 void Sweeper::on_promise(Millis span) {
-  const Instant now = context_.now;
+  const Instant now = nodes_.now();
   const bool is_announced = now < own_span_until_;
-  if ((is_announced && span > own_span_) || pace_for(span) == context_.config.check_interval()) {
+  if ((is_announced && span > own_span_) || interval_for(span) == nodes_.config().check_interval()) {
     return;
   }
   if (!is_announced || span < own_span_) {
-    want(context_.all_nodes(), now);
+    want(nodes_.all(), now);
   }
   own_span_ = span;
   own_span_until_ = now + span;
 }
 
-void Sweeper::on_pace_notice(Node node) { want(NodeSet::of(node), context_.now + pause); }
+void Sweeper::on_pace_notice(Node node) { want(NodeSet::of(node), nodes_.now() + pause); }
 
-// A name that finds no room is watched all the same once its holder has missed a renewal.
+// If there is no room, the name is skipped. An ordinary sweep still finds its record once that is overdue.
 void Sweeper::look_at(const std::string& name, NodeSet nodes) {
-  if (!nodes.empty() && names_.size() < max_names && context_.watch.has_room_for(Watch::Cause::in_the_way)) {
+  if (!nodes.empty() && names_.size() < max_names && expiry_.has_room_for(RecordExpiry::Cause::in_the_way)) {
     names_.insert(name);
-    want(nodes, std::max(context_.now, last_look_ + pause));
+    want(nodes, std::max(nodes_.now(), last_look_ + pause));
   }
 }
 
@@ -99,7 +98,7 @@ void Sweeper::want(NodeSet nodes, Instant at) {
 }
 
 void Sweeper::act() {
-  if (context_.now < next_due_) {
+  if (nodes_.now() < next_due_) {
     return;
   }
   next_due_ = never;
@@ -109,7 +108,7 @@ void Sweeper::act() {
   } else {
     send(nodes, {names_.begin(), names_.end()});
     names_.clear();
-    last_look_ = context_.now;
+    last_look_ = nodes_.now();
   }
 }
 

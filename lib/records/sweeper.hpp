@@ -1,24 +1,25 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "protocol/commands.hpp"
+#include "records/record_expiry.hpp"
 
 namespace redlock::core {
 
-class Context;
-
-/// Finds the records that this client's `Watch` should follow, so that a dead holder's is gone before a caller meets
-/// it.
+/// Finds the records of dead holders, and gives them to `RecordExpiry`, so that they are gone before a caller meets
+/// them.
 ///
-/// The nodes' index says which leases have missed a renewal, so a healthy lease costs a sweep nothing. Sweeps go with
-/// the health checks. Leases that are too short for that pace are announced by their clients, and everybody then sweeps
-/// ten times per span.
+/// A *sweep* asks a node's index for the leases that have missed a renewal, so a healthy lease costs it nothing. Sweeps
+/// go with the health checks. That is too slow for short leases, so a client that holds some stores their span on the
+/// nodes as the *pace*, and every client then sweeps ten times per pace.
 class Sweeper {
  public:
-  /// The pause between two looks at names. It leaves a node most of its time, however many refusals there are.
+  /// The pause between two sweeps that ask for names. It leaves a node most of its time, however many callers are
+  /// refused.
   static constexpr Millis pause{20};
 
   /// The pause after a page that was full of dead holders. It outlasts the rest that sweep.lua gives the node.
@@ -29,14 +30,15 @@ class Sweeper {
 
   static constexpr std::size_t max_names = 500;
 
-  Sweeper(Context& context, std::size_t nodes) : context_(context), members_(nodes) {}
+  Sweeper(NodeGroup& nodes, RecordExpiry& expiry)
+      : nodes_(nodes), expiry_(expiry), members_(nodes.config().nodes.size()) {}
 
-  /// When a lease with this span has missed its renewal, which is due after a third. With a tenth more until the next
-  /// sweep, the watch begins within half the span.
+  /// When a lease with this span counts as overdue. Its renewal is due after a third of the span. The next sweep may
+  /// take a tenth more, so the watch begins within half the span.
   static constexpr Millis overdue_after(Millis span) { return span * 38 / 100; }
 
   void sweep(NodeSet nodes);
-  void on_reply(Node node, const Reply& reply);
+  void on_swept(Node node, const Swept& swept);
 
   /// This client is asking the nodes to keep a lease for this long.
   void on_promise(Millis span);
@@ -56,26 +58,31 @@ class Sweeper {
   /// Sends the sweeps that cannot wait for the next health check.
   void act();
 
+  /// For a client that closes, which has no time left to watch what a sweep would find.
+  void stop() { is_stopped_ = true; }
+
  private:
   struct Member {
     Instant since = never;             ///< The start of the latest unbroken run of sweeps.
     Instant next_by = Instant::min();  ///< The run is broken if no reply has come by then.
     Instant next_page = Instant::min();
-    Duration pace = std::chrono::hours(1);
+    Duration interval = std::chrono::hours(1);
   };
 
-  Duration pace_for(Millis span) const;
+  Duration interval_for(Millis span) const;
   void want(NodeSet nodes, Instant at);
   void send(NodeSet nodes, std::vector<std::string> names);
 
-  Context& context_;
+  NodeGroup& nodes_;
+  RecordExpiry& expiry_;
   std::vector<Member> members_;
   std::set<std::string> names_;
   NodeSet wanted_;
   Instant next_due_ = never;
   Instant last_look_ = Instant::min();
+  bool is_stopped_ = false;
 
-  // The shortest of this client's own leases, and until when its sweeps announce that.
+  // The shortest of this client's own leases, and until when its sweeps announce that as the pace.
   Millis own_span_{};
   Instant own_span_until_ = Instant::min();
 };

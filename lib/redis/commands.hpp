@@ -1,57 +1,77 @@
 #pragma once
 
-// The core's batches as Redis commands, and Redis's replies as the core's.
+// For each of the core's commands: the file that writes it and reads its reply, and the script that it calls. Each
+// script says at its top what its arguments and its reply are.
+//
+// An `encode` writes a whole batch, and is chosen by the batch's first command. A `decode` that returns false or
+// nothing has met a reply that no Redis server would give.
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "protocol/commands.hpp"
-#include "protocol/config.hpp"
-#include "redis/resp.hpp"
-#include "redlock/export.hpp"
+#include "redis/encoder.hpp"
 
 namespace redlock::redis {
 
-/// The same bytes go to every node of the batch.
-REDLOCK_INTERNAL_API void encode(const core::Batch& batch, const core::Config& config, Writer& out);
+namespace command = core::command;
+using Replies = std::vector<core::Reply>;
 
-/// Reads the replies of one connection, in order.
-class Decoder {
- public:
-  /// The prefix is for the remedies in errors, and must outlive the decoder.
-  explicit Decoder(std::string_view key_prefix = {}) : key_prefix_(key_prefix) {}
+// set.cpp: a plain lock, with no script.
+void encode(const command::Set& first, Encoder& encoder);
+std::size_t count_set_values(const core::Batch& batch);
+/// Adds the value with this index to the votes.
+bool decode_set(const core::Batch& batch, std::size_t index, const Value& value, std::string_view key_prefix,
+                Replies& votes);
 
-  /// Fills `replies`, which must be empty, once `value` is the last that `batch` takes. Returns a fault if no Redis
-  /// server would have said that.
-  REDLOCK_INTERNAL_API std::optional<core::Fault> decode(const core::Batch& batch, const Value& value,
-                                                         std::vector<core::Reply>& replies);
+// claim.cpp and claim.lua.
+void encode(const command::Claim& first, Encoder& encoder);
+bool decode_claims(const core::Batch& batch, const Value& value, Replies& votes);
 
-  /// Call it after a value that has not ended the batch. It takes the OKs that follow in a batch of SETs straight from
-  /// the reader, since they are most of all replies and change no vote.
-  REDLOCK_INTERNAL_API void skip_oks(const core::Batch& batch, Reader& reader);
+// renew.cpp, with renew.lua and swap.lua. The reply to a release has the same letters as theirs.
+void encode(const command::Renew& first, Encoder& encoder);
+void encode(const command::Swap& first, Encoder& encoder);
+bool decode_letters(const core::Batch& batch, std::string_view letters, Replies& votes);
 
- private:
-  std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value,
-                                         std::vector<core::Reply>& replies);
-  std::optional<core::Fault> decode_loading(const Value& value, std::vector<core::Reply>& replies);
-  std::optional<core::Fault> decode_health(const core::Batch& batch, const Value& value,
-                                           std::vector<core::Reply>& replies);
-  void decode_after_votes(std::size_t index, const Value& value);
-  bool decode_script(const core::Batch& batch, const Value& value);
-  bool decode_set(const core::Batch& batch, std::size_t index, const Value& value);
+// release.cpp, with release.lua and shorten.lua.
+void encode(const command::Release& first, Encoder& encoder);
+void encode(const command::Shorten& shorten, Encoder& encoder);
+std::optional<core::Vote> decode(const command::Shorten& shorten, const Value& value);
 
-  std::string_view key_prefix_;
-  std::vector<Value> earlier_;
-  bool has_reported_health_ = false;
+// check.cpp and check.lua. The two that take `values` get all that have come so far, and add the reply after the last.
+void encode(const command::LoadScripts& load, Encoder& encoder);
+std::optional<core::Fault> decode_loading(const std::vector<Value>& values, std::string_view key_prefix,
+                                          Replies& replies);
+void encode(const command::CheckHealth& check, Encoder& encoder);
+std::optional<core::Fault> decode_health(const core::Batch& batch, const std::vector<Value>& values, bool is_handshake,
+                                         std::string_view key_prefix, Replies& replies);
 
-  // A batch of votes ends with the node's memory, which all its replies must carry.
-  std::vector<core::Reply> votes_;
-  core::Memory memory_;
-  std::size_t values_seen_ = 0;
-};
+// check.cpp too: the two commands that read a node's `Memory` after a batch of ballots.
+inline constexpr std::size_t memory_values = 2;
+void encode_memory_reading(Encoder& encoder);
+void decode_memory(std::size_t index, const Value& value, core::Memory& memory);
 
+// sweep.cpp, with sweep.lua and revise.lua.
+void encode(const command::Sweep& sweep, Encoder& encoder);
+std::optional<core::Swept> decode(const command::Sweep& sweep, const Value& value);
+void encode(const command::Revise& revise, Encoder& encoder);
+std::optional<core::Done> decode(const command::Revise& revise, const Value& value);
 /// The records in up to `limit` of a script's fields, from `first` on.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit);
+
+// read.cpp, with watch.lua, inspect.lua and scan.lua.
+void encode(const command::ReadExpiry& read, Encoder& encoder);
+std::optional<core::Vote> decode(const command::ReadExpiry& read, const Value& value);
+void encode(const command::ReadClock& read, Encoder& encoder);
+std::optional<core::ClockReading> decode(const command::ReadClock& read, const Value& value);
+void encode(const command::ReadHolders& read, Encoder& encoder);
+void encode(const command::Inspect& inspect, Encoder& encoder);
+void encode(const command::Scan& scan, Encoder& encoder);
+core::Reply decode_page(const core::Batch& batch, const Value& value);
+
+// probe.cpp.
+void encode(const command::Probe& probe, Encoder& encoder);
+void decode_probe(const std::vector<Value>& values, std::string_view key_prefix, Replies& replies);
 
 }  // namespace redlock::redis

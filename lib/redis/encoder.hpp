@@ -1,31 +1,87 @@
 #pragma once
 
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "protocol/config.hpp"
 #include "redis/resp.hpp"
+#include "redis/scripts.hpp"
 
 namespace redlock::redis {
 
-/// What is needed to write a batch of any kind. Each script says at its top what its keys and arguments are.
+/// One batch that is being written, and the words that the commands of several types have in common.
 class Encoder {
- protected:
-  Encoder(const core::Batch& batch, const core::Config& config, Writer& out)
-      : batch_(batch), config_(config), out_(out), uses_records_(batch.uses_records()) {}
+ public:
+  Encoder(const core::Batch& to_write, const core::Config& settings, Writer& writer)
+      : batch(to_write), config(settings), out(writer), uses_records(to_write.uses_records()) {}
+
+  const core::Batch& batch;
+  const core::Config& config;
+  Writer& out;
+  const bool uses_records;
+
+  using Commands = std::span<const core::Command>;
 
   static std::string_view flag(bool value) { return value ? "1" : "0"; }
 
+  static std::int64_t count_keys(Commands commands) {
+    std::size_t keys = 0;
+    for (const core::Command& command : commands) {
+      keys += core::bid_of(command)->key_count();
+    }
+    return static_cast<std::int64_t>(keys);
+  }
+
+  /// A script pays for every word that it is given. So this splits the batch into *runs* of commands that are `alike`,
+  /// for `add_run` to send their common terms once.
+  template <class C, class Alike, class AddRun>
+  void for_each_run(Alike alike, AddRun add_run) const {
+    for (Commands rest = batch.commands; !rest.empty();) {
+      const C& first = std::get<C>(rest.front());
+      std::size_t size = 1;
+      while (size < rest.size() && alike(first, std::get<C>(rest[size]))) {
+        ++size;
+      }
+      add_run(first, std::exchange(rest, rest.subspan(size)).first(size));
+    }
+  }
+
+  static bool share_terms(const core::Ballot& a, const core::Ballot& b) {
+    return std::tie(a.ttl, a.promise.span, a.promise.due, a.bid->kind, *a.bid->payload) ==
+           std::tie(b.ttl, b.promise.span, b.promise.due, b.bid->kind, *b.bid->payload);
+  }
+
+  /// Begins the call of a script that has the keys of all the batch's bids.
+  void begin_lock_script(const Script& script) {
+    out.add({"EVALSHA", script.sha1});
+    out.add_number(count_keys(batch.commands));
+    for (const core::Command& command : batch.commands) {
+      add_keys(*core::bid_of(command));
+    }
+    add_common_words();
+  }
+
   /// Adds the three words of common.lua.
   void add_common_words() {
-    out_.join({config_.key_prefix, core::side_namespace});
-    out_.add({flag(batch_.listening), flag(uses_records_)});
+    add_side_key("");
+    out.add({flag(batch.listening), flag(uses_records)});
   }
+
+  void add_key(std::string_view name) { out.join({config.key_prefix, name}); }
+  void add_side_key(std::string_view name) { out.join({config.key_prefix, keys::side, name}); }
 
   /// Adds one word: the common start of a semaphore's keys, between two other parts.
   void add_pool(std::string_view before, const core::Bid& bid, std::string_view after) {
-    out_.join({before, config_.key_prefix, core::side_namespace, "permit:", bid.names.front(), ":", after});
+    out.join({before, config.key_prefix, keys::side, keys::permit, bid.names.front(), ":", after});
   }
 
   void add_keys(const core::Bid& bid) {
@@ -36,17 +92,29 @@ class Encoder {
       return;
     }
     for (const std::string& name : bid.names) {
-      out_.join({config_.key_prefix, name});
+      add_key(name);
     }
   }
 
-  const core::Batch& batch_;
-  const core::Config& config_;
-  Writer& out_;
-  const bool uses_records_;
-};
+  /// Adds one word: the text of a record. With no token, it is what a script puts behind each token.
+  void add_record_text(std::string_view token, const core::Promise& promise) {
+    const fmt::format_int version(promise.version);
+    out.join({token, " ", {version.data(), version.size()}, record_ending(promise)});
+  }
 
-/// The part of `encode` for a batch whose `Op` is that of a lock.
-void encode_locks(const core::Batch& batch, const core::Config& config, Writer& out);
+  /// The last two fields of a record: its span, and a deadline of 0, which tells release 0.2.0 not to end the lease by
+  /// a wall clock. The commands of a batch mostly have the same span, so the text is kept for the next.
+  std::string_view record_ending(const core::Promise& promise) {
+    if (std::exchange(ending_for_, promise.span) != promise.span) {
+      ending_.clear();
+      fmt::format_to(fmt::appender(ending_), FMT_COMPILE(" {} 0"), promise.span.count());
+    }
+    return {ending_.data(), ending_.size()};
+  }
+
+ private:
+  fmt::basic_memory_buffer<char, 48> ending_;
+  core::Millis ending_for_{-1};
+};
 
 }  // namespace redlock::redis

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <string>
 
+#include "protocol/keys.hpp"
+
 namespace redlock::redis {
 namespace {
 
@@ -104,14 +106,14 @@ core::Fault explain_error(std::string_view error, std::string_view key_prefix) {
   const std::string command = refuses_command(error) ? command_in(unwrapped(error)) : "";
   switch (trouble) {
     case Trouble::denies_command:
-      // Redis 6.2 leaves the subcommand out, and the rest of SCRIPT is more than locks should have.
+      // Redis 6.2 names only SCRIPT. The remedy names LOAD too, since locks should not have the other subcommands.
       return fault_of(trouble, command == "script" ? "+script|load" : "+" + command);
     case Trouble::lacks_command:
       return fault_of(trouble, command.empty() ? "a command that locks need" : command);
     case Trouble::other_error:
       return fault_of(trouble, error);
     default:
-      return fault_of(trouble, key_prefix);
+      return fault_of(trouble, std::string(key_prefix).append(keys::side));
   }
 }
 
@@ -131,19 +133,19 @@ core::Fault explain_answer(std::string_view command, const Value& answer, std::s
   return answer.is_error() ? explain_error(answer.text, key_prefix) : fault_of(Trouble::not_redis, command);
 }
 
-core::Reply reply_of(const core::Fault& fault) {
-  return {.verdict = fault.misconfigured ? core::Verdict::denied : core::Verdict::failed, .text = fault.cause};
+core::Failure failure_of(const core::Fault& fault) {
+  return {.kind = fault.misconfigured ? core::Failure::Kind::denied : core::Failure::Kind::other, .cause = fault.cause};
 }
 
-core::Reply decode_error(std::string_view error, std::string_view key_prefix) {
+core::Failure decode_error(std::string_view error, std::string_view key_prefix) {
   if (error.starts_with("NOSCRIPT")) {
-    return {.verdict = core::Verdict::unloaded};
+    return {.kind = core::Failure::Kind::unloaded};
   }
-  core::Reply reply = reply_of(explain_error(error, key_prefix));
+  core::Failure failure = failure_of(explain_error(error, key_prefix));
   if (trouble_in(error) == Trouble::replica) {
-    reply.verdict = core::Verdict::read_only;
+    failure.kind = core::Failure::Kind::read_only;
   }
-  return reply;
+  return failure;
 }
 
 }  // namespace redlock::redis

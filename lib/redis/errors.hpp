@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "protocol/commands.hpp"
+#include "protocol/trouble.hpp"
 #include "redis/resp.hpp"
 
 namespace redlock::redis {
@@ -25,7 +25,7 @@ core::Fault explain_login_error(std::string_view error);
 /// For any answer but the one that the command should have got.
 core::Fault explain_answer(std::string_view command, const Value& answer, std::string_view key_prefix);
 
-core::Reply reply_of(const core::Fault& fault);
-core::Reply decode_error(std::string_view error, std::string_view key_prefix);
+core::Failure failure_of(const core::Fault& fault);
+core::Failure decode_error(std::string_view error, std::string_view key_prefix);
 
 }  // namespace redlock::redis

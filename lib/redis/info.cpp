@@ -64,6 +64,12 @@ std::optional<core::Fault> find_wrong_kind(std::string_view info) {
   return std::nullopt;
 }
 
+// A score can be anything, infinity too, and some servers print a round one with an exponent.
+std::int64_t parse_score(const Value& score) {
+  const double number = number_in<double>(score.text).value_or(0);
+  return number > 0 ? static_cast<std::int64_t>(std::min(number, 0x1p53)) : 0;
+}
+
 std::optional<core::NodeTime> parse_time(const Value& reply) {
   constexpr std::int64_t million = 1'000'000;
   const std::vector<Value>& fields = reply.elements;

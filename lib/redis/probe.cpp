@@ -1,12 +1,12 @@
-#include "redis/probe.hpp"
+// The commands with which `diagnose` learns how a node is set up. None of them changes anything.
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
+#include "redis/commands.hpp"
 #include "redis/errors.hpp"
 #include "redis/info.hpp"
-#include "redis/scripts.hpp"
 
 namespace redlock::redis {
 namespace {
@@ -74,8 +74,10 @@ void note_refusal(std::string_view command, const Value& reply, std::string_view
 
 }  // namespace
 
-void encode_probe(const core::Config& config, Writer& out) {
-  const std::string channel = config.side_prefix() + "wake:probe";
+void encode(const command::Probe& /*probe*/, Encoder& encoder) {
+  const core::Config& config = encoder.config;
+  Writer& out = encoder.out;
+  const std::string channel = config.side_key(keys::probe_channel);
   out.end({"INFO"});
   // CONFIG is not in the least ACL, so it is asked only when the answer matters.
   config.restart_guard ? out.end({"TIME"}) : out.end({"CONFIG", "GET", "*appendfsync*"});
@@ -84,11 +86,12 @@ void encode_probe(const core::Config& config, Writer& out) {
            channel});
   out.end({"SCAN", "0", "MATCH", channel, "COUNT", "1"});
   out.end({"EVALSHA", std::string(check_script.sha1.size(), '0'), "0"});
-  out.end({"SCRIPT", "LOAD", check_script.source});
+  // Loading a real script would hide from the health checks that the node has lost the others.
+  out.end({"SCRIPT", "LOAD", "return 0"});
   out.end({"EXISTS", config.key_prefix + "?any name"});
-  out.end({"ZRANGE", config.side_prefix() + "floors", "-1", "-1", "WITHSCORES"});
+  out.end({"ZRANGE", config.side_key(keys::floors), "-1", "-1", "WITHSCORES"});
   for (std::string_view words : key_commands) {
-    out.add({core::take_field(words, ' '), config.side_prefix() + "probe"});
+    out.add({core::take_field(words, ' '), config.side_key(keys::probe)});
     while (!words.empty()) {
       out.add({core::take_field(words, ' ')});
     }
@@ -96,33 +99,38 @@ void encode_probe(const core::Config& config, Writer& out) {
   }
 }
 
-std::size_t probe_replies() { return first_key_command_at + key_commands.size(); }
+void decode_probe(const std::vector<Value>& values, std::string_view key_prefix, Replies& replies) {
+  if (values.size() < first_key_command_at + key_commands.size()) {
+    return;
+  }
+  const auto is_put_off = [](const Value& value) { return value.is_error() && is_occupied(value.text); };
+  if (const auto refusal = std::ranges::find_if(values, is_put_off); refusal != values.end()) {
+    replies.emplace_back(decode_error(refusal->text, key_prefix));
+    return;
+  }
 
-core::Settings decode_probe(const std::vector<Value>& replies, std::string_view key_prefix) {
-  const std::string& info = replies[info_at].text;
-  const Value& subscribe = replies[subscribe_at];
-  const Value& name = replies[name_at];
+  const std::string& info = values[info_at].text;
+  const Value& subscribe = values[subscribe_at];
+  const Value& name = values[name_at];
   core::Settings settings{
-      .has_info = !replies[info_at].is_error(),
+      .has_info = !values[info_at].is_error(),
       .role = printable(info_field(info, "role")),
       .eviction = info_field(info, "maxmemory") == "0" ? "noeviction" : printable(info_field(info, "maxmemory_policy")),
-      .append_only_log = log_of(info, replies[fsync_at]),
+      .append_only_log = log_of(info, values[fsync_at]),
       .allows_any_name = !name.is_error() || trouble_in(name.text) != core::Trouble::denies_keys,
-      .allows_notices = !replies[publish_at].is_error() && subscribe.type != Value::Type::nil,
+      .allows_notices = !values[publish_at].is_error() && subscribe.type != Value::Type::nil,
       .notices_are_certain = !subscribe.is_error() && subscribe.text != "unknown",
-      .allows_inspection = !subscribe.is_error() && !replies[scan_at].is_error()};
-  if (const std::vector<Value>& floor = replies[floors_at].elements; floor.size() == 2) {
-    // A score can be anything, infinity too.
-    const double score = core::number_in<double>(floor[1].text).value_or(0);
-    settings.highest_floor = score > 0 ? static_cast<core::NodeTime>(std::min(score, 0x1p53)) : 0;
+      .allows_inspection = !subscribe.is_error() && !values[scan_at].is_error()};
+  if (const std::vector<Value>& floor = values[floors_at].elements; floor.size() == 2) {
+    settings.highest_floor = parse_score(floor[1]);
     settings.key_of_highest_floor = floor[0].text;
   }
   for (std::size_t at = first_key_command_at; std::string_view words : key_commands) {
-    note_refusal(core::take_field(words, ' '), replies[at++], key_prefix, settings);
+    note_refusal(core::take_field(words, ' '), values[at++], key_prefix, settings);
   }
-  note_refusal("EVALSHA", replies[call_script_at], key_prefix, settings);
-  note_refusal("SCRIPT|LOAD", replies[load_script_at], key_prefix, settings);
-  return settings;
+  note_refusal("EVALSHA", values[call_script_at], key_prefix, settings);
+  note_refusal("SCRIPT|LOAD", values[load_script_at], key_prefix, settings);
+  replies.emplace_back(std::move(settings));
 }
 
 }  // namespace redlock::redis

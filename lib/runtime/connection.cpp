@@ -27,7 +27,7 @@ void Connection::carry_out(Action action) {
     dialer_.dial();
   } else if (session_ && action == Action::subscribe) {
     redis::Writer out;
-    out.end({"SUBSCRIBE", engine_.wake_channel(), engine_.config().pace_channel()});
+    out.end({"SUBSCRIBE", engine_.wake_channel(), engine_.config().side_key(keys::pace_channel)});
     write(out.bytes());
   } else if (session_) {
     if (!session_->has_heard) {
@@ -116,10 +116,11 @@ std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& v
   if (batch == nullptr) {
     return Fault{"it sent a reply that nobody asked for"};
   }
-  replies_.clear();
-  std::optional<Fault> fault = session.decoder.decode(*batch, value, replies_);
+  answer_.replies.clear();
+  std::optional<Fault> fault = session.decoder.decode(*batch, value, answer_);
   if (!fault) {
-    replies_.empty() ? session.decoder.skip_oks(*batch, session.reader) : engine_.on_replies(node_, replies_, now);
+    answer_.replies.empty() ? session.decoder.skip_oks(*batch, session.reader)
+                            : engine_.on_replies(node_, answer_, now);
   }
   return fault;
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/engine.hpp"
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 #include "runtime/dialer.hpp"
 
 namespace redlock::detail {
@@ -45,7 +45,7 @@ class Connection {
   Dialer dialer_;
   bool is_dialing_ = false;
   std::unique_ptr<Session> session_;
-  std::vector<core::Reply> replies_;  ///< Kept between replies for its memory.
+  core::BatchReply answer_;  ///< Kept between replies for its memory.
 };
 
 }  // namespace redlock::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/tokens.hpp"
+#include "base/entropy.hpp"
 
 namespace redlock::detail {
 

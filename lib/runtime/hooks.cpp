@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "calls/explain.hpp"
+#include "base/text.hpp"
 
 namespace redlock::detail {
 

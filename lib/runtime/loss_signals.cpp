@@ -42,7 +42,7 @@ class LossSignals::Queue {
   }
 
   /// The life of the lasting thread. It outlasts every runner, and so keeps the queue alive for them.
-  void watch() {
+  void supervise() {
     pthread_setname_np(pthread_self(), "redlock-lost");
     served_here = this;
     Lock lock(mutex_);
@@ -73,7 +73,7 @@ class LossSignals::Queue {
 
   bool is_drained() const { return waiting_.empty() && firing_ == 0; }
 
-  /// Watches for one tick. A runner that is outside any callback lacks only a processor, which no new thread can mend.
+  /// Looks on for one tick. A runner that is outside any callback lacks only a processor, which no new thread can mend.
   bool is_held_up(Lock& lock) {
     const std::uint64_t before = taken_;
     changed_.wait_for(lock, tick, [this] { return runners_ == 0; });
@@ -102,7 +102,7 @@ class LossSignals::Queue {
     return started;
   }
 
-  /// The life of a runner, which has its name and its signal mask from the watcher.
+  /// The life of a runner, which has its name and its signal mask from the supervisor.
   void run() {
     served_here = this;
     Lock lock(mutex_);
@@ -132,7 +132,7 @@ class LossSignals::Queue {
   }
 
   std::mutex mutex_;
-  std::condition_variable changed_;  ///< Only the watcher waits for it.
+  std::condition_variable changed_;  ///< Only the supervisor waits for it.
   std::condition_variable drained_;
   std::deque<std::shared_ptr<core::Task>> waiting_;
   std::vector<pthread_t> ended_;  ///< Runners that are yet to be joined.
@@ -145,7 +145,7 @@ class LossSignals::Queue {
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 thread_local const LossSignals::Queue* LossSignals::served_here = nullptr;
 
-LossSignals::LossSignals() : queue_(std::make_shared<Queue>()), watcher_([queue = queue_] { queue->watch(); }) {}
+LossSignals::LossSignals() : queue_(std::make_shared<Queue>()), supervisor_([queue = queue_] { queue->supervise(); }) {}
 
 void LossSignals::post(Tasks& signals) {
   if (!signals.empty()) {
@@ -156,8 +156,8 @@ void LossSignals::post(Tasks& signals) {
 
 void LossSignals::stop(bool wait_for_them) {
   queue_->stop();
-  if (watcher_.joinable()) {
-    wait_for_them ? watcher_.join() : watcher_.detach();
+  if (supervisor_.joinable()) {
+    wait_for_them ? supervisor_.join() : supervisor_.detach();
   }
 }
 

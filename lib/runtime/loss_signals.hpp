@@ -12,8 +12,9 @@ namespace redlock::detail {
 
 /// Fires each lease's `lost()` in time, however long the stop callbacks of other leases take.
 ///
-/// A stop token runs its callbacks on the thread that fires it. So the one lasting thread only watches the queue, and
-/// starts *runners* that fire the signals and end when none is left. One runner is enough until callbacks hold it up.
+/// A stop token runs its callbacks on the thread that fires it. So the one lasting thread only supervises the queue,
+/// and starts *runners* that fire the signals and end when none is left. One runner is enough until callbacks hold it
+/// up.
 class LossSignals {
   class Queue;
 
@@ -56,7 +57,7 @@ class LossSignals {
   REDLOCK_INTERNAL_API static thread_local const Queue* served_here;
 
   std::shared_ptr<Queue> queue_;
-  std::thread watcher_;
+  std::thread supervisor_;
 };
 
 }  // namespace redlock::detail

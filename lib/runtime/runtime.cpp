@@ -6,8 +6,6 @@
 #include <chrono>
 
 #include "calls/explain.hpp"
-#include "engine/closing.hpp"
-#include "engine/context.hpp"
 #include "net/signals.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/entropy.hpp"
@@ -20,7 +18,7 @@ constexpr core::Millis longest_loan{20};
 
 bool has_upkeep(const core::Turn& turn) {
   return !turn.orders.empty() ||
-         std::ranges::any_of(turn.batches, [](const auto& batch) { return !core::is_lock_op(batch->op); });
+         std::ranges::any_of(turn.batches, [](const auto& batch) { return !batch->is_about_locks(); });
 }
 
 // Wakes the threads that wait for these calls, and removes their calls.
@@ -99,11 +97,14 @@ bool Runtime::take_turn() {
   engine_.on_wall_time(transport_->wall_time(), time);
   for (std::shared_ptr<core::Call>& call : arrivals_) {
     has_blocking_callers_ = has_blocking_callers_ || call->caller != nullptr;
-    engine_.submit(std::move(call), time);
+    submit_to_engine(std::move(call), time);
   }
   arrivals_.clear();
   core::Turn& turn = engine_.end_turn(time);
   last_upkeep_ = has_upkeep(turn) ? time : last_upkeep_;
+  for (const std::shared_ptr<core::Call>& call : turn.ended) {
+    call->on_stop.reset();
+  }
   // A new holder need not wait for the sending. A failed call must, since its caller may exit before the clean-up.
   wake_callers(turn.ended, false);
   transport_->carry_out(engine_, turn);
@@ -114,6 +115,18 @@ bool Runtime::take_turn() {
   const bool goes_on = !turn.is_last;
   turn.clear();
   return goes_on;
+}
+
+// A stop callback holds a share of its call, and the call holds the callback until the end of the turn in which it
+// ends.
+void Runtime::submit_to_engine(std::shared_ptr<core::Call> call, core::Instant time) {
+  if (call->stop.stop_requested() && !call->error) {
+    call->error = core::call_cancelled();
+  } else if (call->stop.stop_possible()) {
+    auto cancel = [this, call] { post(call_of([call] { call->cancel(); })); };
+    call->on_stop = std::make_shared<std::stop_callback<decltype(cancel)>>(call->stop, std::move(cancel));
+  }
+  engine_.submit(std::move(call), time);
 }
 
 // Nobody reads the sockets between two borrowers. A health check times its answer, so that must be read when it comes.
@@ -137,12 +150,16 @@ void Runtime::run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& call
 }
 
 void Runtime::stop_engine() {
-  std::shared_ptr<core::Call> closing = std::make_shared<core::Closing>();
+  std::shared_ptr<core::Call> closing = engine_.closing_call();
   inbox_.put(closing, Inbox::Entry::last);
   engine_ended_.wait();
 }
 
 bool Runtime::is_forked() const { return fork_detector_.is_in_child(); }
+
+std::shared_ptr<core::VoidCall> Runtime::call_of(std::function<void()> function) {
+  return std::make_shared<core::FunctionCall>(engine_.dispatcher(), std::move(function));
+}
 
 void Runtime::post(std::shared_ptr<core::Call> call) {
   if (!is_forked()) {
@@ -196,7 +213,7 @@ Stats Runtime::stats() {
   if (is_forked()) {
     return stats;
   }
-  if (!wait_for(core::function_call([&](const core::Context& context) { stats = context.stats(); }), Limit::none)) {
+  if (!wait_for(call_of([&] { stats = engine_.stats(); }), Limit::none)) {
     engine_ended_.wait();
     stats = engine_.stats();
   }

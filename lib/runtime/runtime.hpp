@@ -46,6 +46,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
                                                              const Options& options);
 
   const core::Config& config() const { return engine_.config(); }
+
+  /// Other threads may use it only to construct calls.
+  core::Engine& engine() { return engine_; }
+
+  /// A call that runs the function on the engine's thread.
+  REDLOCK_INTERNAL_API std::shared_ptr<core::VoidCall> call_of(std::function<void()> function);
+
   core::Instant now() const { return transport_->now(); }
 
   /// In a forked child the threads are gone and the sockets are the parent's, so nothing here may be touched.
@@ -89,6 +96,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   void run_engine();
   bool take_turn();
+  void submit_to_engine(std::shared_ptr<core::Call> call, core::Instant time);
   std::optional<core::Idle> idle() const;
   void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <iterator>
 #include <mutex>
-#include <utility>
 
 namespace redlock::detail {
 

@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
 
 #include "api/access.hpp"
 #include "api/validate.hpp"
-#include "engine/context.hpp"
-#include "leases/holding.hpp"
 #include "redlock/testing.hpp"
 #include "testing/memory_transport.hpp"
 #include "testing/world.hpp"
@@ -24,17 +23,6 @@ using Bids = std::vector<std::shared_ptr<const core::Bid>>;
 
 constexpr std::string_view holder_token = "held by the test";
 constexpr Millis all_time = std::chrono::years(100);
-
-// Declares a client's leases on one name lost, and adds their bids to `bids`.
-void lose_leases(core::Context& context, const std::string& name, Bids& bids) {
-  for (const std::shared_ptr<core::Machine>& machine : context.scheduler.all()) {
-    const auto lease = std::dynamic_pointer_cast<core::Holding>(machine);
-    if (lease && std::ranges::count(lease->bid.names, name) > 0) {
-      lease->lose(LossReason::expired);
-      bids.push_back(core::Holding::bid_of(lease));
-    }
-  }
-}
 
 void require(bool condition, const std::string& complaint) {
   if (!condition) {
@@ -60,9 +48,9 @@ void change(World& world, Change apply) {
 
 // Deletes the bids' keys on every node. It uses the release script, so that waiters are woken.
 void delete_keys(World& world, const Bids& bids) {
-  core::Batch batch{.op = core::Op::release};
+  core::Batch batch;
   for (const auto& bid : bids) {
-    batch.commands.push_back({.op = core::Op::release, .bid = bid});
+    batch.commands.emplace_back(core::command::Release{bid});
   }
   change(world, [&] {
     for (const Node node : NodeSet::first(bids.empty() ? 0 : world.nodes.size())) {
@@ -82,7 +70,7 @@ void switch_node(World& world, Node node, bool up) {
   });
   // Every client reconnects at once. Its back-off might never end, since the test need not move the clock again.
   for (const auto& runtime : world.runtimes()) {
-    runtime->post(core::function_call([node](core::Context& context) { context.links[node].reconnect(); }));
+    runtime->post(runtime->call_of([node, &engine = runtime->engine()] { engine.reconnect(node); }));
   }
   world.settle();
 }
@@ -134,7 +122,7 @@ bool FakeNodes::is_held(const std::string& name) {
   for (const Node node : NodeSet::first(world_->nodes.size())) {
     holding += world_->data(node).exists(name) ? 1U : 0U;
   }
-  return holding > world_->nodes.size() / 2;
+  return core::Quorum(world_->nodes.size()).is_met_by(holding);
 }
 
 void FakeNodes::force_loss(const std::string& name) {
@@ -143,9 +131,8 @@ void FakeNodes::force_loss(const std::string& name) {
   Bids bids;
   for (const auto& runtime : world_->runtimes()) {
     // The call fails only for a closed client, which has lost its leases already.
-    std::ignore =
-        runtime->wait_for(core::function_call([&](core::Context& context) { lose_leases(context, name, bids); }),
-                          detail::Runtime::Limit::none);
+    const auto lose = [&] { std::ranges::move(runtime->engine().lose_leases(name), std::back_inserter(bids)); };
+    std::ignore = runtime->wait_for(runtime->call_of(lose), detail::Runtime::Limit::none);
   }
   delete_keys(*world_, bids);
 }

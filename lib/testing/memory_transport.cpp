@@ -58,14 +58,14 @@ class MemoryTransport final : public detail::Transport {
     }
     for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
       for (const Node node : batch->to & world_->up) {
-        std::vector<core::Reply> answered = world_->execute(node, *batch, engine.config());
-        time_.post(thread_, [node, replies = std::move(answered)](Engine& client, Instant at) mutable {
-          client.on_replies(node, replies, at);
+        core::BatchReply answered = world_->execute(node, *batch, engine.config());
+        time_.post(thread_, [node, answer = std::move(answered)](Engine& client, Instant at) mutable {
+          client.on_replies(node, answer, at);
         });
       }
       // The clock moves on after each claim. Tickets are ordered by their time of arrival, so two waiters that arrived
       // at the same time would not be served in the order in which the test started them.
-      if (batch->op == core::Op::claim) {
+      if (batch->is<core::command::Claim>()) {
         time_.move_clock(now() + 1us);
       }
     }

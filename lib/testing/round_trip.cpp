@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 
 namespace redlock::testing {
 
@@ -15,12 +15,12 @@ RoundTrip round_trip(MemoryNode& node, const core::Batch& batch, const core::Con
   reader.feed(output.replies);
   redis::Decoder decoder(config.key_prefix);
   RoundTrip result{.messages = std::move(output.messages)};
-  while (result.replies.empty()) {
+  while (result.answer.replies.empty()) {
     const redis::Value* const value = reader.next();
-    if (value == nullptr || decoder.decode(batch, *value, result.replies)) {
+    if (value == nullptr || decoder.decode(batch, *value, result.answer)) {
       throw std::logic_error("the decoder cannot read a memory node's reply: " + core::printable(output.replies));
     }
-    if (result.replies.empty()) {
+    if (result.answer.replies.empty()) {
       decoder.skip_oks(batch, reader);
     }
   }

@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "protocol/config.hpp"
 #include "testing/memory_node.hpp"
 
 namespace redlock::testing {
 
 struct RoundTrip {
-  std::vector<core::Reply> replies{};  ///< One per command.
+  core::BatchReply answer{};
   std::vector<MemoryNode::Message> messages{};
 };
 

@@ -30,11 +30,11 @@ World::World(std::size_t count) : nodes(count, MemoryNode(interpreter)), up(core
     nodes[node].channels.insert(keys::side_key(keys::pace_channel));
     nodes[node].stamp_long_ago(node_time());
     // `FakeNodes::release` runs a script, and may do so before any client has loaded it.
-    execute(node, {.op = core::Op::load_scripts, .commands = {{.op = core::Op::load_scripts}}});
+    execute(node, {.commands = {core::command::LoadScripts{}}});
   }
 }
 
-std::vector<core::Reply> World::execute(Node node, const core::Batch& batch, const core::Config& config) {
+core::BatchReply World::execute(Node node, const core::Batch& batch, const core::Config& config) {
   RoundTrip result = round_trip(nodes[node], batch, config, node_time());
   for (const MemoryNode::Message& notice : result.messages) {
     for (IoThread* const thread : up.has(node) ? time.threads() : std::vector<IoThread*>()) {
@@ -44,7 +44,7 @@ std::vector<core::Reply> World::execute(Node node, const core::Batch& batch, con
       }
     }
   }
-  return std::move(result.replies);
+  return std::move(result.answer);
 }
 
 void World::add(const std::shared_ptr<detail::Runtime>& runtime) {

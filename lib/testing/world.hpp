@@ -30,7 +30,7 @@ class World {
   Keyspace& data(core::Node node) { return nodes[node].data(node_time()); }
 
   /// Runs the batch, and posts its notices to their clients.
-  std::vector<core::Reply> execute(core::Node node, const core::Batch& batch, const core::Config& config = {});
+  core::BatchReply execute(core::Node node, const core::Batch& batch, const core::Config& config = {});
 
   // The following functions take that lock themselves.
 

@@ -1,68 +1,64 @@
 #include "waiting/outage.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <utility>
 
+#include "base/rare_branch.hpp"
 #include "calls/explain.hpp"
-#include "engine/context.hpp"
-#include "locks/quorum_wait.hpp"
+#include "group/node_group.hpp"
 
 namespace redlock::core {
 
-void Outage::add(LockCall& call, Millis outage_wait) {
-  by_wait_[outage_wait].push_back(call);
+void Outage::add(Member& member, Millis outage_wait) {
+  member.arrival = nodes_.now();
+  by_wait_[outage_wait].push_back(member);
   plan_ping(outage_wait);
 }
 
-// Since when no quorum has been both trusted and free of unanswered commands. It is `never` while one is.
-Instant Outage::began() const {
-  const NodeSet trusted = context_.trusted();
-  if (!context_.is_quorum(trusted)) {
-    // A node whose connection has been given up owes nothing, but is no more there than it was.
-    return std::min(began_, context_.now);
+// Since when too many nodes have been untrusted, or have owed an answer, to leave a quorum. It is `never` if a quorum
+// owes nothing.
+Instant Outage::silent_since() const {
+  const NodeSet trusted = nodes_.trusted();
+  if (!nodes_.quorum().is_met_by(trusted)) {
+    // Closing a dead connection clears its unanswered commands. That must not count as the end of the outage, so the
+    // time that was found before stands.
+    return std::min(silent_since_, nodes_.now());
   }
-  std::array<Instant, max_nodes> waiting_since;
-  Instant* end = waiting_since.data();
-  for (const Node node : trusted) {
-    *end++ = context_.outbox.waiting_since(node);
-  }
-  Instant* const deciding = &waiting_since[context_.config.quorum() - 1];
-  std::nth_element(waiting_since.data(), deciding, end, std::greater{});
-  return *deciding;
+  const auto waiting_since = [this](Node node) { return nodes_.outbox().waiting_since(node); };
+  return nodes_.quorum().deciding_value(trusted, waiting_since, std::greater{});
 }
 
-// With no time at all, every round trip would count as an outage.
+// An `outage_wait` of zero would take every round trip for an outage. So nodes that may yet answer get `node_timeout`.
 Millis Outage::allowance(Millis outage_wait) const {
-  const bool may_answer = context_.is_quorum(context_.trusted() | context_.roster.connecting());
-  return outage_wait == Millis::zero() && may_answer ? context_.config.node_timeout : outage_wait;
+  const bool may_answer = nodes_.quorum().is_met_by(nodes_.trusted() | nodes_.roster().connecting());
+  return outage_wait == Millis::zero() && may_answer ? nodes_.config().node_timeout : outage_wait;
 }
 
 void Outage::plan_ping(Millis outage_wait) {
-  ping_at_ = std::min(ping_at_, context_.now + std::clamp(allowance(outage_wait) / 4, Millis(10), Millis(1000)));
+  ping_at_ = std::min(ping_at_, nodes_.now() + std::clamp(allowance(outage_wait) / 4, Millis(10), Millis(1000)));
 }
 
 void Outage::on_no_quorum(Error failure) {
-  errors_ = {errors_ ? errors_->first : context_.now, context_.now, std::move(failure)};
+  errors_ = {errors_ ? errors_->first : nodes_.now(), nodes_.now(), std::move(failure)};
 }
 
-// When the oldest of the calls fails.
-Instant Outage::limit_of(Millis outage_wait, const Calls& calls, Instant silent_since) const {
-  if (calls.empty()) {
+// When the oldest of the calls fails. Errors count only up to the last one, since the nodes may have recovered since.
+Instant Outage::limit_of(Millis outage_wait, const Members& members, Instant silent_since) const {
+  if (members.empty()) {
     return never;
   }
-  const Instant arrival = calls.front().arrival();
+  const Instant arrival = members.front().arrival;
   const Instant by_silence = after(std::max(silent_since, arrival), allowance(outage_wait));
   const Instant by_errors = errors_ ? after(std::max(errors_->first, arrival), outage_wait) : never;
-  return errors_ && by_errors <= errors_->last ? std::min(by_silence, by_errors) : by_silence;
+  return REDLOCK_RARE(errors_ && by_errors <= errors_->last) ? std::min(by_silence, by_errors) : by_silence;
 }
 
 Instant Outage::next_due() const {
-  const Instant since = by_wait_.empty() ? never : began();
+  const Instant since = by_wait_.empty() ? never : silent_since();
   Instant next = never;
-  for (const auto& [outage_wait, calls] : by_wait_) {
-    next = calls.empty() ? next : std::min({next, ping_at_, limit_of(outage_wait, calls, since)});
+  for (const auto& [outage_wait, members] : by_wait_) {
+    next = members.empty() ? next : std::min({next, ping_at_, limit_of(outage_wait, members, since)});
   }
   return next;
 }
@@ -70,19 +66,24 @@ Instant Outage::next_due() const {
 void Outage::act() {
   std::erase_if(by_wait_, [](const auto& entry) { return entry.second.empty(); });
   if (by_wait_.empty()) {
-    began_ = ping_at_ = never;
+    silent_since_ = ping_at_ = never;
     return;
   }
-  began_ = began();
-  if (context_.now >= ping_at_) {
+  const Instant now = nodes_.now();
+  silent_since_ = silent_since();
+  if (now >= ping_at_) {
     ping_at_ = never;
-    context_.send({.op = Op::read_clock}, context_.trusted() - context_.outbox.silent_since(context_.now));
+    nodes_.send(command::ReadClock{}, nodes_.trusted() - nodes_.outbox().silent_since(now));
   }
-  for (auto& [outage_wait, calls] : by_wait_) {
+  for (auto& [outage_wait, members] : by_wait_) {
     plan_ping(outage_wait);
-    while (limit_of(outage_wait, calls, began_) <= context_.now) {
-      const bool nodes_answer = errors_ && errors_->last == context_.now;
-      calls.pop_front().fail_in_outage(nodes_answer ? errors_->latest : outage_lasted(context_, outage_wait));
+    while (limit_of(outage_wait, members, silent_since_) <= now) {
+      // An acquire that has its error already is known to be busy, and was only asking whether the key is data.
+      if (Call& call = members.pop_front().call; REDLOCK_RARE(call.error)) {
+        call.finish();
+      } else {
+        call.finish(errors_ && errors_->last == now ? errors_->latest : outage_lasted(nodes_, outage_wait));
+      }
     }
   }
 }

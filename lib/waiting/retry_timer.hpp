@@ -1,13 +1,13 @@
 #pragma once
 
-#include "group/round.hpp"
+#include <algorithm>
+
+#include "protocol/config.hpp"
 
 namespace redlock::core {
 
-class Context;
-
-/// When a waiter claims next: on a quorum of notices, soon after a first notice, when the holder should have renewed,
-/// when what is in its way has ended, or at its next poll. Notices are only hints, since other libraries send none.
+/// When a waiter or a watcher asks the nodes next: on notices from a quorum, soon after a first notice, or at its next
+/// poll. Notices are only hints, since they can be lost, and other libraries send none.
 class RetryTimer {
  public:
   /// A ticket lives for three times this long, so it survives two missed polls.
@@ -17,35 +17,42 @@ class RetryTimer {
   static constexpr int longest_run = 64;
   static constexpr Millis least_gap{10};
 
-  /// A longer `gap` makes the run shorter in proportion.
-  void on_attempt(const Context& context, Millis gap = least_gap);
-  void on_notice(const Context& context, Node node);
+  /// With a longer `gap` than the least, the attempt uses up more of the run.
+  void on_attempt(Instant now, Millis gap = least_gap) {
+    notices_ = {};
+    allowed_at_ = std::max(allowed_at_, now - ((longest_run - 1) * least_gap)) + gap;
+  }
 
-  /// The lock's holder in this client is sending its release. A claim can follow that in the same write.
-  void on_release() { follows_release_ = true; }
+  void on_notice(Node node, Instant now) {
+    first_notice_at_ = notices_.empty() ? now : first_notice_at_;
+    notices_.add(node);
+  }
 
-  void on_failure(const Context& context, const Round& round);
-
-  /// For a watcher, which has no refusal to go by.
+  /// `round_trip` is how long the last attempt took.
   void poll_at(Instant time, Duration round_trip) {
     poll_at_ = time;
     round_trip_ = round_trip;
   }
 
-  Instant due(const Context& context) const;
-  bool allows_attempt(Instant now) const { return allowed_at_ <= now; }
+  /// The earliest time for another attempt, by the limit on their rate.
+  Instant allowed_at() const { return allowed_at_; }
+
+  Instant due(Quorum quorum, Instant now) const {
+    if (quorum.is_met_by(notices_)) {
+      return std::max(now, allowed_at_);
+    }
+    // After one notice the others should be close behind. They are not waited for long, since a node keeps a ticket for
+    // only 100 ms after its notice.
+    const Duration patience = std::min<Duration>(Millis(1) + (2 * round_trip_), scheduling_slack);
+    return std::max(notices_.empty() ? poll_at_ : std::min(poll_at_, first_notice_at_ + patience), allowed_at_);
+  }
 
  private:
-  Instant wanted_at(const Context& context) const;
-
   Instant allowed_at_ = Instant::min();
   Instant poll_at_ = Instant::min();
-  Duration back_off_ = Millis(40);
   Duration round_trip_{};
   NodeSet notices_;
   Instant first_notice_at_;
-  bool is_first_in_queue_ = false;
-  bool follows_release_ = false;
 };
 
 }  // namespace redlock::core

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 #include "redis/scripts.hpp"
 #include "site.hpp"
 
@@ -90,13 +90,14 @@ INSTANTIATE_TEST_SUITE_P(Only, SweepingALargeCrash, ::testing::Values(Expiry::co
 
 // Another lease's release may run between any two commands of a plain acquire.
 TEST(PlainAcquire, LeavesItsRecordInTheIndexWheneverAReleaseRuns) {
-  const auto encode = [](core::Op op, const std::string& token) {
-    const core::Command command{.op = op,
-                                .bid = std::make_shared<core::Bid>(core::Bid{.names = {"a"}, .token = token}),
-                                .ttl = long_ttl,
-                                .promise = {.version = 1, .span = long_ttl, .due = 1}};
+  const auto ballot_of = [](const std::string& token) {
+    return core::Ballot{.bid = std::make_shared<core::Bid>(core::Bid{.names = {"a"}, .token = token}),
+                        .ttl = long_ttl,
+                        .promise = {.version = 1, .span = long_ttl, .due = 1}};
+  };
+  const auto encode = [](const core::Command& command) {
     redis::Writer out;
-    redis::encode({.op = op, .commands = {command}, .rules = {.expiry = Expiry::confirmed}}, {}, out);
+    redis::encode({.commands = {command}, .rules = {.expiry = Expiry::confirmed}}, {}, out);
     redis::Reader reader;
     reader.feed(out.bytes());
     std::vector<Words> commands;
@@ -107,12 +108,13 @@ TEST(PlainAcquire, LeavesItsRecordInTheIndexWheneverAReleaseRuns) {
   };
   const RedisServer node;
   node.command({"SCRIPT", "LOAD", std::string(redis::release_script.source)});
-  const std::vector<Words> acquire = encode(core::Op::set, "next");
+  const std::vector<Words> acquire = encode(core::command::Set{ballot_of("next")});
   for (std::size_t place = 0; place <= acquire.size(); ++place) {
     node.command({"FLUSHALL"});
     std::vector<Words> commands = acquire;
-    commands.insert(commands.begin() + static_cast<std::ptrdiff_t>(place), encode(core::Op::release, "last").at(0));
-    for (const std::vector<Words>& part : {encode(core::Op::set, "last"), commands}) {
+    commands.insert(commands.begin() + static_cast<std::ptrdiff_t>(place),
+                    encode(core::command::Release{ballot_of("last").bid}).at(0));
+    for (const std::vector<Words>& part : {encode(core::command::Set{ballot_of("last")}), commands}) {
       for (const Words& command : part) {
         ASSERT_FALSE(node.command(command).is_error());
       }

@@ -93,7 +93,9 @@ TEST_F(BadNode, AnswersThatInviteAnotherTryAtOnceGetAHundredASecond) {
   using Invitation = std::function<void(core::Batch&, testing::Keyspace&)>;
   const Invitation key_about_to_expire = [](core::Batch& /*batch*/, testing::Keyspace& data) { data.set("a", "x", 0); };
   const Invitation rising_floor = [](core::Batch& batch, testing::Keyspace& data) {
-    data.zadd(floors_key(), batch.commands.front().fence, "a");
+    if (const auto* const claim = std::get_if<core::command::Claim>(&batch.commands.front())) {
+      data.zadd(floors_key(), claim->fence, "a");
+    }
   };
   for (const Invitation& invitation : {key_about_to_expire, rising_floor}) {
     world.setup.tamper = invitation;

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "calls/explain.hpp"
-#include "engine/closing.hpp"
-#include "engine/context.hpp"
 #include "leases/release.hpp"
 #include "leases/renewal.hpp"
 #include "locks/readiness.hpp"
@@ -67,7 +65,7 @@ Call& Client::acquire(core::Request request, std::function<void(Call&)> on_end) 
       world_.timeline.note("{}#{} acquires {}", name_, call.id, describe(wanted));
     }
     call.request = wanted;
-    return std::make_shared<core::Acquisition>(wanted);
+    return std::make_shared<core::Acquisition>(engine_.lock_parts(), wanted);
   });
   made.on_end = std::move(on_end);
   return made;
@@ -84,7 +82,7 @@ Call& Client::release(Call& lease) {
   return submit(engine_.config().node_timeout, [this, &lease](Call& call) {
     world_.timeline.note("{}#{} releases #{}", name_, call.id, lease.id);
     lease.released = true;
-    return core::Holding::release(lease.lease, now());
+    return core::Release::of(lease.lease, now());
   });
 }
 
@@ -107,17 +105,17 @@ Call& Client::hand_over(Goal goal, Call& source, std::function<void(Call&)> on_e
           ++source.adopters;
           std::ranges::for_each(source.handle_renewals, [](Call* renewal) { renewal->released = true; });
         }
-        return source.handle ? std::make_shared<core::Handover>(goal, *source.handle, request)
-                             : std::make_shared<core::Handover>(goal, source.lease, now());
+        return source.handle ? std::make_shared<core::Handover>(engine_.lock_parts(), goal, *source.handle, request)
+                             : std::make_shared<core::Handover>(engine_.lock_parts(), goal, source.lease, now());
       });
   made.on_end = std::move(on_end);
   return made;
 }
 
-Call& Client::watch(std::shared_ptr<admin::Watcher> watcher, std::function<void(Call&)> on_end) {
+Call& Client::watch(std::shared_ptr<admin::WatchState> watcher, std::function<void(Call&)> on_end) {
   Call& made = submit(forever, [this, watcher = std::move(watcher)](Call& call) {
     world_.timeline.note("{}#{} watches {}", name_, call.id, watcher->name);
-    return std::make_shared<admin::NextChange>(watcher);
+    return std::make_shared<admin::NextChange>(dispatcher(), engine_.entropy(), watcher);
   });
   made.on_end = std::move(on_end);
   return made;
@@ -126,14 +124,14 @@ Call& Client::watch(std::shared_ptr<admin::Watcher> watcher, std::function<void(
 Call& Client::wait_ready(Millis timeout) {
   return submit(timeout, [this, timeout](Call& call) {
     world_.timeline.note("{}#{} waits for the nodes", name_, call.id);
-    return std::make_shared<core::Readiness>(timeout);
+    return std::make_shared<core::Readiness>(engine_.lock_parts(), timeout);
   });
 }
 
 Call& Client::close() {
   Call& made = submit(engine_.config().node_timeout, [this](Call& call) {
     world_.timeline.note("{}#{} closes", name_, call.id);
-    return std::make_shared<core::Closing>();
+    return engine_.closing_call();
   });
   closing_ = true;
   return made;
@@ -148,7 +146,9 @@ Call& Client::query(std::shared_ptr<core::Call> query, int steps) {
 }
 
 void Client::cancel(const Call& call) {
-  submit(0ms, [&call](Call&) { return core::function_call([&call](core::Context&) { call.machine->cancel(); }); });
+  submit(0ms, [this, &call](Call&) {
+    return std::make_shared<core::FunctionCall>(dispatcher(), [&call] { call.machine->cancel(); });
+  });
 }
 
 void Client::pause(Duration span) {
@@ -216,16 +216,17 @@ void Client::take_turn() {
   }
   follow_leases(turn);
   for (const std::shared_ptr<core::Call>& ended : turn.ended) {
-    // The watchdog's renewals have no caller.
+    // Automatic renewals have no caller.
     if (ended->caller != nullptr) {
       end(*static_cast<Call*>(ended->caller));
     }
   }
   carry_out(turn);
+  has_closed_ = turn.is_last;
   turn.clear();
   std::erase_if(active_, [](const Call* call) { return call->ended && !call->held(); });
   world_.judge.on_turn_ended(*this);
-  turn.is_last ? crash() : set_timer();
+  has_closed_ ? crash() : set_timer();
 }
 
 void Client::follow_leases(const core::Turn& turn) {
@@ -267,7 +268,8 @@ void Client::end(Call& call) {
 }
 
 void Client::grant(Call& call) {
-  std::shared_ptr<core::Holding> lease = static_cast<core::LockCall&>(*call.machine).take_lease();
+  std::shared_ptr<core::Holding> lease = call.goal ? static_cast<core::Handover&>(*call.machine).take_lease()
+                                                   : static_cast<core::Acquisition&>(*call.machine).take_lease();
   if (!lease->state.claim()) {
     call.error = core::client_closed();
     return;

@@ -38,7 +38,7 @@ class Client {
   /// `source` is a lease of this client to detach or downgrade, or any client's detach to adopt or renew.
   Call& hand_over(core::Handover::Goal goal, Call& source, std::function<void(Call&)> on_end = {});
   /// Ends at the next change that the watcher has not been told of.
-  Call& watch(std::shared_ptr<admin::Watcher> watcher, std::function<void(Call&)> on_end = {});
+  Call& watch(std::shared_ptr<admin::WatchState> watcher, std::function<void(Call&)> on_end = {});
   Call& wait_ready(Millis timeout);
   Call& close();
   /// An operator's call. Only one of a single step has a deadline.
@@ -56,6 +56,7 @@ class Client {
   const core::Config& config() const { return engine_.config(); }
   Expiry expiry() const { return engine_.config().expiry; }
   bool takes_calls() const { return alive_ && !closing_; }
+  bool has_closed() const { return has_closed_; }
   const std::deque<Call>& calls() const { return calls_; }
   /// The calls that have not ended, and those whose lease is held.
   const std::vector<Call*>& active() const { return active_; }
@@ -63,6 +64,7 @@ class Client {
   const std::vector<std::string>& log() const { return log_; }
   core::Instant now() const;
   core::Engine& engine() { return engine_; }
+  core::Dispatcher& dispatcher() { return engine_.dispatcher(); }
   Link& link(core::Node node) { return links_[node]; }
 
   /// Runs `input` in the client's next turn.
@@ -95,6 +97,7 @@ class Client {
   Time timer_ = Time::max();
   bool turn_is_due_ = false;
   bool closing_ = false;
+  bool has_closed_ = false;
   bool alive_ = true;
 };
 

@@ -43,7 +43,7 @@ core::NodeTime Conditions::floor_known_to(const Client& client) const {
   return floors[1];
 }
 
-void Conditions::on_check_runs(core::Node node, const core::Check& check, core::NodeTime known_floor) {
+void Conditions::on_check_runs(core::Node node, const core::command::CheckHealth& check, core::NodeTime known_floor) {
   const auto floor = floors_.find(node);
   if (floor == floors_.end()) {
     return;
@@ -65,19 +65,20 @@ void Conditions::on_stranded_check(const Client& client, core::Node node) {
   }
 }
 
-void Conditions::on_reply(const Client& client, core::Node node, const core::Reply& reply, const Rollback& rollback) {
-  const auto* const health = std::get_if<core::Health>(reply.report.get());
-  const bool has_health = health != nullptr && health->has_script_reply;
-  const std::uint64_t stamp = has_health ? health->stamp.id : reply.memory.stamp;
+void Conditions::on_reply(const Client& client, core::Node node, const core::BatchReply& answer,
+                          const Rollback& rollback) {
+  const auto* const health = std::get_if<core::Health>(&answer.replies.front());
+  const core::GuardReading* const reading = health != nullptr && health->guard ? &*health->guard : nullptr;
+  const std::uint64_t stamp = reading ? reading->stamp.id : answer.memory.stamp;
   Heard& heard = heard_[&client][node];
   if (stamp != 0 && std::exchange(heard.rollback, rollback.number) != rollback.number && stamp == rollback.stamp &&
       (heard.stamp != stamp || heard.checks <= rollback.checks)) {
     blind_.insert(&client);
   }
-  if (has_health) {
+  if (reading != nullptr) {
     heard.stamp = stamp;
-    heard.checks = health->checks_after.own;
-    heard.floor = health->highest_floor;
+    heard.checks = reading->checks_after.own;
+    heard.floor = reading->highest_floor;
     heard.lowest_floor_in_turn = std::min(heard.lowest_floor_in_turn, heard.floor);
   }
 }

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "sim/server.hpp"
 
 namespace redlock::sim {
@@ -41,13 +41,13 @@ class Conditions {
 
   /// The highest floor that the client has heard two nodes reach, as of all this turn.
   core::NodeTime floor_known_to(const Client& client) const;
-  void on_check_runs(core::Node node, const core::Check& check, core::NodeTime known_floor);
+  void on_check_runs(core::Node node, const core::command::CheckHealth& check, core::NodeTime known_floor);
 
   /// A health check has run that the client had sent on a connection which it has since given up.
   void on_stranded_check(const Client& client, core::Node node);
 
   /// `rollback` is the node's latest, as of when it gave the reply.
-  void on_reply(const Client& client, core::Node node, const core::Reply& reply, const Rollback& rollback);
+  void on_reply(const Client& client, core::Node node, const core::BatchReply& answer, const Rollback& rollback);
 
   /// Whether leases of this client are promised to exclude those of others that have the same promise.
   bool promise_exclusion(const Client& client) const;

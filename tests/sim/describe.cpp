@@ -4,29 +4,65 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/overloaded.hpp"
 
 namespace redlock::sim {
 namespace {
 
+namespace command = core::command;
+
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array ops{"set",          "claim",   "renew",      "swap",        "release", "load scripts",
-                         "check health", "sweep",   "revise",     "read expiry", "watch",   "inspect",
-                         "scan",         "shorten", "read clock", "probe"};
-constexpr std::array verdicts{"yes",     "restored", "no",       "queued",    "low fence", "recorded",
-                              "foreign", "data",     "unloaded", "read only", "denied",    "failed"};
+constexpr std::array verdicts{"yes", "restored", "no", "queued", "low fence", "recorded", "foreign", "data"};
+constexpr std::array failures{"unloaded", "read only", "denied", "failed"};
 
 template <class Names, class Enum>
 const char* name_of(const Names& names, Enum value) {
   return names.at(static_cast<std::size_t>(value));
 }
 
-std::string describe_records(std::span<const core::Record> records) {
+std::string describe_records(const std::vector<core::Record>& records) {
   std::string text;
   for (const auto& [key, token, version, span, watched, is_reader, has_key] : records) {
     text += fmt::format(" [{} {:.6} version {}, {} of {} ms{}{}]", key, token, version, watched.count(), span.count(),
                         is_reader ? ", reader" : "", has_key ? "" : ", no key");
   }
   return text;
+}
+
+std::string describe_keys(std::string_view verb, const core::Bid& bid) {
+  const std::string places = bid.places.empty() ? "" : fmt::format(", places {}", fmt::join(*bid.places, "+"));
+  return fmt::format("{} {} {}, token {:.6}{}", verb, name_of(kinds, bid.kind), fmt::join(bid.names, "+"), bid.token,
+                     places);
+}
+
+std::string describe_number(std::string_view what, std::int64_t number) {
+  return number == 0 ? "" : fmt::format(", {} {}", what, number);
+}
+
+std::string describe_ticket(const core::Bid& bid, bool keep_waiting = false) {
+  return bid.ticket.empty() ? "" : fmt::format(", ticket {:.18}{}", *bid.ticket, keep_waiting ? ", still waiting" : "");
+}
+
+std::string describe_ballot(std::string_view verb, const core::Ballot& ballot, std::string_view detail = "",
+                            core::NodeTime fence = 0) {
+  return fmt::format("{}{}, ttl {} ms, version {}, span {} ms{}{}", describe_keys(verb, *ballot.bid), detail,
+                     ballot.ttl.count(), ballot.promise.version, ballot.promise.span.count(),
+                     describe_number("fence", fence), describe_ticket(*ballot.bid));
+}
+
+std::string describe_claim_vote(const core::ClaimVote& vote) {
+  const std::int64_t number = vote.floor.value_or(vote.expires_in.value_or(core::Millis(-1)).count());
+  const std::string letters = vote.vacancies + vote.name_states;
+  return fmt::format("{}{}{}{}{}", name_of(verdicts, vote.verdict), number < 0 ? "" : fmt::format(" ({})", number),
+                     letters.empty() ? "" : " " + letters, describe_number("reserved for", vote.reservation),
+                     describe_records(vote.records));
 }
 
 }  // namespace
@@ -48,49 +84,48 @@ std::string describe(const core::Request& request) {
                      request.terms.auto_renew ? "" : ", not renewed");
 }
 
-std::string describe(const core::Command& command) {
-  if (!command.bid) {
-    return name_of(ops, command.op);
-  }
-  const core::Bid& bid = *command.bid;
-  std::string text = fmt::format("{} {} {}, token {:.6}", name_of(ops, command.op), name_of(kinds, bid.kind),
-                                 fmt::join(bid.names, "+"), bid.token);
-  if (bid.kind == core::Kind::permit) {
-    text += fmt::format(", places {}", fmt::join(*bid.places, "+"));
-  }
-  if (const auto* const from =
-          std::get_if<core::Swap>(command.op == core::Op::swap ? command.arguments.get() : nullptr)) {
-    text += fmt::format(", from {:.6}{}", from->token, from->may_restore ? " or vacant" : "");
-  }
-  if (command.passes != 0) {
-    text += fmt::format(", passes {}", command.passes);
-  }
-  if (command.ttl.count() > 0) {
-    text += fmt::format(", ttl {} ms", command.ttl.count());
-  }
-  if (command.promise.version != 0) {
-    text += fmt::format(", version {}, span {} ms", command.promise.version, command.promise.span.count());
-  }
-  if (command.fence != 0) {
-    text += fmt::format(", fence {}", command.fence);
-  }
-  if (!bid.ticket.empty()) {
-    text += fmt::format(", ticket {:.18}{}", *bid.ticket, command.keep_waiting ? ", still waiting" : "");
-  }
-  return text;
+std::string describe(const core::Command& any) {
+  return std::visit<std::string>(
+      core::Overloaded{
+          [](const command::Set& set) { return describe_ballot("set", set.ballot); },
+          [](const command::Claim& claim) {
+            return describe_ballot("claim", claim.ballot, describe_number("passes", claim.passes), claim.fence);
+          },
+          [](const command::Renew& renew) { return describe_ballot("renew", renew.ballot); },
+          [](const command::Swap& swap) {
+            return describe_ballot("swap", swap.ballot,
+                                   fmt::format(", from {:.6}{}", swap.old_token, swap.may_restore ? " or vacant" : ""));
+          },
+          [](const command::Release& release) {
+            return describe_keys("release", *release.bid) + describe_ticket(*release.bid, release.keep_waiting);
+          },
+          [](const command::LoadScripts&) { return "load scripts"; },
+          [](const command::CheckHealth&) { return "check health"; }, [](const command::Sweep&) { return "sweep"; },
+          [](const command::Revise&) { return "revise"; },
+          [](const command::ReadExpiry& read) { return "read expiry " + read.name; },
+          [](const command::ReadClock&) { return "read clock"; },
+          [](const command::ReadHolders& read) { return "read holders " + read.name; },
+          [](const command::Inspect& inspect) { return "inspect " + inspect.name; },
+          [](const command::Scan& scan) { return "scan " + scan.prefix; },
+          [](const command::Shorten& shorten) { return describe_keys("shorten", *shorten.bid); },
+          [](const command::Probe&) { return "probe"; }},
+      any);
 }
 
 std::string describe(const core::Reply& reply) {
-  std::string records = describe_records(reply.records());
-  if (const auto* const swept = std::get_if<core::Swept>(reply.report.get())) {
-    records =
-        fmt::format(", pace {} ms{}{}, asked for{}", swept->shortest_span.count(), describe_records(swept->overdue),
-                    swept->has_more ? " and more" : "", describe_records(swept->asked_for));
-  }
-  return fmt::format("{}{}{}{}{}", name_of(verdicts, reply.verdict),
-                     reply.number < 0 ? "" : fmt::format(" ({})", reply.number),
-                     reply.text.empty() ? "" : " " + reply.text,
-                     reply.reservation == 0 ? "" : fmt::format(", reserved for {}", reply.reservation), records);
+  return std::visit<std::string>(
+      core::Overloaded{[](const core::Failure& failure) {
+                         return name_of(failures, failure.kind) + (failure.cause.empty() ? "" : " " + failure.cause);
+                       },
+                       [](const core::Vote& vote) { return name_of(verdicts, vote.verdict); },
+                       [](const core::ClaimVote& vote) { return describe_claim_vote(vote); },
+                       [](const core::Swept& swept) {
+                         return fmt::format("yes, pace {} ms{}{}, asked for{}", swept.shortest_span.count(),
+                                            describe_records(swept.overdue), swept.has_more ? " and more" : "",
+                                            describe_records(swept.asked_for));
+                       },
+                       [](const auto&) { return "yes"; }},
+      reply);
 }
 
 }  // namespace redlock::sim

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "protocol/request.hpp"
 
 namespace redlock::sim {

@@ -1,5 +1,4 @@
-// The shipped scripts, on a real server and on the memory node. Only the helpers at the top, `draw_batch` and
-// `draw_swap` make commands of the core.
+// The shipped scripts, on a real server and on the memory node.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -7,7 +6,7 @@
 #include <set>
 
 #include "protocol/keys.hpp"
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 #include "redis/scripts.hpp"
 #include "sim/node_pair.hpp"
 #include "sim/random.hpp"
@@ -19,45 +18,35 @@ using core::Batch;
 using core::Bid;
 using core::Kind;
 using core::Millis;
-using core::Op;
 using core::Verdict;
 using keys::side_key;
+namespace command = core::command;
 
 class DifferentialScripts : public ::testing::Test {
  protected:
   DifferentialScripts() {
     nodes.subscribe(side_key(keys::pace_channel), true);
-    run_with(Op::load_scripts, {}, {});
+    run_one(command::LoadScripts{});
   }
 
   std::vector<core::Reply> run(const Batch& batch) {
     redis::Writer out;
     redis::encode(batch, {}, out);
     redis::Decoder decoder;
-    std::vector<core::Reply> replies;
+    core::BatchReply answer;
     for (const redis::Value& value : nodes.send(out.bytes())) {
-      EXPECT_FALSE(decoder.decode(batch, value, replies));
+      EXPECT_FALSE(decoder.decode(batch, value, answer));
     }
-    return replies;
+    return answer.replies;
   }
 
-  core::Reply run_with(Op op, core::Arguments arguments, const core::Rules& rules) {
-    const core::Command command{.op = op, .arguments = std::make_shared<core::Arguments>(std::move(arguments))};
-    return run({.op = op, .commands = {command}, .rules = rules}).at(0);
+  /// Throws if the node gives an error.
+  template <class Command>
+  Command::Reply run_one(const Command& one, const core::Rules& rules = {}) {
+    return std::get<typename Command::Reply>(run({.commands = {one}, .rules = rules}).at(0));
   }
 
-  Verdict run_for(Op op, const Bid& bid, Millis ttl = {}, core::NodeTime fence = 0) {
-    const core::Command command{.op = op, .bid = std::make_shared<Bid>(bid), .ttl = ttl, .fence = fence};
-    return run({.op = op, .commands = {command}}).at(0).verdict;
-  }
-
-  core::Health check_health(const core::Check& check, const core::Rules& rules) {
-    return std::get<core::Health>(*run_with(Op::check_health, check, rules).report);
-  }
-
-  core::Swept sweep(const core::Sweep& asked, const core::Rules& rules) {
-    return std::get<core::Swept>(*run_with(Op::sweep, asked, rules).report);
-  }
+  void release(const Bid& bid) { run_one(command::Release{std::make_shared<Bid>(bid)}); }
 
   NodePair nodes;
 };
@@ -99,47 +88,63 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
   }
 
   // The new token mostly takes the old one's place among the bids.
-  void draw_swap(core::Command& command, std::shared_ptr<const Bid>& from) {
-    command.arguments = std::make_shared<core::Arguments>(core::Swap{from->token, from->kind, random.percent(50)});
+  command::Swap draw_swap(const core::Ballot& ballot, std::shared_ptr<const Bid>& from) {
+    command::Swap swap{ballot, from->token, from->kind, random.percent(50)};
     if (random.percent(70)) {
       Bid to = *from;
       to.token = std::to_string(random.bits());
       to.ticket = {};
       to.kind = to.kind == Kind::exclusive && to.names.size() == 1 && random.percent(40) ? Kind::shared : to.kind;
-      command.bid = std::make_shared<Bid>(to);
-      from = random.percent(80) ? command.bid : from;
+      swap.ballot.bid = std::make_shared<Bid>(to);
+      from = random.percent(80) ? swap.ballot.bid : from;
+    }
+    return swap;
+  }
+
+  command::Claim draw_claim(const core::Ballot& ballot) {
+    command::Claim claim{ballot};
+    claim.passes = random.percent(20) ? nodes.now() - random.pick({0, 100'000}) : 0;
+    claim.has_successor = random.percent(30);
+    if (ballot.bid->kind == Kind::exclusive && random.percent(70)) {
+      claim.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
+    }
+    return claim;
+  }
+
+  enum class Step { set, claim, renew, swap, release };
+
+  core::Command draw_command(Step step, std::shared_ptr<const Bid>& bid) {
+    core::Ballot ballot{.bid = bid, .ttl = draw_span()};
+    ballot.promise = {.version = 1 + random.below(3),
+                      .span = ballot.ttl + Millis(random.pick({0, 0, 0, 50})),
+                      .due = draw_wall_time() + ballot.ttl.count()};
+    switch (step) {
+      case Step::set:
+        ballot.bid = std::make_shared<Bid>(
+            Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
+        return command::Set{ballot};
+      case Step::claim:
+        return draw_claim(ballot);
+      case Step::renew:
+        return command::Renew{ballot};
+      case Step::swap:
+        return draw_swap(ballot, bid);
+      default:
+        return command::Release{bid, !bid->ticket.empty() && random.percent(40), random.percent(30)};
     }
   }
 
   // A few bids come up again and again, so that commands meet the keys and tickets of earlier ones.
   Batch draw_batch() {
-    Batch batch{.op = random.pick({Op::set, Op::set, Op::claim, Op::claim, Op::claim, Op::claim, Op::renew, Op::swap,
-                                   Op::swap, Op::release, Op::release})};
-    batch.listening = random.percent(75);
-    batch.rules = draw_rules();
+    using enum Step;
+    const Step step = random.pick({set, set, claim, claim, claim, claim, renew, swap, swap, release, release});
+    Batch batch{.listening = random.percent(75), .rules = draw_rules()};
     for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
       auto& bid = bids.at(random.below(bids.size()));
       if (!bid || random.percent(10)) {
         bid = draw_bid();
       }
-      core::Command command{.op = batch.op, .bid = bid, .ttl = draw_span()};
-      command.promise = {.version = 1 + random.below(3),
-                         .span = command.ttl + Millis(random.pick({0, 0, 0, 50})),
-                         .due = draw_wall_time() + command.ttl.count()};
-      if (batch.op == Op::set && (bid->names.size() > 1 || bid->kind != Kind::exclusive)) {
-        command.bid = std::make_shared<Bid>(
-            Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
-      }
-      if (batch.op == Op::swap) {
-        draw_swap(command, bid);
-      }
-      command.passes = random.percent(20) ? nodes.now() - random.pick({0, 100'000}) : 0;
-      command.has_successor = random.percent(30);
-      command.keep_waiting = !bid->ticket.empty() && random.percent(40);
-      if (bid->kind == Kind::exclusive && random.percent(70)) {
-        command.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
-      }
-      batch.commands.push_back(command);
+      batch.commands.push_back(draw_command(step, bid));
     }
     return batch;
   }
@@ -147,19 +152,19 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
   // Sweeps, and then drops some of what the sweep reports, and stores watched time for the rest. Returns how many
   // records that was.
   std::size_t tidy() {
-    const core::Sweep asked{.longest_span = draw_span(),
-                            .shortest_span = random.percent(30) ? draw_span() : Millis(0),
-                            .span_life = draw_span(),
-                            .names = random.pick<std::vector<std::string>>({{}, {"a"}, {"b", "c"}})};
-    const core::Swept swept = sweep(asked, draw_rules());
-    std::vector<core::Revision> revisions;
+    const command::Sweep asked{.longest_span = draw_span(),
+                               .shortest_span = random.percent(30) ? draw_span() : Millis(0),
+                               .span_life = draw_span(),
+                               .names = random.pick<std::vector<std::string>>({{}, {"a"}, {"b", "c"}})};
+    const core::Swept swept = run_one(asked, draw_rules());
+    std::vector<command::Revise::Revision> revisions;
     for (const auto& records : {swept.overdue, swept.asked_for}) {
       for (const core::Record& record : records) {
         revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
                              random.percent(65) ? std::nullopt : std::optional(draw_span())});
       }
     }
-    run_with(Op::revise, revisions, draw_rules());
+    run_one(command::Revise{revisions}, draw_rules());
     return revisions.size();
   }
 
@@ -191,7 +196,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
           nodes.command({"SET", side_key(keys::record, key), "unreadable", "PX", "100"});
         } else {
           // An operator frees a record that cannot be read by the token "?".
-          run_for(Op::release, {.names = {key}, .token = "?"});
+          release({.names = {key}, .token = "?"});
         }
         break;
       case 9:
@@ -211,20 +216,20 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
 };
 
 TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
-  std::set<std::pair<Op, Verdict>> outcomes;
+  std::set<std::pair<std::size_t, std::optional<Verdict>>> outcomes;
   std::size_t swept = 0;
   for (int step = 0; step < 1200; ++step) {
     meddle();
     swept += random.percent(50) ? tidy() : 0;
     if (random.percent(20)) {
-      run_for(Op::watch, {.kind = random.pick({Kind::exclusive, Kind::permit}),
-                          .names = {random.pick({"a", "b", "p"})},
-                          .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : "",
-                          .permits = random.pick({0, 2, 1000})});
+      run_one(command::ReadHolders{
+          .name = random.pick({"a", "b", "p"}),
+          .permits = random.pick<std::optional<int>>({{}, {}, 0, 2, 1000}),
+          .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : ""});
     }
     const Batch batch = draw_batch();
     for (const core::Reply& reply : run(batch)) {
-      outcomes.emplace(batch.op, reply.verdict);
+      outcomes.emplace(batch.commands.front().index(), core::verdict_of(reply));
     }
     nodes.compare_data();
   }
@@ -240,14 +245,14 @@ TEST_P(DifferentialRandomScripts, AnswerOperatorsAlike) {
   for (int step = 0; step < 200; ++step) {
     meddle();
     run(draw_batch());
-    EXPECT_EQ(run_for(Op::inspect, {.names = {random.pick({"a", "b", "p"})}}), Verdict::yes);
+    run_one(command::Inspect{random.pick({"a", "b", "p"})});
     const std::string start = random.pick({"", "", "a", "p"});
     listings.insert(nodes.list([&](const std::string& cursor) -> NodePair::Words {
       return {"EVAL", std::string(redis::scan_script.source), "0", std::string(keys::side), "0", "1", "", start,
               cursor};
     }));
     if (const auto& bid = bids.at(random.below(bids.size()))) {
-      outcomes.insert(run_for(Op::shorten, *bid, draw_span()));
+      outcomes.insert(run_one(command::Shorten{bid, draw_span()}).verdict);
     }
     nodes.compare_data();
   }
@@ -259,7 +264,7 @@ TEST_P(DifferentialRandomScripts, KeepTheStampAndTheNotesAlike) {
   std::set<std::uint64_t> stamps;
   std::size_t notes = 0;
   std::size_t rollbacks = 0;
-  core::Health last;
+  core::GuardReading last;
   for (std::uint64_t step = 1; step <= 150; ++step) {
     nodes.pass(draw_span());
     if (step > 20 && random.percent(10)) {
@@ -270,22 +275,22 @@ TEST_P(DifferentialRandomScripts, KeepTheStampAndTheNotesAlike) {
       nodes.command({"ZADD", side_key(keys::floors), "8000000000000000", "no room"});
     }
     const bool replaces = random.percent(30);
-    const core::Check check{.new_stamp = {.id = replaces ? step : 0, .history = "run:0"},
-                            .void_stamp = random.percent(70) ? last.stamp.id : 0,
-                            .known_stamp = !replaces && random.percent(80) ? last.stamp.id : 0,
-                            .known_checks = {last.checks_after.now + random.pick({0, 0, 0, 1}),
-                                             random.percent(20) ? last.checks_after.own : 0},
-                            .watched = draw_span(),
-                            .floor = random.percent(30) ? nodes.now() - random.pick({0, 5'000'000}) : 0,
-                            .note = random.pick({"", "one", "two"}),
-                            .host = draw_client(),
-                            .note_life = draw_span()};
-    const core::Health health = check_health(check, draw_rules());
+    const command::CheckHealth check{.new_stamp = {.id = replaces ? step : 0, .history = "run:0"},
+                                     .void_stamp = random.percent(70) ? last.stamp.id : 0,
+                                     .known_stamp = !replaces && random.percent(80) ? last.stamp.id : 0,
+                                     .known_checks = {last.checks_after.now + random.pick({0, 0, 0, 1}),
+                                                      random.percent(20) ? last.checks_after.own : 0},
+                                     .watched = draw_span(),
+                                     .floor = random.percent(30) ? nodes.now() - random.pick({0, 5'000'000}) : 0,
+                                     .note = random.pick({"", "one", "two"}),
+                                     .host = draw_client(),
+                                     .note_life = draw_span()};
+    const core::Health health = run_one(check, draw_rules());
     nodes.compare_data();
-    last = health.has_script_reply ? health : last;
-    stamps.insert(health.stamp.id);
+    last = health.guard.value_or(last);
+    stamps.insert(last.stamp.id);
     notes += health.notes.size();
-    rollbacks += health.has_script_reply && health.checks_after == health.checks_before ? 1U : 0U;
+    rollbacks += health.guard && last.checks_after.now == last.checks_before.now ? 1U : 0U;
   }
   EXPECT_GT(stamps.size(), 4U);
   EXPECT_GT(notes, 0U);
@@ -296,7 +301,7 @@ INSTANTIATE_TEST_SUITE_P(Seed, DifferentialRandomScripts, ::testing::Range<std::
 
 TEST_F(DifferentialScripts, TrimTheCountsOfChecksAndNeverLowerOne) {
   const auto own_count = [&](std::uint64_t client) {
-    return check_health({}, {.reads_stamp = true, .client = client}).checks_before.own;
+    return run_one(command::CheckHealth{}, {.reads_stamp = true, .client = client}).guard.value().checks_before.own;
   };
   NodePair::Words fill{"ZADD", side_key(keys::checks), "4091", std::string(keys::all_checks)};
   for (int client = 1; client < 4092; ++client) {
@@ -319,7 +324,7 @@ TEST_F(DifferentialScripts, LetANodeRestAfterASweepOfMoreThanAFewRecords) {
       nodes.command({"ZADD", side_key(keys::index), "1", std::to_string(name)});
     }
     const core::Rules rules{.expiry = Expiry::confirmed, .now = nodes.now() / 1000};
-    return sweep({.longest_span = Millis(60'000)}, rules).overdue.size();
+    return run_one(command::Sweep{.longest_span = Millis(60'000)}, rules).overdue.size();
   };
   EXPECT_EQ(count_overdue(8), 8U);
   EXPECT_EQ(count_overdue(501), 500U);
@@ -343,8 +348,8 @@ TEST_F(DifferentialScripts, TrimTheFloorsAndStillRefuseAnOldFence) {
       names.push_back(fmt::format("{}:{}", number, key));
     }
     const Bid bid{.names = core::Names(names), .token = "token"};
-    const Verdict verdict = run_for(Op::claim, bid, Millis(1), fence);
-    run_for(Op::release, bid);
+    const Verdict verdict = run_one(command::Claim{{std::make_shared<Bid>(bid), Millis(1)}, fence}).verdict;
+    release(bid);
     return verdict;
   };
   for (int number = 0; number < 35; ++number) {

@@ -187,7 +187,7 @@ TEST_P(DeadHolder, EndsAStayWhenItsRecordMovesEvenWithNoKey) {
   hold(holder);
   world.step_every_clock(1h);
   world.setup.tamper = [](core::Batch& batch, testing::Keyspace& data) {
-    for (const std::string& key : batch.op == core::Op::claim ? data.keys() : std::vector<std::string>()) {
+    for (const std::string& key : batch.is<core::command::Claim>() ? data.keys() : std::vector<std::string>()) {
       if (key == "a" || key.starts_with(keys::side_key(keys::permit))) {
         data.del(key);
       }
@@ -250,8 +250,8 @@ using Sweeps = Story;
 
 TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
   std::size_t reported = 0;
-  world.setup.distort = [&](const core::Reply& reply) {
-    const auto* const swept = std::get_if<core::Swept>(reply.report.get());
+  world.setup.distort = [&](const core::BatchReply& answer) {
+    const auto* const swept = std::get_if<core::Swept>(&answer.replies.front());
     reported += swept ? swept->overdue.size() : 0;
   };
   for (int bystander = 0; bystander < 5; ++bystander) {
@@ -272,8 +272,8 @@ TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
 
 TEST_F(Sweeps, ReadALargeCrashOnePageAtATimeThoughACallerIsRefusedMeanwhile) {
   std::size_t pages = 0;
-  world.setup.distort = [&](const core::Reply& reply) {
-    const auto* const swept = std::get_if<core::Swept>(reply.report.get());
+  world.setup.distort = [&](const core::BatchReply& answer) {
+    const auto* const swept = std::get_if<core::Swept>(&answer.replies.front());
     pages += swept && !swept->overdue.empty() ? 1 : 0;
   };
   world.setup.config.max_ttl = 30s;

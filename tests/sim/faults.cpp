@@ -29,7 +29,7 @@ void restart_node(const Strike& strike) {
 }
 
 void restart_most_nodes(const Strike& strike) {
-  for (std::size_t i = 0; i < strike.world.setup.config.quorum(); ++i) {
+  for (std::size_t i = 0; i < strike.world.setup.config.quorum().size(); ++i) {
     Strike next = strike;
     next.node = (strike.node + i) % strike.world.size();
     restart_node(next);

@@ -7,8 +7,8 @@ namespace redlock::sim {
 namespace {
 
 using core::Batch;
+using core::BatchReply;
 using core::Health;
-using core::Reply;
 using testing::Keyspace;
 
 template <class Action>
@@ -37,8 +37,7 @@ TEST_P(Safeguard, NoUptimeEndsAGuard) {
 }
 
 TEST_P(Safeguard, AStampsWatchedTimeIsNotCountedTwice) {
-  tamper_if_removed(
-      [](Batch& batch, Keyspace& /*data*/) { change_check(batch, [](core::Check& check) { check.watched *= 2; }); });
+  tamper_if_removed(changing_checks([](core::command::CheckHealth& check) { check.watched *= 2; }));
   Client& a = join();
   ASSERT_TRUE(finish(a.acquire(lock(60s))).granted());
   a.crash();
@@ -58,7 +57,7 @@ TEST_P(Safeguard, EachVoteShowsTheStamp) {
   ASSERT_TRUE(finish(b.acquire(lock())).failed_with(Errc::busy));
   world.run_for(10ms);
   on_all_nodes(world, [&](core::Node node) { world.flush(node); });
-  distort_if_removed([](Reply& reply) { reply.memory = {.stamp = 1, .checks = {1000, 1000}}; });
+  distort_if_removed([](BatchReply& answer) { answer.memory = {.stamp = 1, .checks = {1000, 1000}}; });
   finish(b.acquire(lock()));
   expect_double_grant_only_if_removed();
 }
@@ -87,9 +86,8 @@ TEST_P(Safeguard, AStampFromAFileIsVoid) {
     world.stop(node);
     world.start(node, Disk::stale);
   });
-  distort_if_removed([](Reply& reply) {
-    change_report<Health>(reply, [](Health& health) { health.stamp.history = health.info.value().run_id + ":0"; });
-  });
+  distort_if_removed(changing_guard_readings(
+      [](core::GuardReading& reading, const core::ServerInfo& info) { reading.stamp.history = info.run_id + ":0"; }));
   finish(join().acquire(lock()));
   expect_double_grant_only_if_removed();
 }
@@ -122,22 +120,20 @@ class Rollbacks : public Safeguard {
 };
 
 TEST_P(Rollbacks, ShowInEachVote) {
-  distort_if_removed([](Reply& reply) { reply.memory.checks = {1000, 1000}; });
+  distort_if_removed([](BatchReply& answer) { answer.memory.checks = {1000, 1000}; });
   finish(b.acquire(lock()));
   expect_double_grant_only_if_removed();
 }
 
 TEST_P(Rollbacks, ShowEvenIfNewcomersHaveRaisedTheCount) {
   let_newcomers_pass();
-  distort_if_removed([](Reply& reply) { reply.memory.checks.own = reply.memory.checks.now; });
+  distort_if_removed([](BatchReply& answer) { answer.memory.checks.own = answer.memory.checks.now; });
   finish(b.acquire(lock()));
   expect_double_grant_only_if_removed();
 }
 
 TEST_P(Rollbacks, StillShowAfterAHealthCheckWhoseReplyIsLost) {
-  tamper_if_removed([](Batch& batch, Keyspace& /*data*/) {
-    change_check(batch, [](core::Check& check) { check.known_checks = {}; });
-  });
+  tamper_if_removed(changing_checks([](core::command::CheckHealth& check) { check.known_checks = {}; }));
   let_newcomers_pass();
   on_all_nodes(world, [&](core::Node node) { b.link(node).lose_replies(); });
   world.run_for(10s);
@@ -146,8 +142,7 @@ TEST_P(Rollbacks, StillShowAfterAHealthCheckWhoseReplyIsLost) {
 }
 
 TEST_P(Rollbacks, AreToldToTheNodeForNewProcesses) {
-  tamper_if_removed(
-      [](Batch& batch, Keyspace& /*data*/) { change_check(batch, [](core::Check& check) { check.new_stamp = {}; }); });
+  tamper_if_removed(changing_checks([](core::command::CheckHealth& check) { check.new_stamp = {}; }));
   world.run_for(2100ms);
   finish(join().acquire(lock()));
   expect_double_grant_only_if_removed();
@@ -163,8 +158,7 @@ TEST_P(Safeguard, AnEarlierStampThatComesBackIsReplaced) {
   Client& a = join();
   ASSERT_TRUE(finish(a.acquire(lock(30s))).granted());
   roll_back_all(world);
-  tamper_if_removed(
-      [](Batch& batch, Keyspace& /*data*/) { change_check(batch, [](core::Check& check) { check.new_stamp = {}; }); });
+  tamper_if_removed(changing_checks([](core::command::CheckHealth& check) { check.new_stamp = {}; }));
   world.run_for(2100ms);
   finish(join().acquire(lock()));
   expect_double_grant_only_if_removed();
@@ -178,12 +172,10 @@ TEST_P(Safeguard, AClientThatFoundNoStampBelievesNoOldOne) {
   a.crash();
   on_all_nodes(world, [&](core::Node node) { world.flush(node); });
   // The nodes get no new stamp, and go back before the rival has seen any.
-  world.setup.tamper = [](Batch& batch, Keyspace& /*data*/) {
-    change_check(batch, [](core::Check& check) { check.new_stamp = {}; });
-  };
-  distort_if_removed([](Reply& reply) {
-    change_report<Health>(reply, [](Health& health) { health.has_script_reply = health.stamp.id != 0; });
-  });
+  world.setup.tamper = changing_checks([](core::command::CheckHealth& check) { check.new_stamp = {}; });
+  distort_if_removed(changing_replies<Health>([](Health& health) {
+    health.guard = health.guard && health.guard->stamp.id != 0 ? health.guard : std::nullopt;
+  }));
   Client& b = join();
   roll_back_all(world);
   world.run_for(2100ms);
@@ -208,7 +200,7 @@ TEST_P(Safeguard, AGuardedNodeGetsTheOthersFloors) {
 
 TEST_P(Safeguard, ANamesOwnFloorDoesNotHideTheCopiedOne) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
-    if (batch.op == core::Op::claim && !data.zscore(keys::side_key(keys::floors), "a")) {
+    if (batch.is<core::command::Claim>() && !data.zscore(keys::side_key(keys::floors), "a")) {
       data.zadd(keys::side_key(keys::floors), 1, "a");
     }
   });

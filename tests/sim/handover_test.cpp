@@ -5,7 +5,6 @@ namespace redlock::sim {
 namespace {
 
 using core::Kind;
-using core::Op;
 using Goal = core::Handover::Goal;
 
 class HandOver : public Story {
@@ -183,8 +182,8 @@ class HandOverRules : public Safeguard {
 TEST_P(HandOverRules, AnAdoptionTakesNoVacantKey) {
   // The nodes would say that they had the token.
   tamper_if_removed([](core::Batch& batch, testing::Keyspace& data) {
-    if (batch.op == Op::swap) {
-      const std::string& token = std::get<core::Swap>(*batch.commands.front().arguments).token;
+    if (batch.is<core::command::Swap>()) {
+      const std::string& token = std::get<core::command::Swap>(batch.commands.front()).old_token;
       if (!data.exists("a")) {
         data.set("a", token, 1000);
         data.set(keys::side_key(keys::record, "a"), token + " 1 1000 0");

@@ -12,7 +12,6 @@ namespace redlock::sim {
 namespace {
 
 using core::Kind;
-using core::Op;
 using core::Request;
 using core::Verdict;
 using Goal = core::Handover::Goal;
@@ -192,6 +191,9 @@ void Judge::on_turn_ended(Client& client) {
   if (client.engine().next_deadline() <= now) {
     fail("progress", client.name() + " has a timer that is always due");
   }
+  if (client.has_closed() && client.engine().stats().waiting != 0) {
+    fail("metrics", client.name() + " has closed with a call that counts as waiting");
+  }
   bool acquiring = false;
   for (const Call* const each : client.active()) {
     const Call& call = *each;
@@ -239,37 +241,44 @@ Judge::Attempt* Judge::find_attempt(const core::Bid& bid) {
 }
 
 void Judge::on_sent(const Client& client, const core::Batch& batch) {
-  if (!core::is_lock_op(batch.op)) {
+  if (!batch.is_about_locks()) {
     return;
   }
   if (batch.commands.size() > 1) {
-    count(tally.batches, batch.op);
+    count(tally.batches, batch.commands.front().index());
   }
   for (const core::Command& command : batch.commands) {
-    tally.passed_on += batch.op == Op::release && command.has_successor ? 1U : 0U;
-    const auto* const from = batch.op == Op::swap ? &std::get<core::Swap>(*command.arguments) : nullptr;
-    if (const Attempt* const handle = from ? find_attempt(*command.bid) : nullptr; handle && !handle->client) {
+    const core::Bid& bid = *core::bid_of(command);
+    const auto* const release = std::get_if<core::command::Release>(&command);
+    const auto* const swap = std::get_if<core::command::Swap>(&command);
+    tally.passed_on += release != nullptr && release->has_successor ? 1U : 0U;
+    Attempt* const attempt = find_attempt(bid);
+    if (swap != nullptr && attempt != nullptr && attempt->client == nullptr) {
       // The keys go to a handle's token: it is renewed, or an adopter gives them back.
-      if (Attempt* const adopter = find_attempt({.token = from->token})) {
+      if (Attempt* const adopter = find_attempt({.token = swap->old_token})) {
         adopter->owed = adopter->owed - batch.to;
       }
-      continue;
-    }
-    if (Attempt* const attempt = find_attempt(*command.bid)) {
-      attempt->owed = batch.op == Op::release ? attempt->owed - batch.to : attempt->owed | batch.to;
-    } else if (batch.op != Op::release) {
-      attempts_.emplace(command.bid->token, Attempt{&client, world_.now(), batch.to, world_.conditions.floors()});
+    } else if (attempt != nullptr) {
+      attempt->owed = release != nullptr ? attempt->owed - batch.to : attempt->owed | batch.to;
+    } else if (release == nullptr) {
+      attempts_.emplace(bid.token, Attempt{&client, world_.now(), batch.to, world_.conditions.floors()});
     }
   }
 }
 
 void Judge::on_reply(core::Node node, const core::Command& command, const core::Reply& reply) {
-  count(tally.replies, reply.verdict);
-  tally.queries += command.op >= Op::watch ? 1U : 0U;
-  // A plain SET that is refused can still leave a record.
-  const bool refused = reply.verdict >= Verdict::no && !core::is_error(reply.verdict);
-  if (refused && (command.op == Op::claim || command.op == Op::swap)) {
-    if (Attempt* const attempt = find_attempt(*command.bid)) {
+  const auto* const failure = std::get_if<core::Failure>(&reply);
+  tally.lost_scripts += failure != nullptr && failure->kind == core::Failure::Kind::unloaded ? 1U : 0U;
+  tally.queries += std::holds_alternative<core::Page>(reply) ? 1U : 0U;
+  const std::optional<Verdict> verdict = core::verdict_of(reply);
+  if (!verdict) {
+    return;
+  }
+  count(tally.verdicts, *verdict);
+  // A refused claim or swap leaves nothing to clean up. A plain SET that is refused can still leave a record.
+  if (verdict != Verdict::yes && verdict != Verdict::restored &&
+      (std::holds_alternative<core::command::Claim>(command) || std::holds_alternative<core::command::Swap>(command))) {
+    if (Attempt* const attempt = find_attempt(*core::bid_of(command))) {
       attempt->owed.remove(node);
     }
   }

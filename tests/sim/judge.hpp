@@ -23,9 +23,10 @@ struct Violation {
 /// What the runs came across, so that a test can tell that its checks had something to check.
 struct Tally {
   std::array<std::uint64_t, 3> grants{};    ///< By `Kind`.
-  std::array<std::uint64_t, 5> batches{};   ///< Those of several commands, by `Op`.
-  std::array<std::uint64_t, 10> replies{};  ///< By `Verdict`.
+  std::array<std::uint64_t, 5> batches{};   ///< Those of several commands, by their place in `Command`.
+  std::array<std::uint64_t, 8> verdicts{};  ///< By `Verdict`.
   std::map<Errc, std::uint64_t> failures{};
+  std::uint64_t lost_scripts = 0;  ///< Commands that a node did not run for that reason.
   std::uint64_t renewals = 0;
   std::uint64_t losses = 0;
   std::uint64_t queries = 0;  ///< Operators' commands that were answered.

@@ -8,32 +8,28 @@
 namespace redlock::sim {
 
 using core::Batch;
+using core::BatchReply;
 using core::Purpose;
-using core::Reply;
+using core::command::CheckHealth;
 using Action = core::Order::Action;
 
 namespace {
 
 // The node gets only what that release sent. The engine gets a stamp that lasts as long as the process, and that counts
 // as watched for all of its uptime, which leaves it with that release's guard.
-std::vector<Reply> run_as_first_release(Server& server, Batch batch, const core::Config& config) {
+BatchReply run_as_first_release(Server& server, Batch batch, const core::Config& config) {
   batch.rules = {};
-  if (batch.op == core::Op::check_health) {
-    batch.commands.front().arguments = std::make_shared<core::Arguments>(core::Check{});
+  if (batch.is<CheckHealth>()) {
+    batch.commands.front() = CheckHealth{};
   }
-  std::vector<Reply> replies = server.execute(batch, config);
-  for (Reply& reply : replies) {
-    reply.memory.stamp = static_cast<std::uint64_t>(server.run());
-    if (const auto* const health = std::get_if<core::Health>(reply.report.get()); health && health->info) {
-      const Millis uptime = std::chrono::seconds(std::max<std::int64_t>(health->info->uptime_seconds - 1, 0));
-      reply.report = std::make_shared<core::Report>(
-          core::Health{.time = health->time,
-                       .info = health->info,
-                       .stamp = {.id = reply.memory.stamp, .history = health->info->run_id + ":0", .watched = uptime},
-                       .has_script_reply = true});
-    }
+  BatchReply answer = server.execute(batch, config);
+  answer.memory.stamp = static_cast<std::uint64_t>(server.run());
+  if (auto* const health = std::get_if<core::Health>(&answer.replies.front()); health != nullptr && health->info) {
+    const Millis uptime = std::chrono::seconds(std::max<std::int64_t>(health->info->uptime_seconds - 1, 0));
+    const core::Stamp stamp{.id = answer.memory.stamp, .history = health->info->run_id + ":0", .watched = uptime};
+    *health = {.time = health->time, .info = health->info, .guard = core::GuardReading{stamp}};
   }
-  return replies;
+  return answer;
 }
 
 }  // namespace
@@ -117,8 +113,8 @@ void Link::send(const std::shared_ptr<const Batch>& batch) {
     world_.judge.fail("wire", fmt::format("{} sent to n{} with no connection", client_.name(), node_));
     return;
   }
-  commands_sent_ += core::is_lock_op(batch->op) ? batch->commands.size() : 0;
-  const core::NodeTime floor = batch->op == core::Op::check_health ? world_.conditions.floor_known_to(client_) : 0;
+  commands_sent_ += batch->is_about_locks() ? batch->commands.size() : 0;
+  const core::NodeTime floor = batch->is<CheckHealth>() ? world_.conditions.floor_known_to(client_) : 0;
   to_server(*connection, [this, connection, batch, floor] {
     const Time done = connection->server.queue_up(*batch);
     if (done == world_.now()) {
@@ -135,29 +131,29 @@ void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& b
     return;
   }
   if (known_floor != 0 && server.has_scripts()) {
-    world_.conditions.on_check_runs(node_, std::get<core::Check>(*batch->commands.front().arguments), known_floor);
+    world_.conditions.on_check_runs(node_, std::get<CheckHealth>(batch->commands.front()), known_floor);
   }
-  if (batch->op == core::Op::check_health && &connection != current(Purpose::commands)) {
+  if (batch->is<CheckHealth>() && &connection != current(Purpose::commands)) {
     world_.conditions.on_stranded_check(client_, node_);
   }
-  std::vector<Reply> replies = run(server, *batch);
-  to_client(connection, [this, batch, replies = std::move(replies), rollback = server.last_rollback()]() mutable {
+  BatchReply answer = run(server, *batch);
+  to_client(connection, [this, batch, answer = std::move(answer), rollback = server.last_rollback()]() mutable {
     if (client_.engine().awaited(node_) != batch.get()) {
       world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
       return;
     }
-    for (std::size_t i = 0; i < replies.size(); ++i) {
-      world_.judge.on_reply(node_, batch->commands[i], replies[i]);
-      world_.conditions.on_reply(client_, node_, replies[i], rollback);
-      if (world_.setup.distort) {
-        world_.setup.distort(replies[i]);
-      }
+    for (std::size_t i = 0; i < answer.replies.size(); ++i) {
+      world_.judge.on_reply(node_, batch->commands[i], answer.replies[i]);
     }
-    client_.engine().on_replies(node_, replies, client_.now());
+    world_.conditions.on_reply(client_, node_, answer, rollback);
+    if (world_.setup.distort) {
+      world_.setup.distort(answer);
+    }
+    client_.engine().on_replies(node_, answer, client_.now());
   });
 }
 
-std::vector<Reply> Link::run(Server& server, const Batch& batch) {
+BatchReply Link::run(Server& server, const Batch& batch) {
   const core::Config& config = client_.engine().config();
   if (client_.traits().first_release) {
     return run_as_first_release(server, batch, config);

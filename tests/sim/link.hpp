@@ -66,7 +66,7 @@ class Link {
 
   void subscribe(Connection& connection);
   void execute(Connection& connection, const std::shared_ptr<const core::Batch>& batch, core::NodeTime known_floor);
-  std::vector<core::Reply> run(Server& server, const core::Batch& batch);
+  core::BatchReply run(Server& server, const core::Batch& batch);
   void report_closed(Connection& connection);
   void on_closed(core::Purpose purpose, const core::Fault& fault);
 

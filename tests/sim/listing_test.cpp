@@ -19,8 +19,9 @@ class EndlessScan : public ::testing::Test {
   }
 
   Result<std::vector<LockReport>> list(Duration within) {
-    const auto listing = admin::list_locks("");
-    const Call& call = world.add_client().query(listing, 2);
+    Client& client = world.add_client();
+    const auto listing = admin::list_locks(client.dispatcher(), "");
+    const Call& call = client.query(listing, 2);
     if (!world.run_until([&] { return call.ended.has_value(); }, within)) {
       throw std::runtime_error("the listing does not end in time");
     }
@@ -60,8 +61,9 @@ TEST_F(EndlessScan, OnAQuorumIsAnError) {
 }
 
 TEST(Answer, AnErrorWithNoTextDoesNotCount) {
-  for (const core::Verdict verdict : {core::Verdict::unloaded, core::Verdict::denied, core::Verdict::failed}) {
-    const admin::Answer answer{.status = {.state = NodeState::voting}, .reply = core::Reply{.verdict = verdict}};
+  using core::Failure;
+  for (const Failure::Kind kind : {Failure::Kind::unloaded, Failure::Kind::denied, Failure::Kind::other}) {
+    const admin::Answer answer{.status = {.state = NodeState::voting}, .reply = Failure{kind}};
     EXPECT_NE(answer.problem(), "");
   }
 }

@@ -145,7 +145,7 @@ TEST_F(Load, OperatorsCallsWaitForRoomToo) {
   std::vector<Call*> calls;
   world.set_speed(1ms);
   for (int left = 2000; left > 0; --left) {
-    calls.push_back(&client.query(admin::inspect("a"), 1));
+    calls.push_back(&client.query(admin::inspect(client.dispatcher(), "a"), 1));
   }
   world.run_for(3s);
   EXPECT_GT(count_of(calls, Errc::overloaded), 1000);

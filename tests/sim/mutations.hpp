@@ -3,61 +3,80 @@
 // Ways to take a safeguard away, for `Setup::tamper` and `Setup::distort`. Both the stories and the seeds use them.
 
 #include <algorithm>
-#include <memory>
+#include <chrono>
+#include <variant>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "testing/keyspace.hpp"
 
 namespace redlock::sim {
 
-/// Changes the reply's report, if it is of this type.
-template <class Report, class Change>
-void change_report(core::Reply& reply, Change change) {
-  if (const auto* const report = std::get_if<Report>(reply.report.get())) {
-    Report changed = *report;
-    change(changed);
-    reply.report = std::make_shared<core::Report>(std::move(changed));
-  }
+/// Makes a `Setup::tamper` that changes each command of one type.
+template <class Command, class Change>
+auto changing_commands(Change change) {
+  return [change](core::Batch& batch, testing::Keyspace& /*data*/) {
+    for (core::Command& command : batch.commands) {
+      if (auto* const chosen = std::get_if<Command>(&command)) {
+        change(*chosen);
+      }
+    }
+  };
 }
 
 template <class Change>
-void change_check(core::Batch& batch, Change change) {
-  if (batch.op == core::Op::check_health) {
-    auto check = std::get<core::Check>(*batch.commands.front().arguments);
-    change(check);
-    batch.commands.front().arguments = std::make_shared<core::Arguments>(std::move(check));
-  }
+auto changing_checks(Change change) {
+  return changing_commands<core::command::CheckHealth>(change);
 }
 
-inline void end_keyless_records(core::Reply& reply) {
-  change_report<std::vector<core::Record>>(reply, [](std::vector<core::Record>& records) {
-    for (core::Record& record : records) {
-      record.watched = record.has_key ? record.watched : 2 * record.span;
+/// Makes a `Setup::distort` that changes each reply of one type.
+template <class Reply, class Change>
+auto changing_replies(Change change) {
+  return [change](core::BatchReply& answer) {
+    for (core::Reply& reply : answer.replies) {
+      if (auto* const chosen = std::get_if<Reply>(&reply)) {
+        change(*chosen);
+      }
+    }
+  };
+}
+
+/// The same for a health check that has read both INFO and the stamp.
+template <class Change>
+auto changing_guard_readings(Change change) {
+  return changing_replies<core::Health>([change](core::Health& health) {
+    if (health.guard && health.info) {
+      change(*health.guard, *health.info);
     }
   });
+}
+
+inline void end_keyless_records(core::BatchReply& answer) {
+  changing_replies<core::ClaimVote>([](core::ClaimVote& vote) {
+    for (core::Record& record : vote.records) {
+      record.watched = record.has_key ? record.watched : 2 * record.span;
+    }
+  })(answer);
 }
 
 /// A node counts as watched for all of its uptime, even with no stamp.
-inline void believe_uptime(core::Reply& reply) {
-  change_report<core::Health>(reply, [](core::Health& health) {
-    if (health.stamp.id == 0 && health.info) {
-      health.stamp = {.id = 1, .history = health.info->run_id + ":0"};
-    }
-    if (health.info) {
-      health.stamp.watched =
-          std::max<core::Millis>(health.stamp.watched, std::chrono::seconds(health.info->uptime_seconds - 1));
-    }
-  });
-  reply.memory.stamp = reply.memory.stamp == 0 ? 1 : reply.memory.stamp;
+inline void believe_uptime(core::BatchReply& answer) {
+  changing_guard_readings([](core::GuardReading& reading, const core::ServerInfo& info) {
+    core::Stamp& stamp = reading.stamp;
+    stamp = stamp.id == 0 ? core::Stamp{.id = 1, .history = info.run_id + ":0"} : stamp;
+    stamp.watched = std::max<core::Millis>(stamp.watched, std::chrono::seconds(info.uptime_seconds - 1));
+  })(answer);
+  answer.memory.stamp = answer.memory.stamp == 0 ? 1 : answer.memory.stamp;
 }
 
-inline void hide_check_counts(core::Reply& reply) {
-  reply.memory.checks = {};
-  change_report<core::Health>(reply, [](core::Health& health) { health.checks_before = health.checks_after = {}; });
+inline void hide_check_counts(core::BatchReply& answer) {
+  answer.memory.checks = {};
+  changing_guard_readings([](core::GuardReading& reading, const core::ServerInfo& /*info*/) {
+    reading.checks_before = reading.checks_after = {};
+  })(answer);
 }
 
-inline void copy_no_floor(core::Batch& batch, testing::Keyspace& /*data*/) {
-  change_check(batch, [](core::Check& check) { check.floor = 0; });
+inline void copy_no_floor(core::Batch& batch, testing::Keyspace& data) {
+  changing_checks([](core::command::CheckHealth& check) { check.floor = 0; })(batch, data);
 }
 
 }  // namespace redlock::sim

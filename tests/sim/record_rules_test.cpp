@@ -8,31 +8,25 @@
 namespace redlock::sim {
 namespace {
 
+using core::Ballot;
 using core::Batch;
-using core::Op;
+using core::command::Renew;
+using core::command::Revise;
 using testing::Keyspace;
 
 std::string record_key() { return keys::side_key(keys::record, "a"); }
 
-// Changes the commands of one kind.
-auto for_each(Op op, const std::function<void(core::Command&)>& change) {
-  return [=](Batch& batch, Keyspace& /*data*/) {
-    if (batch.op == op) {
-      std::ranges::for_each(batch.commands, change);
-    }
-  };
+template <class Command, class Change>
+auto changing_ballots(Change change) {
+  return changing_commands<Command>([change](Command& command) { change(command.ballot); });
 }
 
-auto for_each_revision(const std::function<void(core::Revision&)>& change) {
-  return for_each(Op::revise, [=](core::Command& command) {
-    auto revisions = std::get<std::vector<core::Revision>>(*command.arguments);
-    std::ranges::for_each(revisions, change);
-    command.arguments = std::make_shared<core::Arguments>(std::move(revisions));
-  });
+auto changing_revisions(const std::function<void(Revise::Revision&)>& change) {
+  return changing_commands<Revise>([change](Revise& revise) { std::ranges::for_each(revise.revisions, change); });
 }
 
 TEST_P(Safeguard, ARenewalRewritesTheRecord) {
-  tamper_if_removed(for_each(Op::renew, [](core::Command& command) { command.promise.version = 0; }));
+  tamper_if_removed(changing_ballots<Renew>([](Ballot& ballot) { ballot.promise.version = 0; }));
   ASSERT_TRUE(finish(join().acquire(lock())).granted());
   Client& b = join();
   ASSERT_TRUE(finish(b.acquire(lock())).failed_with(Errc::busy));
@@ -44,7 +38,7 @@ TEST_P(Safeguard, ARenewalRewritesTheRecord) {
 
 TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
-    if (batch.op == Op::renew && !data.exists("a")) {
+    if (batch.is<Renew>() && !data.exists("a")) {
       data.del(record_key());
     }
   });
@@ -64,7 +58,7 @@ TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
 
 TEST_P(Safeguard, AReleaseTakesOnlyItsOwnRecord) {
   tamper_if_removed([](Batch& batch, Keyspace& data) {
-    if (batch.op == Op::release) {
+    if (batch.is<core::command::Release>()) {
       data.del(record_key());
     }
   });
@@ -75,7 +69,7 @@ TEST_P(Safeguard, AReleaseTakesOnlyItsOwnRecord) {
 }
 
 TEST_P(Safeguard, ASpanCoversWhatAnEarlierExtendPromised) {
-  tamper_if_removed(for_each(Op::renew, [](core::Command& command) { command.promise.span = command.ttl; }));
+  tamper_if_removed(changing_ballots<Renew>([](Ballot& ballot) { ballot.promise.span = ballot.ttl; }));
   Client& a = join();
   const Call& lease = finish(a.acquire(unrenewed()));
   ASSERT_TRUE(finish(a.extend(lease, 30s)).succeeded());
@@ -96,7 +90,7 @@ TEST_P(Safeguard, NoWallClockEndsARecord) {
 }
 
 TEST_P(Safeguard, ADropNamesItsVersion) {
-  tamper_if_removed(for_each_revision([](core::Revision& revision) { revision.version = 1000; }));
+  tamper_if_removed(changing_revisions([](Revise::Revision& revision) { revision.version = 1000; }));
   Client& a = join();
   const Call& lease = finish(a.acquire(unrenewed()));
   // It sees the first version, and nothing more until its watch of that is over.
@@ -112,7 +106,7 @@ TEST_P(Safeguard, ADropNamesItsVersion) {
 
 TEST_P(Safeguard, WatchedTimeBelongsToOneVersion) {
   tamper_if_removed(
-      for_each_revision([](core::Revision& revision) { revision.version += revision.watched ? 1U : 0U; }));
+      changing_revisions([](Revise::Revision& revision) { revision.version += revision.watched ? 1U : 0U; }));
   Client& a = join();
   const Call& lease = finish(a.acquire(unrenewed()));
   world.run_for(1200ms);
@@ -131,7 +125,7 @@ TEST_P(Safeguard, WatchedTimeBelongsToOneVersion) {
 
 // Without the safeguard, clients that watch side by side each add their time.
 TEST_P(Safeguard, WatchedTimeIsNotCountedTwice) {
-  tamper_if_removed(for_each_revision([](core::Revision& revision) {
+  tamper_if_removed(changing_revisions([](Revise::Revision& revision) {
     revision.watched = revision.watched ? std::optional(2 * *revision.watched) : std::nullopt;
   }));
   ASSERT_TRUE(finish(join().acquire(unrenewed())).granted());
@@ -143,7 +137,7 @@ TEST_P(Safeguard, WatchedTimeIsNotCountedTwice) {
 }
 
 TEST_P(Safeguard, ARecordIsWatchedForItsWholeSpan) {
-  tamper_if_removed(for_each(Op::set, [](core::Command& command) { command.promise.span /= 2; }));
+  tamper_if_removed(changing_ballots<core::command::Set>([](Ballot& ballot) { ballot.promise.span /= 2; }));
   ASSERT_TRUE(finish(join().acquire(unrenewed())).granted());
   step_all_node_clocks();
   EXPECT_TRUE(finish(join().acquire(lock(3s, 10s))).granted());
@@ -151,9 +145,8 @@ TEST_P(Safeguard, ARecordIsWatchedForItsWholeSpan) {
 }
 
 TEST_P(Safeguard, ALateRenewalLeavesANewerRecord) {
-  tamper_if_removed(for_each(Op::renew, [this](core::Command& command) {
-    command.promise.version = static_cast<std::uint64_t>(world.now().count());
-  }));
+  tamper_if_removed(changing_ballots<Renew>(
+      [this](Ballot& ballot) { ballot.promise.version = static_cast<std::uint64_t>(world.now().count()); }));
   Client& a = join();
   const Call& lease = finish(a.acquire(unrenewed()));
   for (core::Node node = 0; node < world.size(); ++node) {

@@ -20,7 +20,7 @@ class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
     }
   }
 
-  void distort_if_removed(std::function<void(core::Reply&)> distort) {
+  void distort_if_removed(std::function<void(core::BatchReply&)> distort) {
     if (removed()) {
       world.setup.distort = std::move(distort);
     }

@@ -18,12 +18,16 @@ TEST_P(Safeguard, AGuardedNodeDoesNotCountInARenewal) {
 }
 
 TEST_P(Safeguard, EachAttemptHasAFreshToken) {
-  tamper_if_removed([](core::Batch& batch, testing::Keyspace& /*data*/) {
-    for (core::Command& command : core::is_lock_op(batch.op) ? std::span(batch.commands) : std::span<core::Command>()) {
-      auto bid = std::make_shared<core::Bid>(*command.bid);
-      bid->token = bid->ticket.empty() ? bid->token : *bid->ticket;
-      command.bid = bid;
-    }
+  const auto reuse_token = [](std::shared_ptr<const core::Bid>& bid) {
+    core::Bid changed = *bid;
+    changed.token = changed.ticket.empty() ? changed.token : *changed.ticket;
+    bid = std::make_shared<core::Bid>(changed);
+  };
+  tamper_if_removed([=](core::Batch& batch, testing::Keyspace& data) {
+    using namespace core::command;
+    changing_commands<Claim>([&](Claim& claim) { reuse_token(claim.ballot.bid); })(batch, data);
+    changing_commands<Renew>([&](Renew& renew) { reuse_token(renew.ballot.bid); })(batch, data);
+    changing_commands<Release>([&](Release& release) { reuse_token(release.bid); })(batch, data);
   });
   Client& a = join();
   Client& b = join();

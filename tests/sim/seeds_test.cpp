@@ -8,8 +8,6 @@
 namespace redlock::sim {
 namespace {
 
-using core::Batch;
-using core::Command;
 using core::Verdict;
 
 constexpr std::uint64_t parts = 2;
@@ -29,9 +27,8 @@ TEST_P(Seeds, KeepEveryGuarantee) {
 
   EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
   EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
-  for (const Verdict verdict :
-       {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded, Verdict::unloaded}) {
-    EXPECT_GT(tally.replies.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
+  for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded}) {
+    EXPECT_GT(tally.verdicts.at(static_cast<std::size_t>(verdict)), 0U) << static_cast<int>(verdict);
   }
   for (const Errc code : {Errc::busy, Errc::unavailable, Errc::cancelled, Errc::lost, Errc::overloaded, Errc::closed}) {
     EXPECT_GT(tally.failures[code], 0U) << to_string(code);
@@ -40,6 +37,7 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.refused_adoptions, 0U);
   EXPECT_GT(tally.changes_told, 0U);
   EXPECT_GT(tally.losses, 0U);
+  EXPECT_GT(tally.lost_scripts, 0U);
   EXPECT_GT(tally.queries, 0U);
   EXPECT_GT(tally.bursts, 0U);
   EXPECT_GT(tally.passed_on, 0U);
@@ -129,11 +127,7 @@ TEST(Mutation, WithoutTheWindowABurstFails) {
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
   expect_violation("fences", 139, [](sim::Setup& setup) {
-    setup.tamper = [](Batch& batch, testing::Keyspace& /*data*/) {
-      for (Command& command : batch.commands) {
-        command.fence = 0;
-      }
-    };
+    setup.tamper = changing_commands<core::command::Claim>([](core::command::Claim& claim) { claim.fence = 0; });
   });
 }
 

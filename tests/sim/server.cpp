@@ -18,16 +18,13 @@ namespace {
 constexpr double record_surcharge = 2.2;
 
 double sets_per_command(const core::Command& command) {
-  const double names = command.bid ? static_cast<double>(command.bid->names.size()) : 1;
-  switch (command.op) {
-    case core::Op::claim:
-      return (5 * names) + (0.7 * command.bid->permits);
-    case core::Op::renew:
-    case core::Op::release:
-      return 1.5 * names;
-    default:
-      return 1;
+  const core::Bid* const bid = core::bid_of(command);
+  if (std::holds_alternative<core::command::Claim>(command)) {
+    return (5 * static_cast<double>(bid->names.size())) + (0.7 * bid->permits);
   }
+  const bool is_light =
+      std::holds_alternative<core::command::Renew>(command) || std::holds_alternative<core::command::Release>(command);
+  return is_light ? 1.5 * static_cast<double>(bid->names.size()) : 1;
 }
 
 }  // namespace
@@ -131,7 +128,7 @@ Time Server::queue_up(const core::Batch& batch) {
   for (const core::Command& command : batch.commands) {
     sets += sets_per_command(command);
   }
-  if ((core::is_vote(batch.op) || batch.op == core::Op::release) && batch.uses_records()) {
+  if (batch.is_about_locks() && batch.uses_records()) {
     sets *= record_surcharge;
   }
   // Work that is due at this instant may not have run yet, and no batch may pass it.
@@ -141,15 +138,15 @@ Time Server::queue_up(const core::Batch& batch) {
   return done;
 }
 
-std::vector<core::Reply> Server::execute(const core::Batch& batch, const core::Config& config) {
-  if (scan_never_ends && batch.commands.front().cursor != 0) {
+core::BatchReply Server::execute(const core::Batch& batch, const core::Config& config) {
+  if (scan_never_ends && batch.is<core::command::Scan>()) {
     core::Batch first_page = batch;
-    first_page.commands.front().cursor = 0;
-    return testing::round_trip(memory_, first_page, config, time()).replies;
+    std::get<core::command::Scan>(first_page.commands.front()).cursor = 0;
+    return testing::round_trip(memory_, first_page, config, time()).answer;
   }
   testing::RoundTrip result = testing::round_trip(memory_, batch, config, time());
   for (std::size_t i = 0; timeline_.tracing() && i < batch.commands.size(); ++i) {
-    timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.replies[i]));
+    timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.answer.replies[i]));
   }
   for (const auto& [channel, ticket] : result.messages) {
     if (channel == keys::side_key(keys::pace_channel)) {
@@ -159,7 +156,7 @@ std::vector<core::Reply> Server::execute(const core::Batch& batch, const core::C
       subscribers_.at(channel).second(ticket);
     }
   }
-  return std::move(result.replies);
+  return std::move(result.answer);
 }
 
 void Server::subscribe(const std::string& channel, const void* connection, Listener listener) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/commands.hpp"
+#include "protocol/batch.hpp"
 #include "protocol/config.hpp"
 #include "sim/timeline.hpp"
 #include "testing/memory_node.hpp"
@@ -78,7 +78,7 @@ class Server {
 
   /// Puts the batch behind the work that has come before it, and returns when it is done.
   Time queue_up(const core::Batch& batch);
-  std::vector<core::Reply> execute(const core::Batch& batch, const core::Config& config = {});
+  core::BatchReply execute(const core::Batch& batch, const core::Config& config = {});
 
   /// A newer connection of the same client takes the place of an older one.
   void subscribe(const std::string& channel, const void* connection, Listener listener);

@@ -131,8 +131,8 @@ TEST_F(Waiting, OfTwoTicketsThatArrivedTogetherOnlyOneGivesWay) {
   join();
   const auto claim = [&](core::Node node, const std::string& call) {
     const core::Bid bid{.names = {"a"}, .token = call, .ticket = "1800000000000000:w:0123456789abcdef:" + call};
-    const core::Command command{.op = core::Op::claim, .bid = std::make_shared<core::Bid>(bid), .ttl = 1s};
-    return world.server(node).execute({.op = command.op, .commands = {command}}).at(0).verdict;
+    const core::command::Claim command{{.bid = std::make_shared<core::Bid>(bid), .ttl = 1s}};
+    return core::verdict_of(world.server(node).execute({.commands = {command}}).replies.at(0));
   };
   occupy({0, 1}, 5ms);
   claim(0, "1");

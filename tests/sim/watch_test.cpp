@@ -8,8 +8,8 @@ using admin::Scope;
 class Watching : public Story {
  protected:
   void start(Scope scope, const Traits& traits = {}) {
-    watcher = std::make_shared<admin::Watcher>(
-        admin::Watcher{.name = "a", .scope = scope, .permits = scope == Scope::leader ? 0 : 2});
+    watcher = std::make_shared<admin::WatchState>(
+        admin::WatchState{.name = "a", .scope = scope, .permits = scope == Scope::leader ? 0 : 2});
     follower = &join(traits);
     finish(next_change());
   }
@@ -27,7 +27,7 @@ class Watching : public Story {
 
   Client& leader = join();
   Client* follower = nullptr;
-  std::shared_ptr<admin::Watcher> watcher;
+  std::shared_ptr<admin::WatchState> watcher;
 };
 
 TEST_F(Watching, HearsOfALeaderAndOfItsEndInTwoRoundTripsDespiteAFrozenMinority) {

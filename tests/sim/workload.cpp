@@ -82,7 +82,7 @@ std::function<void(Call&)> end_after(World& world, Client& client, Duration hold
   };
 }
 
-void keep_watching(World& world, Client& client, const std::shared_ptr<admin::Watcher>& watcher, Time until) {
+void keep_watching(World& world, Client& client, const std::shared_ptr<admin::WatchState>& watcher, Time until) {
   const Call& call = client.watch(watcher, [&world, &client, watcher, until](const Call& change) {
     if (change.succeeded() && world.now() < until) {
       ++world.judge.tally.changes_told;
@@ -92,22 +92,25 @@ void keep_watching(World& world, Client& client, const std::shared_ptr<admin::Wa
   world.timeline.at(until, [&client, &call] { client.cancel(call); });
 }
 
-std::shared_ptr<admin::Watcher> draw_watcher(Random& random) {
-  return std::make_shared<admin::Watcher>(
-      admin::Watcher{.name = random.pick({"a", "p"}),
-                     .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders}),
-                     .permits = 3});
+std::shared_ptr<admin::WatchState> draw_watcher(Random& random) {
+  return std::make_shared<admin::WatchState>(
+      admin::WatchState{.name = random.pick({"a", "p"}),
+                        .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders}),
+                        .permits = 3});
 }
 
 // Releasing by token is safe only for a holder that has stopped.
 void make_query(Random& random, Client& client, const Call& earlier) {
   if (earlier.released && earlier.granted()) {
     const core::Bid& bid = earlier.lease->bid;
-    client.query(admin::release_token(bid.names.front(), bid.token, Millis(random.pick({0, 5}))), 2);
+    client.query(admin::release_token(client.dispatcher(), bid.names.front(), bid.token, Millis(random.pick({0, 5}))),
+                 2);
   } else if (random.percent(50)) {
-    random.percent(50) ? client.query(admin::inspect("a"), 1) : client.query(admin::find_leader("a"), 1);
+    random.percent(50) ? client.query(admin::inspect(client.dispatcher(), "a"), 1)
+                       : client.query(admin::find_leader(client.dispatcher(), "a"), 1);
   } else {
-    random.percent(50) ? client.query(admin::list_locks(""), 2) : client.query(admin::diagnose(), 2);
+    random.percent(50) ? client.query(admin::list_locks(client.dispatcher(), ""), 2)
+                       : client.query(admin::diagnose(client.dispatcher()), 2);
   }
 }
 

@@ -29,8 +29,8 @@ struct Setup {
 
   /// Changes a batch, or the node's data, just before the node runs it.
   std::function<void(core::Batch&, testing::Keyspace&)> tamper{};
-  /// Changes a reply on its way to a client. The judge sees the true one.
-  std::function<void(core::Reply&)> distort{};
+  /// Changes the replies to a batch on their way to a client. The judge sees the true ones.
+  std::function<void(core::BatchReply&)> distort{};
 
   /// Checks exclusion even where it is not promised, for a control.
   bool expects_exclusion_always = false;

@@ -5,67 +5,106 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <regex>
 #include <set>
 #include <string>
+#include <utility>
+#include <vector>
+
+#include "protocol/keys.hpp"
 
 namespace redlock {
 namespace {
 
 using Words = std::set<std::string>;
 
-/// What each folder may include, beside itself and the public headers.
+/// For each folder, itself and all that it may include, beside the public headers. A folder rests only on folders that
+/// are listed before it, so there can be no cycle.
 std::map<std::string, Words> allowed_folders() {
-  return {{"core", {}},
-          {"net", {}},
-          {"prometheus", {}},
-          {"admin", {"core"}},
-          {"redis", {"core"}},
-          {"address", {"core"}},
-          {"runtime", {"address", "core", "net", "redis"}},
-          {"api", {"admin", "core", "net", "runtime"}},
-          {"c", {"api", "net"}},
-          {"recipes", {"api", "core", "runtime"}},
-          {"testing", {"api", "core", "redis", "runtime"}}};
-}
-
-/// Calls `check` with each folder of lib/, a file in it, and a header that the file includes.
-template <class Check>
-void for_each_include(Check check) {
-  int includes = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(LIBRARY_FOLDER)) {
-    std::ifstream file(entry.path());
-    for (std::string line; entry.is_regular_file() && std::getline(file, line);) {
-      if (line.starts_with("#include ")) {
-        const std::filesystem::path path = entry.path().lexically_relative(LIBRARY_FOLDER);
-        const std::regex core("^(\"?)(base|protocol|group|records|calls|waiting|leases|locks|engine)(?=/|$)");
-        check(std::regex_replace(path.begin()->string(), core, "core"), path.string(),
-              std::regex_replace(line.substr(9), core, "$1core"));
-        ++includes;
-      }
+  const std::vector<std::pair<std::string, Words>> rests_on{{"base", {}},
+                                                            {"protocol", {"base"}},
+                                                            {"group", {"protocol"}},
+                                                            {"records", {"group"}},
+                                                            {"calls", {"group"}},
+                                                            {"waiting", {"calls"}},
+                                                            {"leases", {"waiting", "records"}},
+                                                            {"locks", {"leases"}},
+                                                            {"engine", {"locks"}},
+                                                            {"admin", {"waiting"}},
+                                                            {"redis", {"protocol"}},
+                                                            {"address", {"base"}},
+                                                            {"net", {}},
+                                                            {"runtime", {"engine", "redis", "address", "net"}},
+                                                            {"api", {"runtime", "admin"}},
+                                                            {"recipes", {"api"}},
+                                                            {"testing", {"api"}}};
+  // These two use the public classes, and so see nothing of the core.
+  std::map<std::string, Words> allowed{{"c", {"c", "api", "net"}}, {"prometheus", {"prometheus"}}};
+  for (const auto& [folder, below] : rests_on) {
+    allowed[folder] = {folder};
+    for (const std::string& each : below) {
+      allowed[folder].insert(allowed.at(each).begin(), allowed.at(each).end());
     }
   }
-  EXPECT_GT(includes, 500);
+  return allowed;
+}
+
+/// Calls `check` with each folder of lib/, a file in it, and a line of that file.
+template <class Check>
+void for_each_line(Check check) {
+  int lines = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(LIBRARY_FOLDER)) {
+    const std::filesystem::path path = entry.path().lexically_relative(LIBRARY_FOLDER);
+    std::ifstream file(entry.path());
+    for (std::string line; entry.is_regular_file() && std::getline(file, line); ++lines) {
+      check(path.begin()->string(), path.string(), line);
+    }
+  }
+  EXPECT_GT(lines, 10'000);
 }
 
 TEST(Layers, AFolderIncludesOnlyThoseBelowIt) {
   const std::map<std::string, Words> allowed = allowed_folders();
-  for_each_include([&](const std::string& folder, const std::string& file, const std::string& header) {
-    const std::string target = header.substr(1, header.find('/') - 1);
-    if (header.starts_with('"') && target != folder && target != "redlock") {
-      EXPECT_TRUE(allowed.at(folder).contains(target)) << file << " includes " << header;
+  int includes = 0;
+  for_each_line([&](const std::string& folder, const std::string& file, const std::string& line) {
+    if (line.starts_with("#include \"") && !line.starts_with("#include \"redlock/")) {
+      EXPECT_TRUE(allowed.at(folder).contains(line.substr(10, line.find('/') - 10))) << file << ": " << line;
+      ++includes;
     }
   });
+  EXPECT_GT(includes, 300);
 }
 
-TEST(Layers, TheCoreAndTheOperatorsCallsUseNoThreadAndNoSystemHeader) {
+TEST(Layers, TheCoreUsesNoThreadAndNoSystemHeader) {
   const Words threading{"<thread>", "<future>", "<condition_variable>", "<random>", "<ctime>"};
-  for_each_include([&](const std::string& folder, const std::string& file, const std::string& header) {
-    if (folder == "core" || folder == "admin") {
+  Words core = allowed_folders().at("engine");
+  core.insert("admin");
+  for_each_line([&](const std::string& folder, const std::string& file, const std::string& line) {
+    if (core.contains(folder) && line.starts_with("#include <")) {
+      const std::string header = line.substr(9);
       const bool is_system = header.ends_with(".h>") && !header.starts_with("<fmt/");
       EXPECT_FALSE(is_system || threading.contains(header)) << file << " includes " << header;
     }
   });
+}
+
+TEST(Layers, OnlyTheTableOfKeysSpellsTheSidePrefix) {
+  Words files;
+  for_each_line([&](const std::string& /*folder*/, const std::string& file, const std::string& line) {
+    if (line.find(keys::side) != std::string::npos) {
+      files.insert(file);
+    }
+  });
+  EXPECT_EQ(files, Words{"protocol/keys.hpp"});
+}
+
+TEST(Layers, OnlyTheTestingLibraryIncludesLua) {
+  Words folders;
+  for_each_line([&](const std::string& folder, const std::string& /*file*/, const std::string& line) {
+    if (line.starts_with("#include <lua") || line.starts_with("#include <laux")) {
+      folders.insert(folder);
+    }
+  });
+  EXPECT_EQ(folders, Words{"testing"});
 }
 
 }  // namespace

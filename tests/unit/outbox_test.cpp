@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <memory>
-#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -13,10 +12,7 @@ namespace {
 class Outboxes : public ::testing::Test {
  protected:
   std::shared_ptr<Round> send_release(const std::string& name) {
-    std::shared_ptr<Round> round = outbox.new_round();
-    round->command = {.op = Op::release, .bid = std::make_shared<Bid>(Bid{.names = {name}})};
-    outbox.send(round, NodeSet::first(2), false, {});
-    return round;
+    return outbox.send(command::Release{std::make_shared<Bid>(Bid{.names = {name}})}, NodeSet::first(2), false, {});
   }
 
   std::vector<std::shared_ptr<const Batch>> take_batches() {
@@ -25,7 +21,7 @@ class Outboxes : public ::testing::Test {
     return batches;
   }
 
-  Outbox outbox{2, *std::pmr::new_delete_resource()};
+  Outbox outbox{2};
 };
 
 // A round counts the agreement of the batch in which it first left, and so must join no other that has one.
@@ -35,7 +31,7 @@ TEST_F(Outboxes, ACommandThatIsSentAgainJoinsNoBatchThatHasLostItsOtherNodes) {
   take_batches();
   send_release("b");
   outbox.withhold(0);
-  outbox.send(missed, NodeSet::of(1), false, {});
+  outbox.send_again(missed, 1, false, {});
 
   EXPECT_EQ(missed->agreement, agreement);
   const auto batches = take_batches();

@@ -1,9 +1,10 @@
 // From a node's bytes to what they mean.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "base/text.hpp"
-#include "redis/commands.hpp"
+#include "redis/codec.hpp"
 #include "redis/info.hpp"
 #include "redis/resp.hpp"
 #include "support/bulk.hpp"
@@ -11,11 +12,8 @@
 namespace redlock::redis {
 namespace {
 
-using core::Op;
 using core::printable;
-using core::Verdict;
 using support::bulk;
-using Replies = std::vector<core::Reply>;
 
 std::string repeated(const std::string& text, std::size_t times) {
   std::string all;
@@ -169,46 +167,68 @@ TEST(Time, IsMicrosecondsThatADoubleHolds) {
   EXPECT_FALSE(parse_time(*read("+OK\r\n")));
 }
 
+namespace command = core::command;
+
 // The batch has one command for each of `key_counts`. Nothing means that no Redis server would say that.
-std::optional<Replies> decoded(Op op, const std::string& bytes, const std::vector<std::size_t>& key_counts = {1},
-                               const core::Rules& rules = {}) {
-  core::Batch batch{.op = op, .rules = rules};
+template <class Command>
+std::optional<core::BatchReply> decoded(const std::string& bytes, const std::vector<std::size_t>& key_counts = {1},
+                                        const core::Rules& rules = {}, core::Kind kind = core::Kind::exclusive) {
+  core::Batch batch{.rules = rules};
   for (const std::size_t keys : key_counts) {
     std::vector<std::string> names(keys);
     std::ranges::generate(names, [next = 0]() mutable { return std::to_string(next++); });
-    const core::Bid bid{.names = core::Names(names)};
-    batch.commands.push_back({.op = op, .bid = std::make_shared<core::Bid>(bid)});
+    const auto bid = std::make_shared<const core::Bid>(core::Bid{.kind = kind, .names = core::Names(names)});
+    if constexpr (std::is_same_v<Command, command::Release>) {
+      batch.commands.emplace_back(Command{.bid = bid});
+    } else {
+      batch.commands.emplace_back(Command{.ballot = {.bid = bid}});
+    }
   }
-  Replies replies;
+  core::BatchReply answer;
   Reader reader;
   Decoder decoder;
   reader.feed(bytes);
   while (const Value* const value = reader.next()) {
-    if (decoder.decode(batch, *value, replies)) {
+    if (decoder.decode(batch, *value, answer)) {
       return std::nullopt;
     }
     decoder.skip_oks(batch, reader);
   }
-  return replies;
+  return answer;
+}
+
+// The verdicts and the kinds of failure, with a space after each.
+std::string words_of(const std::optional<core::BatchReply>& answer) {
+  constexpr std::array verdicts{"yes", "restored", "no", "queued", "low_fence", "recorded", "foreign", "data"};
+  constexpr std::array failures{"unloaded", "read_only", "denied", "failed"};
+  std::string words;
+  for (const core::Reply& reply : answer.value().replies) {
+    const std::optional<core::Verdict> verdict = verdict_of(reply);
+    words += fmt::format("{} ", verdict ? verdicts.at(static_cast<std::size_t>(*verdict))
+                                        : failures.at(static_cast<std::size_t>(std::get<core::Failure>(reply).kind)));
+  }
+  return words;
+}
+
+template <class Reply>
+Reply reply_at(const std::optional<core::BatchReply>& answer, std::size_t index) {
+  return std::get<Reply>(answer.value().replies.at(index));
 }
 
 TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {
   constexpr core::Rules rules{.expiry = Expiry::confirmed};
   const std::string bytes = ":4\r\n+OK\r\n+OK\r\n+OK\r\n$-1\r\n$-1\r\n+OK\r\n+OK\r\n-OOM\r\n$-1\r\n$-1\r\n:0\r\n";
-  const core::Reply full{.verdict = Verdict::failed, .text = fault_of(core::Trouble::full).cause};
-  EXPECT_EQ(decoded(Op::set, bytes, {1, 1, 1, 1, 1}, rules), (Replies{{.verdict = Verdict::yes},
-                                                                      {.verdict = Verdict::recorded},
-                                                                      {.verdict = Verdict::foreign},
-                                                                      full,
-                                                                      {.verdict = Verdict::no}}));
-  EXPECT_EQ(decoded(Op::set, "-OOM\r\n+OK\r\n+OK\r\n-OOM\r\n", {1}, rules), Replies{full});
-  EXPECT_FALSE(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
+  const auto answer = decoded<command::Set>(bytes, {1, 1, 1, 1, 1}, rules);
+  EXPECT_EQ(words_of(answer), "yes recorded foreign failed no ");
+  EXPECT_EQ(reply_at<core::Failure>(answer, 3).cause, fault_of(core::Trouble::full).cause);
+  EXPECT_EQ(words_of(decoded<command::Set>("-OOM\r\n+OK\r\n+OK\r\n-OOM\r\n", {1}, rules)), "failed ");
+  EXPECT_EQ(words_of(decoded<command::Set>(":1\r\n+OK\r\n+OK\r\n-OOM\r\n", {1}, rules)), "yes ");
+  EXPECT_FALSE(decoded<command::Set>("+OK\r\n+OK\r\n+OK\r\n", {1}, rules));
 }
 
 TEST(Decode, SkippedOksLeaveEachRefusalWithItsOwnSet) {
-  Replies expected(6, {.verdict = Verdict::yes});
-  expected[3].verdict = Verdict::foreign;
-  EXPECT_EQ(decoded(Op::set, "+OK\r\n+OK\r\n+OK\r\n$-1\r\n+OK\r\n+OK\r\n", {1, 1, 1, 1, 1, 1}), expected);
+  EXPECT_EQ(words_of(decoded<command::Set>("+OK\r\n+OK\r\n+OK\r\n$-1\r\n+OK\r\n+OK\r\n", {1, 1, 1, 1, 1, 1})),
+            "yes yes yes foreign yes yes ");
   Reader reader;
   reader.feed("+OK\r\n+OK\r\n+OK\r");
   EXPECT_EQ(reader.skip_oks(1), 1U);
@@ -223,80 +243,95 @@ TEST(Decode, SkippedOksLeaveEachRefusalWithItsOwnSet) {
 TEST(Decode, AVoteWaitsForTheStampAndTheCountOfChecksAndCarriesThem) {
   constexpr core::Rules rules{.reads_stamp = true};
   const std::string no_counts = "*3\r\n$-1\r\n$-1\r\n$-1\r\n";
-  EXPECT_EQ(decoded(Op::set, "+OK\r\n" + bulk("77 rest"), {1}, rules), Replies());
-  EXPECT_EQ(
-      decoded(Op::renew, bulk("yy") + bulk("77 rest") + "*3\r\n" + bulk("1e+5") + bulk("8") + bulk("2"), {1, 1}, rules),
-      Replies(2, {.verdict = Verdict::yes, .memory = {77, {100'000, 8}}}));
-  EXPECT_EQ(decoded(Op::set, "+OK\r\n" + bulk("77") + "*3\r\n" + bulk("9") + "$-1\r\n" + bulk("2"), {1}, rules),
-            (Replies{{.verdict = Verdict::yes, .memory = {77, {9, 2}}}}));
+  const auto with_memory = [](const std::optional<core::BatchReply>& answer) {
+    const auto& [stamp, checks] = answer.value().memory;
+    return fmt::format("{}{} {} {}", words_of(answer), stamp, checks.now, checks.own);
+  };
+  EXPECT_EQ(words_of(decoded<command::Set>("+OK\r\n" + bulk("77 rest"), {1}, rules)), "");
+  EXPECT_EQ(with_memory(decoded<command::Renew>(
+                bulk("yy") + bulk("77 rest") + "*3\r\n" + bulk("1e+5") + bulk("8") + bulk("2"), {1, 1}, rules)),
+            "yes yes 77 100000 8");
+  EXPECT_EQ(with_memory(decoded<command::Set>("+OK\r\n" + bulk("77") + "*3\r\n" + bulk("9") + "$-1\r\n" + bulk("2"),
+                                              {1}, rules)),
+            "yes 77 9 2");
   for (const char* none : {"+OK\r\n$-1\r\n", "+OK\r\n$1\r\nx\r\n"}) {
-    EXPECT_EQ(decoded(Op::set, none + no_counts, {1}, rules), (Replies{{.verdict = Verdict::yes}})) << none;
+    EXPECT_EQ(with_memory(decoded<command::Set>(none + no_counts, {1}, rules)), "yes 0 0 0") << none;
   }
   for (const std::string& errors : {"-77 error\r\n" + no_counts, bulk("77") + "-error\r\n"}) {
-    EXPECT_EQ(decoded(Op::set, "+OK\r\n" + errors, {1}, rules).value().at(0).verdict, Verdict::failed);
+    EXPECT_EQ(words_of(decoded<command::Set>("+OK\r\n" + errors, {1}, rules)), "failed ");
   }
 }
 
 TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
   const std::string rows = bulk("w 0 token 2 3000 99 a key") + bulk("w 0 token 2 -1 99 key") +
                            bulk("w 0 token 2 9999999999999999 0 key") + bulk("");
-  const Replies replies = decoded(Op::claim, "*1\r\n*8\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + rows).value();
-  ASSERT_EQ(replies.at(0).records().size(), 1U);
-  EXPECT_EQ(replies[0].records()[0].key, "a key");
-  EXPECT_EQ(replies[0].records()[0].span.count(), 3000);
+  const auto vote =
+      reply_at<core::ClaimVote>(decoded<command::Claim>("*1\r\n*8\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + rows), 0);
+  ASSERT_EQ(vote.records.size(), 1U);
+  EXPECT_EQ(vote.records[0].key, "a key");
+  EXPECT_EQ(vote.records[0].span.count(), 3000);
 }
 
 TEST(Decode, OnlyOkGrantsASet) {
-  EXPECT_EQ(decoded(Op::set, "+OK\r\n"), (Replies{{.verdict = Verdict::yes}}));
-  EXPECT_EQ(decoded(Op::set, "$-1\r\n"), (Replies{{.verdict = Verdict::foreign}}));
+  EXPECT_EQ(words_of(decoded<command::Set>("+OK\r\n")), "yes ");
+  EXPECT_EQ(words_of(decoded<command::Set>("$-1\r\n")), "foreign ");
   for (const char* bytes : {"+QUEUED\r\n", "$2\r\nOK\r\n", ":1\r\n", "*0\r\n"}) {
-    EXPECT_FALSE(decoded(Op::set, bytes)) << bytes;
+    EXPECT_FALSE(decoded<command::Set>(bytes)) << bytes;
   }
 }
 
-TEST(Decode, EachClaimHasItsVerdictAndNumber) {
-  const std::string bytes = "*4\r\n:1\r\n*3\r\n:2\r\n:250\r\n" + bulk("01") + "*2\r\n:3\r\n:-2\r\n*2\r\n:4\r\n:77\r\n";
-  EXPECT_EQ(decoded(Op::claim, bytes, {1, 1, 1, 1}), (Replies{{.verdict = Verdict::yes},
-                                                              {.verdict = Verdict::no, .number = 250, .text = "01"},
-                                                              {.verdict = Verdict::queued, .number = -1},
-                                                              {.verdict = Verdict::low_fence, .number = 77}}));
+TEST(Decode, AClaimsNumberIsATimeOrAFloorByItsVerdict) {
+  const std::string bytes = "*4\r\n:1\r\n*2\r\n:2\r\n:250\r\n*2\r\n:3\r\n:-2\r\n*2\r\n:4\r\n:77\r\n";
+  const auto answer = decoded<command::Claim>(bytes, {1, 1, 1, 1});
+  EXPECT_EQ(words_of(answer), "yes no queued low_fence ");
+  EXPECT_EQ(reply_at<core::ClaimVote>(answer, 1).expires_in, core::Millis(250));
+  EXPECT_FALSE(reply_at<core::ClaimVote>(answer, 1).floor);
+  EXPECT_FALSE(reply_at<core::ClaimVote>(answer, 2).expires_in);
+  EXPECT_EQ(reply_at<core::ClaimVote>(answer, 3).floor, 77);
+  EXPECT_FALSE(reply_at<core::ClaimVote>(answer, 3).expires_in);
+}
+
+TEST(Decode, AClaimsTextIsAboutPermitsOrNamesByItsKind) {
+  const std::string start = "*1\r\n*3\r\n:2\r\n:250\r\n";
+  EXPECT_EQ(reply_at<core::ClaimVote>(decoded<command::Claim>(start + bulk("hq"), {2}), 0).name_states, "hq");
+  EXPECT_EQ(
+      reply_at<core::ClaimVote>(decoded<command::Claim>(start + bulk("01"), {1}, {}, core::Kind::permit), 0).vacancies,
+      "01");
 }
 
 TEST(Decode, FloorThatNoFenceCouldPassIsUnknown) {
-  EXPECT_EQ(decoded(Op::claim, "*1\r\n*2\r\n:4\r\n:9223372036854775807\r\n").value().at(0).number, -1);
+  EXPECT_FALSE(
+      reply_at<core::ClaimVote>(decoded<command::Claim>("*1\r\n*2\r\n:4\r\n:9223372036854775807\r\n"), 0).floor);
 }
 
 TEST(Decode, MisshapenClaimIsRefused) {
   for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
                             "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:7\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
-    EXPECT_FALSE(decoded(Op::claim, bytes)) << bytes;
+    EXPECT_FALSE(decoded<command::Claim>(bytes)) << bytes;
   }
 }
 
 TEST(Decode, CommandOnSeveralKeysGetsTheWorstLetter) {
-  EXPECT_EQ(decoded(Op::renew, bulk("yyyrrny"), {2, 2, 3}),
-            (Replies{{.verdict = Verdict::yes}, {.verdict = Verdict::restored}, {.verdict = Verdict::no}}));
+  EXPECT_EQ(words_of(decoded<command::Renew>(bulk("yyyrrny"), {2, 2, 3})), "yes restored no ");
 }
 
 TEST(Decode, WrongLettersAreRefused) {
   for (const char* letters : {"", "yy", "x", "r"}) {
-    EXPECT_FALSE(decoded(Op::release, bulk(letters))) << letters;
+    EXPECT_FALSE(decoded<command::Release>(bulk(letters))) << letters;
   }
 }
 
 TEST(Decode, ErrorAnswersAWholeScriptButOneSet) {
-  EXPECT_EQ(decoded(Op::release, "-NOSCRIPT gone\r\n", {1, 2}), Replies(2, {.verdict = Verdict::unloaded}));
-  EXPECT_EQ(decoded(Op::set, "-ODD \x1b\r\n+OK\r\n", {1, 1}),
-            (Replies{{.verdict = Verdict::failed, .text = "it gave an error (ODD ?): look at its log"},
-                     {.verdict = Verdict::yes}}));
+  EXPECT_EQ(words_of(decoded<command::Release>("-NOSCRIPT gone\r\n", {1, 2})), "unloaded unloaded ");
+  const auto answer = decoded<command::Set>("-ODD \x1b\r\n+OK\r\n", {1, 1});
+  EXPECT_EQ(words_of(answer), "failed yes ");
+  EXPECT_EQ(reply_at<core::Failure>(answer, 0).cause, "it gave an error (ODD ?): look at its log");
 }
 
-TEST(Decode, AnErrorsVerdictSaysWhoMustAct) {
-  for (const auto& [error, verdict] : {std::pair{"-NOPERM no\r\n", Verdict::denied},
-                                       {"-READONLY no\r\n", Verdict::read_only},
-                                       {"-LOADING wait\r\n", Verdict::failed}}) {
-    EXPECT_EQ(decoded(Op::renew, error).value().at(0).verdict, verdict) << error;
-  }
+TEST(Decode, AnErrorsKindSaysWhoMustAct) {
+  EXPECT_EQ(words_of(decoded<command::Renew>("-NOPERM no\r\n")), "denied ");
+  EXPECT_EQ(words_of(decoded<command::Renew>("-READONLY no\r\n")), "read_only ");
+  EXPECT_EQ(words_of(decoded<command::Renew>("-LOADING wait\r\n")), "failed ");
 }
 
 }  // namespace

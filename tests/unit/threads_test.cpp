@@ -46,7 +46,7 @@ class Putter {
  public:
   explicit Putter(Inbox& inbox)
       : thread_([this, &inbox] {
-          std::shared_ptr<core::Call> call = core::function_call([](core::Context& /*context*/) {});
+          std::shared_ptr<core::Call> call;
           id_ = gettid();
           has_put_ = inbox.put(call, Inbox::Entry::at_once);
         }) {}

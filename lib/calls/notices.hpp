@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "calls/call.hpp"
+#include "protocol/tokens.hpp"
+
+namespace redlock::core {
+
+/// Gives calls their tickets, and takes each *notice* to its call. A notice is a ticket that a node has published, to
+/// say that its turn may have come, or that the name which it watches may have changed.
+class Notices {
+ public:
+  /// `client` is this client's random id.
+  explicit Notices(std::uint64_t client) : client_(client) {}
+
+  /// Gives the call a number for its tickets. Notices reach it until `stop_listening`.
+  std::uint64_t listen(Call& call) {
+    by_number_[++last_number_] = &call;
+    return last_number_;
+  }
+
+  void stop_listening(std::uint64_t number) { by_number_.erase(number); }
+
+  std::string ticket(std::uint64_t number, NodeTime arrival = 0, Kind kind = {}, std::size_t count = 1) const {
+    return Ticket{.arrival = arrival, .kind = kind, .client = client_, .waiter = number, .count = count}.text();
+  }
+
+  void on_notice(Node node, std::string_view ticket) const {
+    if (const auto found = by_number_.find(Ticket::waiter_in(ticket).value_or(0)); found != by_number_.end()) {
+      found->second->on_notice(node);
+    }
+  }
+
+ private:
+  std::uint64_t client_;
+  std::pmr::unsynchronized_pool_resource memory_;
+  std::pmr::unordered_map<std::uint64_t, Call*> by_number_{&memory_};
+  std::uint64_t last_number_ = 0;
+};
+
+}  // namespace redlock::core

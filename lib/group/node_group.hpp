@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "group/health_checker.hpp"
+#include "group/link.hpp"
+#include "group/subscription.hpp"
+
+namespace redlock::core {
+
+/// What a `NodeGroup` tells the layers above it.
+class GroupListener {
+ public:
+  /// A node may have come or gone, or have begun or ceased to vote.
+  virtual void on_nodes_changed() = 0;
+
+  /// The node has just been sent its regular health check.
+  virtual void on_health_check(Node node) = 0;
+
+  // These two come even if the round has no owner, since every record that a node reports is worth watching.
+  virtual void on_swept(Node node, const Swept& swept) = 0;
+  virtual void on_records_met(Node node, const Bid& bid, ClaimVote& vote) = 0;
+
+ protected:
+  ~GroupListener() = default;
+};
+
+/// The nodes, as the rest of the core sees them. It answers "who may vote?" and "send this", and keeps the connections
+/// alive. upkeep.cpp has what happens to connections, and replies.cpp what happens to replies.
+class NodeGroup {
+ public:
+  /// `client` is this client's random id.
+  NodeGroup(const Config& config, const Clock& clock, Entropy& entropy, Journal& journal, GroupListener& listener,
+            std::uint64_t client);
+  NodeGroup(const NodeGroup&) = delete;
+  NodeGroup& operator=(const NodeGroup&) = delete;
+  ~NodeGroup() = default;
+
+  // Who may vote?
+
+  Quorum quorum() const { return config_.quorum(); }
+  NodeSet all() const { return quorum().all_nodes(); }
+
+  /// The nodes whose answers count: they are fit, and out of the restart guard.
+  NodeSet trusted() const { return vetting_.trusted(); }
+
+  /// The nodes that have left a command unanswered for `node_timeout`. They get no new ones, which bounds a backlog.
+  NodeSet behind() const { return outbox_.silent_since(now() - config_.node_timeout) | outbox_.overflowing(); }
+
+  /// The nodes that get renewals. Guarded ones do, so that they have every lease by the time that they vote.
+  NodeSet reachable() const { return roster().fit() - behind(); }
+
+  /// The nodes that would vote on a command that is sent now.
+  NodeSet voters() const { return reachable() & trusted(); }
+  bool can_vote() const { return quorum().is_met_by(voters()); }
+
+  /// The nodes that get new locks. Nobody waits for a slow minority, so its backlog would grow without bound, and delay
+  /// the renewals that need it if a faster node fails. It is therefore left out once it has four windows of work.
+  NodeSet able_to_lock() const { return reachable() - outbox_.with_work_of(4 * config_.window); }
+
+  /// The nodes that get the release of a token that was sent to `sent`. That includes those of them that are behind.
+  NodeSet to_release(NodeSet sent) const { return able_to_lock() | (sent & roster().connected()); }
+
+  /// The nodes on which this client is subscribed to its notices.
+  NodeSet listening() const { return listening_; }
+
+  NodeStatus status(Node node) const;
+
+  /// A quorum must be fit. See `ClusterClock` for the difference between the two.
+  NodeTime rough_time(Instant at) const { return vetting_.cluster_clock.roughly(roster().fit(), at); }
+  std::optional<NodeTime> sure_time() const { return vetting_.cluster_clock.surely(roster().fit(), now()); }
+
+  const Config& config() const { return config_; }
+  Instant now() const { return clock_.now(); }
+  const Roster& roster() const { return vetting_.roster; }
+  const Guard& guard() const { return vetting_.guard; }
+  const SettingsNotes& notes() const { return vetting_.notes; }
+  const Outbox& outbox() const { return outbox_; }
+
+  // Send this.
+
+  /// Starts a round. Its voters are those of `to` that are trusted now.
+  std::shared_ptr<Round> send(Command command, NodeSet to, RoundOwner* owner = nullptr);
+
+  /// The round's owner wants no more answers.
+  void leave(std::shared_ptr<Round> round) { outbox_.leave(std::move(round)); }
+
+  /// How many releases have had to be sent again, because a node had lost its scripts.
+  std::uint64_t resent_releases() const { return resent_releases_; }
+
+  /// Called before each attempt. Returns whether it is the client's first, which makes it leave its note.
+  bool on_attempt();
+  void on_granted() { vetting_.notes.on_granted(); }
+
+  /// Appends all that has been ordered or sent since the last call.
+  void take(std::vector<Order>& orders, std::vector<std::shared_ptr<const Batch>>& batches);
+
+  // The connections. `Engine` describes the inputs.
+
+  Instant next_upkeep() const;
+
+  /// Opens, checks or gives up each connection whose time has come.
+  void keep_up();
+
+  /// Works out which guards have ended, and announces each node whose state has changed.
+  void review();
+
+  /// Ends the back-off of those of the nodes that have no connection.
+  void reconnect(NodeSet nodes);
+
+  /// For a client that closes: stores for how long it has watched each guarded node, for the next client to go on from.
+  void store_watched_time();
+
+  void on_opened(Node node, Purpose purpose);
+  void on_closed(Node node, Purpose purpose, const Fault& fault);
+  void on_subscribed(Node node) { members_[node].subscription.on_subscribed(); }
+  void on_notice(Node node) { members_[node].subscription.on_heard(); }
+  void on_replies(Node node, BatchReply& answer);
+
+ private:
+  struct Member {
+    Link link;
+    HealthChecker checker;
+    Subscription subscription;
+    NodeStatus announced;
+  };
+
+  void keep_up(Node node);
+  std::optional<Fault> doubt_to_act_on(Node node);
+  void close(Node node, const Fault& fault);
+  void on_scripts_loaded(Node node, const Reply& reply);
+  void on_health(Node node, const Reply& reply, Instant asked);
+
+  void on_round_replies(Node node, const Batch& batch, BatchReply& answer);
+  void pass_on(Node node, const std::shared_ptr<Round>& round, Reply&& reply);
+
+  const Config& config_;
+  const Clock& clock_;
+  Entropy& entropy_;
+  Journal& journal_;
+  GroupListener& listener_;
+  std::uint64_t client_;
+  Vetting vetting_;
+  Outbox outbox_;
+  std::vector<Order> orders_;
+  NodeSet listening_;
+  std::vector<Member> members_;
+  std::uint64_t resent_releases_ = 0;
+};
+
+}  // namespace redlock::core

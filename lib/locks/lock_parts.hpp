@@ -1,0 +1,18 @@
+#pragma once
+
+#include "leases/lease_keeper.hpp"
+#include "locks/stay.hpp"
+#include "waiting/outage.hpp"
+#include "waiting/stalls.hpp"
+
+namespace redlock::core {
+
+/// The parts of the engine that an acquire or a hand-over works with, beside those that every lease has.
+struct LockParts {
+  LeaseKeeper& leases;
+  StayRules& stays;
+  Outage& outage;
+  Stalls& stalls;
+};
+
+}  // namespace redlock::core

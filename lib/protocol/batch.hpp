@@ -1,0 +1,70 @@
+#pragma once
+
+// How commands travel: in batches, on connections that the engine orders to be opened and closed.
+
+#include <algorithm>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "protocol/commands.hpp"
+#include "redlock/expiry.hpp"
+
+namespace redlock::core {
+
+/// How a client wants all its commands run.
+struct Rules {
+  Expiry expiry = Expiry::classic;
+  WallTime now = 0;          ///< Its wall clock, for the index of records.
+  bool reads_stamp = false;  ///< Whether the node's `Memory` is read after votes and in health checks.
+  std::uint64_t client = 0;  ///< Its id, under which the nodes count its health checks.
+};
+
+/// Commands of one type that travel together: as consecutive SETs, or as one script call. There is at least one, and
+/// only the commands of locks come in greater numbers.
+struct Batch {
+  NodeSet to{};
+  bool listening = false;  ///< Whether the client hears notices from all these nodes.
+  std::vector<Command> commands{};
+  Rules rules{};
+
+  template <class C>
+  bool is() const {
+    return std::holds_alternative<C>(commands.front());
+  }
+
+  bool is_about_locks() const { return bid_of(commands.front()) != nullptr; }
+  bool has_ballots() const { return ballot_of(commands.front()) != nullptr; }
+
+  /// Whether records are read and written. An operator sees and frees them, whatever its own `expiry`.
+  bool uses_records() const {
+    if (is<command::Release>()) {
+      return std::ranges::any_of(commands, [](const Command& each) { return bid_of(each)->may_have_records; });
+    }
+    return !has_ballots() || rules.expiry != Expiry::classic;
+  }
+};
+
+/// One node's answer to a whole batch.
+struct BatchReply {
+  std::vector<Reply> replies{};  ///< One for each command.
+  Memory memory{};               ///< Set after a batch of ballots, if the rules ask for it.
+};
+
+/// A client has two connections to each node, since a subscribed one takes no commands.
+enum class Purpose { commands, notices };
+
+/// Something to do with a connection.
+struct Order {
+  enum class Action {
+    open,       ///< Connect and log in. Answer with `on_opened` or `on_closed`.
+    close,      ///< Drop it, and report nothing more of it.
+    subscribe,  ///< Subscribe to both channels, perhaps again. Answer with `on_subscribed` or `on_closed`.
+  };
+
+  Action action{};
+  Node node{};
+  Purpose purpose{};
+};
+
+}  // namespace redlock::core

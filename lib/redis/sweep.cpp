@@ -1,0 +1,81 @@
+// The arguments and the replies of sweep.lua and revise.lua, and the rows in which scripts report records.
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.hpp"
+#include "redis/commands.hpp"
+
+namespace redlock::redis {
+
+void encode(const command::Sweep& sweep, Encoder& encoder) {
+  encoder.out.add({"EVALSHA", sweep_script.sha1, std::to_string(sweep.names.size())});
+  for (const std::string& name : sweep.names) {
+    encoder.add_key(name);
+  }
+  encoder.add_common_words();
+  encoder.out.end({std::to_string(encoder.batch.rules.now), std::to_string(sweep.longest_span.count()),
+                   std::to_string(sweep.shortest_span.count()), std::to_string(sweep.span_life.count())});
+}
+
+std::optional<core::Swept> decode(const command::Sweep& /*sweep*/, const Value& value) {
+  const std::vector<Value>& fields = value.elements;
+  core::Swept swept;
+  if (fields.size() >= 2) {
+    swept.shortest_span = core::Millis(std::max<std::int64_t>(fields[0].integer, 0));
+    swept.has_more = fields[1].integer == 1;
+  }
+  if (fields.size() >= 4) {
+    swept.overdue = decode_records(fields[2].elements, 0, 500);
+    swept.asked_for = decode_records(fields[3].elements, 0, 600);
+  }
+  return swept;
+}
+
+void encode(const command::Revise& revise, Encoder& encoder) {
+  encoder.out.add({"EVALSHA", revise_script.sha1, "0"});
+  encoder.add_common_words();
+  encoder.out.add_number(encoder.batch.rules.now);
+  for (const auto& [key, token, version, watched] : revise.revisions) {
+    encoder.out.add({key, token, std::to_string(version), watched ? std::to_string(watched->count()) : ""});
+  }
+  encoder.out.end();
+}
+
+std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value& value) {
+  return value.text == "y" ? std::optional(core::Done{}) : std::nullopt;
+}
+
+// records.lua gives the form of a row. One that cannot be read is left out, so it is never watched, and never dropped.
+std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit) {
+  constexpr std::size_t longest_row = 10'000;
+  constexpr core::Millis longest_span = std::chrono::days(30);
+  std::vector<core::Record> records;
+  for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
+    std::string_view row = fields[at].text;
+    const bool is_reader = core::take_field(row, ' ') == "r";
+    const bool has_key = core::take_field(row, ' ') == "1";
+    const std::string_view token = core::take_field(row, ' ');
+    const std::int64_t version = core::take_number(row, ' ');
+    const core::Millis span(core::take_number(row, ' '));
+    const core::Millis watched(core::take_number(row, ' '));
+    if (version >= 0 && span.count() >= 0 && span <= longest_span && fields[at].text.size() <= longest_row) {
+      records.push_back({.key = std::string(row),
+                         .token = std::string(token),
+                         .version = static_cast<std::uint64_t>(version),
+                         .span = span,
+                         .watched = std::clamp(watched, core::Millis::zero(), 2 * longest_span),
+                         .is_reader = is_reader,
+                         .has_key = has_key});
+    }
+  }
+  return records;
+}
+
+}  // namespace redlock::redis
