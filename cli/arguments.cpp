@@ -29,7 +29,7 @@ bool needs_name(const Arguments& arguments) {
   return arguments.action != Action::list && arguments.action != Action::doctor && !arguments.handle;
 }
 
-// These return what is wrong, if anything.
+// Each of the functions below returns the message for a mistake in the arguments, or nothing if there is none.
 
 std::optional<std::string> complete_run(Arguments& arguments) {
   const RunArguments& run = arguments.run;
@@ -58,7 +58,7 @@ std::optional<std::string> check_release(const Arguments& arguments) {
   return std::nullopt;
 }
 
-// The library's own remedy is for a lease that renews itself.
+// The library checks this too, but its message gives advice for a lease that renews itself, which a handle does not.
 std::optional<std::string> check_handle_ttl(const Arguments& arguments) {
   const Millis ttl = arguments.lock.ttl.value_or(Millis::zero());
   if (ttl > arguments.options.max_ttl) {
@@ -79,7 +79,8 @@ std::optional<std::string> complete_action(Arguments& arguments) {
   }
 }
 
-// CLI11 would take the next word for the value of a flag that ends with "=", as one does after an empty variable.
+// `--payload=$EMPTY` expands to `--payload=`, and CLI11 would take the next word as its value. This splits such a word
+// into the flag and an empty value.
 void give_empty_values(std::vector<std::string>& words) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--payload=" || *word == "--key-prefix=") {

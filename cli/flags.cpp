@@ -45,7 +45,8 @@ Exit status: 0 safe; 69 no quorum, or with --wait-all a node that does not vote;
 template <class Setting>
 CLI::Option* add_duration(CLI::App& app, const std::string& flag, Setting& setting, const std::string& help) {
   const auto read = [flag, &setting](const std::string& text) {
-    // The library's message repeats the text. If a flag's value was left out, that may be the handle which follows.
+    // The library's error would repeat the text. If the user left out the flag's value, the text is the next argument,
+    // which may be a handle and must not be printed.
     if (constexpr std::size_t longest = 64; text.size() > longest) {
       throw CLI::ValidationError(flag, "its value is too long for a duration. Write one such as 30s.");
     }

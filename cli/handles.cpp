@@ -12,7 +12,7 @@
 namespace redlock::cli {
 namespace {
 
-// This is more than the handle of the most and longest names, and it ends the reading of an endless stream.
+// The limit on a handle read from standard input. It is above the largest valid handle, and stops an endless stream.
 constexpr std::size_t max_handle_bytes = 16 << 20;
 
 int take_and_print(const Client& client, const Arguments& arguments, Idler idler) {
@@ -26,7 +26,7 @@ int take_and_print(const Client& client, const Arguments& arguments, Idler idler
   }
   const int exit_status = print(arguments.json ? handle_json(lease->name(), *handle, lease->fence()) : *handle + "\n");
   if (exit_status != 0) {
-    // Nobody has the handle, so nobody else could free the lock.
+    // The handle could not be printed, so nobody else could free the lock.
     const Result<std::string> released = release_handle(client, *handle);
     say(released ? "the lock was released again." : "the lock is left to expire: " + released.error().message());
   }

@@ -18,7 +18,7 @@ Options HoldLimit::attach_to(Options options) const {
 }
 
 std::string HoldLimit::describe_loss() const {
-  // A lease turns invalid by the clock, a moment before its client notices.
+  // `valid()` turns false by the clock, a moment before the client sends the event with the reason, so wait for it.
   const bool reached = max_hold_ && reason_.wait_for(std::chrono::seconds(2)) == std::future_status::ready &&
                        reason_.get() == LossReason::max_hold;
   return reached ? "has reached its --max-hold of " + duration_text(*max_hold_) : "is lost";

@@ -39,7 +39,8 @@ int main(int argc, char** argv) {
   try {
     occupy_closed_streams();
     const auto arguments = parse_arguments({argv + 1, argv + argc});
-    // A misspelt variable may explain a mistake in the arguments. The doctor has these among its findings.
+    // A misspelt variable may explain a mistake in the arguments. `doctor` lists these warnings among its findings
+    // instead.
     if (arguments ? arguments->action != Action::doctor : arguments.error() != 0) {
       for (const std::string& warning : variable_warnings()) {
         say("warning: " + warning + ".");

@@ -96,7 +96,7 @@ void WaitNotes::note_outage(const Stats& stats) {
   std::string reason;
   for (const NodeStatus& node : stats.nodes) {
     if (node.state != NodeState::voting) {
-      // A silent node goes back and forth between the other states, which is no news.
+      // All states but `guarded` count as one, or a silent node would cause a new note each time it changes state.
       reason += node.node + (node.state == NodeState::guarded ? " guarded " : " absent ");
     }
   }
@@ -107,7 +107,7 @@ void WaitNotes::note_outage(const Stats& stats) {
 
 void WaitNotes::note_rivals(const LockReport& report) {
   const std::string name = escaped(report.name);
-  // A lock has no holder for a moment at each hand-over, so that counts only if it lasts.
+  // A lock has no holder for a moment at each hand-over, so "no holder" counts only if two looks in a row find it.
   const bool saw_none_before = std::exchange(saw_no_holder_, report.holders.empty());
   if (!report.holders.empty()) {
     note("held " + report.holders.front().token,

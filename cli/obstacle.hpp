@@ -51,7 +51,7 @@ class WaitNotes {
   void note_outage(const Stats& stats);
   void note_rivals(const LockReport& report);
 
-  /// `reason` leaves out what changes by itself, such as the time that is left.
+  /// Prints `message` if `reason` has changed. So `reason` must leave out what changes by itself, such as time left.
   void note(const std::string& reason, const std::string& message);
 
   const Client& client_;

@@ -17,12 +17,13 @@ namespace {
 using namespace std::chrono_literals;
 using Millis = std::chrono::milliseconds;
 
-// A running client's guard starts when it reconnects. If the node went away without a reset, the client must first
-// find its connection silent, and may then be waiting on a dial that got lost.
+// How much later than this process a running client may start to count a restarted node's guard, which it does on
+// reconnecting. If the node went away without a TCP reset, that client must first notice that its connection is silent,
+// and may then wait for a connection attempt that got lost.
 constexpr auto lag_of_running_clients = 10s;
 
-// A client that counts a node only that long after the guard's end. It takes no lock, so others do not hear of its
-// max_ttl.
+// Opens a client whose restart guard is longer by that lag, so a node that votes for it votes for running clients too.
+// It takes no lock, so its larger max_ttl is not reported to other clients as a disagreement.
 Result<Client> open_lagging(Options options) {
   options.max_ttl = std::min<Millis>(options.max_ttl + lag_of_running_clients, 24h);
   return Client::open(options);
@@ -72,7 +73,7 @@ bool wait_for_all_to_vote(const Client& client, const Options& options, Millis t
   wait_for_all_to_connect(*lagging);
   for (bool has_explained = isatty(STDERR_FILENO) == 0; first_without_vote(*lagging);) {
     const std::optional<NodeStatus> missing = first_without_vote(client);
-    // The lag is not taken from the timeout.
+    // Once every node votes for `client`, the timeout is extended so that waiting out the lag does not cause a failure.
     const Millis waited = std::chrono::floor<Millis>(Clock::now() - start);
     if (waited - (missing ? 0s : 2 * lag_of_running_clients) >= timeout) {
       return false;

@@ -15,8 +15,8 @@ inline constexpr std::chrono::milliseconds look_interval{2};
 std::size_t quorum_of(const Stats& stats);
 std::size_t count_in(const Stats& stats, NodeState state);
 
-/// Whether the nodes that are still in their first handshake decide if there is a quorum. With distant nodes that takes
-/// longer than `node_timeout`. The client gives a silent node up, so this never stays true.
+/// Whether too few nodes vote, but those still in their first handshake could complete a quorum. With distant nodes a
+/// handshake can outlast `node_timeout`. The client gives up on a silent node, so this never stays true.
 bool quorum_is_connecting(const Client& client);
 
 /// Returns once that is false.

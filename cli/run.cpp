@@ -99,7 +99,8 @@ class Run {
       say("the command has ended, but the lock may be free sooner than --hold-at-least asks: " +
           kept.error().message());
     } else {
-      // This removes the records, which the next run would have to stay and watch. If it fails, that is all it costs.
+      // This removes the lease's records and leaves its keys to expire. Otherwise the next run would have to stay and
+      // watch the records for a TTL. A failure costs only that delay, so it is ignored.
       static_cast<void>(release_token(client_, lease.name(), lease.token(), fitting_rest()));
     }
     client_.close();

@@ -35,7 +35,7 @@ std::future<Result<Lease>> start_acquire(const Client& client, const Arguments& 
 }
 
 Result<Lease> wait_for_lease(const Client& client, const Arguments& arguments, Idler& idler, LockOptions options) {
-  // Even a single try needs connections.
+  // With no wait there is only one try, which would fail if it were made before a quorum has connected.
   while (arguments.lock.wait == 0ms && !idler.interrupted_by() && quorum_is_connecting(client)) {
     idler.idle(Clock::now() + look_interval);
   }

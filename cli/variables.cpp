@@ -30,7 +30,7 @@ constexpr std::array other_variables{
     // Builds, tests and benchmarks use these.
     "REDLOCK_VERSION", "REDLOCK_BUILD_*", "REDLOCK_TEST_*", "REDLOCK_BENCH_*"};
 
-// What other programs call a setting, where the spelling would lead elsewhere.
+// Other programs' names for our settings. Matching these by similar spelling would suggest the wrong variable.
 constexpr auto synonyms = std::to_array<std::pair<const char*, std::string_view>>({
     {"*UR[LI]*", "REDLOCK_NODES"},
     {"*HOST*", "REDLOCK_NODES"},

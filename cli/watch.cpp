@@ -15,7 +15,7 @@
 namespace redlock::cli {
 namespace {
 
-// Returns false if the reader of the output is still there a moment from now.
+// Waits up to 200 ms for the reader of standard output to close it, and returns whether it did.
 bool reader_has_gone() {
   constexpr int timeout_ms = 200;
   pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};

@@ -7,7 +7,7 @@
 // work instead of running it, the coroutine resumes there and then, with `closed`.
 //
 // With g++ 12, name the options and any list of names before the `co_await`. Do so for wrappers of your own too, and
-// give those no `= {}` default: it crashes there.
+// give those no `= {}` default argument, which crashes with that compiler.
 
 #include <atomic>
 #include <chrono>

@@ -33,10 +33,10 @@ class REDLOCK_API Term {
 
   /// Fires when it is time to stop leading, and before anyone else can be elected: on a loss, on resigning, and when
   /// the election's `stop` fires. Stop callbacks run on the thread that ends the term, which on a loss is as for
-  /// `Lease::lost`. They must not throw. Those on `lost()` do not hold this up.
+  /// `Lease::lost`. They must not throw. Slow stop callbacks on `lost()` do not delay this token.
   [[nodiscard]] std::stop_token ended() const noexcept;
 
-  /// Fires only on a loss, and is set by the time that fires `ended()`. While it is not, a term that `stop` has ended
+  /// Fires only on a loss, before `ended()` does. If `stop` has ended the term and this token has not fired, the term
   /// still holds the lock and renews it, so work can drain until the term resigns or is destroyed.
   [[nodiscard]] std::stop_token lost() const noexcept;
 
@@ -84,16 +84,17 @@ class REDLOCK_API Election {
   /// The same without a thread: hands each term to `on_elected`, and campaigns again when it has ended.
   void async_run(Callback<Term> on_elected, Callback<Result<void>> callback) const;
 
-  /// Whose token is on a quorum of the nodes, if anyone's. The answer can be stale by the time it arrives, so use it
-  /// to route or to report, and never to decide whether to lead. Fails with `unavailable`, `misconfigured`,
-  /// `invalid_argument`, `overloaded` or `closed`.
+  /// Returns the candidate whose token is on a quorum of the nodes, if there is one. The answer can be stale by the
+  /// time it arrives, so use it to route or to report, and never to decide whether to lead. Fails with `unavailable`,
+  /// `misconfigured`, `invalid_argument`, `overloaded` or `closed`.
   [[nodiscard]] Result<std::optional<Leader>> leader() const;
   void async_leader(Callback<Result<std::optional<Leader>>> callback) const;
 
   /// Calls `on_change` on this thread with the leader, or with none, and again at each change until `stop` fires. The
-  /// nodes announce changes, and a poll each second finds the rest. In an outage it tells of none once the leader's
-  /// time has run out. What holds for `leader` holds here, and a term that begins and ends between two readings is
-  /// missed. Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or `closed`.
+  /// nodes announce changes, and a poll each second finds the rest. In an outage it reports no leader once the last
+  /// known leader's lease would have expired. As with `leader`, a report can be stale, and a term that begins and ends
+  /// between two readings is missed. Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or
+  /// `closed`.
   [[nodiscard]] Result<void> watch(Callback<std::optional<Leader>> on_change) const;
 
   /// The same without a thread. The calls of `on_change` never overlap.

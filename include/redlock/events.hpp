@@ -29,8 +29,8 @@ REDLOCK_API const char* to_string(LossReason reason) noexcept;
 /// Something that happened in a client, as `Options::on_event` hears it. Its names and context are the caller's own
 /// bytes, so escape them before you show them.
 ///
-/// A hand-over is `released` for the old token. `detached` or, after a downgrade, `acquired` follows for the new one.
-/// An adoption is `acquired`, and the renewal of a handle is `detached` again, with no `previous_token`.
+/// A hand-over gives two events: `released` for the old token, and then `detached` (or `acquired`, for a downgrade) for
+/// the new one. Adopting a handle gives `acquired`. Renewing a handle gives `detached` with no `previous_token`.
 struct Event {
   enum class Kind { acquired, acquire_failed, released, renewal_failed, lost, node_changed, disagreement, detached };
 

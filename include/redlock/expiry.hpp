@@ -7,19 +7,21 @@
 
 namespace redlock {
 
-/// Who says that a dead holder's lease is over. Redis expires keys by its wall clock, so with all but `classic` a lease
-/// also has a record on each node, which no clock removes.
+/// How a client decides that a dead holder's lease is over. Redis expires keys by its wall clock, which can step. So in
+/// every mode but `classic`, a lease also has a *record* on each node: a second key, which never expires.
 enum class Expiry {
-  /// Its keys have expired. One node's clock that steps forward can give two holders. Its calls stay for
-  /// nodes that nobody has watched, as those of `confirmed` do.
+  /// The lease is over when its keys have expired, so a forward step of one node's clock can give two holders. As with
+  /// `confirmed`, a call can outlast its `wait` on nodes that no client has watched yet.
   classic,
 
-  /// Its keys have expired, and clients have watched the lease stand still for its `ttl`. No wall clock matters. A
-  /// client that has had no chance to watch *stays* past its `wait` to do so, for at most `max_ttl` plus drift. It
-  /// stays for nodes that nobody has watched yet, too.
+  /// The lease is over when its keys have expired and clients have watched its record go unrenewed for its `ttl`, so no
+  /// wall clock matters. If the client has had no chance to watch, its call *stays*: it goes on past its `wait` to
+  /// watch, for at most `max_ttl` plus drift. A call also stays to wait out the restart guard of nodes that no client
+  /// has watched yet.
   confirmed,
 
-  /// As safe as `confirmed`, but no call stays. So a process that tries once and exits needs another one to watch.
+  /// As safe as `confirmed`, but no call stays. So a process that tries once and exits gets a dead holder's lock only
+  /// if another client has done the watching.
   watched,
 };
 

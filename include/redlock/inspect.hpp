@@ -21,7 +21,7 @@ namespace redlock {
 struct Holder {
   using Kind = LockKind;
 
-  /// Read from the token. Other libraries' tokens name none.
+  /// The process that took the lock, as read from the token. Other libraries' tokens name no owner.
   struct Owner {
     std::string host{};
     std::int64_t pid = 0;
@@ -35,8 +35,8 @@ struct Holder {
   std::chrono::milliseconds time_left{};  ///< Unless it is renewed.
   std::size_t nodes = 0;                  ///< How many have the token. It takes a quorum to hold the lock.
 
-  /// How many of those have only its record. Their keys were deleted or expired early, or the holder is dead and no
-  /// client has watched it for long enough yet.
+  /// How many of those nodes have the lease's record but not its key. Their keys were deleted or expired early, or the
+  /// holder is dead and no client has watched it for long enough yet.
   std::size_t record_only = 0;
 
   std::string payload{};  ///< From `LockOptions`.
@@ -61,7 +61,7 @@ enum class LockState {
   free,     ///< A quorum of voting nodes has nothing under the name.
   held,     ///< A quorum has one token.
   partial,  ///< Neither: callers are racing, keys were left behind, or a holder's other nodes cannot be read.
-  data,     ///< Keys with no expiry leave no quorum. They are probably data, and are never touched.
+  data,     ///< Keys with no expiry block every quorum. They are probably data, and are never touched.
   unknown,  ///< Too few voting nodes could be read.
 };
 
@@ -83,11 +83,12 @@ struct LockReport {
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
 
 /// Calls `on_change` on this thread with the holders of the lock of this name, and of the first `permits` places of its
-/// semaphore, and again whenever they change, until `stop` fires. Give from 0 to 1,000: each place costs the nodes
-/// time. The reports have up to 100 readers, and no `waiters`. Their `holders` are only those that a quorum names, and
-/// their `state` is never `partial`. It is `unknown` if the nodes cannot tell, and the last holders' time has run out,
-/// or a second or so has passed if there were none. A holder that comes and goes between two readings is missed.
-/// Succeeds when `stop` fires, and otherwise fails only with `invalid_argument` or `closed`.
+/// semaphore, and again whenever they change, until `stop` fires. `permits` is from 0 to 1,000, and each place costs
+/// the nodes time to read. The reports have up to 100 readers, and no `waiters`. They list only holders whose token is
+/// on a quorum, and their `state` is never `partial`. While the nodes give no clear answer, the last report stands
+/// until its holders' leases would have expired, or for about a second if it had no holders. After that, the state is
+/// `unknown`. A holder that comes and goes between two readings is missed. Succeeds when `stop` fires, and otherwise
+/// fails only with `invalid_argument` or `closed`.
 [[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, int permits,
                                                   std::stop_token stop, Callback<LockReport> on_change);
 REDLOCK_API void async_watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
@@ -102,9 +103,10 @@ REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);
 
 /// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With
-/// a `delay`, the keys of a lock or a permit stay for that long at most. Only for a holder that has stopped for good: a
-/// live one works on beside the next until its own next renewal. Fails with `lost` if no node has the token, with
-/// `unavailable` or `misconfigured` if no quorum answered, and with `invalid_argument`.
+/// a `delay`, the keys of a lock or a permit stay for that long at most. Use it only on a holder that has stopped for
+/// good: a live one learns of the loss only at its next renewal, and until then works alongside the next holder. Fails
+/// with `lost` if no node has the token, with `unavailable` or `misconfigured` if no quorum answered, and with
+/// `invalid_argument`.
 [[nodiscard]] REDLOCK_API Result<void> release_token(const Client& client, std::string_view name,
                                                      std::string_view token, std::chrono::milliseconds delay = {});
 REDLOCK_API void async_release_token(const Client& client, std::string_view name, std::string_view token,
@@ -134,18 +136,18 @@ struct NodeDiagnosis {
 
 struct Diagnosis {
   std::size_t quorum = 0;
-  std::size_t usable = 0;  ///< What it has above `quorum` is how many more nodes may fail.
+  std::size_t usable = 0;  ///< The number of usable nodes. `usable - quorum` more nodes may fail.
   std::vector<NodeDiagnosis> nodes{};
   std::vector<Finding> findings{};  ///< Those about no one node, such as clients that disagree.
 
-  // What the findings rest on, and what this set-up kept from view, as phrases for people to read.
+  // What was checked, and what could not be checked on these nodes, as phrases for people to read.
   std::vector<std::string> checked{};
   std::vector<std::string> unchecked{};
 };
 
-/// Checks every node, and the notes of the clients that use them, against this client's options. It changes no lock.
-/// With the restart guard off it also asks CONFIG GET about fsync, which is then what safety rests on. A client that
-/// has just been opened may still be connecting, so call `wait_ready` first.
+/// Checks every node, and the settings that other clients have noted on the nodes, against this client's options. It
+/// changes no lock. With the restart guard off it also asks CONFIG GET about fsync, since safety then depends on every
+/// write reaching the disk. A client that has just been opened may still be connecting, so call `wait_ready` first.
 [[nodiscard]] REDLOCK_API Result<Diagnosis> diagnose(const Client& client);
 REDLOCK_API void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback);
 

@@ -49,9 +49,10 @@ class REDLOCK_API Lease {
   /// Fires when the lease is lost, before anyone else can be granted. A release does not fire it.
   ///
   /// One lease's stop callbacks run one after another, on a thread of the client. They may block, and may release the
-  /// lease, but must not throw. Those of different leases may run at the same time, and destroying one waits for it to
-  /// return, so two must not destroy each other. A slow one holds up no other lease, unless 1,024 are running in one
-  /// client or no thread can be started. The signal then waits for its turn, and only `valid()` is in time.
+  /// lease, but must not throw. Callbacks of different leases may run at the same time. Destroying a
+  /// `std::stop_callback` waits for it to return, so two that destroy each other deadlock. A slow callback delays no
+  /// other lease's `lost()`, unless 1,024 are running in one client or no thread can be started. In that case `lost()`
+  /// fires late, but `valid()` still turns false in time.
   [[nodiscard]] std::stop_token lost() const noexcept;
 
   /// Makes the lease last at least `ttl` from now. It never shortens it, and does not lift `max_hold`.
@@ -66,8 +67,9 @@ class REDLOCK_API Lease {
   [[nodiscard]] Result<void> release();
   void async_release(Callback<Result<void>> callback);
 
-  // These two end this lease at once, as a release does, but let no writer in. If they fail, with `lost`,
-  // `unavailable`, `misconfigured`, `overloaded` or `closed`, the lock is given up.
+  // `detach` and `downgrade` end this lease at once, as a release does, but no other writer can take the lock
+  // meanwhile. If they fail, with `lost`, `unavailable`, `misconfigured`, `overloaded` or `closed`, the lock is given
+  // up.
 
   /// Gives a handle for `Client::adopt`, in any process. The lock stays taken for one `ttl` from this call, and nobody
   /// renews it. The handle is one word of letters, digits and a dash. Whoever has it can take the lock.
@@ -75,7 +77,7 @@ class REDLOCK_API Lease {
   void async_detach(Callback<Result<std::string>> callback);
 
   /// Gives a reader's lease on the same names, and lets other readers in, so stop writing first. It has no fence, and
-  /// keeps the other options. A reader or a permit gives `invalid_argument`, and stays as it is.
+  /// keeps the other options. On a shared lease or a permit it fails with `invalid_argument`, and the lease stays held.
   [[nodiscard]] Result<Lease> downgrade();
   void async_downgrade(Callback<Result<Lease>> callback);
 

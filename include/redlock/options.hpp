@@ -55,7 +55,7 @@ struct Options {
   /// Goes before every key and channel. With none, the lock excludes other Redlock libraries that use the same name.
   std::string key_prefix{};
 
-  /// How long a round waits for a quorum. A slow minority is never waited for.
+  /// How long each request to the nodes waits for a quorum to answer. A slow minority is never waited for.
   std::chrono::milliseconds node_timeout{500};
 
   /// The most by which any two clocks differ in rate. This share of each TTL, and 2 ms, is not counted as valid.
@@ -73,9 +73,9 @@ struct Options {
 
   TlsOptions tls{};
 
-  /// Where callbacks and hooks run. Empty means one thread that the client owns. What it refers to may be destroyed
-  /// once `close()` has returned outside a callback, if no `async_` call follows. Otherwise it must outlive the client
-  /// and every lease.
+  /// Where callbacks and hooks run. Empty means one thread that the client owns. Whatever the executor refers to, such
+  /// as an event loop, may be destroyed once `close()` has returned outside a callback, provided that no `async_` call
+  /// follows. Otherwise it must outlive the client and every lease.
   Executor executor{};
 
   /// Hears of every grant, refusal, release, hand-over, failed renewal, loss and change in a node, and of clients that
@@ -88,7 +88,7 @@ struct Options {
 
   CredentialSource credentials{};
 
-  /// Who says that a dead holder's lease is over.
+  /// How the client decides that a dead holder's lease is over.
   Expiry expiry = Expiry::confirmed;
 
   /// The defaults, overridden by those of these variables that are set and not empty: REDLOCK_NODES,
@@ -131,9 +131,9 @@ struct LockOptions {
   std::string payload{};
 
   /// Ends the call with `unavailable` once it has been without a quorum for this long, however much of `wait` is left.
-  /// A node that owes an answer counts as gone, so keep it above a round trip. With zero, such a node gets
-  /// `node_timeout`, and nodes that are down or guarded are not waited for. Nodes that freeze or give only errors take
-  /// up to a quarter longer to notice.
+  /// A node counts as gone while it has not answered, so keep this above a round trip. With zero, a node that has not
+  /// answered yet gets `node_timeout`, and nodes that are down or guarded are not waited for. If nodes freeze or give
+  /// only errors, the call can take up to a quarter longer to fail.
   std::optional<std::chrono::milliseconds> outage_wait{};
 };
 

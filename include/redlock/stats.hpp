@@ -50,7 +50,7 @@ struct Stats {
   std::map<Errc, std::uint64_t> acquire_failures{};
   std::uint64_t contended = 0;  ///< Acquires that found the lock taken, whatever their outcome.
   std::uint64_t renewals = 0;
-  std::uint64_t renewal_failures = 0;  ///< Rounds, most of which a retry makes good.
+  std::uint64_t renewal_failures = 0;  ///< Failed tries. Most are followed by a retry that succeeds.
   std::map<LossReason, std::uint64_t> losses{};
   std::uint64_t released = 0;
   std::map<Errc, std::uint64_t> release_failures{};  ///< `lost` counts the releases that found the lock gone.
@@ -67,7 +67,8 @@ struct Stats {
   /// has stepped.
   std::uint64_t blocked_by_record = 0;
 
-  /// How many other settings are in use on these nodes now, under which a lock could be granted twice.
+  /// How many sets of settings, in use by other clients of these nodes now, conflict with this client's so that a lock
+  /// could be granted twice.
   std::uint64_t disagreements = 0;
 };
 

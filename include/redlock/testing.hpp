@@ -30,8 +30,8 @@ class REDLOCK_API FakeNodes {
   /// From 1 to 64 nodes, all up and past their restart guard.
   explicit FakeNodes(std::size_t count = 5);
 
-  /// A new client, as of another process. It may outlive this object. `nodes`, `key_prefix`, `tls` and `credentials`
-  /// have no effect.
+  /// Opens a new client, which acts as a separate process would. It may outlive this object. `nodes`, `key_prefix`,
+  /// `tls` and `credentials` have no effect.
   [[nodiscard]] Client open(Options options = {});
 
   /// Gives the lock on `name` to someone else, until `release` or for `span`. Leases on it are lost.
@@ -52,7 +52,7 @@ class REDLOCK_API FakeNodes {
   void bring_up(std::size_t node);
 
   /// Runs the renewals, expiries and timeouts of that span, in order. With zero, it only lets pending work finish.
-  /// The clock has 100 years in all.
+  /// The clock can advance by 100 years in total.
   void advance(std::chrono::milliseconds span);
 
   /// How far the clock has moved.

@@ -59,7 +59,7 @@ Parsed<std::vector<Option>> options_in(std::string_view line) {
             "has a word that is no connection option of redis-cli. Write one command on each line, with its password "
             "in quotes and nothing after the options.");
       }
-      // It is refused by name along with other clients' unknown options.
+      // An unknown flag becomes an option, which `complete` refuses by name as it does any unknown option.
       options.push_back({word});
       break;
     }

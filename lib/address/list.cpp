@@ -1,5 +1,5 @@
-// Reads a node list. A separator in a password would make hosts of its pieces, which are then printed and looked up,
-// so a word that may be such a piece is refused.
+// Reads a node list. An unencoded separator would split a password into words that look like hosts, and hosts are
+// printed and looked up in DNS. So a word that may be a piece of a password is refused.
 
 #include <fmt/format.h>
 
@@ -20,8 +20,8 @@ bool has_no_scheme(const Word& word) { return word.kind == Word::Kind::url && sc
 
 std::string_view login_of(std::string_view url) { return url.substr(0, url.rfind('@')).substr(scheme_size(url)); }
 
-// Both halves of "redis://pass,word@host" are valid addresses. `url` has an '@' and no scheme, and `opener` is the last
-// word before it in which a password could have started.
+// Whether `url`, a word with an '@' and no scheme, may be the end of a password that a separator has split, as
+// "word@host" is in "redis://pass,word@host". `opener` is the last earlier word in which a password could start.
 bool may_end_a_password(std::string_view url, std::string_view opener) {
   const std::string_view login = login_of(url);
   if (opener.empty()) {
@@ -31,7 +31,7 @@ bool may_end_a_password(std::string_view url, std::string_view opener) {
   if (!has(opener, "@")) {
     return true;
   }
-  // People write the addresses of one list alike, and a password is unlikely to hold such a pair.
+  // If both words start with the same "user:", they are two addresses: a password is unlikely to repeat that text.
   const std::string_view earlier = login_of(opener);
   if (has(login, ":") && opener.starts_with(login.substr(0, login.find(':') + 1))) {
     return false;
@@ -40,7 +40,7 @@ bool may_end_a_password(std::string_view url, std::string_view opener) {
   return login.empty() || (login != earlier && (!has_port || has(login, ":") != has(earlier, ":")));
 }
 
-// This comes before any word is read, so that no other error can name a piece.
+// This runs before any word is parsed, so that no other error message can quote a piece of a password.
 std::optional<std::size_t> find_end_of_split_password(const std::vector<Word>& words) {
   std::string_view opener;
   std::size_t addresses = 0;
@@ -102,7 +102,7 @@ Parsed<Draft> read_first(std::span<const Word> words, bool may_share) {
 
 // Stops at the address that has a problem, so that the size of `addresses` gives its position.
 Parsed<void> read_words(const std::vector<Word>& words, std::vector<Address>& addresses) {
-  // Nothing marks the end of a password that is given as an option.
+  // A password that is given as an option has no end marker, so the words after it may be pieces of it.
   bool follows_password = false;
   bool follows_option = false;
   for (auto word = words.begin(); word != words.end();) {

@@ -17,7 +17,7 @@ using core::no_words;
 struct Rule {
   std::string_view names;  ///< In lower case, with no punctuation. "*part" is any name with that part.
   Role role;
-  std::string_view harmless_values{};  ///< With one of these it asks for what the client does anyway.
+  std::string_view harmless_values{};  ///< Values that are accepted, since they ask for what we do anyway.
 };
 
 // The first rule that fits counts.
@@ -77,7 +77,7 @@ Rule rule_for(std::string_view name) {
   return {"", Role::unknown};
 }
 
-// One spelling for each value, so that two can be compared.
+// Normalises a value, so that two spellings of the same setting compare equal.
 Parsed<std::string> plain_value(Role role, const std::string& value) {
   if (role == Role::tls) {
     const std::optional<bool> on = core::switch_in(value);
@@ -96,7 +96,7 @@ Parsed<std::string> plain_value(Role role, const std::string& value) {
   return value;
 }
 
-// Clients disagree on which of two values counts, so neither is chosen.
+// A setting with two different values is refused, because other clients disagree on whether the first or last counts.
 Parsed<void> set(std::map<Role, std::string>& settings, Role role, const std::string& typed) {
   return plain_value(role, typed).and_then([&](const std::string& value) -> Parsed<void> {
     std::string& setting = settings[role];
@@ -121,7 +121,7 @@ Problem unknown_option(std::string_view name, bool follows_password) {
 }
 
 Parsed<std::map<Role, std::string>> settings_of(const Draft& draft) {
-  // A Sentinel's address can have a cluster's options too.
+  // Sentinel options are looked for first, since such an address can also have options that suggest a cluster.
   if (std::ranges::any_of(draft.options, [](const Option& each) { return role_of(each.name) == Role::sentinel; })) {
     return refusal(Role::sentinel);
   }

@@ -40,7 +40,7 @@ inline Problem malformed(std::string_view cause) {
                  "IPv6 in brackets and the password percent-encoded.");
 }
 
-// address_options.cpp
+// options.cpp
 
 /// What an option is for. Those up to `key_file` have a value that is used.
 enum class Role {
@@ -87,7 +87,7 @@ Problem refusal(Role role);
 
 Parsed<Address> complete(const Draft& draft);
 
-// address_url.cpp
+// url.cpp
 
 /// The length of a known scheme at the start of the text, with its "://". Otherwise it is 0.
 std::size_t scheme_size(std::string_view text);
@@ -101,14 +101,14 @@ bool is_host_and_port(std::string_view text);
 /// The scheme may be left out.
 Parsed<Draft> read_url(std::string_view text);
 
-// address_command.cpp
+// command.cpp
 
 /// Whether the text starts with a call of redis-cli or its like.
 bool is_command(std::string_view text);
 
 Parsed<Draft> read_command(std::string_view line);
 
-// address_words.cpp
+// words.cpp
 
 struct Word {
   enum class Kind { url, command, option };

@@ -51,7 +51,7 @@ std::string percent_decoded(std::string_view text) {
   return {decoded.get(), size};
 }
 
-// Text with a stray '%' was not encoded, so what looks like an escape in it may be none.
+// Refuses text with both escapes and a stray '%': it may not be encoded at all, and decoding would then corrupt it.
 Parsed<std::string> decoded_secret(std::string_view text) {
   std::string decoded = percent_decoded(text);
   const auto escapes = (std::ssize(text) - std::ssize(decoded)) / 2;
@@ -61,7 +61,7 @@ Parsed<std::string> decoded_secret(std::string_view text) {
   return decoded;
 }
 
-// An option that was joined on in the wrong way would make a host or a path of its password.
+// Finds a password option in the wrong place, as in "host&password=x". It would be printed as part of a host or path.
 bool holds_password_option(std::string_view text) {
   for (std::size_t at = text.find_first_of("?&;/#"); at != none; at = text.find_first_of("?&;/#", at + 1)) {
     if (role_of(option_name(text.substr(at + 1))) == Role::password) {
@@ -83,7 +83,7 @@ Parsed<void> read_credentials(std::string_view text, Draft& draft) {
   });
 }
 
-// A '+' stays, since far more passwords have one than a space.
+// A '+' is not decoded as a space, since far more passwords contain a '+' than a space.
 Parsed<void> read_query(std::string_view query, Draft& draft) {
   while (!query.empty()) {
     std::string_view value = core::take_field(query, '&');

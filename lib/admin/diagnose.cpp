@@ -53,7 +53,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     finish();
   }
 
-  // The highest floor that two nodes have reached.
+  // The highest fence floor that at least two nodes have reached, so that one node's stray floor does not count.
   core::NodeTime shared_floor() const {
     std::vector<core::NodeTime> floors;
     for (const Answer& answer : answers_) {

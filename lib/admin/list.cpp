@@ -45,7 +45,8 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
       goes_on = goes_on || walks_[node].cursor != 0;
       complete += walks_[node].cursor == 0 && answers_[node].problem().empty() ? 1U : 0U;
     }
-    // A faulty node's SCAN may never end. So once a quorum has been read, the others get three times as long again.
+    // A faulty node's SCAN may never end. So once a quorum has been read, the others get three times the time that this
+    // took.
     if (quorum_.is_met_by(complete) && give_up_at_ == core::never) {
       give_up_at_ = now() + (3 * (now() - began_)) + config().node_timeout;
       last_step_ = std::min(last_step_, (4 * step_) + 1000);
@@ -109,7 +110,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
   std::size_t too_large_ = 0;
   core::Instant began_ = core::never;
   core::Instant give_up_at_ = core::never;
-  std::size_t last_step_ = 200'000;  ///< That is 100 million keys.
+  std::size_t last_step_ = 200'000;  ///< The limit on pages per node, enough for 100 million keys.
 };
 
 }  // namespace

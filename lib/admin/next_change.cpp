@@ -13,8 +13,8 @@ namespace {
 using core::Millis;
 using core::RetryTimer;
 
-// The pause before the next reading if the nodes disagree. They do for a moment whenever callers race, and no notice
-// need come when that ends.
+// The pause before the next reading if the nodes disagree. They disagree for a moment whenever callers race, and may
+// send no notice when the race is over.
 constexpr Millis poll_in_doubt{100};
 
 bool is_clear(const Reading& reading) { return reading.is_final && reading.report.state != LockState::partial; }
@@ -79,7 +79,7 @@ void NextChange::on_step_ended() {
   if (is_clear(reading)) {
     state_->believed_until = report.holders.empty() ? poll_at + config().node_timeout : now;
     for (const Holder& holder : report.holders) {
-      // Nobody announces that a key has expired.
+      // No notice is sent when a key expires, so read again just after that time.
       const core::Instant expiry = core::after(now + Millis(1), holder.time_left);
       poll_at = std::min(poll_at, expiry);
       state_->believed_until = std::max(state_->believed_until, expiry);

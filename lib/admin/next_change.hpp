@@ -18,7 +18,7 @@ struct WatchState {
   Scope scope{};
   int permits = 0;  ///< How many to read, for `all_holders`.
   std::optional<LockReport> told{};
-  core::Instant believed_until = core::never;  ///< While the nodes cannot tell, what was told stands until then.
+  core::Instant believed_until = core::never;  ///< Without a clear reading, `told` stands until this time.
   core::RetryTimer timer{};
 };
 

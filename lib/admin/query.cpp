@@ -43,7 +43,8 @@ void Query::advance() {
     phase_ = Phase::waiting_for_room;
   }
   if (phase_ == Phase::waiting_for_room) {
-    // Without a quorum there is no lease to protect, and that is when an operator most needs an answer.
+    // A query waits for room in the window so that it cannot delay renewals. Without a quorum it skips that wait: there
+    // is no lease to protect, and that is when an operator most needs an answer.
     if (nodes_.can_vote() && !enter_window(core::Lane::others, deadline_)) {
       return;
     }

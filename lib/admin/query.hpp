@@ -41,7 +41,7 @@ class Query : public core::Call {
   /// If it returns nothing, the node is left out of this step, and keeps its earlier answer.
   virtual std::optional<core::Command> question_for(core::Node node) = 0;
 
-  /// Asked until it says yes. If it says no, it must see to it that the call advances again.
+  /// Called before each step. An override that returns false must arrange for the call to be advanced again later.
   virtual bool may_begin_step() { return true; }
 
   /// Whether the step may end before all have answered.

@@ -18,7 +18,7 @@ std::optional<Holder::Owner> owner_of(std::string_view token);
 
 void add_to(NodeView& view, const core::Entry& entry);
 
-/// For an answer that is one whole page, unless it has a problem.
+/// Builds a node's view from its answer, which must either be one whole page or have a problem.
 NodeView view_of(const Answer& answer);
 
 /// Leaves the report's `nodes` empty.

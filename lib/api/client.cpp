@@ -16,7 +16,7 @@ namespace {
 
 using core::Kind;
 
-// If the arguments are bad, the call has its error already.
+// Builds an acquire call. If the arguments are invalid, the call is returned with its error already set.
 auto acquisition(const std::shared_ptr<detail::Runtime>& runtime, core::Request request, const LockOptions& options) {
   const Result<void> checked = detail::complete_request(request, options, runtime->config());
   // Even a call that has failed allocates a list of its permits, so a bad count must not reach it.

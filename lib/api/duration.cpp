@@ -37,7 +37,7 @@ std::optional<double> milliseconds_in(std::string_view unit) {
   return std::nullopt;
 }
 
-// The error is the cause, if it has one to add to "is not a duration".
+// On failure, the error is the text to append to "is not a duration", and may be empty.
 tl::expected<double, const char*> sum_of_parts(std::string_view text) {
   if (text.find(',') != std::string_view::npos) {
     return Cause(": a comma may mark decimals or thousands, so use a point or nothing");
@@ -53,7 +53,7 @@ tl::expected<double, const char*> sum_of_parts(std::string_view text) {
     text = core::trimmed({end, text.data() + text.size()});
     const std::string_view unit = text.substr(0, text.find_first_of("0123456789. \t"));
     text = core::trimmed(text.substr(unit.size()));
-    // systemd reads the end of "1h30" as seconds, and people mean minutes.
+    // "1h30" is refused as ambiguous: systemd reads the 30 as seconds, but people mean minutes.
     if (unit.empty() && !(is_first && text.empty())) {
       return Cause(": one of its numbers has no unit");
     }

@@ -36,7 +36,7 @@ class RenewCall final : public core::CallFor<Millis, Handover> {
       : CallFor(runtime->engine().lock_parts(), std::forward<Args>(args)...), clock_(runtime) {}
 
  private:
-  // The clock is read again here, as for a lease.
+  // The validity is computed on delivery, since the result may have waited for an executor or for the caller's thread.
   Result<Millis> take_value() override {
     const std::shared_ptr<const Runtime> clock = clock_.lock();
     if (!clock) {
@@ -97,7 +97,7 @@ constexpr auto handle_renewal = call_with_handle<RenewCall>;
 
 }  // namespace
 
-// These four end a lease, so an overloaded client takes them as it takes a release.
+// Detaching and downgrading end a lease, so like a release they are exempt from the limit on pending calls.
 
 Result<std::string> Lease::detach() {
   return holding_ ? runtime_->wait_for(std::make_shared<DetachCall>(*runtime_, holding_), Runtime::Limit::none)

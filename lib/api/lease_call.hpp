@@ -20,8 +20,8 @@ class LeaseCall final : public core::CallFor<Lease, Base> {
   explicit LeaseCall(const std::shared_ptr<Runtime>& runtime, Args&&... args)
       : LeaseCall::CallFor(runtime->engine().lock_parts(), std::forward<Args>(args)...), owner_(runtime) {}
 
-  /// A granted lease is delivered even if there is no callback, so that it is released. That cannot happen on the I/O
-  /// thread, which must never hold a share of the runtime.
+  /// A granted lease is delivered even if there is no callback, so that it is released. The release cannot be left to
+  /// the I/O thread, which must never hold a share of the runtime.
   bool needs_delivery() const override { return !this->error || this->callback; }
 
   void drop() override {

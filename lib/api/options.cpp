@@ -71,7 +71,8 @@ CredentialSource password_file(std::string path) {
 }
 
 Result<Options> Options::from_env() {
-  // Clients that are deployed lock keys with the quotes in them. Without those, this one would not exclude them.
+  // The prefix keeps its quotes. Clients that are already deployed lock keys with the quotes in them, and a client that
+  // dropped the quotes would lock other keys and not exclude those clients.
   Options options{.nodes = {},
                   .key_prefix = std::string(variable_with_quotes("REDLOCK_KEY_PREFIX")),
                   .tls = {.ca_file = std::string(variable("REDLOCK_TLS_CA_FILE")),

@@ -1,4 +1,4 @@
-// `watch_lock` and `Election::watch`: one call for the next change after another.
+// `watch_lock` and `Election::watch`. A watch is a loop of calls, each of which waits for the next change.
 
 #include <utility>
 
@@ -47,7 +47,7 @@ class WatchLoop : public std::enable_shared_from_this<WatchLoop> {
     return detail::fail_unless(detail::check_watch(state_->name, state_->permits), std::move(call));
   }
 
-  // A reading that found no room in the windows fails, and is simply made again.
+  // Other errors, such as `overloaded`, do not end the watch: the reading is made again.
   static bool ends_watch(const Result<LockReport>& change) {
     return !change && (change.error().code() == Errc::cancelled || change.error().code() == Errc::closed ||
                        change.error().code() == Errc::invalid_argument);

@@ -17,7 +17,7 @@ namespace redlock::net {
 using KeepOwner = std::function<bool()>;
 
 /// Runs blocking work on a thread of its own, and hands its result to the loop. A name look-up cannot be cancelled,
-/// so destroying the job leaves the thread to end by itself, unless the work has kept its owner.
+/// so destroying the job leaves the thread to end by itself, unless the work has called `KeepOwner`.
 template <class T>
 class BackgroundJob {
  public:

@@ -19,7 +19,7 @@ using std::chrono::nanoseconds;
 
 event_base* new_base() {
   const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(), event_config_free);
-  // libevent ends the process if it runs out of descriptors here, so find that out first.
+  // libevent ends the process if it runs out of descriptors here, so try opening three first, and throw if we cannot.
   {
     const std::array<Wakeup, 3> spare;
   }

@@ -80,7 +80,7 @@ class Wakeup {
   Wakeup();
   void signal() const;
 
-  /// Give it an `IoEvent` `For::each_write_to_it`, which saves reading it.
+  /// Watch this with an `IoEvent` in the mode `For::each_write_to_it`, so that it never has to be read.
   int fd() const { return event_.get(); }
 
  private:

@@ -77,12 +77,13 @@ void Stream::flush() {
 void Stream::on_readable() {
   const std::span<char> buffer = loop_.buffer();
   Outcome<std::size_t> moved = channel_ ? channel_->read(buffer) : 0;
-  // A peer that refuses us says why before it closes, and a write may have seen the close first.
+  // A peer that refuses us sends its reason and closes, and a write may fail on that close first. So the write's
+  // failure is reported only if the read gave neither data nor a lasting failure of its own.
   if (failure_ && (moved ? *moved == 0 : !moved.error().lasting)) {
     moved = tl::unexpected(*failure_);
   }
   if (moved && *moved == 0) {
-    // A TLS handshake may have moved on.
+    // The read may have advanced a TLS handshake that the pending output was waiting for.
     flush();
     return;
   }

@@ -130,7 +130,7 @@ Outcome<TlsFiles> TlsFiles::read(const TlsOptions& options) {
                  .key = {"key_file", options.key_file.empty() ? options.cert_file : options.key_file}};
   for (TlsFile* const file : {&files.ca, &files.cert, &files.key}) {
     Outcome<std::string> bytes = file->path.empty() ? "" : read_file(file->path, std::size_t{16} << 20);
-    // A system may keep its authorities in a folder alone.
+    // The default CA file may be missing, since some systems keep their authorities only in a folder.
     if (!bytes && (file != &files.ca || !options.ca_file.empty())) {
       return unusable(*file, bytes.error().cause);
     }
@@ -150,7 +150,7 @@ Outcome<TlsContext> TlsContext::create(const TlsOptions& options, const TlsFiles
   }
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-  // RESP frames its own messages, so a cut connection is only a closed one.
+  // RESP frames its own messages, so a connection that ends with no TLS close notice is treated as closed.
   SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
 

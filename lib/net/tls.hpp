@@ -16,7 +16,8 @@ struct TlsFile {
   std::string bytes{};
 };
 
-/// The files are read apart from OpenSSL, since a read may never return, and the process must still be able to exit.
+/// The contents of the TLS files. We read them ourselves, since a read can block for ever, and a thread that is stuck
+/// inside OpenSSL would keep the process from exiting safely.
 struct TlsFiles {
   TlsFile ca;
   TlsFile cert;

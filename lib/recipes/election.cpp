@@ -48,7 +48,8 @@ class Setbacks {
                                          std::exchange(has_reported_, true) ? "" : report);
   }
 
-  /// An overloaded client refuses a campaign before it looks at the stop token.
+  /// The result of a run that ends with `error`. It is a success if `stop` has fired, even when the error is not
+  /// `cancelled`, since an overloaded client refuses a campaign before it looks at the stop token.
   Result<void> outcome_of(const Error& error) const {
     const bool was_stopped = error.code() == Errc::cancelled || (can_pass(error) && stop_.stop_requested());
     return was_stopped ? Result<void>() : tl::unexpected(error);
@@ -157,7 +158,7 @@ std::stop_token Term::ended() const noexcept { return state_->end.get_token(); }
 
 std::stop_token Term::lost() const noexcept { return state_->lease.lost(); }
 
-// Each holds a share of the state, since a stop callback may destroy the term.
+// Both forms of `resign` keep the state alive, since a stop callback may destroy the term.
 
 Result<void> Term::resign() {
   const std::shared_ptr<State> state = state_;
@@ -218,7 +219,8 @@ void Election::async_run(Callback<Term> on_elected, Callback<Result<void>> callb
       ->start();
 }
 
-// Even a wait with no end fails if the process pauses between the grant and its delivery.
+// A campaign with no time limit still fails as `unavailable` if the process pauses and the lease expires before it is
+// delivered. Such a campaign is repeated.
 bool Election::should_retry(const Result<Lease>& lease) const {
   return !lease && lease.error().code() == Errc::unavailable && options_.wait == forever && !options_.outage_wait;
 }

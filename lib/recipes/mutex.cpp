@@ -76,7 +76,7 @@ bool BasicMutex::try_take(Mode mode, Span wait) {
 
 void BasicMutex::give_up(Mode mode) noexcept {
   Owners* const all = owners();
-  // Once this thread has left, another may lock, unlock and destroy this object.
+  // Use no member after `leave`: from then on another thread may lock, unlock and destroy this object.
   if (std::optional<Lease> held = all ? all->leave(*this, mode) : std::nullopt) {
     // Keys that cannot be deleted expire, and the client's hooks hear of it.
     std::ignore = held->release();
@@ -89,7 +89,8 @@ Result<void> BasicMutex::enter(Mode mode, Millis wait) {
   if (nesting == Owners::Nesting::nested) {
     return {};
   }
-  // A new lease would hide the gap from the outer lock's work, and `busy` would invite retries that cannot succeed.
+  // A nested lock fails once the outer lease is lost. Taking a new lease would hide from the outer work that the lock
+  // was not held throughout, and `busy` would invite retries that cannot succeed.
   if (nesting == Owners::Nesting::lease_lost) {
     return tl::unexpected(lost_while_locked(name_));
   }

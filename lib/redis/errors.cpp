@@ -19,7 +19,7 @@ struct Sign {
   Trouble trouble;
 };
 
-// The first match counts. The rest of an error can quote a user's name, so the start is matched wherever there is one.
+// The first match counts. Signs match an error's fixed start where it has one, since the rest can quote a user's name.
 constexpr auto signs = std::to_array<Sign>({
     {"NOPERM", "to run the '", Trouble::denies_command},
     {"NOPERM", "' key", Trouble::denies_keys},

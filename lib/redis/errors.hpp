@@ -1,6 +1,6 @@
 #pragma once
 
-// Tells from a server's error which trouble it has, in the wording of any version.
+// Classifies a server's error replies, in the wording of any Redis version.
 
 #include <string_view>
 
@@ -14,7 +14,7 @@ core::Trouble trouble_in(std::string_view error);
 /// Whether the error says that the server lacks the command, or keeps it from this user.
 bool refuses_command(std::string_view error);
 
-/// Whether the server runs nothing just now, so that its other answers say nothing about it either.
+/// Whether the error says that the server runs no commands for now. Its other replies then show nothing about it.
 bool is_occupied(std::string_view error);
 
 core::Fault explain_error(std::string_view error, std::string_view key_prefix);

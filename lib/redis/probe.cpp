@@ -86,7 +86,7 @@ void encode(const command::Probe& /*probe*/, Encoder& encoder) {
            channel});
   out.end({"SCAN", "0", "MATCH", channel, "COUNT", "1"});
   out.end({"EVALSHA", std::string(check_script.sha1.size(), '0'), "0"});
-  // Loading a real script would hide from the health checks that the node has lost the others.
+  // This loads a dummy. Loading a real script could hide from the health checks that the node has lost its scripts.
   out.end({"SCRIPT", "LOAD", "return 0"});
   out.end({"EXISTS", config.key_prefix + "?any name"});
   out.end({"ZRANGE", config.side_key(keys::floors), "-1", "-1", "WITHSCORES"});

@@ -26,7 +26,7 @@ char* write_header(char* at, char type, std::size_t size) {
 }  // namespace
 
 char* Writer::begin_word(std::size_t size) {
-  // The second header is that of the command.
+  // Leave room for two headers: this word's, and the one that `end` writes for the whole command.
   if (const std::size_t needed = used_ + size + (2 * longest_header) + 2; needed > buffer_.size()) {
     buffer_.resize(2 * needed);
   }
