@@ -40,8 +40,9 @@ class Exchange {
         }
       }
     }
-    if (!std::ranges::all_of(answer.replies,
-                             [](const core::Reply& reply) { return verdict_of(reply) == core::Verdict::yes; })) {
+    if (!std::ranges::all_of(answer.replies, [](const core::Reply& reply) {
+          return verdict_of(reply) == core::Verdict::yes || std::holds_alternative<core::Done>(reply);
+        })) {
       throw std::runtime_error("the server refused a command");
     }
   }

@@ -14,8 +14,8 @@ struct Running;  ///< The tag of the scheduler's list of all machines.
 struct Timed;    ///< The tag of a list of machines with the same wake-up time.
 using Timers = std::pmr::map<Instant, List<Machine, Timed>>;
 
-/// One call or one lease, as a state machine. Any thread may construct one, since a constructor only stores references
-/// to the parts of the engine. All else happens on the engine's thread.
+/// One call or one lease, as a state machine. Any thread may construct one, so a constructor may store references to
+/// the parts of the engine, but must not use them. All else happens on the engine's thread.
 ///
 /// Its main input is `advance`, which looks at its phase, the time and what is known, and acts. It is called whenever
 /// something that the machine waits for may have happened, and calling it more often does no harm.
@@ -25,7 +25,7 @@ class Machine : public Listed<Running>, public Listed<Timed> {
 
   bool is_running() const { return self_ != nullptr; }
 
-  /// Called once, before the first `advance`.
+  /// Called before the first `advance`. A call that is submitted with its error gets neither.
   virtual void begin() {}
   virtual void advance() = 0;
 

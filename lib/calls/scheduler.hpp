@@ -11,7 +11,7 @@
 
 namespace redlock::core {
 
-/// Decides when each machine advances. None advances inside another, so no chain of wake-ups can grow the stack.
+/// Decides when each machine advances. A wake-up only marks the machine, so no chain of wake-ups can grow the stack.
 class Scheduler {
  public:
   explicit Scheduler(const Clock& clock) : clock_(clock) {}

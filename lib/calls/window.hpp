@@ -10,7 +10,7 @@ namespace redlock::core {
 
 /// Who goes first when there is room. Health checks never wait, and the `Renewer` has a window of its own.
 enum class Lane {
-  leases,  ///< Releases, clean-ups and callers' extensions.
+  leases,  ///< Releases, clean-ups, hand-overs and callers' extensions.
   others,  ///< Acquires and operators' calls.
 };
 

@@ -91,7 +91,7 @@ class Engine {
   /// Set if there is no call, and at most one lease.
   std::optional<Idle> idle() const;
 
-  /// Whether releases, clean-ups or extensions are waiting for room in the nodes' windows.
+  /// Whether anything in `Lane::leases`, such as a clean-up, is waiting for room in the nodes' windows.
   bool holds_back_releases() const;
 
   // For `FakeNodes`.

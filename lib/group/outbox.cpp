@@ -154,8 +154,8 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool li
   sent->batch.listening = listening;
   sent->sent = now;
   sent->serial = ++last_serial_;
-  // A command to a single node gets no agreement. Either it is being sent again, and has that of its first batch, or it
-  // is an operator's, who must see each reply.
+  // A batch to a single node gets no agreement, which would save nothing. That also suits a command that is sent again,
+  // which has the agreement of its first batch, and an operator's, whose owner must see each reply.
   if (is_about_locks && to.size() > 1) {
     sent->agreement = std::make_shared<Agreement>();
   }

@@ -26,7 +26,7 @@ class Outbox {
 
   // Sending.
 
-  /// Starts a round that has no owner and no voters yet.
+  /// Starts a round that has no owner yet. By default it has no voters.
   std::shared_ptr<Round> send(Command command, NodeSet to, bool listening, Instant now, Votes votes = {});
 
   void send_again(const std::shared_ptr<Round>& round, Node node, bool listening, Instant now);

@@ -63,9 +63,9 @@ void Acquisition::on_notice(Node node) {
   wake();
 }
 
-// Two callers do not count as successors. A reader does not, since other clients' readers may enter with it, and must
-// be woken. Nor does one that has sent nothing yet: if it gave up, it would send no clean-up, and nothing would wake
-// the next.
+// Two kinds of caller do not count as successors. A reader does not, since other clients' readers may enter with it,
+// and must be woken. Nor does one that has sent nothing yet: if it gave up, it would send no clean-up, and nothing
+// would wake the next.
 bool Acquisition::follow_release() {
   timer_.on_release();
   wake();
@@ -146,7 +146,8 @@ void Acquisition::make_bid() {
 
 // Counting its votes.
 
-// A floor counts as a fault of its node, and not as a vote, if no fence could pass it or if this fence has passed it.
+// A floor counts as a fault of its node, and not as a vote, if no fence could pass it, or if it is below the fence that
+// the node has just refused.
 void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
   if (auto* const vote = std::get_if<ClaimVote>(&reply); vote != nullptr && vote->verdict == Verdict::low_fence) {
     if (REDLOCK_RARE(!vote->floor || !leaves_room(*vote->floor) || vote->floor < attempts_.latest()->fence)) {

@@ -15,7 +15,7 @@ class Readiness final : public VoidCall {
   bool has_stayed() const override { return stay_.has_begun(); }
 
  private:
-  /// It goes back to the first if the quorum has gone again by the end of the second.
+  /// It goes back to `waiting_for_quorum` if the quorum has gone again while it waited for the stragglers.
   enum class Phase {
     waiting_for_quorum,
     /// A quorum can vote, or a node is misconfigured. The nodes that are about to answer get up to `node_timeout`, so

@@ -49,8 +49,8 @@ struct CheckCount {
   bool is_behind(const CheckCount& seen) const { return now < seen.now || own < seen.own; }
 };
 
-/// The stamp's id and the count of checks, as read just after a batch of votes. If they are what the last health check
-/// found, the node had lost no data when it voted.
+/// The stamp's id and the count of checks, as read just after a batch of votes. If the stamp is the one that the last
+/// health check found, and the count has not fallen, the node had lost no data when it voted.
 struct Memory {
   std::uint64_t stamp = 0;
   CheckCount checks{};

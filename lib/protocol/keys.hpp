@@ -29,7 +29,7 @@ inline constexpr Name probe = "probe";      ///< Never written. Commands are tri
 
 // Starts of keys. Each follows the side prefix.
 inline constexpr Name readers = "readers:";             ///< Before a lock's key: its readers.
-inline constexpr Name permit = "permit:";               ///< Before "<name>:", a semaphore's pool. Numbers follow that.
+inline constexpr Name permit = "permit:";               ///< Before "<name>:" for a pool, or "<name>:<number>".
 inline constexpr Name record = "record:";               ///< Before a lock's or a permit's key: its records.
 inline constexpr Name queue = "queue:";                 ///< Before a lock's key or a pool: its waiters' tickets.
 inline constexpr Name watchers = "watchers:";           ///< Before a lock's key or a pool: its watchers' tickets.

@@ -64,9 +64,12 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
     return false;
   }
   vote.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)];
-  // No fence reaches 2^53, and an expiry that far off is as good as none.
-  if (const std::int64_t number = fields[1].integer; number >= 0 && number < (1LL << 53) - 1) {
-    vote.verdict == Verdict::low_fence ? void(vote.floor = number) : void(vote.expires_in = core::Millis(number));
+  // No fence reaches 2^53. An expiry that is a century off is as good as none, and would overflow as nanoseconds.
+  const std::int64_t number = fields[1].integer;
+  if (vote.verdict == Verdict::low_fence && number >= 0 && number < (1LL << 53) - 1) {
+    vote.floor = number;
+  } else if (vote.verdict != Verdict::low_fence && number >= 0 && core::Millis(number) < std::chrono::years(100)) {
+    vote.expires_in = core::Millis(number);
   }
   (bid.kind == core::Kind::permit ? vote.vacancies : vote.name_states) = fields.size() > 2 ? fields[2].text : "";
   vote.reservation = fields.size() > 3 ? std::clamp<std::int64_t>(fields[3].integer, 0, 1LL << 53) : 0;

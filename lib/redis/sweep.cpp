@@ -13,6 +13,12 @@
 #include "redis/commands.hpp"
 
 namespace redlock::redis {
+namespace {
+
+// No lease is anywhere near this long. The bound keeps a node's numbers from overflowing when they become nanoseconds.
+constexpr core::Millis longest_span = std::chrono::days(30);
+
+}  // namespace
 
 void encode(const command::Sweep& sweep, Encoder& encoder) {
   encoder.out.add({"EVALSHA", sweep_script.sha1, std::to_string(sweep.names.size())});
@@ -28,7 +34,7 @@ std::optional<core::Swept> decode(const command::Sweep& /*sweep*/, const Value& 
   const std::vector<Value>& fields = value.elements;
   core::Swept swept;
   if (fields.size() >= 2) {
-    swept.shortest_span = core::Millis(std::max<std::int64_t>(fields[0].integer, 0));
+    swept.shortest_span = std::clamp(core::Millis(fields[0].integer), core::Millis::zero(), longest_span);
     swept.has_more = fields[1].integer == 1;
   }
   if (fields.size() >= 4) {
@@ -55,7 +61,6 @@ std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value&
 // records.lua gives the form of a row. One that cannot be read is left out, so it is never watched, and never dropped.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit) {
   constexpr std::size_t longest_row = 10'000;
-  constexpr core::Millis longest_span = std::chrono::days(30);
   std::vector<core::Record> records;
   for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
     std::string_view row = fields[at].text;

@@ -120,9 +120,9 @@ bool Runtime::take_turn() {
 // A stop callback holds a share of its call, and the call holds the callback until the end of the turn in which it
 // ends.
 void Runtime::submit_to_engine(std::shared_ptr<core::Call> call, core::Instant time) {
-  if (call->stop.stop_requested() && !call->error) {
+  if (!call->error && call->stop.stop_requested()) {
     call->error = core::call_cancelled();
-  } else if (call->stop.stop_possible()) {
+  } else if (!call->error && call->stop.stop_possible()) {
     auto cancel = [this, call] { post(call_of([call] { call->cancel(); })); };
     call->on_stop = std::make_shared<std::stop_callback<decltype(cancel)>>(call->stop, std::move(cancel));
   }

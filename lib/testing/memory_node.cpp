@@ -71,6 +71,8 @@ void MemoryNode::run_basic_command(Words words, Replies& out) {
     out.integer(is_heard ? 1 : 0);
   } else if (words[0] == "CONFIG" && words.size() == 3 && words[1] == "GET") {
     out.array(0);  // The node has no settings, so no pattern matches one.
+  } else if (is_replica && core::is_among("SET DEL *PEXPIRE ZADD *ZREM", words[0])) {
+    out.error("READONLY You can't write against a read only replica.");
   } else {
     run_key_command(data_, words, out);
   }
@@ -79,8 +81,8 @@ void MemoryNode::run_basic_command(Words words, Replies& out) {
 std::string MemoryNode::info(bool of_commands) const {
   if (!of_commands) {
     // Redis subtracts whole seconds, so its uptime can be almost a second too high.
-    return fmt::format(FMT_COMPILE("run_id:{}\r\nuptime_in_seconds:{}\r\nrole:master\r\nmaxmemory:0\r\n"), run_id,
-                       (now_ / micros_per_second) - (started / micros_per_second));
+    return fmt::format(FMT_COMPILE("run_id:{}\r\nuptime_in_seconds:{}\r\nrole:{}\r\nmaxmemory:0\r\n"), run_id,
+                       (now_ / micros_per_second) - (started / micros_per_second), is_replica ? "slave" : "master");
   }
   std::string text;
   for (const auto& [name, count] : calls) {

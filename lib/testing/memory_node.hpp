@@ -31,6 +31,7 @@ class MemoryNode {
 
   std::string run_id{};
   std::int64_t started = 0;
+  bool is_replica = false;                        ///< It then refuses every write.
   std::map<std::string, std::int64_t> calls{};    ///< What INFO commandstats reports, by names such as "flushdb".
   std::set<std::string, std::less<>> channels{};  ///< Those that have a subscriber.
   std::map<std::string_view, const Interpreter::Script*> scripts{};  ///< Those that EVALSHA finds, by their SHA-1.

@@ -24,7 +24,8 @@ class LineMember : public Listed<LineMember> {
   ~LineMember() = default;
 };
 
-/// The callers of one client that wait for the same lock, oldest first. Only the first talks to the nodes.
+/// The callers of one client that wait for the same lock, oldest first. Until their waits end, only the first asks
+/// the nodes.
 struct Line {
   List<LineMember, LineMember> callers;
   std::string_view key;

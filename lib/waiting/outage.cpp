@@ -16,8 +16,7 @@ void Outage::add(Member& member, Millis outage_wait) {
   plan_ping(outage_wait);
 }
 
-// Since when too many nodes have been untrusted, or have owed an answer, to leave a quorum. It is `never` if a quorum
-// owes nothing.
+// When the client was last left without a quorum that is both trusted and owes no answer. It is `never` if it has one.
 Instant Outage::silent_since() const {
   const NodeSet trusted = nodes_.trusted();
   if (!nodes_.quorum().is_met_by(trusted)) {

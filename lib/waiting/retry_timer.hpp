@@ -17,7 +17,7 @@ class RetryTimer {
   static constexpr int longest_run = 64;
   static constexpr Millis least_gap{10};
 
-  /// With a longer `gap` than the least, the attempt uses up more of the run.
+  /// An attempt with a `gap` of several times the least counts as that many towards `longest_run`.
   void on_attempt(Instant now, Millis gap = least_gap) {
     notices_ = {};
     allowed_at_ = std::max(allowed_at_, now - ((longest_run - 1) * least_gap)) + gap;

@@ -13,6 +13,7 @@ struct Climate {
   bool loses_data = false;
   bool steps_clocks = false;
   bool has_wrong_client_clocks = false;
+  bool has_oddity = false;
   bool mixes_clients = false;  ///< Some are of the first release, or have another `expiry`.
 
   /// Mostly one of the extremes, where the margin is thinnest.
@@ -29,6 +30,11 @@ Client& pick_client(World& world);
 
 void schedule_faults(World& world, const Climate& climate);
 void schedule_calls(World& world, const Climate& climate);
+
+/// Once, during the storm, something happens to the nodes that is no failure, such as a user's data under a lock's
+/// name.
+void schedule_oddity(World& world, const Climate& climate);
+void undo_oddity(World& world, const Climate& climate);
 
 /// Makes a few calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
 void make_calls(World& world, const Climate& climate, Client& client);

@@ -57,7 +57,13 @@ void play(World& world, const Climate& climate) {
   world.set_speed(Duration(config.node_timeout) * world.random.pick({0, 0, 1, 8}) / 256);
   schedule_calls(world, climate);
   schedule_faults(world, climate);
+  if (climate.has_oddity) {
+    schedule_oddity(world, climate);
+  }
   world.run_for(climate.length + climate.unit);
+  if (climate.has_oddity) {
+    undo_oddity(world, climate);
+  }
   world.judge.check_expiry();
 
   world.timeline.note("the faults have stopped");
@@ -78,7 +84,8 @@ void play(World& world, const Climate& climate) {
 std::pair<std::optional<Violation>, std::string> run(std::uint64_t seed, Tally& tally, const Mutation& mutate,
                                                      bool tracing) {
   Random random(seed);
-  const Climate climate = draw_climate(random);
+  Climate climate = draw_climate(random);
+  climate.has_oddity = seed % 4 == 0;
   Setup setup = draw_setup(random, climate);
   if (mutate) {
     mutate(setup);

@@ -153,8 +153,7 @@ std::string ScriptCoverage::report() const {
   for (const auto& [line, reached] : is_reached) {
     text += reached ? "" : fmt::format("{}:{}: {}\n", line.file, line.number, line.code);
   }
-  const auto unreached = std::ranges::count(text, '\n');
-  return text + fmt::format("No seed reached {} of the scripts' {} lines of code.\n", unreached, is_reached.size());
+  return text;
 }
 
 }  // namespace redlock::sim

@@ -14,8 +14,8 @@ class ScriptCoverage {
   ScriptCoverage& operator=(const ScriptCoverage&) = delete;
   ~ScriptCoverage();
 
-  /// A line "<file>:<line>: <code>" for each line of `lib/redis/scripts` that has code and was not reached, and then a
-  /// total. A file that several scripts include counts as one.
+  /// A line "<file>:<line>: <code>" for each line of `lib/redis/scripts` that has code and was not reached.
+  /// A file that several scripts include counts as one.
   std::string report() const;
 
  private:

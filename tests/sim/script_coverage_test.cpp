@@ -16,7 +16,7 @@ std::string place_in_script(const std::string& file, std::string_view code) {
   for (std::string line; std::getline(stream, line) && line.find(code) == std::string::npos;) {
     ++number;
   }
-  return fmt::format("\n{}:{}: {}", file, number, code);
+  return fmt::format("{}:{}: {}", file, number, code);
 }
 
 TEST(ScriptCoverage, ListsALineByItsOwnFileUntilASeedReachesIt) {

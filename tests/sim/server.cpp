@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "protocol/keys.hpp"
+#include "redis/errors.hpp"
 #include "redis/scripts.hpp"
 #include "sim/describe.hpp"
 #include "testing/round_trip.hpp"
@@ -116,6 +117,13 @@ void Server::flush(bool by_swap) {
   ++memory_.calls[by_swap ? "swapdb" : "flushall"];
 }
 
+void Server::set_replica(bool is_replica) {
+  if (std::exchange(memory_.is_replica, is_replica) != is_replica) {
+    timeline_.note("n{} becomes a {}", node_, is_replica ? "replica" : "master");
+    ++memory_.calls["replicaof"];
+  }
+}
+
 void Server::flush_scripts() {
   timeline_.note("n{} loses its scripts", node_);
   memory_.scripts.clear();
@@ -143,6 +151,10 @@ core::BatchReply Server::execute(const core::Batch& batch, const core::Config& c
     core::Batch first_page = batch;
     std::get<core::command::Scan>(first_page.commands.front()).cursor = 0;
     return testing::round_trip(memory_, first_page, config, time()).answer;
+  }
+  if (is_full && (batch.is<core::command::Set>() || batch.is<core::command::Claim>())) {
+    const core::Failure full = redis::decode_error("OOM", config.key_prefix);
+    return {.replies = std::vector<core::Reply>(batch.commands.size(), full)};
   }
   testing::RoundTrip result = testing::round_trip(memory_, batch, config, time());
   for (std::size_t i = 0; timeline_.tracing() && i < batch.commands.size(); ++i) {

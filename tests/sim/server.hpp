@@ -39,6 +39,7 @@ class Server {
 
   Clock clock{.offset = start_of_world};
   bool scan_never_ends = false;
+  bool is_full = false;     ///< It then refuses every new lock, as a server does that has reached its maxmemory.
   Duration time_per_set{};  ///< Other commands take a multiple of it. With zero, the server has no limit.
 
   core::NodeTime time() const { return clock.read(timeline_.now()) / 1us; }
@@ -69,6 +70,9 @@ class Server {
   void flush(bool by_swap);
   /// A swap with a database that has what this one had at its last `save`.
   void swap_back();
+  /// REPLICAOF with a master that cannot be reached, so that it keeps its data, or REPLICAOF NO ONE.
+  void set_replica(bool is_replica);
+
   void flush_scripts();
   bool has_scripts() const;
   void stamp_long_ago() { memory_.stamp_long_ago(time()); }

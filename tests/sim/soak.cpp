@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/rare_branches.hpp"
 #include "sim/scenario.hpp"
 #include "sim/script_coverage.hpp"
 
@@ -62,8 +63,12 @@ int main(int argc, char** argv) try {
   }
   const redlock::sim::ScriptCoverage coverage;
   const int status = soak(*count, *first);
-  std::cout << coverage.report();
-  return status;
+  const std::string unreached = redlock::sim::unreached_branches() + coverage.report();
+  std::cout << (unreached.empty()
+                    ? fmt::format("They reached all {} rare branches of the engine, and every line of the scripts.\n",
+                                  redlock::core::rare_branches().size())
+                    : "No seed reached these:\n" + unreached);
+  return unreached.empty() ? status : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -31,7 +31,7 @@ std::map<std::string, Words> allowed_folders() {
                                                             {"engine", {"locks"}},
                                                             {"admin", {"waiting"}},
                                                             {"redis", {"protocol"}},
-                                                            {"address", {"base"}},
+                                                            {"address", {"protocol"}},
                                                             {"net", {}},
                                                             {"runtime", {"engine", "redis", "address", "net"}},
                                                             {"api", {"runtime", "admin"}},

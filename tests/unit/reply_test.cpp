@@ -304,6 +304,15 @@ TEST(Decode, FloorThatNoFenceCouldPassIsUnknown) {
       reply_at<core::ClaimVote>(decoded<command::Claim>("*1\r\n*2\r\n:4\r\n:9223372036854775807\r\n"), 0).floor);
 }
 
+TEST(Decode, NoTimeFromANodeOverflowsAsNanoseconds) {
+  const std::string centuries = ":100000000000000\r\n";
+  EXPECT_FALSE(reply_at<core::ClaimVote>(decoded<command::Claim>("*1\r\n*2\r\n:2\r\n" + centuries), 0).expires_in);
+  core::BatchReply answer;
+  EXPECT_FALSE(
+      Decoder().decode({.commands = {command::Sweep{}}}, read("*2\r\n" + centuries + ":0\r\n").value(), answer));
+  EXPECT_EQ(reply_at<core::Swept>(answer, 0).shortest_span, std::chrono::days(30));
+}
+
 TEST(Decode, MisshapenClaimIsRefused) {
   for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
                             "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:7\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
