@@ -29,7 +29,6 @@ class Scheduler {
   void retire(Machine& machine);
 
   std::size_t size() const { return size_; }
-  const Machine& oldest() const { return running_.front(); }
   std::vector<std::shared_ptr<Machine>> all() const;
 
   /// Advances the machine in the next `run`.

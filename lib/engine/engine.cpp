@@ -177,17 +177,6 @@ Stats Engine::stats() const {
   return stats;
 }
 
-std::size_t Engine::running() const { return parts_->dispatcher.scheduler.size(); }
-
-std::optional<Idle> Engine::idle() const {
-  const Scheduler& scheduler = parts_->dispatcher.scheduler;
-  const auto* const lease = running() == 1 ? dynamic_cast<const Holding*>(&scheduler.oldest()) : nullptr;
-  if (running() > 0 && lease == nullptr) {
-    return std::nullopt;
-  }
-  return Idle{.until = next_deadline(), .lease = lease ? &lease->state : nullptr};
-}
-
 bool Engine::holds_back_releases() const { return parts_->dispatcher.window.holds_back(Lane::leases); }
 
 std::vector<std::shared_ptr<const Bid>> Engine::lose_leases(std::string_view name) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,14 +14,7 @@
 namespace redlock::core {
 
 class Dispatcher;
-class LeaseState;
 struct LockParts;
-
-/// An engine that has nothing to do before its next deadline.
-struct Idle {
-  Instant until;
-  const LeaseState* lease = nullptr;  ///< Its one lease, if any. Valid until the next input.
-};
 
 /// A whole client, with no thread, socket or clock. It builds the parts of the core, and passes each input to the one
 /// that it is for. It is not thread-safe. The I/O thread, `FakeNodes` and the simulator each run it in *turns*:
@@ -84,12 +75,6 @@ class Engine {
 
   /// As of the latest input.
   Stats stats() const;
-
-  /// How many calls and leases there are.
-  std::size_t running() const;
-
-  /// Set if there is no call, and at most one lease.
-  std::optional<Idle> idle() const;
 
   /// Whether anything in `Lane::leases`, such as a clean-up, is waiting for room in the nodes' windows.
   bool holds_back_releases() const;

@@ -53,8 +53,6 @@ Loop::Loop() : base_(new_base(), event_base_free) {}
 
 void Loop::run_once() { event_base_loop(base_.get(), EVLOOP_ONCE); }
 
-void Loop::poll() { event_base_loop(base_.get(), EVLOOP_ONCE | EVLOOP_NONBLOCK); }
-
 IoEvent::IoEvent(Loop& loop, int fd, For what, std::function<void()> callback)
     : callback_(std::move(callback)),
       event_(event_new(loop.base_.get(), fd, flags_of(what), call_a_copy, &callback_), event_free) {

@@ -16,7 +16,7 @@ namespace redlock::net {
 /// The time since boot. Unlike the steady clock it counts a suspend, during which keys go on expiring.
 std::chrono::nanoseconds now();
 
-/// A libevent loop. It, and all that is built on it, belongs to one thread at a time.
+/// A libevent loop. It, and all that is built on it, belongs to one thread.
 class Loop {
  public:
   Loop();
@@ -24,10 +24,7 @@ class Loop {
   /// Blocks until something is ready, and runs its callbacks.
   void run_once();
 
-  /// Runs the callbacks of what is ready now.
-  void poll();
-
-  /// For one callback at a time to read into, since a caller's stack may be small. It is larger than any TLS record, so
+  /// For one callback at a time to read into. It is larger than any TLS record, so
   /// that none is left half read.
   std::span<char> buffer() { return buffer_; }
 

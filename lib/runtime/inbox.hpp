@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "calls/call.hpp"
-#include "runtime/loan.hpp"
+#include "runtime/transport.hpp"
 
 namespace redlock::detail {
 
@@ -16,7 +16,7 @@ class Inbox {
  public:
   enum class Entry { when_there_is_room, at_once, last };
 
-  explicit Inbox(Transport& transport, Loan& loan) : transport_(transport), loan_(loan) {}
+  explicit Inbox(Transport& transport) : transport_(transport) {}
 
   /// Takes the call, unless the last one has been put in before.
   bool put(std::shared_ptr<core::Call>& call, Entry entry) {
@@ -29,9 +29,6 @@ class Inbox {
     const bool was_empty = calls_.empty();
     calls_.push_back(std::move(call));
     if (was_empty) {
-      // The next thread finds a call here, and recalls nothing. So the loan must end before the lock is let go, or that
-      // thread could borrow the engine for a blocking call, and pass the call that it has just put here.
-      loan_.recall();
       lock.unlock();
       transport_.interrupt();
     }
@@ -41,7 +38,6 @@ class Inbox {
   /// `calls` must be empty. Swapping lets both sides keep their capacity.
   void take(std::vector<std::shared_ptr<core::Call>>& calls) {
     const std::scoped_lock lock(mutex_);
-    loan_.forget_recalls();
     calls.swap(calls_);
     emptied_.notify_all();
   }
@@ -51,7 +47,6 @@ class Inbox {
   static constexpr std::size_t room = 4096;
 
   Transport& transport_;
-  Loan& loan_;
   std::mutex mutex_;
   std::condition_variable emptied_;
   std::vector<std::shared_ptr<core::Call>> calls_;

@@ -1,6 +1,5 @@
 #include "runtime/network.hpp"
 
-#include <algorithm>
 #include <deque>
 #include <utility>
 
@@ -18,13 +17,6 @@ class Network final : public Transport {
   core::Instant now() const override { return core::Instant(net::now()); }
   core::Duration wall_time() const override { return std::chrono::system_clock::now().time_since_epoch(); }
   void interrupt() override { wakeup_.signal(); }
-
-  // OpenSSL raises SIGPIPE, and keeps its errors in a queue that belongs to the thread.
-  bool may_be_lent() const override {
-    return std::ranges::none_of(targets_, [](const Target& target) { return target.address.tls; });
-  }
-
-  void poll() override { loop_.poll(); }
 
   void wait(core::Engine& engine) override {
     timer_.set_no_later_than(engine.next_deadline().time_since_epoch());

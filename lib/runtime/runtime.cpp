@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <chrono>
 
 #include "calls/explain.hpp"
@@ -12,14 +11,6 @@
 
 namespace redlock::detail {
 namespace {
-
-// A connection that ends during a loan may be noticed this much later, and a borrower's signals may wait this long.
-constexpr core::Millis longest_loan{20};
-
-bool has_upkeep(const core::Turn& turn) {
-  return !turn.orders.empty() ||
-         std::ranges::any_of(turn.batches, [](const auto& batch) { return !batch->is_about_locks(); });
-}
 
 // Wakes the threads that wait for these calls, and removes their calls.
 void wake_callers(std::vector<std::shared_ptr<core::Call>>& ended, bool after_failures_too) {
@@ -51,8 +42,7 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
     : delivery_(std::make_shared<Delivery>(options)),
       transport_(std::move(transport)),
       engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
-      loan_(*transport_),
-      inbox_(*transport_, loan_),
+      inbox_(*transport_),
       callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
       io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
 
@@ -76,32 +66,23 @@ void Runtime::shut_down() {
 
 void Runtime::run_engine() {
   pthread_setname_np(pthread_self(), "redlock-io");
-  const bool may_lend = transport_->may_be_lent();
-  for (;;) {
+  do {
     transport_->wait(engine_);
-    inbox_.take(arrivals_);
-    if (!take_turn()) {
-      break;
-    }
-    if (const auto spare = may_lend && has_blocking_callers_ ? idle() : std::nullopt) {
-      has_blocking_callers_ = loan_.offer({std::min(spare->until, now() + longest_loan), spare->lease});
-    }
-  }
+  } while (take_turn());
   transport_->stop();
   engine_end_.set_value();
 }
 
 // Returns false after the last one.
 bool Runtime::take_turn() {
+  inbox_.take(arrivals_);
   const core::Instant time = now();
   engine_.on_wall_time(transport_->wall_time(), time);
   for (std::shared_ptr<core::Call>& call : arrivals_) {
-    has_blocking_callers_ = has_blocking_callers_ || call->caller != nullptr;
     submit_to_engine(std::move(call), time);
   }
   arrivals_.clear();
   core::Turn& turn = engine_.end_turn(time);
-  last_upkeep_ = has_upkeep(turn) ? time : last_upkeep_;
   for (const std::shared_ptr<core::Call>& call : turn.ended) {
     call->on_stop.reset();
   }
@@ -127,26 +108,6 @@ void Runtime::submit_to_engine(std::shared_ptr<core::Call> call, core::Instant t
     call->on_stop = std::make_shared<std::stop_callback<decltype(cancel)>>(call->stop, std::move(cancel));
   }
   engine_.submit(std::move(call), time);
-}
-
-// Nobody reads the sockets between two borrowers. A health check times its answer, so that must be read when it comes.
-std::optional<core::Idle> Runtime::idle() const {
-  const std::optional<core::Idle> spare = engine_.idle();
-  return spare && now() > last_upkeep_ + core::scheduling_slack ? spare : std::nullopt;
-}
-
-// A caller's thread can have a low priority. So it waits for the nodes only while no other call or lease depends on it.
-void Runtime::run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept {
-  // A signal handler that never returned would keep the engine for good.
-  const net::SignalsBlocked signals_blocked;
-  transport_->poll();
-  arrivals_.push_back(std::move(call));
-  take_turn();
-  while (!caller.has_ended() && engine_.running() == 1 && !loan_.is_recalled()) {
-    transport_->wait(engine_);
-    take_turn();
-  }
-  loan_.give_back(idle());
 }
 
 void Runtime::stop_engine() {
@@ -183,11 +144,7 @@ void Runtime::block_on(const std::shared_ptr<core::Call>& call, Limit limit) {
   BlockedCaller caller;
   call->caller = &caller;
   admit(*call, limit);
-  if (!is_forked() && loan_.borrow()) {
-    run_borrowed(call, caller);
-  } else {
-    pass_to_io_thread(call);
-  }
+  pass_to_io_thread(call);
   transport_->on_blocked([&](core::Duration span) { return caller.wait_for(span); });
   caller.wait();
   delivery_->stop_counting(*call);

@@ -16,8 +16,6 @@
 
 namespace redlock::detail {
 
-class BlockedCaller;
-
 /// What the copies of a `Client` and its leases share: the engine, and three threads. One runs the engine, one runs
 /// callbacks, and one has losses signalled, so that neither kind of user code can delay the other or a renewal.
 ///
@@ -97,8 +95,6 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   void run_engine();
   bool take_turn();
   void submit_to_engine(std::shared_ptr<core::Call> call, core::Instant time);
-  std::optional<core::Idle> idle() const;
-  void run_borrowed(std::shared_ptr<core::Call> call, BlockedCaller& caller) noexcept;
   void stop_engine();
   void shut_down();
   void admit(core::Call& call, Limit limit);
@@ -112,14 +108,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   const std::shared_ptr<Delivery> delivery_;
   const std::unique_ptr<Transport> transport_;
   core::Engine engine_;
-  Loan loan_;
   Inbox inbox_;
 
-  // These belong to the thread that runs the engine.
+  // These belong to the I/O thread.
   std::vector<std::shared_ptr<core::Call>> arrivals_;
   Tasks tasks_;
-  core::Instant last_upkeep_;
-  bool has_blocking_callers_ = false;
 
   Worker callbacks_;
   LossSignals signals_;

@@ -25,13 +25,7 @@ class Transport {
   /// for the call's result for at most that much real time.
   virtual void on_blocked(const std::function<bool(core::Duration)>& /*ends_within*/) {}
 
-  /// Whether a caller's thread may run the engine.
-  virtual bool may_be_lent() const { return false; }
-
-  // For the thread that runs the engine.
-
-  /// Reports what has happened, and does not block. Only a transport that may be lent needs it.
-  virtual void poll() {}
+  // For the I/O thread.
 
   /// Blocks until a node does something, the engine's deadline comes, or there is an interrupt. It may return sooner.
   /// Only here does it report to the engine.

@@ -181,11 +181,6 @@ void Judge::on_ending(const Client& client, const Call& call) {
 
 // A process that is running takes its next turn at the engine's deadline. So these hold however it is paused.
 void Judge::on_turn_ended(Client& client) {
-  // A loan leaves the sockets unread, so a call would wait for its end.
-  if (client.engine().idle() &&
-      !std::ranges::all_of(client.active(), [](const Call* call) { return call->ended.has_value(); })) {
-    fail("deadlines", fmt::format("{} counts as idle with a call under way", client.name()));
-  }
   const core::Instant now = client.now();
   const core::Instant next_turn = client.engine().next_deadline_of_calls();
   if (client.engine().next_deadline() <= now) {
