@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 
 #include "base/assert.hpp"
@@ -16,7 +17,7 @@ namespace redlock::core {
 struct RareBranch {
   const char* file;
   int line;
-  std::atomic<bool> is_reached = false;
+  std::atomic<std::uint64_t> times_reached = 0;
 };
 
 /// Every mark in the program. It is filled before `main` begins.
@@ -39,7 +40,7 @@ inline RareBranch* const rare_branch = &rare_branches().emplace_back(file.text.d
 template <FileName file, int line>
 bool reach() {
   if constexpr (asserts_are_on) {
-    rare_branch<file, line>->is_reached.store(true, std::memory_order_relaxed);
+    rare_branch<file, line>->times_reached.fetch_add(1, std::memory_order_relaxed);
   }
   return true;
 }

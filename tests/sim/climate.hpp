@@ -31,7 +31,7 @@ Client& pick_client(World& world);
 void schedule_faults(World& world, const Climate& climate);
 void schedule_calls(World& world, const Climate& climate);
 
-/// Once, during the storm, something happens to the nodes that is no failure, such as a user's data under a lock's
+/// Once, during the storm, something unusual happens, such as a user's data under a lock's
 /// name.
 void schedule_oddity(World& world, const Climate& climate);
 void undo_oddity(World& world, const Climate& climate);

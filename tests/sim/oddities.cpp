@@ -1,11 +1,13 @@
-// What other programs and operators do to the nodes. No guarantee is about these, so each has a name of its own to
-// lock, and is undone when the faults stop. They lead the engine and the scripts into branches that no fault does.
+// Things that lead the engine and the scripts into branches which random faults do not reach. Most are done by other
+// programs or by operators, and no guarantee is about those. So they concern a name of their own, and are undone when
+// the faults stop. Add one here when `scripts/soak --coverage` lists a branch.
 
 #include <fmt/format.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -21,6 +23,20 @@ using keys::side_key;
 
 constexpr const char* odd_name = "odd";
 
+std::function<void(Call&)> release_at_once(Client& client) {
+  return [&client](Call& lease) {
+    if (lease.granted()) {
+      client.release(lease);
+    }
+  };
+}
+
+void cut_off(World& world, Client& client, Duration span) {
+  for (Node node = 0; node < world.size(); ++node) {
+    client.link(node).partition(span);
+  }
+}
+
 struct Oddity {
   World& world;
   const Climate& climate;
@@ -30,10 +46,27 @@ struct Oddity {
     return world.random.percent(50) ? all : all.where([this](Node) { return world.random.percent(50); });
   }
 
+  core::Request plain_lock() const { return {.names = {odd_name}, .terms = {.ttl = climate.unit, .stop_margin = {}}}; }
+
+  /// Takes the name, and passes on the lease if that is granted. It is released after one ttl in any case.
+  void with_lease(const std::function<void(World&, Client&, Call&)>& use) const {
+    Client& client = pick_client(world);
+    client.acquire(plain_lock(), [&world = world, &client, use](Call& lease) {
+      if (lease.granted()) {
+        use(world, client, lease);
+        world.timeline.in(lease.request.value().terms.ttl, [&client, &lease] {
+          if (!lease.released) {
+            client.release(lease);
+          }
+        });
+      }
+    });
+  }
+
   /// Several clients try the name for a while, in each way that meets a key differently.
   void try_name(std::initializer_list<bool> fenced) const {
     for (int left = 4; left > 0; --left) {
-      core::Request request{.names = {odd_name}, .terms = {.ttl = climate.unit, .stop_margin = {}}};
+      core::Request request = plain_lock();
       request.fenced = world.random.pick(fenced);
       request.wait = climate.unit * world.random.pick({0, 0, 1}) / 2;
       if (world.random.percent(30)) {
@@ -42,11 +75,7 @@ struct Oddity {
       world.timeline.in(world.random.up_to(climate.unit / 2), [&world = world, request] {
         Client& client = pick_client(world);
         client.query(admin::inspect(client.dispatcher(), odd_name), 1);
-        client.acquire(request, [&client](Call& lease) {
-          if (lease.granted()) {
-            client.release(lease);
-          }
-        });
+        client.acquire(request, release_at_once(client));
       });
     }
   }
@@ -117,14 +146,16 @@ void leave_a_strangers_note(const Oddity& oddity) {
   const Millis life = oddity.climate.unit;
   const std::string note = fmt::format("3 {0} {0} confirmed x=far:1,y=far:2,z=far:3 guarded", life.count());
   for (const Node node : oddity.some_nodes()) {
-    world.server(node).data().zadd(side_key(keys::notes), (world.server(node).time() / 1000) + life.count(), note);
-    world.server(node).data().pexpire(side_key(keys::notes), life.count());
+    const std::int64_t end = (world.server(node).time() / 1000) + life.count();
+    world.server(node).data().zadd(side_key(keys::notes), end, note);
+    world.server(node).data().pexpireat(side_key(keys::notes), end);
   }
   make_calls(world, oddity.climate, add_random_client(world, oddity.climate));
 }
 
+// The stamp that the simulator makes up for the first release would look like one that has come back with a snapshot.
 void make_replicas(const Oddity& oddity) {
-  for (const Node node : oddity.some_nodes()) {
+  for (const Node node : oddity.climate.mixes_clients ? core::NodeSet() : oddity.some_nodes()) {
     oddity.world.server(node).set_replica(true);
   }
   oddity.try_name({false, true});
@@ -137,16 +168,123 @@ void fill_the_nodes(const Oddity& oddity) {
   oddity.try_name({false, true});
 }
 
-constexpr std::array oddities{
-    store_data_under_the_name, spoil_a_record,     raise_floors_far,       raise_floors_far, fill_the_floors,
-    fill_the_count_of_checks,  leave_many_records, leave_a_strangers_note, make_replicas,    fill_the_nodes};
+// The rest are ordinary faults, but at moments that chance alone would hardly hit.
+
+// The release has to be sent again, and the plain SET, which needs no script, overtakes it.
+void lose_scripts_before_a_release(const Oddity& oddity) {
+  oddity.with_lease([request = oddity.plain_lock()](World& world, Client& client, Call& lease) {
+    for (Node node = 0; node < world.size(); ++node) {
+      world.server(node).flush_scripts();
+    }
+    client.release(lease);
+    client.acquire(request, release_at_once(client));
+  });
+}
+
+// One node does not answer the first swap. While that one is waited for, another goes away that has answered.
+void lose_a_voter_between_two_swaps(const Oddity& oddity) {
+  oddity.with_lease([unit = oddity.climate.unit](World& world, Client& client, Call& lease) {
+    if (!client.traits().first_release) {
+      client.link(0).partition(unit / 2);
+      client.hand_over(core::Handover::Goal::detach, lease);
+      world.timeline.in(world.random.up_to(core::scheduling_slack), [&world, &client, unit] {
+        client.link(world.size() - 1).partition(unit / 2);
+        client.link(world.size() - 1).reset(false);
+      });
+    }
+  });
+}
+
+// The first extensions fill the window. The nodes answer those late, and the next ones not at all.
+void stall_behind_many_extensions(const Oddity& oddity) {
+  oddity.with_lease([unit = oddity.climate.unit](World& world, Client& client, Call& lease) {
+    const Duration stall = Duration(client.config().node_timeout) / 4;
+    cut_off(world, client, stall);
+    client.extend(lease, unit).on_end = [&world, &client, stall](Call&) { cut_off(world, client, 4 * stall); };
+    for (int left = 12; left > 0; --left) {
+      client.extend(lease, unit);
+    }
+  });
+}
+
+// The grant and the close come in one turn, so the lease never reaches its caller.
+void close_just_after_a_grant(const Oddity& oddity) {
+  World& world = oddity.world;
+  Client& client = pick_client(world);
+  const Duration pause = Duration(client.config().node_timeout) / 2;
+  client.acquire(oddity.plain_lock(), release_at_once(client));
+  world.timeline.in(world.setup.turn_delay + 1ns, [&client, pause] { client.pause(pause); });
+  world.timeline.in(pause, [&client] { client.close(); });
+  add_random_client(world, oddity.climate);
+}
+
+// The adopter's votes are there, but it reads them only when the lease would have run out.
+void pause_during_an_adoption(const Oddity& oddity) {
+  oddity.with_lease([unit = oddity.climate.unit](World& world, Client& client, Call& lease) {
+    if (!client.traits().first_release) {
+      client.hand_over(core::Handover::Goal::detach, lease, [&world, &client, unit](Call& detach) {
+        if (detach.handle) {
+          client.hand_over(core::Handover::Goal::adopt, detach, release_at_once(client));
+          world.timeline.in(world.setup.turn_delay + 1ns, [&client, unit] { client.pause(unit); });
+        }
+      });
+    }
+  });
+}
+
+// The nodes refuse the SET, and go silent before they are asked whether its key is data.
+void go_silent_behind_data(const Oddity& oddity) {
+  World& world = oddity.world;
+  for (Node node = 0; node < world.size(); ++node) {
+    world.server(node).data().set(odd_name, "data");
+  }
+  Client& client = pick_client(world);
+  core::Request request = oddity.plain_lock();
+  request.outage_wait = client.config().node_timeout / 2;
+  client.acquire(request, release_at_once(client));
+  world.timeline.in(2 * world.setup.latency,
+                    [&world, &client] { cut_off(world, client, client.config().node_timeout); });
+}
+
+// A newcomer stays for a record whose key keeps vanishing, and whose holder then turns out to be alive.
+void renew_a_record_with_no_key(const Oddity& oddity) {
+  World& world = oddity.world;
+  const auto write_version = [&world, span = oddity.climate.unit / 2](int version) {
+    for (Node node = 0; node < world.size(); ++node) {
+      world.server(node).data().set(side_key(keys::record, odd_name),
+                                    fmt::format("token {} {} 0", version, span.count()));
+    }
+  };
+  write_version(1);
+  Client& client = add_random_client(world, oddity.climate);
+  client.acquire(oddity.plain_lock(), release_at_once(client));
+  world.timeline.in(oddity.climate.unit / 4, [write_version] { write_version(2); });
+}
+
+constexpr std::array oddities{store_data_under_the_name,
+                              spoil_a_record,
+                              raise_floors_far,
+                              raise_floors_far,
+                              fill_the_floors,
+                              fill_the_count_of_checks,
+                              leave_many_records,
+                              leave_a_strangers_note,
+                              make_replicas,
+                              fill_the_nodes,
+                              lose_scripts_before_a_release,
+                              lose_a_voter_between_two_swaps,
+                              stall_behind_many_extensions,
+                              close_just_after_a_grant,
+                              pause_during_an_adoption,
+                              go_silent_behind_data,
+                              renew_a_record_with_no_key};
 
 }  // namespace
 
 void schedule_oddity(World& world, const Climate& climate) {
   const auto oddity = oddities.at(world.random.below(oddities.size()));
   world.timeline.in(world.random.up_to(climate.length), [&world, &climate, oddity] {
-    world.timeline.note("something odd is done to the nodes");
+    world.timeline.note("something odd happens");
     oddity({world, climate});
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/mutations.hpp"
+#include "sim/rare_branches.hpp"
 #include "sim/scenario.hpp"
 
 namespace redlock::sim {
@@ -10,13 +11,9 @@ namespace {
 
 using core::Verdict;
 
-constexpr std::uint64_t parts = 2;
-
-class Seeds : public ::testing::TestWithParam<std::uint64_t> {};
-
-TEST_P(Seeds, KeepEveryGuarantee) {
+TEST(Seeds, KeepEveryGuarantee) {
   Tally tally;
-  for (std::uint64_t seed = 1 + GetParam(); seed <= SIM_SEEDS; seed += parts) {
+  for (std::uint64_t seed = 1; seed <= SIM_SEEDS; ++seed) {
     const auto violation = run_seed(seed, tally);
     ASSERT_FALSE(violation) << trace_seed(seed) << "Replay it with: scripts/soak 1 " << seed;
   }
@@ -25,6 +22,8 @@ TEST_P(Seeds, KeepEveryGuarantee) {
     return;
   }
 
+  EXPECT_GT(core::rare_branches().size(), 0U);
+  EXPECT_EQ(branches_reached_less_than(1), "") << "Reach these from oddities.cpp, or delete them.";
   EXPECT_GT(std::ranges::min(tally.grants), 0U) << "a kind of lock was never granted";
   EXPECT_GT(std::ranges::min(tally.batches), 0U) << "a kind of command never travelled in a batch";
   for (const Verdict verdict : {Verdict::restored, Verdict::queued, Verdict::low_fence, Verdict::recorded}) {
@@ -52,8 +51,6 @@ TEST_P(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.grants_after_rollbacks, 0U);
   EXPECT_GT(tally.grants_to_first_release, 0U);
 }
-
-INSTANTIATE_TEST_SUITE_P(Simulator, Seeds, ::testing::Range<std::uint64_t>(0, parts));
 
 TEST(Simulator, ASeedAlwaysTellsTheSameStory) {
   EXPECT_EQ(trace_seed(7), trace_seed(7));

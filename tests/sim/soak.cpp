@@ -63,7 +63,8 @@ int main(int argc, char** argv) try {
   }
   const redlock::sim::ScriptCoverage coverage;
   const int status = soak(*count, *first);
-  const std::string unreached = redlock::sim::unreached_branches() + coverage.report();
+  std::cout << "The rarest branches of the engine:\n" << redlock::sim::branches_reached_less_than(10);
+  const std::string unreached = redlock::sim::branches_reached_less_than(1) + coverage.report();
   std::cout << (unreached.empty()
                     ? fmt::format("They reached all {} rare branches of the engine, and every line of the scripts.\n",
                                   redlock::core::rare_branches().size())
