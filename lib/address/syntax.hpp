@@ -3,7 +3,6 @@
 // The steps from a node list to its addresses. The list is split into words, a URL or a redis-cli line becomes a draft,
 // and the draft's options complete it.
 
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "admin/calls.hpp"
-#include "admin/coverage.hpp"
-#include "admin/node_checks.hpp"
+#include "admin/findings.hpp"
 #include "group/node_group.hpp"
 
 namespace redlock::admin {
@@ -22,7 +21,7 @@ class Diagnosing final : public QueryFor<Diagnosis> {
 
  private:
   std::optional<core::Command> question_for(core::Node node) override {
-    if (step_ > 0 && !diagnoses_[node].latency) {
+    if (step_ > 0 && !result_.nodes[node].latency) {
       return std::nullopt;
     }
     return step_ == 0 ? core::Command(core::command::ReadClock{}) : core::command::Probe{};
@@ -34,22 +33,16 @@ class Diagnosing final : public QueryFor<Diagnosis> {
       return;
     }
     std::ranges::sort(offsets_);
-    for (core::Node node = 0; node < diagnoses_.size(); ++node) {
-      NodeChecks checks(config(), diagnoses_[node]);
-      checks.check_state(answers_[node]);
-      checks.check_calls(nodes_.guard().risky_calls(node));
-      if (const auto* const settings = answers_[node].as<Settings>()) {
-        checks.check_settings(*settings);
-        checks.check_rights(*settings);
-        checks.check_floors(*settings, std::max(shared_floor(), median_time()));
-      }
-      if (const std::optional<microseconds> offset = diagnoses_[node].clock_offset) {
-        checks.check_clock(*offset - offsets_[offsets_.size() / 2]);
-      }
+    const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
+    const core::NodeTime median_time = (std::chrono::floor<microseconds>(clock_.wall_time(now())) + offset).count();
+    const Usual usual{.fence = std::max(shared_floor(), median_time), .clock_offset = offset};
+    for (const core::Node node : nodes_.all()) {
+      check_node(config(), answers_[node], nodes_.guard().risky_calls(node), usual, result_.nodes[node]);
+      result_.usable += result_.nodes[node].usable ? 1U : 0U;
     }
-    check_shared_floor();
+    check_lead_of_fences(microseconds(shared_floor() - median_time));
     check_clients();
-    coverage_ = coverage_of(nodes_, answers_);
+    add_coverage(nodes_, answers_, result_);
     finish();
   }
 
@@ -64,18 +57,14 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     return floors[std::min<std::size_t>(quorum_.size() - 1, 1)];
   }
 
-  core::NodeTime median_time() const {
-    const microseconds offset = offsets_.empty() ? 0us : offsets_[offsets_.size() / 2];
-    return (std::chrono::floor<microseconds>(clock_.wall_time(now())) + offset).count();
-  }
-
-  void check_shared_floor() {
-    if (const microseconds lead(shared_floor() - median_time()); lead > config().max_ttl) {
-      findings_.push_back({.severity = Severity::warning,
-                           .message = fmt::format(
-                               "fences are {} s ahead of the nodes' clocks, as after those were set back. Until they "
-                               "catch up, only the nodes' memory keeps fences rising: restart them only one at a time",
-                               lead / 1s)});
+  void check_lead_of_fences(microseconds lead) {
+    if (lead > config().max_ttl) {
+      result_.findings.push_back(
+          {.severity = Severity::warning,
+           .message =
+               fmt::format("fences are {} s ahead of the nodes' clocks, as after those were set back. Until they "
+                           "catch up, only the nodes' memory keeps fences rising: restart them only one at a time",
+                           lead / 1s)});
     }
   }
 
@@ -91,15 +80,15 @@ class Diagnosing final : public QueryFor<Diagnosis> {
       }
       if (reason.empty()) {
         agreeing.push_back(note);
-      } else if (std::ranges::count(findings_, reason, &Finding::message) == 0) {
-        findings_.push_back({.severity = Severity::unsafe, .message = std::move(reason)});
+      } else if (std::ranges::count(result_.findings, reason, &Finding::message) == 0) {
+        result_.findings.push_back({.severity = Severity::unsafe, .message = std::move(reason)});
       }
     }
   }
 
   void note_clocks() {
     for (const Answer& answer : answers_) {
-      NodeDiagnosis& node = diagnoses_.emplace_back();
+      NodeDiagnosis& node = result_.nodes.emplace_back();
       if (!answer.reply || answer.status.state == NodeState::down) {
         continue;
       }
@@ -113,19 +102,9 @@ class Diagnosing final : public QueryFor<Diagnosis> {
     }
   }
 
-  Result<Diagnosis> take_value() override {
-    const auto usable = static_cast<std::size_t>(std::ranges::count_if(diagnoses_, &NodeDiagnosis::usable));
-    return Diagnosis{.quorum = quorum_.size(),
-                     .usable = usable,
-                     .nodes = std::move(diagnoses_),
-                     .findings = std::move(findings_),
-                     .checked = std::move(coverage_.checked),
-                     .unchecked = std::move(coverage_.unchecked)};
-  }
+  Result<Diagnosis> take_value() override { return std::move(result_); }
 
-  Coverage coverage_;
-  std::vector<Finding> findings_;
-  std::vector<NodeDiagnosis> diagnoses_;
+  Diagnosis result_{.quorum = quorum_.size()};
   std::vector<microseconds> offsets_;
 };
 

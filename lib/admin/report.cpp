@@ -21,6 +21,18 @@ std::optional<Time> take_time(std::string_view& text) {
   return time.count() >= 0 && time <= std::chrono::seconds(8'000'000'000) ? std::optional<Time>(time) : std::nullopt;
 }
 
+// Nothing for another library's token.
+std::optional<Holder::Owner> owner_of(std::string_view token) {
+  const std::string_view random = core::take_field(token, ':');
+  const std::string_view host = core::take_field(token, ':');
+  const std::int64_t pid = core::take_number(token, ':');
+  const std::optional<Time> since = take_time<std::chrono::milliseconds>(token);
+  if (random.size() != 32 || pid < 0 || !since || !token.empty()) {
+    return std::nullopt;
+  }
+  return Holder::Owner{.host = std::string(host), .pid = pid, .since = *since};
+}
+
 std::vector<Holder> merge_holders(const std::vector<NodeView>& views, core::Quorum quorum) {
   // The copies are kept by node, since SCAN can return a key twice.
   std::map<std::tuple<Holder::Kind, int, std::string_view>, std::map<Node, const Holder*>> copies;
@@ -88,17 +100,6 @@ LockState judge(const LockReport& report, const std::vector<NodeView>& views, co
 }
 
 }  // namespace
-
-std::optional<Holder::Owner> owner_of(std::string_view token) {
-  const std::string_view random = core::take_field(token, ':');
-  const std::string_view host = core::take_field(token, ':');
-  const std::int64_t pid = core::take_number(token, ':');
-  const std::optional<Time> since = take_time<std::chrono::milliseconds>(token);
-  if (random.size() != 32 || pid < 0 || !since || !token.empty()) {
-    return std::nullopt;
-  }
-  return Holder::Owner{.host = std::string(host), .pid = pid, .since = *since};
-}
 
 void add_to(NodeView& view, const core::Entry& entry) {
   using Type = core::Entry::Type;

@@ -2,9 +2,7 @@
 
 // Turns the entries that the nodes have stored into the public reports.
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "admin/query.hpp"
@@ -12,9 +10,6 @@
 #include "redlock/inspect.hpp"
 
 namespace redlock::admin {
-
-/// Nothing for another library's token.
-std::optional<Holder::Owner> owner_of(std::string_view token);
 
 void add_to(NodeView& view, const core::Entry& entry);
 

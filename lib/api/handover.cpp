@@ -1,14 +1,12 @@
 // The calls of `Lease` and `Client` that hand a lock over.
 
-#include "locks/handover.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "api/handle.hpp"
 #include "api/lease_call.hpp"
-#include "api/moved_from.hpp"
 #include "api/validate.hpp"
+#include "locks/handover.hpp"
 #include "redlock/client.hpp"
 
 namespace redlock {

@@ -1,14 +1,13 @@
-#include "redlock/lease.hpp"
-
 #include <utility>
 
 #include "api/access.hpp"
-#include "api/moved_from.hpp"
+#include "api/lease_call.hpp"
 #include "api/validate.hpp"
 #include "calls/explain.hpp"
 #include "leases/holding.hpp"
 #include "leases/release.hpp"
 #include "leases/renewal.hpp"
+#include "redlock/lease.hpp"
 #include "runtime/runtime.hpp"
 
 namespace redlock {

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <thread>
 #include <tuple>
 #include <utility>
 
 #include "api/access.hpp"
 #include "calls/explain.hpp"
 #include "leases/holding.hpp"
+#include "redlock/callback.hpp"
 #include "redlock/lease.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/runtime.hpp"
 
 namespace redlock::detail {
@@ -46,5 +49,15 @@ class LeaseCall final : public core::CallFor<Lease, Base> {
 
   std::weak_ptr<Runtime> owner_;
 };
+
+/// Fails an async call of a moved-from lease, which has no client, and so no executor.
+template <class T>
+void report_moved_from(Callback<Result<T>> callback) {
+  if (callback) {
+    std::thread([callback = std::move(callback)]() mutable {
+      Hooks(Options{}).call_safely([&] { callback(tl::unexpected(core::lease_lost())); });
+    }).detach();
+  }
+}
 
 }  // namespace redlock::detail

@@ -1,6 +1,5 @@
 // The C functions for elections.
 
-#include <optional>
 #include <string>
 #include <utility>
 

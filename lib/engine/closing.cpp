@@ -31,7 +31,8 @@ void Closing::advance() {
   if (nodes_.quorum().is_met_by(done)) {
     deadline_ = std::min(deadline_, now() + scheduling_slack);
   }
-  done != connected&& now() < deadline_ ? wake_at(deadline_) : finish();
+  const bool is_over = done == connected || now() >= deadline_;
+  is_over ? finish() : wake_at(deadline_);
 }
 
 }  // namespace redlock::core

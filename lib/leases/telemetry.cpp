@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "base/text.hpp"
 #include "leases/holding.hpp"
@@ -17,18 +17,9 @@ void observe(Histogram& histogram, std::chrono::duration<double> duration) {
   histogram.sum += duration;
 }
 
-const char* explain(LossReason reason) {
-  switch (reason) {
-    case LossReason::expired:
-      return "it was not renewed in time";
-    case LossReason::taken:
-      return "a quorum of nodes no longer had its key";
-    case LossReason::max_hold:
-      return "it reached max_hold";
-    default:
-      return "its client was closed";
-  }
-}
+// In the order of `LossReason`.
+constexpr std::array loss_causes{"it was not renewed in time", "a quorum of nodes no longer had its key",
+                                 "it reached max_hold", "its client was closed"};
 
 std::string label_of(const Holding& lease) {
   const std::string& context = *lease.terms.context;
@@ -64,7 +55,8 @@ void Telemetry::on_lost(const Holding& lease, LossReason reason) {
   if (Event* const event = emit(Event::Kind::lost, lease, at, clock_.now() - lease.granted_at)) {
     event->loss = reason;
   }
-  journal_.log(LogLevel::error, fmt::format("the lease on {} was lost: {}", label_of(lease), explain(reason)));
+  const char* const cause = loss_causes.at(static_cast<std::size_t>(reason));
+  journal_.log(LogLevel::error, fmt::format("the lease on {} was lost: {}", label_of(lease), cause));
 }
 
 void Telemetry::on_released(const Holding& lease, Instant at, bool in_time, const std::optional<Error>& error) {

@@ -1,7 +1,7 @@
 #include "records/record_expiry.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <array>
 
 #include "base/rare_branch.hpp"
 
@@ -26,15 +26,8 @@ std::size_t RecordExpiry::bytes_of(const Entries::value_type& entry) {
 }
 
 bool RecordExpiry::has_room_for(Cause cause) const {
-  switch (cause) {
-    case Cause::in_the_way:
-      return bytes_ < max_bytes / 4;
-    case Cause::overdue:
-      return bytes_ < max_bytes / 4 * 3;
-    case Cause::keyless:
-      break;
-  }
-  return bytes_ < max_bytes;
+  constexpr std::array<std::size_t, 3> quarters_for{1, 3, 4};
+  return bytes_ < max_bytes / 4 * quarters_for.at(static_cast<std::size_t>(cause));
 }
 
 void RecordExpiry::erase(Entries::iterator entry) {

@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cstring>
 #include <new>
-#include <utility>
 
 namespace redlock::redis {
 namespace {

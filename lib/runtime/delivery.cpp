@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t max_pending_calls = 100'000;
 
-thread_local const Delivery* running_here = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+thread_local const Delivery* running_here = nullptr;
 
 Error too_many_calls() { return {Errc::overloaded, "100,000 calls are pending. Let some finish before making more."}; }
 

@@ -3,48 +3,22 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <cstdint>
-#include <deque>
-#include <iterator>
-#include <mutex>
-#include <vector>
+#include <cstddef>
+#include <utility>
 
 namespace redlock::detail {
+namespace {
 
-class LossSignals::Queue {
- public:
-  void post(Tasks& signals) {
-    {
-      const Lock lock(mutex_);
-      std::ranges::move(signals, std::back_inserter(waiting_));
-    }
-    changed_.notify_one();
-  }
+class LossSignals final : public TaskQueue {
+  /// While this many callbacks have not returned, further signals wait for one of them.
+  static constexpr std::size_t max_runners = 1024;
 
-  void stop() {
-    {
-      const Lock lock(mutex_);
-      stopping_ = true;
-    }
-    changed_.notify_one();
-  }
+  // One runner fires far more than `pace` signals in a `tick`, unless their callbacks are slow.
+  static constexpr std::chrono::milliseconds tick{1};
+  static constexpr std::uint64_t pace = 32;
 
-  void flush() {
-    Lock lock(mutex_);
-    drained_.wait(lock, [this] { return is_drained(); });
-  }
-
-  bool is_over() {
-    const Lock lock(mutex_);
-    return stopping_ && is_drained();
-  }
-
-  /// The life of the lasting thread. It outlasts every runner, and so keeps the queue alive for them.
-  void supervise() {
-    pthread_setname_np(pthread_self(), "redlock-lost");
-    served_here = this;
+  /// The supervisor outlasts every runner, and so keeps the queue alive for them.
+  void serve() override {
     Lock lock(mutex_);
     while (!stopping_ || !waiting_.empty() || runners_ > 0 || !ended_.empty()) {
       if (waiting_.empty() && ended_.empty()) {
@@ -64,25 +38,19 @@ class LossSignals::Queue {
     }
   }
 
- private:
-  using Lock = std::unique_lock<std::mutex>;
-
-  // One runner fires far more than `pace` signals in a `tick`, unless their callbacks are slow.
-  static constexpr std::chrono::milliseconds tick{1};
-  static constexpr std::uint64_t pace = 32;
-
-  bool is_drained() const { return waiting_.empty() && firing_ == 0; }
+  /// Signals end in any order, so the count of those that have ended shows nothing until it is all of them.
+  bool have_run(std::uint64_t /*count*/) const override { return finished_ == posted_; }
 
   /// Looks on for one tick. A runner that is outside any callback lacks only a processor, which no new thread can mend.
   bool is_held_up(Lock& lock) {
     const std::uint64_t before = taken_;
     changed_.wait_for(lock, tick, [this] { return runners_ == 0; });
-    return taken_ - before < pace && firing_ == runners_;
+    return taken_ - before < pace && taken_ - finished_ == runners_;
   }
 
   /// One more for each tick would add up the delays of many slow callbacks. What fails is tried again after a tick.
   void double_runners(Lock& lock) {
-    std::size_t wanted = std::min({runners_, waiting_.size(), max_runners - runners_});
+    std::size_t wanted = std::min({runners_, waiting_.size() - next_, max_runners - runners_});
     while (wanted > 0 && !waiting_.empty() && start_runner(lock)) {
       --wanted;
     }
@@ -90,7 +58,7 @@ class LossSignals::Queue {
 
   bool start_runner(Lock& lock) {
     const auto body = [](void* queue) -> void* {
-      static_cast<Queue*>(queue)->run();
+      static_cast<LossSignals*>(queue)->run();
       return nullptr;
     };
     ++runners_;
@@ -104,7 +72,7 @@ class LossSignals::Queue {
 
   /// The life of a runner, which has its name and its signal mask from the supervisor.
   void run() {
-    served_here = this;
+    adopt_this_thread();
     Lock lock(mutex_);
     // If the queue has kept its pace without this runner, it is spare. So those that a busy machine caused end soon.
     for (bool is_spare = false; !is_spare && !waiting_.empty();) {
@@ -118,55 +86,28 @@ class LossSignals::Queue {
   }
 
   void fire_next(Lock& lock) {
-    std::shared_ptr<core::Task> signal = std::move(waiting_.front());
-    waiting_.pop_front();
+    std::shared_ptr<core::Task> signal = std::move(waiting_[next_]);
+    if (++next_ == waiting_.size()) {
+      waiting_ = Tasks();
+      next_ = 0;
+    }
     ++taken_;
-    ++firing_;
     lock.unlock();
     std::exchange(signal, {})->run();
     lock.lock();
-    --firing_;
-    if (is_drained()) {
-      drained_.notify_all();
+    if (++finished_ == posted_) {
+      progressed_.notify_all();
     }
   }
 
-  std::mutex mutex_;
-  std::condition_variable changed_;  ///< Only the supervisor waits for it.
-  std::condition_variable drained_;
-  std::deque<std::shared_ptr<core::Task>> waiting_;
   std::vector<pthread_t> ended_;  ///< Runners that are yet to be joined.
+  std::size_t next_ = 0;          ///< The first of `waiting_` that no runner has taken.
   std::uint64_t taken_ = 0;
   std::size_t runners_ = 0;
-  std::size_t firing_ = 0;
-  bool stopping_ = false;
 };
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-thread_local const LossSignals::Queue* LossSignals::served_here = nullptr;
+}  // namespace
 
-LossSignals::LossSignals() : queue_(std::make_shared<Queue>()), supervisor_([queue = queue_] { queue->supervise(); }) {}
-
-void LossSignals::post(Tasks& signals) {
-  if (!signals.empty()) {
-    queue_->post(signals);
-    signals.clear();
-  }
-}
-
-void LossSignals::stop(bool wait_for_them) {
-  queue_->stop();
-  if (supervisor_.joinable()) {
-    wait_for_them ? supervisor_.join() : supervisor_.detach();
-  }
-}
-
-void LossSignals::Progress::flush() const {
-  if (!is_this_thread()) {
-    queue_->flush();
-  }
-}
-
-bool LossSignals::Progress::is_over() const { return queue_->is_over(); }
+std::shared_ptr<TaskQueue> loss_signals() { return std::make_shared<LossSignals>(); }
 
 }  // namespace redlock::detail

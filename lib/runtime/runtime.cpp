@@ -8,6 +8,7 @@
 #include "net/signals.hpp"
 #include "runtime/blocked_caller.hpp"
 #include "runtime/entropy.hpp"
+#include "runtime/loss_signals.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -43,7 +44,9 @@ Runtime::Runtime(core::Config config, std::unique_ptr<Transport> transport, cons
       transport_(std::move(transport)),
       engine_(std::move(config), system_entropy(), now(), transport_->wall_time()),
       inbox_(*transport_),
-      callbacks_("redlock-calls", [delivery = delivery_](auto task) { delivery->execute(std::move(task)); }),
+      callbacks_("redlock-calls",
+                 tasks_in_order([delivery = delivery_](auto task) { delivery->execute(std::move(task)); })),
+      signals_("redlock-lost", loss_signals()),
       io_thread_(net::start_thread_without_signals([this] { run_engine(); })) {}
 
 void Runtime::shut_down() {
@@ -57,7 +60,7 @@ void Runtime::shut_down() {
     delivery_->hooks.run_all();
   } else if (is_signal_thread()) {
     // The wait has a limit, since a callback or a hook may be waiting for this thread in a stop callback's destructor.
-    callbacks_.progress().flush(std::chrono::seconds(1));
+    callbacks_.queue->flush(std::chrono::seconds(1));
   }
   const bool may_wait = !is_own_thread();
   signals_.stop(may_wait);
@@ -183,10 +186,10 @@ void Runtime::close() {
     return;
   }
   stop_engine();
-  signals_.progress().flush();
+  signals_.queue->flush();
   // The user may destroy the executor next.
   if (delivery_->has_executor() && !is_own_thread()) {
-    callbacks_.progress().flush();
+    callbacks_.queue->flush();
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <future>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -12,7 +12,7 @@
 #include "runtime/delivery.hpp"
 #include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
-#include "runtime/loss_signals.hpp"
+#include "runtime/worker.hpp"
 
 namespace redlock::detail {
 
@@ -25,19 +25,6 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
   /// Calls that free something, or that only read the client's own state, are taken even by an overloaded client.
   enum class Limit { applies, none };
-
-  /// How far the threads have got that fire loss signals, and that run callbacks or pass them to the executor.
-  struct Progress {
-    LossSignals::Progress signals;
-    Worker::Progress callbacks;
-
-    void flush() const {
-      signals.flush();
-      callbacks.flush();
-    }
-    bool is_this_thread() const { return signals.is_this_thread() || callbacks.is_this_thread(); }
-    bool is_over() const { return signals.is_over() && callbacks.is_over(); }
-  };
 
   /// Throws `std::system_error` if threads or descriptors run out.
   REDLOCK_INTERNAL_API static std::shared_ptr<Runtime> start(core::Config config, std::unique_ptr<Transport> transport,
@@ -81,10 +68,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
     return *static_cast<T*>(mutex_state_.get());
   }
 
-  bool is_signal_thread() const { return signals_.is_this_thread(); }
-  bool is_own_thread() const { return callbacks_.is_this_thread() || signals_.is_this_thread(); }
+  bool is_signal_thread() const { return signals_.queue->is_this_thread(); }
 
-  Progress progress() const { return {.signals = signals_.progress(), .callbacks = callbacks_.progress()}; }
+  /// Those of the threads that fire loss signals, and that run callbacks or pass them to the executor.
+  std::array<std::shared_ptr<TaskQueue>, 2> queues() const { return {signals_.queue, callbacks_.queue}; }
 
   Stats stats();
   void close();
@@ -92,6 +79,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
  private:
   Runtime(core::Config config, std::unique_ptr<Transport> transport, const Options& options);
 
+  bool is_own_thread() const { return callbacks_.queue->is_this_thread() || is_signal_thread(); }
   void run_engine();
   bool take_turn();
   void submit_to_engine(std::shared_ptr<core::Call> call, core::Instant time);
@@ -115,7 +103,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Tasks tasks_;
 
   Worker callbacks_;
-  LossSignals signals_;
+  Worker signals_;
   std::promise<void> engine_end_;
   const std::shared_future<void> engine_ended_ = engine_end_.get_future();
   std::thread io_thread_;

@@ -3,81 +3,98 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <condition_variable>
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <iterator>
-#include <mutex>
+#include <memory>
+#include <utility>
 
 namespace redlock::detail {
+namespace {
 
-struct Worker::Queue {
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::condition_variable progressed;
-  Tasks waiting;
-  std::uint64_t posted = 0;
-  std::uint64_t finished = 0;
-  bool stopping = false;
+thread_local const TaskQueue* served_here = nullptr;
+
+class TasksInOrder final : public TaskQueue {
+ public:
+  explicit TasksInOrder(std::function<void(std::shared_ptr<core::Task>)> run) : run_(std::move(run)) {}
+
+ private:
+  void serve() override {
+    // The function may own the user's hooks, so it goes with the thread, even if the queue is kept for longer.
+    const auto run = std::exchange(run_, {});
+    for (Tasks tasks; take(tasks);) {
+      for (std::shared_ptr<core::Task>& task : tasks) {
+        run(std::move(task));
+      }
+    }
+  }
 
   /// Counts `tasks` as finished, and waits for the next ones. Returns false once none is left and none will come.
   bool take(Tasks& tasks) {
-    std::unique_lock lock(mutex);
-    finished += tasks.size();
-    progressed.notify_all();
+    Lock lock(mutex_);
+    finished_ += tasks.size();
+    progressed_.notify_all();
     tasks.clear();
-    changed.wait(lock, [this] { return stopping || !waiting.empty(); });
-    tasks.swap(waiting);
+    changed_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
+    tasks.swap(waiting_);
     return !tasks.empty();
   }
+
+  bool have_run(std::uint64_t count) const override { return finished_ >= count; }
+
+  std::function<void(std::shared_ptr<core::Task>)> run_;
 };
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-thread_local const Worker::Queue* Worker::served_here = nullptr;
+}  // namespace
 
-Worker::Worker(const char* name, std::function<void(std::shared_ptr<core::Task>)> run)
-    : queue_(std::make_shared<Queue>()), thread_([name, queue = queue_, run = std::move(run)] {
+std::shared_ptr<TaskQueue> tasks_in_order(std::function<void(std::shared_ptr<core::Task>)> run) {
+  return std::make_shared<TasksInOrder>(std::move(run));
+}
+
+void TaskQueue::flush(std::chrono::seconds limit) {
+  if (!is_this_thread()) {
+    Lock lock(mutex_);
+    progressed_.wait_for(lock, limit, [this, count = posted_] { return have_run(count); });
+  }
+}
+
+bool TaskQueue::is_this_thread() const { return served_here == this; }
+void TaskQueue::adopt_this_thread() const { served_here = this; }
+
+bool TaskQueue::is_over() {
+  const Lock lock(mutex_);
+  return stopping_ && finished_ == posted_;
+}
+
+Worker::Worker(const char* name, std::shared_ptr<TaskQueue> tasks)
+    : queue(std::move(tasks)), thread_([name, served = queue] {
         pthread_setname_np(pthread_self(), name);
-        served_here = queue.get();
-        for (Tasks tasks; queue->take(tasks);) {
-          for (std::shared_ptr<core::Task>& task : tasks) {
-            run(std::move(task));
-          }
-        }
+        served->adopt_this_thread();
+        served->serve();
       }) {}
 
-void Worker::post(Tasks& tasks) {
+void Worker::post(Tasks& tasks) const {
   if (tasks.empty()) {
     return;
   }
   // A task may destroy the worker as soon as it is queued.
-  const std::shared_ptr<Queue> queue = queue_;
+  const std::shared_ptr<TaskQueue> kept = queue;
   {
-    const std::scoped_lock lock(queue->mutex);
-    queue->posted += tasks.size();
-    std::ranges::move(tasks, std::back_inserter(queue->waiting));
+    const std::scoped_lock lock(kept->mutex_);
+    kept->posted_ += tasks.size();
+    std::ranges::move(tasks, std::back_inserter(kept->waiting_));
   }
-  queue->changed.notify_one();
+  kept->changed_.notify_one();
   tasks.clear();
-}
-
-void Worker::Progress::flush(std::chrono::seconds limit) const {
-  if (!is_this_thread()) {
-    std::unique_lock lock(queue_->mutex);
-    queue_->progressed.wait_for(lock, limit, [this, target = queue_->posted] { return queue_->finished >= target; });
-  }
-}
-
-bool Worker::Progress::is_over() const {
-  const std::scoped_lock lock(queue_->mutex);
-  return queue_->stopping && queue_->finished == queue_->posted;
 }
 
 void Worker::stop(bool wait_for_it) {
   {
-    const std::scoped_lock lock(queue_->mutex);
-    queue_->stopping = true;
+    const std::scoped_lock lock(queue->mutex_);
+    queue->stopping_ = true;
   }
-  queue_->changed.notify_one();
+  queue->changed_.notify_one();
   if (thread_.joinable()) {
     wait_for_it ? thread_.join() : thread_.detach();
   }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "base/task.hpp"
@@ -14,47 +16,60 @@ namespace redlock::detail {
 
 using Tasks = std::vector<std::shared_ptr<core::Task>>;
 
-/// A thread that runs tasks in order, under no lock.
-class Worker {
-  struct Queue;
-
+/// The tasks of a `Worker`, and how far it has got with them. A subclass decides how they run. The queue may outlive
+/// its worker, as the thread does if a task destroys the worker.
+class TaskQueue {
  public:
-  /// How far the thread has got. It may outlive the worker, as the thread does if a task destroys the worker.
-  class Progress {
-   public:
-    explicit Progress(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {}
+  virtual ~TaskQueue() = default;
 
-    /// Waits until the tasks posted so far have run, or for `limit`. On the worker's own thread it returns at once.
-    REDLOCK_INTERNAL_API void flush(std::chrono::seconds limit = std::chrono::years(100)) const;
+  /// Waits until the tasks posted so far have run, or for `limit`. In one of those tasks it returns at once.
+  REDLOCK_INTERNAL_API void flush(std::chrono::seconds limit = std::chrono::years(100));
 
-    bool is_this_thread() const { return queue_.get() == served_here; }
+  REDLOCK_INTERNAL_API bool is_this_thread() const;
 
-    /// The worker has stopped, and all its tasks have run.
-    REDLOCK_INTERNAL_API bool is_over() const;
+  /// The worker has stopped, and all its tasks have run.
+  REDLOCK_INTERNAL_API bool is_over();
 
-   private:
-    std::shared_ptr<Queue> queue_;
-  };
+ protected:
+  friend class Worker;
+  using Lock = std::unique_lock<std::mutex>;
 
-  Worker(const char* name, std::function<void(std::shared_ptr<core::Task>)> run);
+  /// The life of the worker's thread. It returns once `stopping_` is set and all tasks have run.
+  virtual void serve() = 0;
 
+  /// Whether the first `count` tasks that were posted have all run. The caller holds the mutex.
+  virtual bool have_run(std::uint64_t count) const = 0;
+
+  /// Makes `is_this_thread` true on the calling thread.
+  void adopt_this_thread() const;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;     ///< Only the worker's thread waits for it.
+  std::condition_variable progressed_;  ///< Wakes `flush`.
+  Tasks waiting_;
+  std::uint64_t posted_ = 0;
+  std::uint64_t finished_ = 0;
+  bool stopping_ = false;
+};
+
+/// A queue that passes its tasks to `run` one by one, under no lock.
+std::shared_ptr<TaskQueue> tasks_in_order(std::function<void(std::shared_ptr<core::Task>)> run);
+
+/// A thread that serves a `TaskQueue`.
+class Worker {
+ public:
+  Worker(const char* name, std::shared_ptr<TaskQueue> tasks);
   ~Worker() { stop(true); }
 
+  const std::shared_ptr<TaskQueue> queue;
+
   /// Leaves `tasks` empty. One wake-up serves them all.
-  void post(Tasks& tasks);
+  void post(Tasks& tasks) const;
 
-  Progress progress() const { return Progress(queue_); }
-
-  bool is_this_thread() const { return queue_.get() == served_here; }
-
-  /// The thread ends once it has run the tasks that are left. Only the first call counts.
+  /// The thread ends once the tasks that are left have run. Only the first call counts.
   void stop(bool wait_for_it);
 
  private:
-  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-  REDLOCK_INTERNAL_API static thread_local const Queue* served_here;
-
-  std::shared_ptr<Queue> queue_;
   std::thread thread_;
 };
 

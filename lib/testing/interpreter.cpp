@@ -89,7 +89,8 @@ void pop_reply(lua_State* lua, Replies& out) {  // NOLINT(misc-no-recursion): ta
     out.integer(std::abs(number) < 0x1p63 ? static_cast<std::int64_t>(number)
                                           : std::numeric_limits<std::int64_t>::min());
   } else if (type != LUA_TTABLE || lua_checkstack(lua, 2) == 0) {
-    type == LUA_TBOOLEAN&& lua_toboolean(lua, -1) != 0 ? out.integer(1) : out.nil();
+    const bool is_true = type == LUA_TBOOLEAN && lua_toboolean(lua, -1) != 0;
+    is_true ? out.integer(1) : out.nil();
   } else if (const auto error = text_in_field(lua, "err")) {
     out.error(*error);
   } else if (const auto status = text_in_field(lua, "ok")) {

@@ -12,15 +12,7 @@ std::vector<std::string> Keyspace::keys(std::string_view start) const {
   return names;
 }
 
-bool Keyspace::del(std::string_view key) {
-  const auto found = entries_.find(key);
-  if (found == entries_.end()) {
-    return false;
-  }
-  const bool existed = !expired(found->second);
-  entries_.erase(found);
-  return existed;
-}
+bool Keyspace::del(std::string_view key) { return exists(key) && entries_.erase(std::string(key)) > 0; }
 
 std::int64_t Keyspace::pttl(std::string_view key) {
   const Entry* entry = find(key);
@@ -44,11 +36,7 @@ const std::string* Keyspace::get(std::string_view key) {
 }
 
 void Keyspace::set(std::string_view key, std::string_view value, std::optional<std::int64_t> ttl) {
-  Entry entry{.text = std::string(value)};
-  if (ttl) {
-    entry.deadline = now_ + *ttl;
-  }
-  find_or_add(key) = std::move(entry);
+  find_or_add(key) = {.text = std::string(value), .deadline = ttl ? std::optional(now_ + *ttl) : std::nullopt};
 }
 
 void Keyspace::zadd(std::string_view key, std::int64_t score, const std::string& name) {
@@ -61,20 +49,15 @@ void Keyspace::zadd(std::string_view key, std::int64_t score, const std::string&
 }
 
 bool Keyspace::zrem(std::string_view key, std::string_view name) {
-  Entry* entry = find(key);
-  if (entry == nullptr) {
-    return false;
-  }
-  const auto found = entry->scores.find(name);
-  if (found == entry->scores.end()) {
-    return false;
-  }
-  entry->members.erase({found->second, found->first});
-  entry->scores.erase(found);
-  if (entry->members.empty()) {
+  const std::optional<std::int64_t> score = zscore(key, name);
+  if (score && members(key).size() == 1) {
     del(key);
+  } else if (score) {
+    Entry& entry = find_or_add(key);
+    entry.members.erase(Member(*score, name));
+    entry.scores.erase(std::string(name));
   }
-  return true;
+  return score.has_value();
 }
 
 std::optional<std::int64_t> Keyspace::zscore(std::string_view key, std::string_view name) {

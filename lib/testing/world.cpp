@@ -51,8 +51,8 @@ void World::add(const std::shared_ptr<detail::Runtime>& runtime) {
   const VirtualTime::Lock lock = time.lock();
   std::erase_if(runtimes_, [](const auto& each) { return each.expired(); });
   runtimes_.push_back(runtime);
-  std::erase_if(workers_, std::mem_fn(&detail::Runtime::Progress::is_over));
-  workers_.push_back(runtime->progress());
+  std::erase_if(queues_, std::mem_fn(&detail::TaskQueue::is_over));
+  std::ranges::copy(runtime->queues(), std::back_inserter(queues_));
 }
 
 std::vector<std::shared_ptr<detail::Runtime>> World::runtimes() {
@@ -77,8 +77,8 @@ void World::settle() {
     return;
   }
   for (std::optional<std::uint64_t> before; before != taken; before = std::exchange(taken, turns_when_idle())) {
-    for (const detail::Runtime::Progress& worker : workers()) {
-      worker.flush();
+    for (const auto& queue : queues()) {
+      queue->flush();
     }
   }
 }
@@ -120,14 +120,12 @@ void World::run_until(const std::function<bool(Duration)>& ends_within) {
 
 core::NodeTime World::node_time() const { return first_node_time + ((time.now() - VirtualTime::origin) / 1us); }
 
-std::vector<detail::Runtime::Progress> World::workers() {
+std::vector<std::shared_ptr<detail::TaskQueue>> World::queues() {
   const VirtualTime::Lock lock = time.lock();
-  return workers_;
+  return queues_;
 }
 
-bool World::on_thread_of_a_client() {
-  return std::ranges::any_of(workers(), &detail::Runtime::Progress::is_this_thread);
-}
+bool World::on_thread_of_a_client() { return std::ranges::any_of(queues(), &detail::TaskQueue::is_this_thread); }
 
 void World::step_towards(Instant target) {
   const VirtualTime::Lock lock = time.lock_when_idle();

@@ -46,7 +46,7 @@ class World {
   void run_until(const std::function<bool(core::Duration)>& ends_within);
 
  private:
-  std::vector<detail::Runtime::Progress> workers();
+  std::vector<std::shared_ptr<detail::TaskQueue>> queues();
   bool on_thread_of_a_client();
 
   /// Moves the clock to `target`, or to the next deadline if that is sooner, so that no renewal is skipped.
@@ -54,7 +54,7 @@ class World {
 
   std::vector<std::weak_ptr<detail::Runtime>> runtimes_;
   /// These outlive their runtimes, so that `settle` also waits for a callback that has destroyed its client.
-  std::vector<detail::Runtime::Progress> workers_;
+  std::vector<std::shared_ptr<detail::TaskQueue>> queues_;
   const std::thread::id test_thread_ = std::this_thread::get_id();
   std::atomic<bool> has_other_threads_ = false;
 };

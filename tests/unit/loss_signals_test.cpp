@@ -31,10 +31,10 @@ class QuickSignal final : public core::Task {
 TEST(LossSignals, AMillionQuickOnesStartNoCrowdOfThreads) {
   const auto signal = std::make_shared<QuickSignal>();
   Tasks flood(1'000'000, signal);
-  LossSignals signals;
+  Worker signals("signals", loss_signals());
 
   signals.post(flood);
-  signals.progress().flush();
+  signals.queue->flush();
 
   EXPECT_EQ(signal->fired, 1'000'000U);
   EXPECT_LT(signal->most_at_once, 64U);
@@ -43,15 +43,14 @@ TEST(LossSignals, AMillionQuickOnesStartNoCrowdOfThreads) {
 TEST(LossSignals, StoppingFiresThoseThatAreLeft) {
   const auto signal = std::make_shared<QuickSignal>();
   Tasks left(1000, signal);
-  LossSignals signals;
-  const LossSignals::Progress progress = signals.progress();
-  EXPECT_FALSE(progress.is_over());
+  Worker signals("signals", loss_signals());
+  EXPECT_FALSE(signals.queue->is_over());
 
   signals.post(left);
   signals.stop(true);
 
   EXPECT_EQ(signal->fired, 1000U);
-  EXPECT_TRUE(progress.is_over());
+  EXPECT_TRUE(signals.queue->is_over());
 }
 
 }  // namespace
