@@ -142,7 +142,7 @@ class AsyncCallers {
   std::pmr::deque<Cycle> cycles_{&memory_};
 };
 
-// Takes one lease for each caller, and leaves them to the watchdog.
+// Takes one lease for each caller, and leaves them to be renewed.
 Cycles hold(const Job& job, const Client& client) {
   constexpr std::size_t at_once = 1000;
   const std::int64_t start = now();

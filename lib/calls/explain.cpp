@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/rare_branch.hpp"
 #include "base/text.hpp"
 #include "calls/answers.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 NodeSet denying(const Round& round) {
   NodeSet nodes;
   for (const auto& [node, failure] : round.failures) {
-    if (failure.kind == Failure::Kind::denied) {
+    if (REDLOCK_RARE(failure.kind == Failure::Kind::denied)) {
       nodes.add(node);
     }
   }

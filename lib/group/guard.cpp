@@ -180,7 +180,7 @@ bool Guard::is_guarded_for_others(Node node) const {
 
 std::string Guard::reason(Node node) const {
   const Member& member = members_[node];
-  if (member.known.stamp.id == 0 && !member.problem.empty()) {
+  if (REDLOCK_RARE(member.known.stamp.id == 0 && !member.problem.empty())) {
     return "it may have forgotten locks that are still held, and could not be stamped: " + member.problem;
   }
   std::string causes;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/rare_branch.hpp"
+
 namespace redlock::core {
 
 Roster::Roster(const Config& config, const Clock& clock)
@@ -22,7 +24,7 @@ void Roster::on_health(Node node, const Health& health, Instant asked) {
         now - std::chrono::seconds(std::clamp<std::int64_t>(health.info->uptime_seconds, 1, 1'000'000) - 1);
   }
   member.denial = health.script_failed_as(Failure::Kind::denied) ? health.script_failure.value().cause : "";
-  if (!health.info && config_.restart_guard) {
+  if (REDLOCK_RARE(!health.info && config_.restart_guard)) {
     member.denial = fault_of(health.lacks_info ? Trouble::lacks_command : Trouble::denies_info, "INFO").cause;
   }
   member.info = health.info;
@@ -47,14 +49,14 @@ std::string Roster::find_defect(Node node) const {
     return members_[node].denial;
   }
   for (Node earlier = 0; earlier < node; ++earlier) {
-    if (members_[earlier].run_id == info->run_id) {
+    if (REDLOCK_RARE(members_[earlier].run_id == info->run_id)) {
       return fault_of(Trouble::duplicate, config_.nodes[earlier]).cause;
     }
   }
-  if (info->cluster || info->replica) {
+  if (REDLOCK_RARE(info->cluster || info->replica)) {
     return fault_of(info->cluster ? Trouble::cluster : Trouble::replica).cause;
   }
-  if (!info->eviction_policy.empty() && !config_.allow_eviction) {
+  if (REDLOCK_RARE(!info->eviction_policy.empty() && !config_.allow_eviction)) {
     return fault_of(Trouble::evicts, info->eviction_policy).cause;
   }
   return members_[node].denial;
@@ -90,7 +92,7 @@ std::optional<Fault> Roster::doubt_about(Node node) const {
   }
   // Of two addresses that lead to one server the first keeps the vote, but it may be the one that has gone astray.
   for (const Node other : connected_ - fit_) {
-    if (member.info && members_[other].run_id == member.run_id) {
+    if (REDLOCK_RARE(member.info && members_[other].run_id == member.run_id)) {
       return Fault{fmt::format("it reached the same server as {}, and is dialled again", config_.nodes[other])};
     }
   }
@@ -124,7 +126,7 @@ NodeStatus Roster::status(Node node) const {
   } else if (!fit_.has(node)) {
     status.state = NodeState::misconfigured;
     status.reason = member.defect;
-  } else if (member.info && member.info->replicas > 0) {
+  } else if (REDLOCK_RARE(member.info && member.info->replicas > 0)) {
     status.reason = "it has replicas, and a failover to one can grant a lock twice: never promote them";
   }
   return status;

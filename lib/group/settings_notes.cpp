@@ -139,7 +139,7 @@ void SettingsNotes::take_in(const StoredNote& stored) {
       kept.hosts.insert(printable(host));
     }
   }
-  if (notes_.size() > max_notes) {
+  if (REDLOCK_RARE(notes_.size() > max_notes)) {
     notes_.erase(std::ranges::min_element(notes_, {}, [](const auto& entry) { return entry.second.expires; }));
   }
 }
@@ -194,7 +194,7 @@ std::string SettingsNotes::disagreement(const Note& one, const Note& other) cons
   if (one.is_guarded && other.is_guarded && one.is_guarded != other.is_guarded) {
     causes.push_back(fmt::format("the restart guard is off for {}", names_of(*one.is_guarded ? other : one)));
   }
-  if (one.max_ttl != other.max_ttl) {
+  if (REDLOCK_RARE(one.max_ttl != other.max_ttl)) {
     causes.push_back(
         fmt::format("their max_ttl differs ({} ms against {} ms)", one.max_ttl.count(), other.max_ttl.count()));
   }

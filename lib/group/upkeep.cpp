@@ -118,7 +118,7 @@ void NodeGroup::close(Node node, const Fault& fault) {
 
 void NodeGroup::on_scripts_loaded(Node node, const Reply& reply) {
   members_[node].checker.on_scripts_answered();
-  if (const auto* const failure = std::get_if<Failure>(&reply)) {
+  if (const auto* const failure = std::get_if<Failure>(&reply); REDLOCK_RARE(failure != nullptr)) {
     close(node, failure->as_fault());
   }
 }
@@ -131,7 +131,7 @@ void NodeGroup::on_health(Node node, const Reply& reply, Instant asked) {
   if (const auto* const failure = std::get_if<Failure>(&reply)) {
     member.checker.on_check_failed();
     // A node that is only busy keeps a working connection, since closing it would lose the clean-ups queued on it.
-    if (failure->kind == Failure::Kind::denied || !was_ready) {
+    if (REDLOCK_RARE(failure->kind == Failure::Kind::denied || !was_ready)) {
       close(node, failure->as_fault());
     }
     return;

@@ -106,9 +106,8 @@ void RecordExpiry::store_watched_time() {
 }
 
 Instant RecordExpiry::next_due() const {
-  if (!revisions_.empty()) {
-    return nodes_.now();
-  }
+  // Every turn calls `act` after its replies, so no revision is left waiting for a timer.
+  REDLOCK_ASSERT(revisions_.empty());
   return by_time_.empty() ? never : by_time_.begin()->first;
 }
 

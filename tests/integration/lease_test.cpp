@@ -267,7 +267,7 @@ TEST(Release, LeaseDroppedAtOnceIsNeverRenewed) {
   ASSERT_TRUE(eventually([&] { return client.stats().held == 0; }));
   const std::uint64_t renewals = client.stats().renewals;
 
-  // Any watchdog that was left running would have had its turn by the time this lease has expired.
+  // Any renewal that was still planned would have been sent by the time this lease has expired.
   const auto timer = client.acquire("timer", {.ttl = 1s, .wait = 30s, .auto_renew = false});
   ASSERT_TRUE(succeeded(timer));
   ASSERT_TRUE(is_told_of_loss(*timer));

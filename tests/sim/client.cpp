@@ -21,6 +21,7 @@ core::Config config_for(const World& world, const Traits& traits) {
   config.restart_guard = config.restart_guard && !traits.ignores_guard;
   config.expiry = traits.first_release ? Expiry::classic : traits.expiry.value_or(config.expiry);
   config.max_ttl = traits.max_ttl.value_or(config.max_ttl);
+  config.wants_events = !traits.first_release;
   config.wants_log = world.timeline.tracing();
   return config;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "calls/dispatcher.hpp"
+#include "group/node_group.hpp"
 #include "sim/world.hpp"
 
 namespace redlock::sim {
@@ -138,7 +140,12 @@ void Link::execute(Connection& connection, const std::shared_ptr<const Batch>& b
   }
   BatchReply answer = run(server, *batch);
   to_client(connection, [this, batch, answer = std::move(answer), rollback = server.last_rollback()]() mutable {
-    if (client_.engine().awaited(node_) != batch.get()) {
+    const Batch* const awaited = client_.engine().awaited(node_);
+    // An earlier reply in this turn may have made the engine give the connection up, and its order is yet to come.
+    if (awaited == nullptr && !client_.dispatcher().nodes.roster().connected().has(node_)) {
+      return;
+    }
+    if (awaited != batch.get()) {
       world_.judge.fail("wire", fmt::format("{} takes a reply of n{} for another command's", client_.name(), node_));
       return;
     }

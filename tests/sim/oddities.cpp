@@ -91,7 +91,7 @@ void store_data_under_the_name(const Oddity& oddity) {
 // The large one fills all the room that a reply has for records.
 void spoil_a_record(const Oddity& oddity) {
   const std::size_t size = oddity.world.random.percent(10) ? 8'000'001 : 10;
-  oddity.world.server(0).data().set(side_key(keys::record, odd_name), std::string(size, '#'));
+  oddity.world.server(0).data().set(side_key(keys::record, odd_name), std::string(size, ' '));
   oddity.try_name({false, true});
 }
 
@@ -140,14 +140,18 @@ void leave_many_records(const Oddity& oddity) {
   }
 }
 
-// The note is that of a client whose nodes are all others.
-void leave_a_strangers_note(const Oddity& oddity) {
+// The notes are those of clients whose nodes are all others. Sometimes there are more than a client keeps.
+void leave_strangers_notes(const Oddity& oddity) {
   World& world = oddity.world;
   const Millis life = oddity.climate.unit;
-  const std::string note = fmt::format("3 {0} {0} confirmed x=far:1,y=far:2,z=far:3 guarded", life.count());
+  const int notes = world.random.pick({1, 32});
   for (const Node node : oddity.some_nodes()) {
     const std::int64_t end = (world.server(node).time() / 1000) + life.count();
-    world.server(node).data().zadd(side_key(keys::notes), end, note);
+    for (int each = 0; each < notes; ++each) {
+      const std::string note = fmt::format("3 {} {} confirmed x=far:1,y=far:2,z=far:{} {}", life.count() - each,
+                                           life.count(), node, each == 1 ? "unguarded" : "guarded");
+      world.server(node).data().zadd(side_key(keys::notes), end, note);
+    }
     world.server(node).data().pexpireat(side_key(keys::notes), end);
   }
   make_calls(world, oddity.climate, add_random_client(world, oddity.climate));
@@ -161,10 +165,18 @@ void make_replicas(const Oddity& oddity) {
   oddity.try_name({false, true});
 }
 
-void fill_the_nodes(const Oddity& oddity) {
+void give_nodes_a_defect(const Oddity& oddity) {
+  World& world = oddity.world;
+  const Defect defect = world.random.pick(
+      {Defect::full, Defect::full, Defect::full, Defect::loading, Defect::denies_keys, Defect::denies_loading,
+       Defect::fails_checks, Defect::hides_info, Defect::evicts, Defect::has_replicas, Defect::same_run_id});
   for (const Node node : oddity.some_nodes()) {
-    oddity.world.server(node).is_full = true;
+    world.server(node).defect = defect;
+    if (defect == Defect::denies_loading) {
+      world.server(node).flush_scripts();
+    }
   }
+  add_random_client(world, oddity.climate);
   oddity.try_name({false, true});
 }
 
@@ -268,9 +280,11 @@ constexpr std::array oddities{store_data_under_the_name,
                               fill_the_floors,
                               fill_the_count_of_checks,
                               leave_many_records,
-                              leave_a_strangers_note,
+                              leave_strangers_notes,
                               make_replicas,
-                              fill_the_nodes,
+                              give_nodes_a_defect,
+                              give_nodes_a_defect,
+                              give_nodes_a_defect,
                               lose_scripts_before_a_release,
                               lose_a_voter_between_two_swaps,
                               stall_behind_many_extensions,
@@ -293,7 +307,7 @@ void undo_oddity(World& world, const Climate& climate) {
   for (Node node = 0; node < world.size(); ++node) {
     Server& server = world.server(node);
     server.set_replica(false);
-    server.is_full = false;
+    server.defect = Defect::none;
     if (server.data().pttl(odd_name) == -1) {
       server.data().del(odd_name);
     }

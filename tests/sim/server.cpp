@@ -28,6 +28,36 @@ double sets_per_command(const core::Command& command) {
   return is_light ? 1.5 * static_cast<double>(bid->names.size()) : 1;
 }
 
+// The error with which a server refuses the whole batch, or null if it runs it.
+const char* refusal_of(const core::Batch& batch, Defect defect) {
+  switch (defect) {
+    case Defect::full:
+      return batch.is<core::command::Set>() || batch.is<core::command::Claim>() ? "OOM" : nullptr;
+    case Defect::loading:
+      return "LOADING";
+    case Defect::denies_keys:
+      return batch.is_about_locks() ? "NOPERM key" : nullptr;
+    case Defect::denies_loading:
+      return batch.is<core::command::LoadScripts>() ? "NOPERM to run the 'script'" : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+void show_in_health_check(Defect defect, core::Health& health) {
+  core::ServerInfo& info = health.info.value();
+  info.eviction_policy = defect == Defect::evicts ? "allkeys-lru" : "";
+  info.replicas = defect == Defect::has_replicas ? 1 : 0;
+  if (defect == Defect::same_run_id) {
+    info.run_id = "same";
+  } else if (defect == Defect::hides_info) {
+    health.info.reset();
+  } else if (defect == Defect::fails_checks) {
+    health.guard.reset();
+    health.script_failure = redis::decode_error("WRONGTYPE", "");
+  }
+}
+
 }  // namespace
 
 testing::Interpreter& shared_interpreter() {
@@ -152,11 +182,13 @@ core::BatchReply Server::execute(const core::Batch& batch, const core::Config& c
     std::get<core::command::Scan>(first_page.commands.front()).cursor = 0;
     return testing::round_trip(memory_, first_page, config, time()).answer;
   }
-  if (is_full && (batch.is<core::command::Set>() || batch.is<core::command::Claim>())) {
-    const core::Failure full = redis::decode_error("OOM", config.key_prefix);
-    return {.replies = std::vector<core::Reply>(batch.commands.size(), full)};
+  if (const char* const error = refusal_of(batch, defect)) {
+    return {.replies = std::vector<core::Reply>(batch.commands.size(), redis::decode_error(error, config.key_prefix))};
   }
   testing::RoundTrip result = testing::round_trip(memory_, batch, config, time());
+  if (auto* const health = std::get_if<core::Health>(&result.answer.replies.front())) {
+    show_in_health_check(defect, *health);
+  }
   for (std::size_t i = 0; timeline_.tracing() && i < batch.commands.size(); ++i) {
     timeline_.note("  n{} runs {}: {}", node_, describe(batch.commands[i]), describe(result.answer.replies[i]));
   }

@@ -19,6 +19,20 @@ enum class Disk {
   durable,  ///< Every write.
 };
 
+/// What can be wrong with a server that is running, and that has its data.
+enum class Defect {
+  none,
+  full,            ///< It refuses every new lock, as a server does that has reached its maxmemory.
+  loading,         ///< It refuses every command.
+  denies_keys,     ///< Its ACL refuses every command of a lock.
+  denies_loading,  ///< Its ACL refuses SCRIPT LOAD.
+  fails_checks,    ///< The script of a health check ends in an error.
+  hides_info,
+  evicts,
+  has_replicas,
+  same_run_id,  ///< All servers with this defect look like one.
+};
+
 /// What a server went back to.
 struct Rollback {
   int number = 0;
@@ -39,7 +53,7 @@ class Server {
 
   Clock clock{.offset = start_of_world};
   bool scan_never_ends = false;
-  bool is_full = false;     ///< It then refuses every new lock, as a server does that has reached its maxmemory.
+  Defect defect = Defect::none;
   Duration time_per_set{};  ///< Other commands take a multiple of it. With zero, the server has no limit.
 
   core::NodeTime time() const { return clock.read(timeline_.now()) / 1us; }
