@@ -8,7 +8,7 @@ namespace redlock::core {
 template <class Tag>
 class Listed {
  public:
-  Listed() = default;
+  Listed() = default;  // NOLINT(bugprone-crtp-constructor-accessibility): the tag need not be the derived class.
   Listed(const Listed&) = delete;
   Listed& operator=(const Listed&) = delete;
   ~Listed() { unlink(); }

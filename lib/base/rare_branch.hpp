@@ -34,8 +34,10 @@ struct FileName {
   std::array<char, size> text;
 };
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): only builds with assertions have these.
 template <FileName file, int line>
 inline RareBranch* const rare_branch = &rare_branches().emplace_back(file.text.data(), line);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 template <FileName file, int line>
 bool reach() {

@@ -24,10 +24,11 @@ void HealthChecker::check() {
 
 void HealthChecker::check_soon() {
   wants_check_ = true;
-  if (phase_ == Phase::ready && !is_checking_ && !REDLOCK_RARE(extra_checks_ == max_extra_checks)) {
-    ++extra_checks_;
-    send_check();
+  if (phase_ != Phase::ready || is_checking_ || REDLOCK_RARE(extra_checks_ == max_extra_checks)) {
+    return;
   }
+  ++extra_checks_;
+  send_check();
 }
 
 void HealthChecker::load_scripts() {

@@ -50,7 +50,7 @@ void NodeGroup::keep_up(Node node) {
 
 std::optional<Fault> NodeGroup::doubt_to_act_on(Node node) {
   Link& link = members_[node].link;
-  std::optional<Fault> doubt = roster().doubt_about(node);
+  const std::optional<Fault> doubt = roster().doubt_about(node);
   if (!doubt) {
     link.clear_doubt();
     return std::nullopt;

@@ -34,12 +34,12 @@ void Release::advance() {
     phase_ = Phase::voting;
   }
   if (phase_ == Phase::voting) {
-    count_votes();
+    act_on_votes();
   }
 }
 
 // A release succeeds once a quorum has voted, either way, unless a quorum lacked the token.
-void Release::count_votes() {
+void Release::act_on_votes() {
   const Outcome heard = round_->votes.heard();
   const Outcome missing = round_->votes.token_was_missing();
   const bool is_open = (heard == Outcome::won ? missing : heard) == Outcome::pending;

@@ -25,7 +25,7 @@ class Release final : public VoidCall {
  private:
   enum class Phase { waiting_for_room, voting };
 
-  void count_votes();
+  void act_on_votes();
   void on_finished() override;
 
   Phase phase_ = Phase::waiting_for_room;

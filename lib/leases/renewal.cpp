@@ -19,7 +19,7 @@ void Renewal::advance() {
   } else if (phase_ == Phase::waiting_for_room) {
     try_to_send();
   } else {
-    count_votes();
+    act_on_votes();
   }
 }
 
@@ -31,11 +31,11 @@ void Renewal::try_to_send() {
     start_round(command::Renew{.ballot = Holding::next_ballot(lease_, ttl_), .origin = origin_}, nodes_.reachable());
     lease_->touch(round_->sent);
     phase_ = Phase::voting;
-    count_votes();
+    act_on_votes();
   }
 }
 
-void Renewal::count_votes() {
+void Renewal::act_on_votes() {
   const Votes& votes = round_->votes;
   if (REDLOCK_RARE(votes.token_was_missing() == Outcome::won)) {
     lease_->lose(LossReason::taken);

@@ -20,7 +20,7 @@ class Renewal final : public VoidCall {
   enum class Phase { waiting_for_room, voting };
 
   void try_to_send();
-  void count_votes();
+  void act_on_votes();
   void fail(Error failure);
   void on_finished() override;
 

@@ -40,7 +40,7 @@ void Acquisition::advance() {
       try_to_attempt();
       break;
     case Phase::voting:
-      count_votes();
+      act_on_votes();
       break;
     case Phase::checking_for_data:
       await_expiries();
@@ -128,7 +128,7 @@ void Acquisition::attempt(NodeTime fence) {
   resent_releases_before_ = nodes_.resent_releases();
   timer_.on_attempt();
   phase_ = Phase::voting;
-  count_votes();
+  act_on_votes();
 }
 
 // The token is new each time. The ticket stays the same, since it is the caller's place in the queue.
@@ -144,7 +144,7 @@ void Acquisition::make_bid() {
   }
 }
 
-// Counting its votes.
+// Acting on its votes.
 
 // A floor counts as a fault of its node, and not as a vote, if no fence could pass it, or if it is below the fence that
 // the node has just refused.
@@ -158,7 +158,7 @@ void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
   Call::on_reply(round, node, std::move(reply));
 }
 
-void Acquisition::count_votes() {
+void Acquisition::act_on_votes() {
   const Votes& votes = round_->votes;
   const Instant useless_at = attempts_.useless_at(*round_);
   if (votes.granted() == Outcome::won && now() < useless_at) {

@@ -49,7 +49,7 @@ class Acquisition : public Call, private LineMember {
   void make_bid();
   bool is_plain_round() const { return std::holds_alternative<command::Set>(round_->command); }
 
-  void count_votes();
+  void act_on_votes();
   void grant();
   void retry_or_fail();
   void note_obstacles();

@@ -73,7 +73,7 @@ void Handover::advance() {
   } else if (phase_ == Phase::waiting) {
     try_to_swap();
   } else {
-    count_votes();
+    act_on_votes();
   }
 }
 
@@ -101,7 +101,7 @@ void Handover::swap(const Bid& from, bool may_restore, NodeSet to) {
   wake();
 }
 
-void Handover::count_votes() {
+void Handover::act_on_votes() {
   const Votes& votes = round_->votes;
   const bool is_kept = votes.token_is_kept() == Outcome::won;
   const bool was_missing = votes.token_was_missing() == Outcome::won;

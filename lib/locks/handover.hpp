@@ -60,7 +60,7 @@ class Handover : public Call {
 
   void try_to_swap();
   void swap(const Bid& from, bool may_restore, NodeSet to);
-  void count_votes();
+  void act_on_votes();
   void on_swapped();
   void undo_adoption();
   void release_old_tokens();

@@ -16,9 +16,10 @@ namespace redlock::core {
 /// Ends the records of dead holders. It *watches* each record that it is given, and drops it from its node once one
 /// version of it has stood still for its span plus drift.
 ///
-/// A record was written before this client saw it. So by then the validity that it stood for is over, whatever any wall
-/// clock says. If its holder has renewed in the meantime, the version differs, and the node keeps the record. Each
-/// node's records are watched apart, so what one node reports changes nothing on another.
+/// A record was written before this client saw it. So one span plus drift after it was first seen, the validity that it
+/// stood for is over, whatever any wall clock says. If its holder has renewed in the meantime, the version differs, and
+/// the node keeps the record. Each node's records are watched apart, so what one node reports changes nothing on
+/// another.
 class RecordExpiry {
  public:
   static constexpr std::size_t max_bytes = std::size_t{64} << 20;

@@ -17,7 +17,7 @@ namespace redlock::redis {
 namespace {
 
 // Claims share a run only if they agree in every field that `add_claims` sends once. So a new field of `Claim` belongs
-// in both functions, and in the `unpack` at the end of claim.lua.
+// in both functions. docs/architecture.md lists the other places, under "Adding a field to a command".
 bool share_claim_terms(const command::Claim& a, const command::Claim& b) {
   const core::Bid& bid = *a.ballot.bid;
   return Encoder::share_terms(a.ballot, b.ballot) && bid.kind != core::Kind::permit &&

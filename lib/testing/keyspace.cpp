@@ -53,9 +53,10 @@ bool Keyspace::zrem(std::string_view key, std::string_view name) {
   if (score && members(key).size() == 1) {
     del(key);
   } else if (score) {
+    const Member member(*score, name);
     Entry& entry = find_or_add(key);
-    entry.members.erase(Member(*score, name));
-    entry.scores.erase(std::string(name));
+    entry.members.erase(member);
+    entry.scores.erase(member.second);
   }
   return score.has_value();
 }

@@ -11,7 +11,7 @@ namespace redlock::sim {
 
 std::string describe(core::NodeSet nodes);
 std::string describe(const core::Request& request);
-std::string describe(const core::Command& command);
+std::string describe(const core::Command& any);
 std::string describe(const core::Reply& reply);
 
 }  // namespace redlock::sim

@@ -13,7 +13,7 @@ namespace redlock::sim {
 
 /// Makes a `Setup::tamper` that changes each command of one type.
 template <class Command, class Change>
-auto changing_commands(Change change) {
+auto changing_commands(const Change& change) {
   return [change](core::Batch& batch, testing::Keyspace& /*data*/) {
     for (core::Command& command : batch.commands) {
       if (auto* const chosen = std::get_if<Command>(&command)) {
@@ -24,7 +24,7 @@ auto changing_commands(Change change) {
 }
 
 template <class Change>
-auto changing_checks(Change change) {
+auto changing_checks(const Change& change) {
   return changing_commands<core::command::CheckHealth>(change);
 }
 

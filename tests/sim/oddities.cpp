@@ -101,8 +101,7 @@ void raise_floors_far(const Oddity& oddity) {
     return;
   }
   World& world = oddity.world;
-  const core::NodeTime floor =
-      world.random.pick<core::NodeTime>({world.server(0).time() + (24h / 1us), 8'000'000'000'000'000});
+  const auto floor = world.random.pick<core::NodeTime>({world.server(0).time() + (24h / 1us), 8'000'000'000'000'000});
   for (const Node node : oddity.some_nodes()) {
     world.server(node).data().zadd(side_key(keys::floors), floor, odd_name);
   }

@@ -31,7 +31,7 @@ class QuickSignal final : public core::Task {
 TEST(LossSignals, AMillionQuickOnesStartNoCrowdOfThreads) {
   const auto signal = std::make_shared<QuickSignal>();
   Tasks flood(1'000'000, signal);
-  Worker signals("signals", loss_signals());
+  const Worker signals("signals", loss_signals());
 
   signals.post(flood);
   signals.queue->flush();

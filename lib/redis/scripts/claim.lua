@@ -1,11 +1,17 @@
 -- Tries a batch of claims, in order.
 --
 -- KEYS: the keys of every claim.
--- ARGV: the words of common.lua; then runs of claims on the same terms. A run has its number of claims, the ttl, the
---       fence, the payload, the latest reservation that it may pass, the shape, the end of each record, and its place
---       in the index. For each of its claims there follow the token and the ticket. The fence, the payload and the
---       ticket may be empty. The shape is the number of exclusive keys, 'r' for a reader, or for permits
---       "p<count>:<permits>:<1 if another caller of the client is next>:<pool>".
+-- ARGV: the words of common.lua; then runs of claims on the same terms. A run starts with these TERMS words:
+--   size      its number of claims
+--   ttl       in milliseconds
+--   proposal  the fence, or nothing
+--   payload   or nothing
+--   passes    the latest reservation that its claims may pass
+--   shape     the number of exclusive keys, 'r' for a reader, or for permits
+--             "p<count>:<permits>:<1 if another caller of the client is next>:<pool>"
+--   ending    the text of each record after its token
+--   due       when the index should list its records as overdue
+-- Each of its claims follows, as a token and a ticket. The ticket may be empty.
 -- Returns for each claim 1 if it is granted, or else {verdict, number, text, reservation, record...}.
 
 --include common
@@ -80,11 +86,13 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   return true
 end
 
+-- Each claim goes to `take_if_open` if it can, and otherwise becomes a `bid`. A new term may be needed by both.
+local TERMS = 8
 local replies, claim, at, first = {}, nil, 4, 1
 while first <= count do
-  local size, ttl, proposal, payload, passes, shape, ending, due = unpack(ARGV, at, at + 7)
+  local size, ttl, proposal, payload, passes, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
   local fence = proposal ~= '' and {text = proposal, number = tonumber(proposal)}
-  at = at + 8
+  at = at + TERMS
   for _ = 1, size do
     local token, ticket = ARGV[at], ARGV[at + 1]
     if shape == '1' and payload == '' and take_if_open(first, token, ticket, ttl, fence, ending, due) then

@@ -2,8 +2,8 @@
 --
 -- KEYS: the keys.
 -- ARGV: the words of common.lua; then runs of keys that are renewed alike. A run has its number of keys, the ttl, 'r'
---       for readers or 'w', the payload, the end of each record, and its place in the index. For each of its keys there
---       follow the token and, where records count, the record's version.
+--       for readers or 'w', the payload, the text of each record after its version, and when the index should list its
+--       records as overdue. For each of its keys there follow the token and, where records count, the record's version.
 -- Returns one letter per key: y if it held the token, r if it was vacant and holds it now, n if it is another's.
 
 --include common

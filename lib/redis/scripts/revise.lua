@@ -13,6 +13,8 @@
 allow_writes_when_full()
 for at = 5, #ARGV, 4 do
   local record, version, watched = record_of(ARGV[at], ARGV[at + 1]), tonumber(ARGV[at + 2]), ARGV[at + 3]
+  -- A record that is older than the one seen, as after a rollback, promised no more, so it is dropped too. But watched
+  -- time is stored only on the very version that was watched.
   if record and watched == '' and tonumber(record.version) <= version then
     drop_record(record)
   elseif record and watched ~= '' and record.start and tonumber(record.version) == version then

@@ -8,7 +8,8 @@
 -- KEYS: the keys of every swap.
 -- ARGV: the words of common.lua; then for each swap its number of keys, the old token and its kind,
 --       the new token and its kind, the ttl, the payload, and '1' if it may take a vacant key. A kind is 'r' for a
---       reader or 'w'. Where records count, these are followed by the record's text and its place in the index.
+--       reader or 'w'. Where records count, these are followed by the record's text, and by when the index should list
+--       it as overdue.
 -- Returns one letter per key: y if all held the old token, r if some were vacant, and n if nothing was changed.
 
 --include common
