@@ -54,10 +54,15 @@ std::string advice_on_no_quorum(const NodeGroup& nodes, const Round* round, std:
 Error no_quorum(const NodeGroup& nodes, const Round* round) {
   const Quorum quorum = nodes.quorum();
   const NodeSet good = round ? round->votes.voted() | not_waited_for(nodes, *round) : nodes.voters();
-  const NodeSet broken = nodes.roster().misconfigured() | (round ? denying(*round) : NodeSet{});
+  const NodeSet denied = round ? denying(*round) : NodeSet{};
+  const NodeSet broken = nodes.roster().misconfigured() | denied;
   std::vector<NodeAnswer> answers = node_answers(nodes, round);
 
   if (quorum.is_ruled_out_by(broken)) {
+    // A health check may have found a defect during the round, and the node's vote or silence would not name it.
+    for (const Node node : broken - denied) {
+      answers[node].answer = nodes.status(node).reason;
+    }
     std::string message = fmt::format("{} of {} nodes are misconfigured, which leaves no quorum ({}).", broken.size(),
                                       answers.size(), list_answers(answers, broken));
     return {Errc::misconfigured, std::move(message), std::move(answers)};

@@ -49,6 +49,24 @@ TEST_F(Blame, SparesASlowNodeWhenOthersLeaveNoQuorum) {
   EXPECT_FALSE(says(call, "n4")) << call.error->message();
 }
 
+TEST_F(Blame, NamesTheDefectOfANodeThatWasFoundMisconfiguredWhileItWasAsked) {
+  Client& client = join();
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.server(node).set_replica(true);
+  }
+  // The health checks are on their way, and the claims behind them never arrive.
+  ASSERT_TRUE(world.run_until([&] { return client.engine().awaited(4) != nullptr; }, 1min));
+  world.run_for(1500us);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.freeze(node, 1h);
+  }
+  const Call& call = finish(client.acquire(lock()));
+
+  ASSERT_TRUE(call.failed_with(Errc::misconfigured));
+  EXPECT_EQ(answers_of(call), std::vector<std::string>(5, "it is a replica: list independent masters only"));
+  EXPECT_TRUE(says(call, "it is a replica")) << call.error->message();
+}
+
 TEST_F(Blame, SparesDistantNodesAndPointsToWaitReady) {
   join();
   // The first handshake outlasts the call, and the second leaves it too little time.
