@@ -135,6 +135,12 @@ bool has_open_calls(World& world) {
 }
 
 // It checks only now and then, since checking after every event would take most of the run's time.
+bool takes_a_node_for_misconfigured(Client& client) {
+  return client.takes_calls() && std::ranges::any_of(client.engine().stats().nodes, [](const NodeStatus& node) {
+           return node.state == NodeState::misconfigured;
+         });
+}
+
 bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
   const Time end = world.now() + patience;
   while (!done() && !world.judge.violation() && world.now() < end) {
@@ -189,6 +195,12 @@ void schedule_calls(World& world, const Climate& climate) {
 }
 
 void check_progress(World& world, const Climate& climate) {
+  // A call fails at once until its client has heard that the nodes are mended, and slow nodes are late to say so.
+  if (!comes_true(world, climate.unit / 8,
+                  [&] { return std::ranges::none_of(world.clients(), takes_a_node_for_misconfigured); })) {
+    world.judge.fail("progress", "a node that has been mended still counts as misconfigured");
+  }
+
   Random& random = world.random;
   const core::Terms terms{.ttl = climate.unit, .stop_margin = climate.unit / 10};
   const auto wanted = std::make_shared<bool>(true);
