@@ -86,7 +86,8 @@ class DifferentialCommands : public ::testing::TestWithParam<std::uint64_t> {
       const Words elements{draw_expression(depth - 1), draw_expression(depth - 1), draw_expression(depth - 1)};
       return fmt::format("{{{}}}", fmt::join(elements, ", "));
     }
-    const std::string number = one_of({"0", "-1", "3.99", "-3.99", "0.5", "2^53", "1800000000000001", "10^14"});
+    // Versions of Redis give a command different digits for a fraction that a double cannot hold, such as 3.99.
+    const std::string number = one_of({"0", "-1", "3.75", "-3.75", "0.5", "2^53", "1800000000000001", "10^14"});
     return one_of({number, "'' .. " + number, "string.format('%.0f', " + number + ")", "nil", "true", "false", "{}",
                    R"('a\0\r\n')", "''", "KEYS", "ARGV", "KEYS[2]", "#ARGV", "ARGV[1] + 1", "{ok = 'fine'}",
                    "{err = 'ERR bad'}", "{1, other = 2}", "unpack",
