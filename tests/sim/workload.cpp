@@ -134,13 +134,13 @@ bool has_open_calls(World& world) {
   });
 }
 
-// It checks only now and then, since checking after every event would take most of the run's time.
 bool takes_a_node_for_misconfigured(Client& client) {
   return client.takes_calls() && std::ranges::any_of(client.engine().stats().nodes, [](const NodeStatus& node) {
            return node.state == NodeState::misconfigured;
          });
 }
 
+// It checks only now and then, since checking after every event would take most of the run's time.
 bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
   const Time end = world.now() + patience;
   while (!done() && !world.judge.violation() && world.now() < end) {
