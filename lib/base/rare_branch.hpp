@@ -20,10 +20,11 @@ struct RareBranch {
   std::atomic<std::uint64_t> times_reached = 0;
 };
 
-/// Every mark in the program. It is filled before `main` begins.
+/// Every mark in the program. It is filled before `main` begins. It is never destroyed, since a client's I/O thread can
+/// still be running while the program exits.
 inline std::deque<RareBranch>& rare_branches() {
-  static std::deque<RareBranch> branches;
-  return branches;
+  static auto* const branches = new std::deque<RareBranch>;
+  return *branches;
 }
 
 /// Lets a string literal be a template argument, so that each mark gets a variable of its own.
