@@ -21,7 +21,16 @@ struct Climate {
 
   /// Mostly of about a lease's length, where a rule is nearest to its limit.
   Duration draw_step(Random& random) const {
-    return random.percent(15) ? 1h : random.up_to(unit) * random.pick({1, 1, 3});
+    if (random.percent(15)) {
+      return 1h;
+    }
+    const int factor = random.pick({1, 1, 3});
+    return random.up_to(unit) * factor;
+  }
+
+  Duration draw_step_either_way(Random& random) const {
+    const int sign = random.pick({-1, 1});
+    return draw_step(random) * sign;
   }
 };
 

@@ -108,7 +108,7 @@ void delete_keys(const Strike& strike) {
 
 void step_client_clock(const Strike& strike) {
   if (strike.climate.has_wrong_client_clocks) {
-    strike.client.step_wall_clock(strike.climate.draw_step(strike.world.random) * strike.world.random.pick({-1, 1}));
+    strike.client.step_wall_clock(strike.climate.draw_step_either_way(strike.world.random));
   }
 }
 

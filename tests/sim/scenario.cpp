@@ -103,7 +103,7 @@ Client& add_random_client(World& world, const Climate& climate) {
   traits.clock.rate = climate.draw_rate(world.random);
   traits.listens = world.random.percent(85);
   if (climate.has_wrong_client_clocks && world.random.percent(50)) {
-    traits.wall_error = climate.draw_step(world.random) * world.random.pick({-1, 1});
+    traits.wall_error = climate.draw_step_either_way(world.random);
   }
   if (climate.mixes_clients && !world.setup.expects_exclusion_always) {
     traits.first_release = world.random.percent(40);

@@ -57,7 +57,8 @@ void pass_handle_on(World& world, Call& detach, Duration hold) {
   for (int left = detach.handle ? random.pick({1, 2, 3}) : 0; left > 0; --left) {
     world.timeline.in(random.up_to(ttl * random.pick({0, 0, 1, 4}) / 2), [&world, &detach, hold] {
       if (Client& client = pick_client(world); !client.traits().first_release) {
-        client.hand_over(world.random.percent(30) ? Goal::renew : Goal::adopt, detach, end_after(world, client, hold));
+        auto on_end = end_after(world, client, hold);
+        client.hand_over(world.random.percent(30) ? Goal::renew : Goal::adopt, detach, std::move(on_end));
       }
     });
   }
