@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include "handles.hpp"
@@ -10,6 +11,7 @@
 #include "readiness.hpp"
 #include "redlock/inspect.hpp"
 #include "text.hpp"
+#include "top.hpp"
 #include "variables.hpp"
 #include "verdict.hpp"
 #include "watch.hpp"
@@ -41,7 +43,7 @@ int status_of(const Diagnosis& diagnosis) {
 
 template <class Report>
 int show(const Result<Report>& report, bool json) {
-  return report ? print(json ? to_json(*report) : to_text(*report), status_of(*report)) : fail(report.error());
+  return report ? print_report(json ? to_json(*report) : to_text(*report), status_of(*report)) : fail(report.error());
 }
 
 int release(const Client& client, const Arguments& arguments) {
@@ -52,7 +54,7 @@ int release(const Client& client, const Arguments& arguments) {
   if (!name) {
     return fail(name.error());
   }
-  return print(arguments.json ? release_json(*name) : "Released " + escaped(*name) + ".\n");
+  return print_report(arguments.json ? release_json(*name) : "Released " + escaped(*name) + ".\n");
 }
 
 int doctor(const Client& client, const Arguments& arguments) {
@@ -81,6 +83,8 @@ int doctor(const Client& client, const Arguments& arguments) {
 }  // namespace
 
 int perform_admin_action(const Arguments& arguments) {
+  // A reader that has seen enough must not change the exit status, which matters under `set -o pipefail`.
+  std::signal(SIGPIPE, SIG_IGN);
   const Result<Client> client = Client::open(arguments.options);
   if (!client) {
     return fail(client.error());
@@ -96,6 +100,8 @@ int perform_admin_action(const Arguments& arguments) {
       return show(list_locks(*client, arguments.name), arguments.json);
     case Action::watch:
       return watch(*client, arguments);
+    case Action::top:
+      return top(*client, arguments);
     case Action::renew:
       return renew_handle(*client, arguments);
     default:

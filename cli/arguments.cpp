@@ -25,8 +25,10 @@ std::string describe_stray(const std::string& word) {
   return "there are too many arguments. Put -- before a command to run, and commas between nodes.";
 }
 
+bool takes_name(Action action) { return action != Action::doctor && action != Action::top; }
+
 bool needs_name(const Arguments& arguments) {
-  return arguments.action != Action::list && arguments.action != Action::doctor && !arguments.handle;
+  return takes_name(arguments.action) && arguments.action != Action::list && !arguments.handle;
 }
 
 // Each of the functions below returns the message for a mistake in the arguments, or nothing if there is none.
@@ -97,7 +99,7 @@ tl::expected<Arguments, int> complete(Arguments arguments, std::vector<std::stri
     arguments.run.command = std::move(rest);
   } else if (rest.size() == 1 && action == Action::renew && !arguments.handle) {
     arguments.handle = rest.front();
-  } else if (rest.size() == 1 && arguments.name.empty() && action != Action::doctor && action != Action::renew) {
+  } else if (rest.size() == 1 && arguments.name.empty() && takes_name(action) && action != Action::renew) {
     arguments.name = rest.front();
   } else if (!rest.empty()) {
     return mistake(describe_stray(""));
@@ -143,7 +145,7 @@ tl::expected<Arguments, int> parse_arguments(std::vector<std::string> words) {
     return mistake(error.what());
   }
   if (app.get_subcommands().empty()) {
-    return mistake("say what to do: run, acquire, renew, release, inspect, watch, list or doctor.");
+    return mistake("say what to do: run, acquire, renew, release, inspect, watch, list, top or doctor.");
   }
   if (const std::vector<std::string> strays = app.remaining(true); !strays.empty()) {
     return mistake(describe_stray(strays.front()));

@@ -12,7 +12,7 @@ namespace redlock::cli {
 
 using Millis = std::chrono::milliseconds;
 
-enum class Action { run, acquire, renew, release, inspect, watch, list, doctor };
+enum class Action { run, acquire, renew, release, inspect, watch, list, top, doctor };
 
 /// How `run` and `acquire` take their lock.
 struct LockArguments {

@@ -21,7 +21,7 @@ constexpr const char* run_examples = R"(Examples:
   redlock run --hold-at-least 1m report -- ./report.sh once, though cron fires on three machines
   redlock run --permits 4 encoders -- ./encode.sh      four at a time
 
-COMMAND gets REDLOCK_NAME and, unless the lock is shared or a permit, REDLOCK_FENCE.
+COMMAND gets REDLOCK_NAME, and REDLOCK_FENCE for a lock of its own or REDLOCK_PERMITS for places.
 Exit status: COMMAND's, or 128 + signal; 75 busy; 69 no quorum; 76 lease lost or --max-hold reached;
 78 misconfigured; 64 bad usage; 126 cannot execute; 127 not found.)";
 
@@ -179,7 +179,7 @@ void add_steps(CLI::App& app, Arguments& arguments) {
 }
 
 void add_views(CLI::App& app, Arguments& arguments) {
-  add_report(app, arguments, Action::inspect, "inspect", "Show who holds a lock, node by node",
+  add_report(app, arguments, Action::inspect, "inspect", "Show who holds a lock and who waits, node by node",
              "Example:\n  redlock inspect order:12345")
       .add_option("NAME", arguments.name, "The lock");
   add_report(app, arguments, Action::watch, "watch", "Print each change of a lock's holder",
@@ -187,6 +187,8 @@ void add_views(CLI::App& app, Arguments& arguments) {
       .add_option("NAME", arguments.name, "The lock");
   add_report(app, arguments, Action::list, "list", "List the locks that are held", "Example:\n  redlock list order:")
       .add_option("PREFIX", arguments.name, "Only names that start with this");
+  add_report(app, arguments, Action::top, "top", "Show the names that most callers wait for",
+             "Example:\n  redlock top\n\nOn a terminal it updates every second. Otherwise, or with --json, it prints once.");
   CLI::App& doctor =
       add_report(app, arguments, Action::doctor, "doctor", "Check that the nodes can lock safely", doctor_examples);
   CLI::Option* const wait_ready =

@@ -52,7 +52,7 @@ int renew_handle(const Client& client, const Arguments& arguments) {
   if (!validity) {
     return fail(validity.error());
   }
-  return print(arguments.json ? renewal_json(*validity) : "Renewed for " + duration_text(*validity) + ".\n");
+  return print_report(arguments.json ? renewal_json(*validity) : "Renewed for " + duration_text(*validity) + ".\n");
 }
 
 std::string read_handle(const std::string& argument) {

@@ -49,7 +49,30 @@ Json holder_json(const Holder& holder) {
           {"payload_hex", or_null(hex_of(holder.payload))}};
 }
 
-Json waiter_json(const Waiter& waiter) { return {{"shared", waiter.shared}, {"since", time_text(waiter.since)}}; }
+Json waiter_json(const Waiter& waiter) {
+  return {{"shared", waiter.shared},
+          {"since", time_text(waiter.since)},
+          {"kind", name_of(waiter.kind)},
+          {"count", waiter.count},
+          {"waited_ms", waiter.waited.count()},
+          {"callers", waiter.callers},
+          {"host", or_null(waiter.host)},
+          {"pid", waiter.pid == 0 ? Json() : Json(waiter.pid)}};
+}
+
+Json contention_json(const Contention& each) {
+  return {{"name", each.name},
+          {"semaphore", each.is_semaphore},
+          {"waiters", each.callers},
+          {"longest_wait_ms", each.longest_wait.count()},
+          {"holder", each.holder ? holder_json(*each.holder) : Json()},
+          {"holders", each.holders == 0 ? Json() : Json(each.holders)},
+          {"held_for_ms", each.held_for ? Json(each.held_for->count()) : Json()}};
+}
+
+Json status_json(const NodeStatus& status) {
+  return {{"node", status.node}, {"state", to_string(status.state)}, {"latency_us", status.latency.count()}};
+}
 
 Json view_json(const NodeView& node) {
   return {{"node", node.status.node},
@@ -110,6 +133,10 @@ std::string to_json(const Diagnosis& diagnosis) {
                {"findings", array_of(diagnosis.findings, finding_json)},
                {"checked", diagnosis.checked},
                {"unchecked", diagnosis.unchecked}});
+}
+
+std::string top_json(const std::vector<Contention>& names, const Stats& stats) {
+  return dump({{"nodes", array_of(stats.nodes, status_json)}, {"names", array_of(names, contention_json)}});
 }
 
 std::string change_json(const LockReport& report, std::chrono::system_clock::time_point time) {

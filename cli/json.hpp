@@ -16,6 +16,8 @@ std::string to_json(const LockReport& report);
 std::string to_json(const std::vector<LockReport>& reports);
 std::string to_json(const Diagnosis& diagnosis);
 
+std::string top_json(const std::vector<Contention>& names, const Stats& stats);
+
 /// One line of `watch`.
 std::string change_json(const LockReport& report, std::chrono::system_clock::time_point time);
 

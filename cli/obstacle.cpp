@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include "output.hpp"
 #include "readiness.hpp"
 #include "text.hpp"
 
@@ -15,9 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Millis note_interval = 1s;
-constexpr Millis first_report_interval = 50ms;
-constexpr Millis patience_when_busy = 2s;
+constexpr auto note_interval = 1s;
 
 // Nodes with the same trouble share one entry.
 std::string absences_text(const Stats& stats) {
@@ -38,58 +38,26 @@ std::string absences_text(const Stats& stats) {
 
 }  // namespace
 
-Rivals::Rivals(const Client& client, const Arguments& arguments) {
-  auto on_change = [mailbox = mailbox_, wants_permit = arguments.lock.permits.has_value()](LockReport report) {
-    // A semaphore does not conflict with a lock of the same name.
-    std::erase_if(report.holders, [&](const Holder& each) { return (each.kind == LockKind::permit) != wants_permit; });
-    const std::scoped_lock lock(mailbox->mutex);
-    mailbox->report = std::move(report);
-    mailbox->filled.notify_one();
-  };
-  async_watch_lock(client, arguments.name, arguments.lock.permits.value_or(0), stop_.get_token(), std::move(on_change),
-                   [](const Result<void>& /*end*/) {});
-}
-
-Rivals::~Rivals() { stop_.request_stop(); }
-
-std::optional<LockReport> Rivals::latest(Millis patience) const {
-  std::unique_lock lock(mailbox_->mutex);
-  mailbox_->filled.wait_for(lock, patience, [this] { return mailbox_->report.has_value(); });
-  return mailbox_->report;
-}
-
-WaitNotes::WaitNotes(const Client& client, const Arguments& arguments)
-    : client_(client), arguments_(arguments), next_look_(Clock::now() + note_interval) {}
+WaitNotes::WaitNotes(const Client& client) : client_(client), next_look_(Clock::now() + note_interval) {}
 
 Clock::time_point WaitNotes::update() {
   if (Clock::now() >= next_look_) {
-    const Millis pause = look();
-    next_look_ = Clock::now() + pause;
+    look();
+    next_look_ = Clock::now() + note_interval;
   }
   return next_look_;
 }
 
-// Returns the time until the next look.
-Millis WaitNotes::look() {
+void WaitNotes::look() {
   // A slow handshake is no outage, and cron would mail a note about it at every run.
   if (quorum_is_connecting(client_)) {
-    return note_interval;
+    return;
   }
   if (const Stats stats = client_.stats(); count_in(stats, NodeState::voting) < quorum_of(stats)) {
-    // What was known of the holders will be stale when the nodes are back.
-    rivals_.reset();
     note_outage(stats);
-    return note_interval;
+  } else if (const Result<std::vector<Contention>> waits = own_waits(client_); waits && !waits->empty()) {
+    note_holder(waits->front());
   }
-  if (!rivals_) {
-    rivals_.emplace(client_, arguments_);
-  }
-  const std::optional<LockReport> report = rivals_->latest();
-  if (!report) {
-    return first_report_interval;
-  }
-  note_rivals(*report);
-  return note_interval;
 }
 
 void WaitNotes::note_outage(const Stats& stats) {
@@ -105,13 +73,15 @@ void WaitNotes::note_outage(const Stats& stats) {
                    count_in(stats, NodeState::voting), stats.nodes.size(), quorum_of(stats), absences_text(stats)));
 }
 
-void WaitNotes::note_rivals(const LockReport& report) {
-  const std::string name = escaped(report.name);
+void WaitNotes::note_holder(const Contention& wait) {
+  const std::string name = escaped(wait.name);
   // A lock has no holder for a moment at each hand-over, so "no holder" counts only if two looks in a row find it.
-  const bool saw_none_before = std::exchange(saw_no_holder_, report.holders.empty());
-  if (!report.holders.empty()) {
-    note("held " + report.holders.front().token,
-         fmt::format("waiting for {}, which is {}.", name, summary_text(report)));
+  const bool saw_none_before = std::exchange(saw_no_holder_, !wait.holder);
+  if (wait.holder) {
+    // Which of several readers a node names changes as they renew, and that is no news.
+    const bool is_shared = wait.holder->kind == LockKind::shared && wait.holders > 1;
+    note(is_shared ? "read" : "held " + wait.holder->token,
+         fmt::format("waiting for {}, which is {}.", name, held_text(*wait.holder, std::max<std::size_t>(wait.holders, 1) - 1)));
   } else if (saw_none_before) {
     note("no holder", fmt::format("waiting for {}, though no holder can be seen. `redlock inspect` shows more.", name));
   }
@@ -123,9 +93,9 @@ void WaitNotes::note(const std::string& reason, const std::string& message) {
   }
 }
 
-std::string busy_text(const Client& client, const Arguments& arguments, const Error& busy) {
-  const std::optional<LockReport> report = Rivals(client, arguments).latest(patience_when_busy);
-  return busy.message() + (report && !report->holders.empty() ? " It is " + summary_text(*report) + "." : "");
+std::string busy_text(const Error& busy) {
+  const std::string payload = busy.holder().value_or(Holder{}).payload;
+  return busy.message() + (payload.empty() ? "" : " The holder's payload is " + escaped(payload) + ".");
 }
 
 }  // namespace redlock::cli

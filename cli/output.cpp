@@ -34,6 +34,10 @@ int fail(const Error& error) {
 
 int print(std::string_view text, int exit_status) { return try_print(text) ? exit_status : fail_to_print(); }
 
+int print_report(std::string_view text, int exit_status) {
+  return try_print(text) || errno == EPIPE ? exit_status : fail_to_print();
+}
+
 bool try_print(std::string_view text) { return write(stdout, text); }
 
 int fail_to_print() {

@@ -31,6 +31,9 @@ int fail(const Error& error);
 /// Writes to standard output. Returns `exit_status`, unless the write fails.
 int print(std::string_view text, int exit_status = 0);
 
+/// The same for a report. A reader that has seen enough, as `head` has, is no failure. SIGPIPE must be ignored.
+int print_report(std::string_view text, int exit_status = 0);
+
 /// The two halves of `print`. After a failed write, `errno` has the cause, which `fail_to_print` says.
 bool try_print(std::string_view text);
 int fail_to_print();

@@ -80,9 +80,9 @@ class Run {
     return true;
   }
 
-  // No key may last longer than max_ttl, or a restarted node could vote while the lock that it forgot is still
-  // held. So redlock keeps renewing until the rest of `--hold-at-least` fits into max_ttl, and then leaves the keys to
-  // expire on time.
+  // A node that restarts forgets the lock, and votes again after max_ttl. So redlock keeps renewing until the rest of
+  // `--hold-at-least` fits into max_ttl, and then leaves the keys to expire on time. If a signal makes it leave sooner,
+  // the keys get all of the rest, which then lasts as long as a quorum keeps its data.
   template <class Rest>
   void keep(Lease& lease, Rest rest) {
     const Millis max_ttl = arguments_.options.max_ttl;
@@ -93,15 +93,16 @@ class Run {
     while (rest() > max_ttl && lease.valid() && !idler_.interrupted_by()) {
       idler_.idle(Clock::now() + std::min<Millis>(rest() - max_ttl, 1h));
     }
-    const auto fitting_rest = [&] { return std::clamp<Millis>(rest(), 0ms, max_ttl); };
-    const Result<void> kept = lease.extend(std::max(fitting_rest(), timing_.ttl));
+    Result<void> kept = lease.extend(std::clamp(rest(), timing_.ttl, max_ttl));
+    if (kept) {
+      // This removes the lease's records and leaves its keys to expire. Otherwise the next run would have to stay and
+      // watch the records for a TTL. If the extension covers the rest, a failure costs only that delay.
+      const Result<void> left = release_token(client_, lease.name(), lease.token(), std::max(rest(), 0ms));
+      kept = rest() > max_ttl ? left : kept;
+    }
     if (!kept) {
       say("the command has ended, but the lock may be free sooner than --hold-at-least asks: " +
           kept.error().message());
-    } else {
-      // This removes the lease's records and leaves its keys to expire. Otherwise the next run would have to stay and
-      // watch the records for a TTL. A failure costs only that delay, so it is ignored.
-      static_cast<void>(release_token(client_, lease.name(), lease.token(), fitting_rest()));
     }
     client_.close();
   }

@@ -1,6 +1,7 @@
 #include "supervisor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,9 +21,13 @@ std::vector<std::string> environment_for(const Lease& lease) {
   if (const std::optional<std::int64_t> fence = lease.fence()) {
     variables.push_back(fmt::format("REDLOCK_FENCE={}", *fence));
   }
+  if (!lease.permits().empty()) {
+    variables.push_back(fmt::format("REDLOCK_PERMITS={}", fmt::join(lease.permits(), ",")));
+  }
+  // An outer `redlock run` may have set any of the three for its own lock.
   for (char** entry = environ; *entry; ++entry) {
     const std::string_view variable(*entry);
-    if (!variable.starts_with("REDLOCK_NAME=") && !variable.starts_with("REDLOCK_FENCE=")) {
+    if (!variable.starts_with("REDLOCK_NAME=") && !variable.starts_with("REDLOCK_FENCE=") && !variable.starts_with("REDLOCK_PERMITS=")) {
       variables.emplace_back(variable);
     }
   }

@@ -42,7 +42,7 @@ Result<Lease> wait_for_lease(const Client& client, const Arguments& arguments, I
   std::stop_source cancel;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
   options.stop = cancel.get_token();
   std::future<Result<Lease>> lease = start_acquire(client, arguments, std::move(options));
-  WaitNotes notes(client, arguments);
+  WaitNotes notes(client);
   while (!idler.interrupted_by() && lease.wait_for(0s) != std::future_status::ready) {
     idler.idle(arguments.lock.quiet ? Clock::now() + 1h : notes.update());
   }
@@ -77,7 +77,7 @@ tl::expected<Lease, int> take_lock(const Client& client, const Arguments& argume
     return tl::unexpected(fail(lease.error()));
   }
   if (!arguments.lock.quiet) {
-    say(busy_text(client, arguments, lease.error()));
+    say(busy_text(lease.error()));
   }
   return tl::unexpected(arguments.lock.busy_status);
 }

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "readiness.hpp"
 #include "verdict.hpp"
 
 namespace redlock::cli {
@@ -40,8 +41,12 @@ std::string counted(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string process_text(const std::string& host, std::int64_t pid) {
+  return fmt::format("{} (pid {})", escaped(host), pid);
+}
+
 std::string owner_text(const Holder& holder) {
-  return holder.owner ? fmt::format("{} (pid {})", escaped(holder.owner->host), holder.owner->pid) : "another program";
+  return holder.owner ? process_text(holder.owner->host, holder.owner->pid) : "another program";
 }
 
 std::string since_text(const Holder& holder) { return holder.owner ? time_text(holder.owner->since) : "-"; }
@@ -68,10 +73,23 @@ std::string held_text(const LockReport& report) {
       others.insert(holder.token);
     }
   }
-  return fmt::format("held{} by {}{}, with {} left unless it is renewed{}",
-                     first.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(first.kind)),
-                     holder_text(first), others.empty() ? "" : fmt::format(" and {} more", others.size()),
-                     duration_text(first.time_left), record_text(first));
+  return cli::held_text(first, others.size());
+}
+
+std::string wish_text(const Waiter& waiter) {
+  if (waiter.kind == LockKind::permit) {
+    return counted(waiter.count, "permit");
+  }
+  return waiter.count > 1 ? fmt::format("{} names", waiter.count) : name_of(waiter.kind);
+}
+
+std::string table_of_waiters(const std::vector<Waiter>& waiters) {
+  std::vector<Row> rows{{"WAITER", "KIND", "SINCE", "WAITED", "CALLERS"}};
+  for (const Waiter& waiter : waiters) {
+    rows.push_back({waiter.pid == 0 ? "an earlier release" : process_text(waiter.host, waiter.pid), wish_text(waiter),
+                    time_text(waiter.since), duration_text(waiter.waited), std::to_string(waiter.callers)});
+  }
+  return table(rows);
 }
 
 // The last cell of each row is a payload. That column is left out if no holder has one.
@@ -145,6 +163,15 @@ std::string escaped(std::string_view text) {
   return plain ? std::string(text) : quoted;
 }
 
+// No character takes more columns than it has bytes, and only a cut within one would spoil it.
+std::string cut_to(std::string_view line, std::size_t columns) {
+  const auto is_continuation = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; };
+  while (columns > 0 && columns < line.size() && is_continuation(line[columns])) {
+    --columns;
+  }
+  return std::string(line.substr(0, columns));
+}
+
 std::string duration_text(std::chrono::milliseconds span) {
   const double seconds = std::chrono::duration<double>(span).count();
   if (span < 1s) {
@@ -183,6 +210,40 @@ std::string summary_text(const LockReport& report) {
   }
 }
 
+std::string held_text(const Holder& holder, std::size_t others) {
+  return fmt::format("held{} by {}{}, with {} left unless it is renewed{}",
+                     holder.kind == Holder::Kind::exclusive ? "" : fmt::format(" ({})", name_of(holder.kind)),
+                     holder_text(holder), others == 0 ? "" : fmt::format(" and {} more", others),
+                     duration_text(holder.time_left), record_text(holder));
+}
+
+std::string nodes_text(const Stats& stats) {
+  std::optional<std::chrono::microseconds> slowest;
+  std::string others;
+  for (const NodeStatus& node : stats.nodes) {
+    if (node.state == NodeState::voting) {
+      slowest = std::max(slowest.value_or(node.latency), node.latency);
+    } else {
+      others += fmt::format(" {} is {}.", node.node, to_string(node.state));
+    }
+  }
+  return fmt::format("Nodes: {} of {} vote, and it takes {}.{}{}\n", count_in(stats, NodeState::voting),
+                     stats.nodes.size(), quorum_of(stats), others,
+                     slowest ? " The slowest answers in " + milliseconds_text(slowest, false) + "." : "");
+}
+
+std::string top_text(const std::vector<Contention>& names, const Stats& stats) {
+  std::vector<Row> rows{{"WAITERS", "LONGEST WAIT", "HELD FOR", "HOLDER", "NAME"}};
+  for (const Contention& each : names) {
+    const std::string others = each.holders > 1 ? fmt::format(" and {} more", each.holders - 1) : "";
+    rows.push_back({std::to_string(each.callers), duration_text(each.longest_wait),
+                    each.held_for ? duration_text(*each.held_for) : "-",
+                    each.holder ? owner_text(*each.holder) + others : "-",
+                    escaped(each.name) + (each.is_semaphore ? " (semaphore)" : "")});
+  }
+  return nodes_text(stats) + "\n" + (names.empty() ? "Nobody is waiting.\n" : table(rows));
+}
+
 std::string change_text(const LockReport& report, std::chrono::system_clock::time_point time) {
   std::vector<std::string> holders;
   holders.reserve(report.holders.size());
@@ -205,11 +266,7 @@ std::string to_text(const LockReport& report) {
     text += "\n" + table_of_holders(rows);
   }
   if (!report.waiters.empty()) {
-    std::vector<Row> rows{{"WAITER", "KIND", "SINCE"}};
-    for (const Waiter& waiter : report.waiters) {
-      rows.push_back({std::to_string(rows.size()), waiter.shared ? "shared" : "exclusive", time_text(waiter.since)});
-    }
-    text += "\n" + table(rows);
+    text += "\n" + table_of_waiters(report.waiters);
   }
   std::vector<Row> rows{{"NODE", "STATE", "HAS"}};
   for (const NodeView& node : report.nodes) {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <stop_token>
 #include <thread>
 
@@ -25,8 +24,6 @@ bool reader_has_gone() {
 }  // namespace
 
 int watch(const Client& client, const Arguments& arguments) {
-  // A reader that has seen enough is no failure, which matters under `set -o pipefail`.
-  std::signal(SIGPIPE, SIG_IGN);
   std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
   // Without this, `redlock watch | head -1` would go on until the next change made a write fail.
   const std::jthread lookout([&stop](const std::stop_token& ended) {

@@ -23,7 +23,7 @@ target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:R
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(prometheus|testing)/[^/]*$")
 target_sources(redlock_objects PRIVATE ${sources})
-foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten)
+foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten contended)
   redlock_embed_script(redlock_objects ${script})
 endforeach()
 redlock_unity_by_folder(redlock_objects

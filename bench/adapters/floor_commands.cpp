@@ -27,7 +27,7 @@ void FloorCommands::begin_script(std::string_view sha1, Callers callers, std::si
   for (const FloorCaller* caller : callers) {
     out += caller->key;
   }
-  out.append("$12\r\n__redlock__:\r\n$1\r\n1\r\n").append(bulk(has_records ? "1" : "0"));
+  out.append("$12\r\n__redlock__:\r\n$6\r\n1 100 \r\n").append(bulk(has_records ? "1" : "0"));
 }
 
 // All tokens of a run have one length, and so have all tickets.
@@ -36,9 +36,9 @@ void FloorCommands::acquire(Callers callers, std::int64_t time) {
   const std::string ending = " 1 30000 0";
   const std::string token_header = bulk_header(callers.front()->token.size());
   if (claims()) {
-    begin_script(redis::claim_script.sha1, callers, 8 + (2 * callers.size()));
+    begin_script(redis::claim_script.sha1, callers, 9 + (2 * callers.size()));
     out += bulk(to_string(callers.size())) + "$5\r\n30000\r\n" + bulk(is_fenced ? to_string(time) : "");
-    out += "$0\r\n\r\n$1\r\n0\r\n$1\r\n1\r\n" + bulk(ending) + due;
+    out += "$0\r\n\r\n$5\r\n0 1 n\r\n$0\r\n\r\n$1\r\n1\r\n" + bulk(ending) + due;
     const std::string ticket_header = "\r\n" + bulk_header(callers.front()->ticket.size());
     for (const FloorCaller* caller : callers) {
       out.append(token_header).append(caller->token).append(ticket_header).append(caller->ticket).append("\r\n");

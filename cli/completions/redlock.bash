@@ -11,7 +11,7 @@ _redlock_flags() {
     renew) echo --handle= --ttl= --json ;;
     release) echo --handle= --token= --json ;;
     doctor) echo --wait-ready= --wait-all= --json ;;
-    inspect | watch | list) echo --json ;;
+    inspect | watch | list | top) echo --json ;;
   esac
   echo -h --help --nodes= --key-prefix= --max-ttl= --expiry= --node-timeout= --no-restart-guard --allow-eviction \
     --password-file= --tls-ca-file= --tls-cert-file= --tls-key-file= --tls-server-name=
@@ -29,7 +29,7 @@ _redlock_command() {
 }
 
 _redlock() {
-  local IFS=$' \t\n' actions='run acquire renew release inspect watch list doctor'
+  local IFS=$' \t\n' actions='run acquire renew release inspect watch list top doctor'
   local current=${COMP_WORDS[COMP_CWORD]} action='' awaiting='' flags word at
   COMPREPLY=()
   flags=$(_redlock_flags '')

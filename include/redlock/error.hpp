@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "redlock/export.hpp"
+#include "redlock/holder.hpp"
 
 namespace redlock {
 
@@ -20,7 +22,7 @@ enum class Errc {
   lost,              ///< The lease is no longer held.
   invalid_argument,  ///< The call can never succeed as written. Nothing was sent.
   misconfigured,     ///< Nodes need an operator: a wrong password, a replica, one server listed twice.
-  overloaded,        ///< The client has more calls than the nodes can answer in time, or 100,000 pending.
+  overloaded,        ///< There are more calls than the nodes can answer in time, or 100,000 pending in the client.
   closed,            ///< The client was closed, or belongs to the parent of this forked process.
 };
 
@@ -39,8 +41,8 @@ struct NodeAnswer {
 class Error {
  public:
   Error(Errc code, std::string message, std::vector<NodeAnswer> nodes = {},
-        std::optional<std::chrono::milliseconds> retry_after = {})
-      : code_(code), message_(std::move(message)), nodes_(std::move(nodes)), retry_after_(retry_after) {}
+        std::optional<std::chrono::milliseconds> retry_after = {}, std::shared_ptr<const Holder> holder = {})
+      : code_(code), message_(std::move(message)), nodes_(std::move(nodes)), retry_after_(retry_after), holder_(std::move(holder)) {}
 
   [[nodiscard]] Errc code() const noexcept { return code_; }
 
@@ -53,11 +55,16 @@ class Error {
   /// When the obstacle ends by itself, if that is known: the restart guard passes, or the holder's keys expire.
   [[nodiscard]] std::optional<std::chrono::milliseconds> retry_after() const noexcept { return retry_after_; }
 
+  /// For `busy`: who holds the lock, and for how long yet. Of several readers, permits or names, it is one holder. It is
+  /// unset if only earlier callers were in the way, or the nodes named no one holder.
+  [[nodiscard]] std::optional<Holder> holder() const { return holder_ ? std::optional(*holder_) : std::nullopt; }
+
  private:
   Errc code_;
   std::string message_;
   std::vector<NodeAnswer> nodes_;
   std::optional<std::chrono::milliseconds> retry_after_;
+  std::shared_ptr<const Holder> holder_;
 };
 
 /// A value, or the reason why there is none.

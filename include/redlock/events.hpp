@@ -8,12 +8,11 @@
 
 #include "redlock/error.hpp"
 #include "redlock/export.hpp"
+#include "redlock/holder.hpp"
 
 namespace redlock {
 
 enum class LogLevel { info, warning, error };
-
-enum class LockKind { exclusive, shared, permit };
 
 /// Why a lease was lost.
 enum class LossReason {

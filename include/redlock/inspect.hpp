@@ -14,38 +14,21 @@
 #include <vector>
 
 #include "redlock/client.hpp"
+#include "redlock/holder.hpp"
 
 namespace redlock {
 
-/// A token on the nodes. Its text and payload are whatever a node sent, so escape them before you show them.
-struct Holder {
-  using Kind = LockKind;
-
-  /// The process that took the lock, as read from the token. Other libraries' tokens name no owner.
-  struct Owner {
-    std::string host{};
-    std::int64_t pid = 0;
-    std::chrono::system_clock::time_point since{};
-  };
-
-  Kind kind{};
-  int permit = 0;       ///< Which of a semaphore's places, from zero.
-  std::string token{};  ///< At most its first 512 bytes. Empty if the key is no string.
-  std::optional<Owner> owner{};
-  std::chrono::milliseconds time_left{};  ///< Unless it is renewed.
-  std::size_t nodes = 0;                  ///< How many have the token. It takes a quorum to hold the lock.
-
-  /// How many of those nodes have the lease's record but not its key. Their keys were deleted or expired early, or the
-  /// holder is dead and no client has watched it for long enough yet.
-  std::size_t record_only = 0;
-
-  std::string payload{};  ///< From `LockOptions`.
-};
-
-/// A place in the queue. Of one client's callers, only the oldest has one.
+/// The callers of one client that wait for the same thing. Together they have one place in the queue. What they say of
+/// themselves is up to a second old, and is whatever a node sent, so escape the host before you show it.
 struct Waiter {
-  bool shared = false;
-  std::chrono::system_clock::time_point since{};
+  bool shared = false;                            ///< Whether `kind` is `shared`.
+  std::chrono::system_clock::time_point since{};  ///< When the first of them arrived, on the nodes' clocks.
+  LockKind kind{};                                ///< What the first of them wants.
+  std::size_t count = 1;                          ///< How many names or permits it wants at once.
+  std::chrono::milliseconds waited{};
+  std::size_t callers = 1;
+  std::string host{};  ///< Empty, with a `pid` of 0, for a client of release 0.2.0 or before.
+  std::int64_t pid = 0;
 };
 
 /// What one node has under a name.
@@ -77,10 +60,32 @@ struct LockReport {
   std::vector<NodeView> nodes{};  ///< In the order of `Options::nodes`.
 };
 
-/// Reads the lock and the semaphore of this name, with up to 10,000 readers and 10,000 waiters of each. It reports
-/// even without a quorum. Fails with `invalid_argument` for a name that `acquire` would refuse.
+/// Reads the lock and the semaphore of this name, with up to 10,000 readers and 10,000 waiters of each. It takes a
+/// round for every 300 of them, so it blocks no node. It reports even without a quorum.
+/// Fails with `invalid_argument` for a name that `acquire` would refuse.
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);
+
+/// A lock or a semaphore that callers wait for.
+struct Contention {
+  std::string name{};
+  bool is_semaphore = false;
+  std::size_t callers = 0;
+  std::chrono::milliseconds longest_wait{};
+  std::optional<Holder> holder{};  ///< Of several readers or holders of permits, this is one. Unset between two holders.
+  std::size_t holders = 0;         ///< How many there are, or 0 if that is not known.
+  std::optional<std::chrono::milliseconds> held_for{};  ///< By the nodes' clocks. Unset for another library's holder.
+};
+
+/// The 32 names that most callers of all clients wait for, the most first. It costs each node one short script, however
+/// many names and waiters there are. Of each name it counts all the callers of the first 16 clients, and one for each
+/// other client. Fails with `unavailable` or `misconfigured` if no quorum answered.
+[[nodiscard]] REDLOCK_API Result<std::vector<Contention>> most_contended(const Client& client);
+REDLOCK_API void async_most_contended(const Client& client, Callback<Result<std::vector<Contention>>> callback);
+
+/// What this client's own callers wait for, the longest wait first. It asks no node: each holder is the one that the
+/// callers last found in their way, at most about a second ago.
+[[nodiscard]] REDLOCK_API Result<std::vector<Contention>> own_waits(const Client& client);
 
 /// Calls `on_change` on this thread with the holders of the lock of this name, and of the first `permits` places of its
 /// semaphore, and again whenever they change, until `stop` fires. `permits` is from 0 to 1,000, and each place costs
@@ -103,7 +108,7 @@ REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);
 
 /// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With
-/// a `delay`, the keys of a lock or a permit stay for that long at most. Use it only on a holder that has stopped for
+/// a `delay`, the keys of a lock or a permit stay for that long instead. Use it only on a holder that has stopped for
 /// good: a live one learns of the loss only at its next renewal, and until then works alongside the next holder. Fails
 /// with `lost` if no node has the token, with `unavailable` or `misconfigured` if no quorum answered, and with
 /// `invalid_argument`.

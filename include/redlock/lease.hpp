@@ -6,6 +6,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "redlock/callback.hpp"
 #include "redlock/error.hpp"
@@ -38,6 +39,10 @@ class REDLOCK_API Lease {
 
   /// A number above that of every earlier lease on the name, if `LockOptions::fenced` was set. It is below 2^53.
   [[nodiscard]] std::optional<std::int64_t> fence() const noexcept;
+
+  /// Which of a semaphore's permits it holds, in rising order. They are numbered from zero, and no other valid lease on
+  /// the semaphore has the same number, so each can stand for a slot. Empty for any other lock.
+  [[nodiscard]] const std::vector<int>& permits() const noexcept;
 
   /// Whether the lock is held now. It does no I/O, and once false it stays false. The process can pause right after
   /// the check, so only a fence keeps a late write out.

@@ -51,7 +51,7 @@ typedef enum redlock_code {
   REDLOCK_LOST,             /* The lease is no longer held. */
   REDLOCK_INVALID_ARGUMENT, /* The call can never succeed as written. Nothing was sent. */
   REDLOCK_MISCONFIGURED,    /* An operator must fix the nodes or the settings, such as a wrong password. */
-  REDLOCK_OVERLOADED,       /* The client has more calls than the nodes can answer in time. */
+  REDLOCK_OVERLOADED,       /* There are more calls than the nodes can answer in time. */
   REDLOCK_CLOSED            /* The client was closed, or belongs to the parent of this forked process. */
 } redlock_code;
 
@@ -67,6 +67,7 @@ typedef struct redlock_error {
   int64_t retry_after_ms; /* How long until the cause ends by itself, or -1 if that is not known. */
   const redlock_node_answer* const* nodes;
   size_t node_count;
+  const struct redlock_holder* holder; /* For REDLOCK_BUSY: one who holds the lock, or NULL if that is not known. */
 } redlock_error;
 
 void redlock_error_free(redlock_error* error);
@@ -234,6 +235,10 @@ redlock_bytes redlock_lease_token(const redlock_lease* lease);
 /* Fails for a lease with no fence, so that no write goes out with a made-up one. */
 redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence);
 
+/* Returns how many of a semaphore's permits the lease holds, which is 0 for any other lock. Unless `numbers` is NULL, it
+ * is pointed at their numbers, in rising order. They last as long as the lease's handle. */
+size_t redlock_lease_permits(const redlock_lease* lease, const int** numbers);
+
 /* These two do no I/O. A lease that has stopped being valid never becomes valid again. */
 bool redlock_lease_valid(const redlock_lease* lease);
 int64_t redlock_lease_remaining_ms(const redlock_lease* lease);
@@ -372,9 +377,16 @@ typedef struct redlock_holder {
   redlock_bytes payload;
 } redlock_holder;
 
+/* The callers of one client that wait for the same thing. */
 typedef struct redlock_waiter {
   bool shared;
   int64_t since_us;
+  redlock_kind kind;
+  size_t count; /* How many names or permits the first of them wants at once. */
+  int64_t waited_ms;
+  size_t callers;
+  redlock_bytes host; /* This and `pid` are empty or zero for a client of release 0.2.0 or before. */
+  int64_t pid;
 } redlock_waiter;
 
 typedef struct redlock_node_view {

@@ -11,6 +11,7 @@
 #include "admin/reading.hpp"
 #include "redlock/election.hpp"
 #include "redlock/inspect.hpp"
+#include "waiting/lines.hpp"
 
 namespace redlock::admin {
 
@@ -22,6 +23,8 @@ std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(core::Dispatcher& 
 std::shared_ptr<QueryFor<void>> release_token(core::Dispatcher& dispatcher, std::string name, std::string token,
                                               core::Millis delay);
 std::shared_ptr<QueryFor<std::optional<Leader>>> find_leader(core::Dispatcher& dispatcher, std::string name);
+std::shared_ptr<QueryFor<std::vector<Contention>>> most_contended(core::Dispatcher& dispatcher);
+std::shared_ptr<core::CallFor<std::vector<Contention>>> own_waits(core::Dispatcher& dispatcher, const core::Lines& lines);
 std::shared_ptr<QueryFor<Diagnosis>> diagnose(core::Dispatcher& dispatcher);
 
 }  // namespace redlock::admin

@@ -25,25 +25,25 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
   struct Walk {
     std::vector<core::Entry> entries;
     std::size_t bytes = 0;
-    std::uint64_t cursor = 0;  ///< After the first step, 0 means that the walk is over.
+    std::string cursor;  ///< After the first step, it is empty if the walk is over.
   };
 
   std::optional<core::Command> question_for(Node node) override {
     walks_.resize(answers_.size());
     began_ = std::min(began_, now());
     const core::command::Scan scan{.prefix = prefix_, .cursor = walks_[node].cursor};
-    return step_ == 0 || scan.cursor != 0 ? std::optional<core::Command>(scan) : std::nullopt;
+    return step_ == 0 || !scan.cursor.empty() ? std::optional<core::Command>(scan) : std::nullopt;
   }
 
   void on_step_ended() override {
     std::size_t complete = 0;
     bool goes_on = false;
     for (Node node = 0; node < walks_.size(); ++node) {
-      if (step_ == 0 || walks_[node].cursor != 0) {
+      if (step_ == 0 || !walks_[node].cursor.empty()) {
         take_page(walks_[node], answers_[node]);
       }
-      goes_on = goes_on || walks_[node].cursor != 0;
-      complete += walks_[node].cursor == 0 && answers_[node].problem().empty() ? 1U : 0U;
+      goes_on = goes_on || !walks_[node].cursor.empty();
+      complete += walks_[node].cursor.empty() && answers_[node].problem().empty() ? 1U : 0U;
     }
     // A faulty node's SCAN may never end. So once a quorum has been read, the others get three times the time that this
     // took.
@@ -71,7 +71,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
       if (walk.bytes > max_bytes_per_node) {
         ++too_large_;
         answer.reply = core::Failure{.cause = "over 64 MiB of its names match"};
-      } else if (walk.cursor != 0 && (step_ >= last_step_ || now() >= give_up_at_)) {
+      } else if (!walk.cursor.empty() && (step_ >= last_step_ || now() >= give_up_at_)) {
         answer.reply = core::Failure{.cause = "its SCAN does not end"};
       }
     }
@@ -110,7 +110,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
   std::size_t too_large_ = 0;
   core::Instant began_ = core::never;
   core::Instant give_up_at_ = core::never;
-  std::size_t last_step_ = 200'000;  ///< The limit on pages per node, enough for 100 million keys.
+  std::size_t last_step_ = 400'000;  ///< The limit on pages per node, enough for 100 million keys.
 };
 
 }  // namespace

@@ -17,6 +17,9 @@ using core::RetryTimer;
 // send no notice when the race is over.
 constexpr Millis poll_in_doubt{100};
 
+// A change of leader takes two notices, and each is followed by two readings.
+constexpr int least_run = 5;
+
 bool is_clear(const Reading& reading) { return reading.is_final && reading.report.state != LockState::partial; }
 
 auto identity_of(const LockReport& report, Scope scope) {
@@ -32,7 +35,7 @@ auto identity_of(const LockReport& report, Scope scope) {
 // The first reading is due at once, since a notice that came between two calls has reached nobody.
 void NextChange::begin() {
   Query::begin();
-  number_ = dispatcher_.notices.listen(*this);
+  state_->number = dispatcher_.notices.listen(*this, state_->number);
   state_->timer.poll_at(now(), {});
   if (state_->believed_until == core::never) {
     state_->believed_until = now() + RetryTimer::longest_poll;
@@ -45,7 +48,7 @@ void NextChange::on_notice(core::Node node) {
 }
 
 void NextChange::on_finished() {
-  dispatcher_.notices.stop_listening(number_);
+  dispatcher_.notices.stop_listening(state_->number);
   Query::on_finished();
 }
 
@@ -54,8 +57,12 @@ bool NextChange::may_begin_step() {
     wake_at(due);
     return false;
   }
-  // A node takes about 2 microseconds to read a permit, so one watcher of a hot name gets under 1% of its time.
-  state_->timer.on_attempt(now(), std::max(RetryTimer::least_gap, Millis(state_->permits / 4)));
+  // The watchers of a hot name share a hundred readings a second, and fewer if each reads many permits. But each still
+  // reads once a second, and a few times in a row after a quiet spell.
+  const Millis alone = std::max(RetryTimer::least_gap, Millis(state_->permits / 4));
+  const auto watchers = static_cast<Millis::rep>(std::min<std::size_t>(state_->watchers, 100));
+  const Millis gap = std::min(alone * watchers, RetryTimer::longest_poll);
+  state_->timer.on_attempt(now(), gap, std::max(static_cast<int>(Millis(640) / gap), least_run));
   step_began_ = now();
   std::ranges::fill(answers_, Answer{});
   return true;
@@ -65,17 +72,22 @@ std::optional<core::Command> NextChange::question_for(core::Node /*node*/) {
   return core::command::ReadHolders{
       .name = state_->name,
       .permits = state_->scope == Scope::all_holders ? std::optional(state_->permits) : std::nullopt,
-      .ticket = dispatcher_.notices.ticket(number_)};
+      .ticket = dispatcher_.notices.ticket(state_->number)};
 }
 
 bool NextChange::has_heard_enough() const { return is_clear(read()); }
 
 void NextChange::on_step_ended() {
   const core::Instant now = this->now();
+  state_->watchers = 1;
+  for (const Answer& answer : answers_) {
+    const auto* const page = answer.as<core::Page>();
+    state_->watchers = std::max(state_->watchers, page != nullptr ? page->watchers : 0);
+  }
   Reading reading = read();
   LockReport& report = reading.report;
   core::Instant poll_at =
-      now + (is_clear(reading) ? core::jittered(RetryTimer::longest_poll, entropy_) : poll_in_doubt);
+      now + (is_clear(reading) ? RetryTimer::until_poll(entropy_) : poll_in_doubt);
   if (is_clear(reading)) {
     state_->believed_until = report.holders.empty() ? poll_at + config().node_timeout : now;
     for (const Holder& holder : report.holders) {

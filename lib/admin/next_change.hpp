@@ -20,6 +20,8 @@ struct WatchState {
   std::optional<LockReport> told{};
   core::Instant believed_until = core::never;  ///< Without a clear reading, `told` stands until this time.
   core::RetryTimer timer{};
+  std::uint64_t number = 0;  ///< That of its ticket, or 0 before the first call.
+  std::size_t watchers = 1;  ///< How many the name had at the last reading.
 };
 
 /// Reads a name's holders at each notice and each poll, and ends when they differ from what the watcher was last told.
@@ -45,7 +47,6 @@ class NextChange final : public QueryFor<LockReport> {
 
   core::Entropy& entropy_;
   std::shared_ptr<WatchState> state_;
-  std::uint64_t number_ = 0;
   core::Instant step_began_;
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/rare_branch.hpp"
 #include "calls/window.hpp"
 
 namespace redlock::admin {
@@ -38,6 +39,7 @@ void Query::advance() {
     }
     unasked_ = nodes_.all();
     awaited_ = {};
+    pages_.assign(answers_.size(), {});
     deadline_ = now() + config().node_timeout;
     waited_for_room_ = false;
     phase_ = Phase::waiting_for_room;
@@ -79,7 +81,7 @@ bool Query::hear_nodes() {
 
 // A node in its first handshake is asked once that is over. One that is down or behind is not asked, and has no reply.
 void Query::ask(Node node) {
-  std::optional<core::Command> question = question_for(node);
+  std::optional<core::Command> question = pages_[node].next ? pages_[node].next : question_for(node);
   if (question && answers_[node].status.state == NodeState::connecting) {
     return;
   }
@@ -93,8 +95,34 @@ void Query::ask(Node node) {
   }
 }
 
+// After the last page, it makes `reply` the whole answer, and returns false.
+bool Query::asks_for_next_page(core::Round& round, Node node, core::Reply& reply) {
+  // That is enough for all that `inspect` promises, and ends the answer of a faulty node.
+  constexpr std::size_t most_pages = 200;
+  auto* const page = std::get_if<core::Page>(&reply);
+  Pages& pages = pages_[node];
+  if (page == nullptr || std::holds_alternative<core::command::Scan>(round.command)) {
+    return false;
+  }
+  pages.whole.entries.insert(pages.whole.entries.end(), page->entries.begin(), page->entries.end());
+  pages.whole.watchers = std::max(pages.whole.watchers, page->watchers);
+  if (page->cursor.empty() || ++pages.count == most_pages) {
+    *page = std::move(pages.whole);
+    return false;
+  }
+  core::Command& next = pages.next.emplace(round.command);
+  auto* const inspect = std::get_if<core::command::Inspect>(&next);
+  (inspect != nullptr ? inspect->cursor : std::get<core::command::ReadHolders>(next).cursor) = page->cursor;
+  return true;
+}
+
 void Query::on_reply(core::Round& round, Node node, core::Reply&& reply) {
-  answers_[node] = {.reply = std::move(reply), .asked = round.start, .answered = now()};
+  if (REDLOCK_RARE(asks_for_next_page(round, node, reply))) {
+    unasked_.add(node);
+    deadline_ = now() + config().node_timeout;
+  } else {
+    answers_[node] = {.reply = std::move(reply), .asked = round.start, .answered = now()};
+  }
   awaited_.remove(node);
   wake();
 }

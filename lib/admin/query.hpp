@@ -28,7 +28,8 @@ struct Answer {
 };
 
 /// An operator's call. It goes in steps, and each step asks every node, misconfigured ones too, its own question.
-/// A step ends when all have answered or are down, or after `node_timeout`.
+/// A step ends when all have answered or are down, or after `node_timeout`. An answer about one name may come in pages,
+/// each of which has that time.
 class Query : public core::Call {
  public:
   explicit Query(core::Dispatcher& dispatcher) : Call(dispatcher) {}
@@ -65,9 +66,19 @@ class Query : public core::Call {
 
   bool hear_nodes();
   void ask(core::Node node);
+  bool asks_for_next_page(core::Round& round, core::Node node, core::Reply& reply);
   void leave_rounds();
 
   std::vector<std::shared_ptr<core::Round>> rounds_;
+
+  /// What a node has sent so far of an answer that comes in pages.
+  struct Pages {
+    core::Page whole;
+    std::size_t count = 0;
+    std::optional<core::Command> next;
+  };
+  std::vector<Pages> pages_;
+
   core::NodeSet unasked_;
   core::NodeSet awaited_;
   core::Instant deadline_;

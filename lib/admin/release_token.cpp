@@ -21,7 +21,7 @@ class TokenRelease final : public QueryFor<void> {
       return nullptr;
     }
     const auto found = std::ranges::find_if(page->entries, [this](const Entry& entry) {
-      return entry.text == token_ && entry.type != Entry::Type::ticket;
+      return entry.text == token_ && entry.type <= Entry::Type::permit;
     });
     return found == page->entries.end() ? nullptr : &*found;
   }
@@ -46,6 +46,7 @@ class TokenRelease final : public QueryFor<void> {
                         .names = core::Names(name_),
                         .token = token_,
                         .places = std::move(places),
+                        .permits = entry->type == Entry::Type::permit ? 1000 : 0,
                         .payload = entry->payload};
     if (delay_.count() > 0) {
       return core::command::Shorten{.bid = std::make_shared<core::Bid>(bid), .ttl = delay_};

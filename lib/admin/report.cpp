@@ -6,31 +6,32 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "protocol/holders.hpp"
 #include "protocol/node_set.hpp"
+#include "protocol/tokens.hpp"
 
 namespace redlock::admin {
 namespace {
 
 using core::Node;
-using Time = std::chrono::system_clock::time_point;
 
-// The bound, in the year 2223, is within what the clock's type holds.
-template <class Unit>
-std::optional<Time> take_time(std::string_view& text) {
-  const Unit time(core::take_number(text, ':'));
-  return time.count() >= 0 && time <= std::chrono::seconds(8'000'000'000) ? std::optional<Time>(time) : std::nullopt;
-}
+// tickets.lua gives the forms of a ticket and its life.
+Waiter waiter_in(const core::Entry& entry) {
+  std::string_view life = entry.text;
+  std::string_view ticket = core::take_field(life, ' ');
+  Waiter waiter{.since = core::take_time<std::chrono::microseconds>(ticket).value_or(Waiter{}.since), .waited = entry.time};
+  waiter.shared = ticket.starts_with('r');
+  const LockKind single = entry.type == core::Entry::Type::permit_ticket ? LockKind::permit : LockKind::exclusive;
+  waiter.kind = waiter.shared ? LockKind::shared : single;
+  core::take_field(ticket, '*');
+  waiter.count = core::number_in<std::size_t>(ticket).value_or(1);
 
-// Nothing for another library's token.
-std::optional<Holder::Owner> owner_of(std::string_view token) {
-  const std::string_view random = core::take_field(token, ':');
-  const std::string_view host = core::take_field(token, ':');
-  const std::int64_t pid = core::take_number(token, ':');
-  const std::optional<Time> since = take_time<std::chrono::milliseconds>(token);
-  if (random.size() != 32 || pid < 0 || !since || !token.empty()) {
-    return std::nullopt;
-  }
-  return Holder::Owner{.host = std::string(host), .pid = pid, .since = *since};
+  core::take_field(life, ' ');
+  core::take_field(life, ' ');
+  waiter.host = core::take_field(life, ':');
+  waiter.pid = std::max<std::int64_t>(core::take_number(life, ' '), 0);
+  waiter.callers = core::number_in<std::size_t>(core::take_field(life, ' ')).value_or(1);
+  return waiter;
 }
 
 std::vector<Holder> merge_holders(const std::vector<NodeView>& views, core::Quorum quorum) {
@@ -64,17 +65,23 @@ std::vector<Holder> merge_holders(const std::vector<NodeView>& views, core::Quor
   return holders;
 }
 
+// Callers of several clients may arrive in the same microsecond, and even in the same process. So of waiters that look
+// alike, there are as many as on the node with the most.
 std::vector<Waiter> merge_waiters(const std::vector<NodeView>& views) {
-  std::set<std::pair<Time, bool>> places;
+  using Look = std::tuple<std::chrono::system_clock::time_point, LockKind, std::string_view, std::int64_t>;
+  std::map<std::pair<Look, int>, const Waiter*> places;
   for (const NodeView& view : views) {
+    std::map<Look, int> alike;
     for (const Waiter& waiter : view.waiters) {
-      places.emplace(waiter.since, waiter.shared);
+      const Look look{waiter.since, waiter.kind, waiter.host, waiter.pid};
+      const Waiter*& known = places[{look, alike[look]++}];
+      known = known == nullptr || waiter.callers > known->callers ? &waiter : known;
     }
   }
   std::vector<Waiter> waiters;
   waiters.reserve(places.size());
-  for (const auto& [since, shared] : places) {
-    waiters.push_back({.shared = shared, .since = since});
+  for (const auto& [place, waiter] : places) {
+    waiters.push_back(*waiter);
   }
   return waiters;
 }
@@ -105,27 +112,23 @@ void add_to(NodeView& view, const core::Entry& entry) {
   using Type = core::Entry::Type;
   if (entry.type == Type::data) {
     view.has_data = true;
-  } else if (std::string_view ticket = entry.text; entry.type == Type::ticket) {
-    const Time since = take_time<std::chrono::microseconds>(ticket).value_or(Time());
-    view.waiters.push_back({.shared = ticket.starts_with('r'), .since = since});
-  } else {
-    const Holder::Kind single = entry.type == Type::permit ? Holder::Kind::permit : Holder::Kind::exclusive;
-    view.holders.push_back({.kind = entry.type == Type::reader ? Holder::Kind::shared : single,
-                            .permit = entry.permit,
-                            .token = entry.text,
-                            .owner = owner_of(entry.text),
-                            .time_left = entry.time_left,
-                            .nodes = 1,
-                            .record_only = entry.record_only ? 1U : 0U,
-                            .payload = entry.payload});
+  } else if (entry.type != Type::ticket && entry.type != Type::permit_ticket) {
+    view.holders.push_back(core::holder_in(entry));
+  } else if (Waiter waiter = waiter_in(entry); waiter.callers > 0) {
+    // A ticket with no callers is that of one which its client's first ticket counts.
+    view.waiters.push_back(std::move(waiter));
   }
 }
 
 NodeView view_of(const Answer& answer) {
   NodeView view{.status = answer.status, .problem = answer.problem()};
   if (view.problem.empty()) {
+    // A reader that renews between two pages is on both.
+    std::set<std::tuple<core::Entry::Type, int, std::string_view>> seen;
     for (const core::Entry& entry : answer.as<core::Page>()->entries) {
-      add_to(view, entry);
+      if (seen.emplace(entry.type, entry.permit, entry.text).second) {
+        add_to(view, entry);
+      }
     }
   }
   return view;

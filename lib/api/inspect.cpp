@@ -5,6 +5,7 @@
 #include "admin/calls.hpp"
 #include "api/access.hpp"
 #include "api/validate.hpp"
+#include "locks/lock_parts.hpp"
 #include "runtime/runtime.hpp"
 
 namespace redlock {
@@ -48,6 +49,19 @@ Result<std::vector<LockReport>> list_locks(const Client& client, std::string_vie
 void async_list_locks(const Client& client, std::string_view prefix,
                       Callback<Result<std::vector<LockReport>>> callback) {
   runtime_of(client).submit(admin::list_locks(dispatcher_of(client), std::string(prefix)), std::move(callback));
+}
+
+Result<std::vector<Contention>> most_contended(const Client& client) {
+  return runtime_of(client).wait_for(admin::most_contended(dispatcher_of(client)));
+}
+
+void async_most_contended(const Client& client, Callback<Result<std::vector<Contention>>> callback) {
+  runtime_of(client).submit(admin::most_contended(dispatcher_of(client)), std::move(callback));
+}
+
+Result<std::vector<Contention>> own_waits(const Client& client) {
+  const core::Lines& lines = runtime_of(client).engine().lock_parts().leases.lines;
+  return runtime_of(client).wait_for(admin::own_waits(dispatcher_of(client), lines));
 }
 
 Result<void> release_token(const Client& client, std::string_view name, std::string_view token, milliseconds delay) {

@@ -16,11 +16,6 @@ namespace {
 using core::Holding;
 using detail::Runtime;
 
-const std::string& nothing() {
-  static const std::string empty;
-  return empty;
-}
-
 // The public header cannot name the core's types.
 Holding& as_holding(const std::shared_ptr<void>& holding) { return *static_cast<Holding*>(holding.get()); }
 
@@ -75,10 +70,14 @@ Lease::~Lease() {  // NOLINT(bugprone-exception-escape): it fails only if memory
 }
 
 const std::string& Lease::name() const noexcept {
-  return holding_ ? as_holding(holding_).bid.names.front() : nothing();
+  return holding_ ? as_holding(holding_).bid.names.front() : core::nothing<std::string>();
 }
 
-const std::string& Lease::token() const noexcept { return holding_ ? as_holding(holding_).bid.token : nothing(); }
+const std::string& Lease::token() const noexcept { return holding_ ? as_holding(holding_).bid.token : core::nothing<std::string>(); }
+
+const std::vector<int>& Lease::permits() const noexcept {
+  return holding_ ? *as_holding(holding_).bid.places : core::nothing<std::vector<int>>();
+}
 
 std::optional<std::int64_t> Lease::fence() const noexcept {
   return holding_ ? as_holding(holding_).fence : std::nullopt;

@@ -34,12 +34,18 @@ class List {
  public:
   bool empty() const { return head_.next_ == &head_; }
 
-  bool has_several() const { return head_.next_ != head_.previous_; }
-
   T& front() const {
     REDLOCK_ASSERT(!empty());
     return static_cast<T&>(*head_.next_);
   }
+
+  T& back() const {
+    REDLOCK_ASSERT(!empty());
+    return static_cast<T&>(*head_.previous_);
+  }
+
+  /// Null after the last.
+  T* after(const Listed<Tag>& item) const { return item.next_ == &head_ ? nullptr : static_cast<T*>(item.next_); }
 
   T& pop_front() {
     T& first = front();

@@ -5,6 +5,13 @@
 
 namespace redlock::core {
 
+/// An empty value to refer to. It is never destroyed, since the I/O thread may still run while the program exits.
+template <class T>
+const T& nothing() {
+  static const T* const empty = new T();
+  return *empty;
+}
+
 /// A string or a vector that most leases leave empty. Until it has content, it takes the room of one pointer.
 template <class T>
 class MostlyEmpty {
@@ -22,10 +29,7 @@ class MostlyEmpty {
 
   bool empty() const { return value_ == nullptr; }
 
-  const T& operator*() const {
-    static const T nothing;
-    return value_ ? *value_ : nothing;
-  }
+  const T& operator*() const { return value_ ? *value_ : nothing<T>(); }
 
   const T* operator->() const { return &**this; }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "api/access.hpp"
@@ -42,6 +43,14 @@ redlock_bytes redlock_lease_name(const redlock_lease* lease) {
 
 redlock_bytes redlock_lease_token(const redlock_lease* lease) {
   return lease ? bytes_of(lease->value.token()) : redlock_text("");
+}
+
+size_t redlock_lease_permits(const redlock_lease* lease, const int** numbers) {
+  const std::span<const int> permits = lease ? std::span(lease->value.permits()) : std::span<const int>();
+  if (numbers != nullptr) {
+    *numbers = permits.data();
+  }
+  return permits.size();
 }
 
 redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence) {

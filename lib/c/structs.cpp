@@ -66,11 +66,13 @@ redlock_bytes Structs::from(const std::string& bytes) {
 redlock_node_answer Structs::from(const NodeAnswer& answer) { return {text(answer.node), text(answer.answer)}; }
 
 redlock_error Structs::from(const Error& error) {
+  const std::optional<Holder> holder = error.holder();
   return {.code = static_cast<redlock_code>(error.code()),
           .message = text(error.message()),
           .retry_after_ms = error.retry_after().value_or(std::chrono::milliseconds(-1)).count(),
           .nodes = pointers(error.nodes()),
-          .node_count = error.nodes().size()};
+          .node_count = error.nodes().size(),
+          .holder = holder ? keep(from(*holder)) : nullptr};
 }
 
 redlock_event Structs::from(const Event& event) {
@@ -135,7 +137,16 @@ redlock_holder Structs::from(const Holder& holder) {
           .payload = from(holder.payload)};
 }
 
-redlock_waiter Structs::from(const Waiter& waiter) { return {waiter.shared, microseconds_at(waiter.since)}; }
+redlock_waiter Structs::from(const Waiter& waiter) {
+  return {.shared = waiter.shared,
+          .since_us = microseconds_at(waiter.since),
+          .kind = static_cast<redlock_kind>(waiter.kind),
+          .count = waiter.count,
+          .waited_ms = waiter.waited.count(),
+          .callers = waiter.callers,
+          .host = from(waiter.host),
+          .pid = waiter.pid};
+}
 
 redlock_node_view Structs::from(const NodeView& view) {
   return {.status = keep(from(view.status)),

@@ -26,7 +26,7 @@ class Structs {
   redlock_node_answer from(const NodeAnswer& answer);
   redlock_node_status from(const NodeStatus& status);
   redlock_holder from(const Holder& holder);
-  static redlock_waiter from(const Waiter& waiter);
+  redlock_waiter from(const Waiter& waiter);
   redlock_node_view from(const NodeView& view);
   redlock_finding from(const Finding& finding);
   redlock_node_diagnosis from(const NodeDiagnosis& diagnosis);

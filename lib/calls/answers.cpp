@@ -54,6 +54,7 @@ std::string describe_vote(const NodeGroup& nodes, const Round& round, Node node)
                                        {Verdict::low_fence, "busy: it has accepted a higher fence"},
                                        {Verdict::recorded, "busy: the key is gone, but another's record is there"},
                                        {Verdict::foreign, "busy: the key exists"},
+                                       {Verdict::open, "nothing is in the way"},
                                        {Verdict::data, "busy: the key never expires"}}) {
     if (round.votes.said(verdict).has(node)) {
       return words;
@@ -70,7 +71,8 @@ std::vector<NodeAnswer> node_answers(const NodeGroup& nodes, const Round* round)
   std::vector<NodeAnswer> answers;
   answers.reserve(nodes.all().size());
   for (const Node node : nodes.all()) {
-    const bool asked = round != nullptr && round->votes.voters().has(node);
+    // A health check may have found a defect during the round, and the node's vote or silence would not name it.
+    const bool asked = round != nullptr && (round->votes.voters() - nodes.roster().misconfigured()).has(node);
     answers.push_back(
         {nodes.config().nodes[node], asked ? describe_vote(nodes, *round, node) : describe(nodes.status(node))});
   }

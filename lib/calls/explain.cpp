@@ -59,10 +59,6 @@ Error no_quorum(const NodeGroup& nodes, const Round* round) {
   std::vector<NodeAnswer> answers = node_answers(nodes, round);
 
   if (quorum.is_ruled_out_by(broken)) {
-    // A health check may have found a defect during the round, and the node's vote or silence would not name it.
-    for (const Node node : broken - denied) {
-      answers[node].answer = nodes.status(node).reason;
-    }
     std::string message = fmt::format("{} of {} nodes are misconfigured, which leaves no quorum ({}).", broken.size(),
                                       answers.size(), list_answers(answers, broken));
     return {Errc::misconfigured, std::move(message), std::move(answers)};
@@ -70,6 +66,12 @@ Error no_quorum(const NodeGroup& nodes, const Round* round) {
   if (quorum.is_met_by(good)) {
     return {Errc::unavailable,
             fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
+            std::move(answers)};
+  }
+  if (REDLOCK_RARE(quorum.is_met_by(good | (nodes.overloaded() - (round ? round->votes.failed() : NodeSet{}))))) {
+    return {Errc::overloaded,
+            "the nodes are up, but their clients together send more calls than they can answer in time. Make fewer "
+            "calls at once, give an acquire a longer wait, or split the names over more groups of nodes.",
             std::move(answers)};
   }
   const std::optional<Millis> retry_after = guard_left(nodes);

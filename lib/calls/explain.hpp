@@ -13,7 +13,8 @@ class NodeGroup;
 class Round;
 
 /// No quorum voted in `round`, or, if there is no round, none could be asked. The error is `misconfigured` if such
-/// nodes alone explain that, and otherwise `unavailable`.
+/// nodes alone explain that, `overloaded` if nodes that are only late with this client's work do, and otherwise
+/// `unavailable`.
 Error no_quorum(const NodeGroup& nodes, const Round* round = nullptr);
 
 /// The call has been without a quorum for its `outage_wait`.

@@ -19,10 +19,12 @@ class Notices {
   /// `client` is this client's random id.
   explicit Notices(std::uint64_t client) : client_(client) {}
 
-  /// Gives the call a number for its tickets. Notices reach it until `stop_listening`.
-  std::uint64_t listen(Call& call) {
-    by_number_[++last_number_] = &call;
-    return last_number_;
+  /// Gives the call a number for its tickets. Notices reach it until `stop_listening`. A call that goes on where
+  /// another has ended passes that one's number.
+  std::uint64_t listen(Call& call, std::uint64_t number = 0) {
+    number = number == 0 ? ++last_number_ : number;
+    by_number_[number] = &call;
+    return number;
   }
 
   void stop_listening(std::uint64_t number) { by_number_.erase(number); }

@@ -30,7 +30,7 @@ void Window::let_in() {
 // If too few nodes are trusted for a quorum, waiting for room would not help. So everyone is let in: releases go to the
 // nodes that are left, and the other calls fail.
 bool Window::has_room() const {
-  const NodeSet full = nodes_.outbox().with_work_of(nodes_.config().window);
+  const NodeSet full = nodes_.full();
   if (full.empty() || lifted_) {
     return true;
   }

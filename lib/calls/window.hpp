@@ -16,7 +16,7 @@ enum class Lane {
 
 /// Keeps a burst of calls in the client, so that a renewal finds only a short backlog on the nodes.
 ///
-/// A node is full when its unanswered work reaches `Config::window`. A machine may send while a quorum of voters is
+/// A node is full when its unanswered work reaches the size that its `Throttle` allows. A machine may send while a quorum of voters is
 /// not full, so a slow minority holds nobody up. Otherwise it waits here, in order of arrival within its lane.
 class Window {
  public:

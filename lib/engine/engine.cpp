@@ -31,14 +31,13 @@ struct Engine::Parts final : GroupListener {
   Dispatcher dispatcher{clock, nodes, client};
 
   Lines lines;
-  Stalls stalls{clock};
   Outage outage{nodes};
 
   Telemetry telemetry{clock, journal};
   LeaseKeeper leases{dispatcher, entropy, telemetry, sweeper, lines};
 
   StayRules stays{nodes, sweeper, journal};
-  const LockParts lock_parts{leases, stays, outage, stalls};
+  const LockParts lock_parts{leases, stays, outage};
 
   const std::shared_ptr<Call> closing = std::make_shared<Closing>(dispatcher, expiry, sweeper);
   bool is_closing = false;  ///< Whether that call has been submitted.

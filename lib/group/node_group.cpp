@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+
 namespace redlock::core {
 namespace {
 
@@ -31,12 +34,13 @@ NodeGroup::NodeGroup(const Config& config, const Clock& clock, Entropy& entropy,
       listener_(listener),
       client_(client),
       vetting_(config, clock, entropy, journal),
-      outbox_(config.nodes.size()) {
+      outbox_(config) {
   REDLOCK_ASSERT(!config.nodes.empty() && config.nodes.size() <= max_nodes);
   for (const Node node : all()) {
     members_.push_back({.link = {node, config, clock, orders_},
                         .checker = {node, clock, vetting_, outbox_},
                         .subscription = {node, config, clock, orders_, listening_},
+                        .throttle = Throttle(config),
                         .announced = status(node)});
   }
 }
@@ -62,7 +66,21 @@ void NodeGroup::review() {
       members_[node].checker.check_soon();
     }
   }
+  answer_time_ = answer_time();
   listener_.on_nodes_changed();
+}
+
+// A notice and the claim that follows it take one round trip, and as much again is allowed for jitter. The bound is
+// what a frozen waiter can cost the others.
+Millis NodeGroup::answer_time() const {
+  constexpr Millis least{100};
+  constexpr Millis most{1000};
+  const NodeSet fit = roster().fit();
+  if (!quorum().is_met_by(fit)) {
+    return least;
+  }
+  const Duration round_trip = quorum().deciding_value(fit, [this](Node node) { return roster().latency(node); }, std::less{});
+  return std::clamp(std::chrono::ceil<Millis>(2 * (round_trip + scheduling_slack)), least, most);
 }
 
 std::shared_ptr<Round> NodeGroup::send(Command command, NodeSet to, RoundOwner* owner) {
@@ -89,7 +107,7 @@ void NodeGroup::take(std::vector<Order>& orders, std::vector<std::shared_ptr<con
   orders_.clear();
   outbox_.take(
       batches,
-      {.expiry = config_.expiry, .now = clock_.wall_millis(), .reads_stamp = config_.restart_guard, .client = client_});
+      {.expiry = config_.expiry, .now = clock_.wall_millis(), .reads_stamp = config_.restart_guard, .client = client_, .answer_time = answer_time_});
 }
 
 }  // namespace redlock::core

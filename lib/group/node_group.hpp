@@ -9,6 +9,7 @@
 #include "group/health_checker.hpp"
 #include "group/link.hpp"
 #include "group/subscription.hpp"
+#include "group/throttle.hpp"
 
 namespace redlock::core {
 
@@ -64,6 +65,19 @@ class NodeGroup {
 
   /// The nodes that get the release of a token that was sent to `sent`. That includes those of them that are behind.
   NodeSet to_release(NodeSet sent) const { return able_to_lock() | (sent & roster().connected()); }
+
+  /// The nodes whose unanswered work fills their window.
+  NodeSet full() const {
+    return all().where([this](Node node) {
+      const std::size_t work = outbox_.work(node);
+      return work > 0 && work >= members_[node].throttle.window(now());
+    });
+  }
+
+  /// The nodes that are at work on this client's calls, but answer late.
+  NodeSet overloaded() const {
+    return trusted().where([this](Node node) { return members_[node].throttle.is_overloaded(now()); });
+  }
 
   /// The nodes on which this client is subscribed to its notices.
   NodeSet listening() const { return listening_; }
@@ -126,6 +140,7 @@ class NodeGroup {
     Link link;
     HealthChecker checker;
     Subscription subscription;
+    Throttle throttle;
     NodeStatus announced;
   };
 
@@ -135,6 +150,7 @@ class NodeGroup {
   void on_scripts_loaded(Node node, const Reply& reply);
   void on_health(Node node, const Reply& reply, Instant asked);
 
+  Millis answer_time() const;
   void on_round_replies(Node node, const Batch& batch, BatchReply& answer);
   void pass_on(Node node, const std::shared_ptr<Round>& round, Reply&& reply);
 
@@ -150,6 +166,7 @@ class NodeGroup {
   NodeSet listening_;
   std::vector<Member> members_;
   std::uint64_t resent_releases_ = 0;
+  Millis answer_time_ = Rules{}.answer_time;
 };
 
 }  // namespace redlock::core

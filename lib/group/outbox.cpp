@@ -6,35 +6,12 @@
 #include <utility>
 #include <variant>
 
-#include "base/overloaded.hpp"
+#include "protocol/weight.hpp"
 
 namespace redlock::core {
 namespace {
 
 constexpr std::size_t hash_slots = 8192;
-
-// A lock's record costs the node about as much again as its key.
-std::size_t work_for(const Bid& bid, std::size_t per_key, int permits = 0) {
-  return (bid.may_have_records ? 2 : 1) * ((per_key * bid.key_count()) + static_cast<std::size_t>(permits));
-}
-
-// The node's time for a command, as a multiple of that for a SET.
-std::size_t work_of(const Command& any) {
-  using namespace command;
-  const auto per_key = [](const Bid& bid) -> std::size_t { return bid.kind == Kind::shared ? 4 : 2; };
-  return std::visit(
-      Overloaded{[](const Set& set) { return work_for(*set.ballot.bid, 1); },
-                 [](const Claim& claim) { return work_for(*claim.ballot.bid, 4, claim.ballot.bid->permits); },
-                 [&](const Renew& renew) { return work_for(*renew.ballot.bid, per_key(*renew.ballot.bid)); },
-                 [](const Swap& swap) { return work_for(*swap.ballot.bid, 6); },
-                 [&](const command::Release& release) { return work_for(*release.bid, per_key(*release.bid)); },
-                 [](const Sweep& sweep) { return 1 + (3 * sweep.names.size()); },
-                 [](const Revise& revise) { return 3 * revise.revisions.size(); },
-                 [](const ReadHolders& read) { return 8 + static_cast<std::size_t>(read.permits.value_or(0)); },
-                 [](const Inspect&) -> std::size_t { return 1000; }, [](const Scan&) -> std::size_t { return 1000; },
-                 [](const Probe&) -> std::size_t { return 100; }, [](const auto&) -> std::size_t { return 1; }},
-      any);
-}
 
 }  // namespace
 
@@ -75,13 +52,13 @@ void Outbox::SentBatch::clear() {
   rounds.clear();
   agreement.reset();
   has_single_answers = false;
-  keys = 0;
+  weight = 0;
   load = {};
 }
 
-Outbox::Outbox(std::size_t nodes) : last_use_(hash_slots) {
-  backlogs_.reserve(nodes);
-  for (Node node = 0; node < nodes; ++node) {
+Outbox::Outbox(const Config& config) : config_(config), last_use_(hash_slots) {
+  backlogs_.reserve(config.nodes.size());
+  for (Node node = 0; node < config.nodes.size(); ++node) {
     backlogs_.push_back({.batches = std::pmr::deque<std::shared_ptr<SentBatch>>(&memory_)});
   }
 }
@@ -120,7 +97,8 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
       slots_.push_back(std::hash<std::string>{}(name) % hash_slots);
     }
   }
-  SentBatch& sent = batch_for(command, to, listening, now);
+  const Weight weight(command, config_);
+  SentBatch& sent = batch_for(command, weight.total, to, listening, now);
   for (const std::size_t slot : slots_) {
     last_use_[slot] = sent.serial;
   }
@@ -130,7 +108,8 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
     backlogs_[node].load.add(load);
   }
   sent.load.add(load);
-  sent.keys += bid != nullptr ? bid->key_count() : 0;
+  sent.weight += weight.total;
+  sent.batch.keys_per_script = weight.keys_per_script;
   if (sent.agreement) {
     REDLOCK_ASSERT(!round->agreement);
     round->agreement = sent.agreement;
@@ -141,9 +120,9 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
   sent.rounds.push_back(std::move(round));
 }
 
-Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool listening, Instant now) {
+Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight, NodeSet to, bool listening, Instant now) {
   if (SentBatch* const open = open_[command.index()];
-      open && open->batch.to == to && open->batch.listening == listening && open->keys < max_batch_keys &&
+      open && open->batch.to == to && open->batch.listening == listening && open->weight + weight <= config_.script_weight &&
       std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; })) {
     return *open;
   }
@@ -165,9 +144,9 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, NodeSet to, bool li
   }
   if (is_about_locks) {
     open_[command.index()] = sent.get();
-  } else if (!std::holds_alternative<command::ReadExpiry>(command)) {
+  } else {
     // Later commands must not overtake this one by joining an earlier batch: a script must be loaded before it is
-    // called, for example. They may overtake a `ReadExpiry`, or many refused calls would split everyone's batches.
+    // called, for example.
     open_ = {};
   }
   return *sent;

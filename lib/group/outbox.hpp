@@ -11,18 +11,19 @@
 #include "base/pool.hpp"
 #include "group/round.hpp"
 #include "protocol/batch.hpp"
+#include "protocol/config.hpp"
 
 namespace redlock::core {
 
 /// Gathers commands into batches, and remembers which batches each node has yet to answer: its *backlog*.
 ///
-/// A command joins the open batch of its type, unless that would carry it past another command on the same name.
+/// A command joins the open batch of its type, unless that would make the batch too heavy for one script, or carry the
+/// command past another on the same name.
 class Outbox {
  public:
-  static constexpr std::size_t max_batch_keys = 128;  ///< One command may exceed it, but then closes the batch.
   static constexpr std::size_t max_backlog_bytes = std::size_t{128} << 20;
 
-  explicit Outbox(std::size_t nodes);
+  explicit Outbox(const Config& config);
 
   // Sending.
 
@@ -63,6 +64,9 @@ class Outbox {
   /// The nodes that have not answered a command that was sent at `time` or before.
   NodeSet silent_since(Instant time) const;
 
+  /// The node's unanswered work for calls.
+  std::size_t work(Node node) const { return backlogs_[node].load.work; }
+
   /// The nodes with at least this much unanswered work: for calls, and for automatic renewals.
   NodeSet with_work_of(std::size_t work) const;
   NodeSet with_renewals_of(std::size_t work) const;
@@ -93,7 +97,7 @@ class Outbox {
     bool has_single_answers = false;  ///< Whether a node has answered its commands one by one.
     Instant sent;
     std::uint64_t serial = 0;
-    std::size_t keys = 0;
+    std::size_t weight = 0;
     Load load;
 
     void clear();
@@ -106,12 +110,13 @@ class Outbox {
   };
 
   void add(std::shared_ptr<Round> round, NodeSet to, bool listening, Instant now);
-  SentBatch& batch_for(const Command& command, NodeSet to, bool listening, Instant now);
+  SentBatch& batch_for(const Command& command, std::size_t weight, NodeSet to, bool listening, Instant now);
   void drop_batch(Node node);
 
   template <class Condition>
   NodeSet nodes_where(Condition condition) const;
 
+  const Config& config_;
   std::pmr::unsynchronized_pool_resource memory_;
   Pool<Round> rounds_{8192};
   Pool<SentBatch> batches_{128};

@@ -27,6 +27,7 @@ void NodeGroup::on_replies(Node node, BatchReply& answer) {
   REDLOCK_ASSERT(std::ranges::equal(batch->commands, answer.replies, is_reply_to));
   const bool was_behind = behind().has(node);
   const Instant asked = outbox_.waiting_since(node);
+  const std::size_t work = outbox_.work(node);
   members_[node].link.on_heard();
 
   if (batch->is<command::LoadScripts>()) {
@@ -38,6 +39,7 @@ void NodeGroup::on_replies(Node node, BatchReply& answer) {
   } else {
     on_round_replies(node, *batch, answer);
   }
+  members_[node].throttle.on_answer(asked, now(), work, std::min(work, outbox_.work(node)));
   if (was_behind && !behind().has(node)) {
     review();
   }

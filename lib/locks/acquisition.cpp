@@ -10,6 +10,7 @@
 #include "locks/explain_busy.hpp"
 #include "locks/fences.hpp"
 #include "locks/refusal.hpp"
+#include "protocol/weight.hpp"
 
 namespace redlock::core {
 
@@ -42,8 +43,8 @@ void Acquisition::advance() {
     case Phase::voting:
       act_on_votes();
       break;
-    case Phase::checking_for_data:
-      await_expiries();
+    case Phase::asking_who_holds:
+      await_holder();
       break;
   }
 }
@@ -53,7 +54,7 @@ void Acquisition::advance() {
 // A call with no `wait` gets here a second time if it begins to stay.
 void Acquisition::join_line_if_waiting() {
   if (is_running() && wait_.waits() && line_ == nullptr) {
-    line_ = &parts_.leases.lines.join(*this, attempts_.bid());
+    line_ = &parts_.leases.lines.join(*this);
     waiter_number_ = dispatcher_.notices.listen(*this);
   }
 }
@@ -61,6 +62,24 @@ void Acquisition::join_line_if_waiting() {
 void Acquisition::on_notice(Node node) {
   timer_.on_notice(node);
   wake();
+}
+
+// The one before it may have told the nodes that another caller claims next, so it must.
+void Acquisition::on_first_in_line() {
+  if (phase_ == Phase::waiting) {
+    timer_.on_turn();
+    wake();
+  }
+}
+
+// A caller that has just been refused waits for its notice. Otherwise, where readers and other clients' writers have
+// arrived by turns, every grant would send all the readers behind it to the nodes again.
+void Acquisition::on_room(std::vector<int> permits) {
+  if (phase_ == Phase::waiting && !timer_.has_fresh_ticket()) {
+    permits_.suggest(std::move(permits));
+    timer_.on_turn();
+    wake();
+  }
 }
 
 // Two kinds of caller do not count as successors. A reader does not, since other clients' readers may enter with it,
@@ -73,21 +92,14 @@ bool Acquisition::follow_release() {
          !attempts_.touched().empty() && dispatcher_.window.is_open(Lane::others) && timer_.due() <= now();
 }
 
-Stalls::Pass Acquisition::pass() const {
-  return parts_.stalls.pass_for(attempts_.bid(), wait_.arrival(), parts_.leases.held > 0);
-}
-
 // Every caller makes a last attempt when its wait ends, even one that is not first in its line, so that its answer
 // comes from the nodes.
 Instant Acquisition::next_attempt_at() const {
   if (line_ == nullptr) {
     return now();
   }
-  if (&line_->callers.front() != this) {
-    return wait_.until();
-  }
-  const Stalls::Pass next = pass();
-  return std::min({timer_.due(), wait_.until(), next.reservation == passed_ ? never : next.from});
+  return std::min(is_first_in_line() ? std::min(timer_.due(), reservation_.next_change()) : timer_.due_without_polls(),
+                  wait_.until());
 }
 
 // Making an attempt.
@@ -111,17 +123,18 @@ void Acquisition::attempt(NodeTime fence) {
   make_bid();
   const Bid& bid = attempts_.bid();
   const NodeSet to = nodes_.able_to_lock();
-  passed_ = 0;
+  was_first_in_line_ = is_first_in_line();
   if (bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !is_fenced_ && !wait_.waits() &&
       !needs_script_) {
     start_round(command::Set{attempts_.ballot_for(to)}, to);
+  } else if (is_enough_to_poll()) {
+    poll(reservation_.obstacle().value_or(0), to);
   } else {
-    const Stalls::Pass allowed = pass();
-    passed_ = now() >= allowed.from ? allowed.reservation : 0;
+    reservation_.on_claim(bid, now());
     start_round(command::Claim{.ballot = attempts_.ballot_for(to),
                                .fence = fence,
-                               .passes = passed_,
-                               .has_successor = line_ != nullptr && line_->callers.has_several()},
+                               .waiting = waiting(),
+                               .has_successor = line_ != nullptr && &line_->callers.back() != this},
                 to);
   }
   attempts_.latest()->fence = is_fenced_ ? std::optional(fence) : std::nullopt;
@@ -142,6 +155,36 @@ void Acquisition::make_bid() {
   if (bid.kind == Kind::permit) {
     permits_.fill(bid, parts_.leases.entropy);
   }
+}
+
+// A claim costs a node work for each of its keys, so a waiter for many asks only about the one that is in its way. After
+// a notice it will probably be granted, so it saves that round trip unless its keys are very many.
+bool Acquisition::is_enough_to_poll() const {
+  const Bid& bid = attempts_.bid();
+  const std::size_t most_claimed = timer_.has_notice() ? 16 : 2;
+  return phase_ == Phase::waiting && bid.key_count() > most_claimed && !attempts_.touched().empty() &&
+         (bid.kind == Kind::permit || reservation_.obstacle()) &&
+         now() < std::min(wait_.until(), reservation_.next_change());
+}
+
+void Acquisition::poll(std::size_t name, NodeSet to) {
+  Ballot ballot = attempts_.ballot_for(to);
+  const Bid& whole = *ballot.bid;
+  ballot.bid = std::make_shared<Bid>(Bid{.kind = whole.kind,
+                                         .names = Names(whole.names.at(name)),
+                                         .ticket = whole.ticket,
+                                         .places = std::vector<int>(whole.kind == Kind::permit ? 1 : 0),
+                                         .permits = whole.permits,
+                                         .may_have_records = whole.may_have_records});
+  start_round(command::Claim{.ballot = std::move(ballot), .waiting = waiting(), .is_poll = true}, to);
+}
+
+command::Waiting Acquisition::waiting() const {
+  command::Waiting how = reservation_.waiting(attempts_.bid());
+  if (line_ != nullptr) {
+    how.callers = is_first_in_line() ? line_->size : 0;
+  }
+  return how;
 }
 
 // Acting on its votes.
@@ -175,7 +218,9 @@ void Acquisition::act_on_votes() {
                           (wait_.stay().is_for_records() || parts_.stays.meets_unwatched_record(*round_));
     // A far floor would be raised on every node for good, so votes that could avoid that get all the time there is.
     const bool awaits_floors = floor_to_beat(*round_, config().max_ttl).awaits_others;
-    is_open = awaits_floors || may_stay || votes.granted() == Outcome::pending;
+    const Outcome goes_on =
+        is_poll() ? votes.quorum().outcome(votes.said(Verdict::open), votes.pending()) : votes.granted();
+    is_open = awaits_floors || may_stay || goes_on == Outcome::pending;
     until = awaits_floors ? until : std::min(until, wait_for_others_until());
   }
 
@@ -189,8 +234,9 @@ void Acquisition::act_on_votes() {
 void Acquisition::grant() {
   attempts_.grant(*round_);
   parts_.outage.on_quorum();
-  if (REDLOCK_RARE(passed_ != 0)) {
-    parts_.stalls.on_passed(attempts_.bid());
+  // One that was let in itself does not know which permits the others of its group are taking.
+  if (const Kind kind = attempts_.bid().kind; kind != Kind::exclusive && was_first_in_line_ && line_ != nullptr && line_->size > 1) {
+    line_->let_in_behind_first(kind == Kind::permit ? permits_left(*round_, parts_.leases.entropy) : std::vector<int>());
   }
   finish();
 }
@@ -221,14 +267,15 @@ void Acquisition::retry_or_fail() {
 }
 
 void Acquisition::note_obstacles() {
-  if (const NodeTime reservation = reservation_in(*round_); reservation != 0) {
-    parts_.stalls.on_refusal(attempts_.bid(), reservation, wait_.arrival());
-  }
   if (is_plain_round()) {
-    if (!round_->votes.said(Verdict::no).empty()) {
-      parts_.leases.sweeper.look_at(attempts_.bid().names.front(), round_->sent);
-    }
-  } else if (is_blocked_by_records(*round_) && !std::exchange(was_blocked_by_record_, true)) {
+    return;
+  }
+  if (line_ != nullptr) {
+    line_->holder = holder_in_way(*round_);
+    line_->holder_seen_at = now();
+    reservation_.on_refusal(attempts_.bid(), *round_, now());
+  }
+  if (is_blocked_by_records(*round_) && !std::exchange(was_blocked_by_record_, true)) {
     parts_.leases.telemetry.on_blocked_by_record();
   }
 }
@@ -251,7 +298,8 @@ bool Acquisition::prepare_instant_retry(bool was_refused) {
   if (REDLOCK_RARE(is_blocked_only_by_records(*round_) && time_until_records_end(*round_) == Millis(1))) {
     return true;
   }
-  if (attempts_.bid().kind == Kind::permit && permits_.choose_again(*round_, parts_.leases.entropy)) {
+  if (const Bid& bid = attempts_.bid(); bid.kind == Kind::permit ? permits_.choose_again(*round_, bid.key_count(), parts_.leases.entropy)
+                                : nodes_.quorum().is_met_by(round_->votes.said(Verdict::open))) {
     return true;
   }
   // A release had to be sent again, so the attempt may have overtaken it, and met this client's own old key.
@@ -290,48 +338,51 @@ bool Acquisition::ends_without_quorum(bool too_late) {
 }
 
 // Releases what the attempt may have won. A node that has refused a claim has nothing of it. One that has refused a
-// plain lock may have, since the SET of the key and the SET of the record can each succeed alone.
+// plain lock or a claim in pieces may have, since each of their commands can succeed alone.
 void Acquisition::give_back() {
-  const NodeSet untouched = is_plain_round() ? NodeSet{} : round_->votes.refused();
-  clean_up(dispatcher_, {.bid = Holding::bid_of(attempts_.latest()), .keep_waiting = wait_.waits()},
-           (round_->sent - untouched) & nodes_.roster().connected());
+  if (is_poll()) {
+    return;
+  }
+  const bool is_all_or_none = !is_plain_round() && Weight(round_->command, config()).keys_per_script == 0;
+  clean_up(dispatcher_,
+           {.bid = Holding::bid_of(attempts_.latest()),
+            .waiting = wait_.waits() ? std::make_shared<command::Waiting>(waiting()) : nullptr},
+           (round_->sent - (is_all_or_none ? round_->votes.refused() : NodeSet{})) & nodes_.roster().connected());
 }
 
 // Failing.
 
-// If the key is the user's data and no lock, waiting will never help, and the error should say so. A claim's votes show
-// that. A plain SET's show only that the key has no record, so it takes another round to ask.
+// The error should say who holds the lock, or that its key is the user's data, for which waiting will never help. A
+// claim's votes show that. A plain SET's do not, so it takes another round to ask. That round also brings the holder's
+// record, which the client then watches.
 void Acquisition::fail_as_busy() {
-  const Votes& votes = round_->votes;
-  Error refusal = busy(nodes_, *round_);
-  const NodeSet foreign = votes.said(Verdict::foreign) & nodes_.reachable();
-  if (foreign.empty() || !is_explained_by(Verdict::foreign, votes)) {
-    const bool is_data = REDLOCK_RARE(is_explained_by(Verdict::data, votes));
-    finish(is_data ? busy_with_data(refusal, attempts_.bid(), *round_) : std::move(refusal));
+  error = busy(nodes_, *round_);
+  if (!is_plain_round() || !dispatcher_.window.is_open(Lane::others)) {
+    explain_and_finish();
     return;
   }
-  // If only a minority is asked, all of it may freeze. That must cost no more than another round trip.
-  if (!nodes_.quorum().is_ruled_out_by(foreign)) {
-    wait_.end_by(now() + std::max<Duration>(now() - round_->start, scheduling_slack));
-  }
-  error = std::move(refusal);
   attempts_.clean_up();
-  start_round(command::ReadExpiry{attempts_.bid().names.front()}, foreign);
-  phase_ = Phase::checking_for_data;
-  await_expiries();
+  poll(0, nodes_.able_to_lock());
+  phase_ = Phase::asking_who_holds;
+  await_holder();
 }
 
-// One key that expires is enough to show that the name is a lock.
-void Acquisition::await_expiries() {
+void Acquisition::await_holder() {
   const Votes& votes = round_->votes;
-  const bool may_be_data = votes.said(Verdict::no).empty();
-  if (may_be_data && now() < wait_.deadline() && !votes.pending().empty()) {
-    wake_at(wait_.deadline());
-  } else if (REDLOCK_RARE(may_be_data && !votes.said(Verdict::data).empty())) {
-    finish(busy_with_data(error.value(), attempts_.bid(), *round_));
+  const bool is_known = votes.pending().empty() || votes.quorum().is_ruled_out_by(votes.refused());
+  const Instant until =
+      votes.heard() == Outcome::pending ? wait_.deadline() : std::min(wait_.deadline(), wait_for_others_until());
+  if (!is_known && now() < until) {
+    wake_at(until);
   } else {
-    finish();
+    explain_and_finish();
   }
+}
+
+void Acquisition::explain_and_finish() {
+  const Error& refusal = error.value();
+  finish(REDLOCK_RARE(is_explained_by(Verdict::data, round_->votes)) ? busy_with_data(refusal, attempts_.bid(), *round_)
+                                                                     : with_holder(refusal, *round_));
 }
 
 // If the lock is known to have been taken, that is the better answer, even though the last attempt cannot be made.
@@ -342,7 +393,7 @@ void Acquisition::give_up_for_lack_of_room() {
 
 void Acquisition::on_finished() {
   wait_.end();
-  if (error && phase_ != Phase::checking_for_data && !attempts_.touched().empty()) {
+  if (error && phase_ != Phase::asking_who_holds && !attempts_.touched().empty()) {
     attempts_.clean_up();
   }
   if (line_ != nullptr) {

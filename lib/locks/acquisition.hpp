@@ -1,13 +1,16 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "locks/attempts.hpp"
 #include "locks/claim_timer.hpp"
 #include "locks/permit_choice.hpp"
 #include "locks/quorum_wait.hpp"
+#include "waiting/reservation.hpp"
 
 namespace redlock::core {
 
@@ -27,7 +30,7 @@ class Acquisition : public Call, private LineMember {
  private:
   /// The call can end in any of them.
   ///
-  ///     waiting --> voting --> checking_for_data
+  ///     waiting --> voting --> asking_who_holds
   ///        ^--------/ | ^
   ///                   v |
   ///                 retrying
@@ -35,19 +38,26 @@ class Acquisition : public Call, private LineMember {
     waiting,            ///< For the time of its next attempt, and then for a quorum and for room.
     voting,             ///< The round of an attempt is under way.
     retrying,           ///< The refusal did not mean that the lock is taken. It waits only for a quorum and for room.
-    checking_for_data,  ///< It has failed as busy, and asks whether the key is data, to give a better message.
+    asking_who_holds,   ///< A plain SET has failed as busy, and a poll asks why, to give a better message.
   };
 
-  void on_first_in_line() override { wake(); }
+  const Bid& wanted() const override { return attempts_.bid(); }
+  Instant arrival() const override { return wait_.arrival(); }
+  void on_first_in_line() override;
+  void on_room(std::vector<int> permits) override;
   bool follow_release() override;
   void join_line_if_waiting();
-  Stalls::Pass pass() const;
+  bool is_first_in_line() const { return line_ == nullptr || &line_->callers.front() == this; }
   Instant next_attempt_at() const;
 
   void try_to_attempt();
   void attempt(NodeTime fence);
   void make_bid();
+  bool is_enough_to_poll() const;
+  void poll(std::size_t name, NodeSet to);
+  command::Waiting waiting() const;
   bool is_plain_round() const { return std::holds_alternative<command::Set>(round_->command); }
+  bool is_poll() const { return !is_plain_round() && std::get<command::Claim>(round_->command).is_poll; }
 
   void act_on_votes();
   void grant();
@@ -59,7 +69,8 @@ class Acquisition : public Call, private LineMember {
   void give_back();
 
   void fail_as_busy();
-  void await_expiries();
+  void await_holder();
+  void explain_and_finish();
   void give_up_for_lack_of_room() override;
   void on_finished() override;
 
@@ -69,16 +80,17 @@ class Acquisition : public Call, private LineMember {
   bool contended_ = false;     ///< A quorum has found the lock taken.
   bool needs_script_ = false;  ///< A plain SET has met a record, which only a claim can judge.
   bool was_blocked_by_record_ = false;
+  bool was_first_in_line_ = false;  ///< When it made its latest attempt.
   QuorumWait wait_;
   Attempts attempts_;
   ClaimTimer timer_;
   PermitChoice permits_;
+  Reservation reservation_;
 
   Line* line_ = nullptr;  ///< Set if the caller waits.
   std::uint64_t waiter_number_ = 0;
 
   NodeTime floor_ = 0;   ///< The next fence must be above this.
-  NodeTime passed_ = 0;  ///< The reservation that the latest attempt was allowed to pass.
   std::uint64_t resent_releases_before_ = 0;
 };
 

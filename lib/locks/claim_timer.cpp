@@ -12,7 +12,7 @@ namespace {
 // just after each renewal is due, which is when the key has two thirds of the span left. If the renewal is late, the
 // waiter waits as long again as it is overdue, which doubles the pause each time.
 Duration time_until_renewal(const Round& round) {
-  Duration soonest = RetryTimer::longest_poll;
+  Duration soonest = std::chrono::hours(1);
   for (const auto& [node, vote] : round.claim_votes) {
     if (round.votes.said(Verdict::no).has(node) && vote.records.size() == 1 && vote.expires_in) {
       const Duration span = vote.records.front().span;
@@ -26,8 +26,18 @@ Duration time_until_renewal(const Round& round) {
 }  // namespace
 
 void ClaimTimer::on_attempt() {
-  follows_release_ = false;
+  follows_release_ = has_turn_ = false;
+  had_room_ = {};
+  last_attempt_ = nodes_.now();
   timer_.on_attempt(nodes_.now());
+}
+
+// A node that had room already has no news. If waiters heeded it, they would take turns on a vacant minority, such as a
+// node that has restarted, and each would wake the next for ever.
+void ClaimTimer::on_notice(Node node) {
+  if ((nodes_.trusted() - had_room_).has(node)) {
+    timer_.on_notice(node, nodes_.now());
+  }
 }
 
 void ClaimTimer::on_failure(const Round& round, Instant latest_poll, Entropy& entropy) {
@@ -37,17 +47,29 @@ void ClaimTimer::on_failure(const Round& round, Instant latest_poll, Entropy& en
   // A waiter behind another one gets a notice when that one is done. The first in the queue may be behind another
   // library's holder, which sends none, so it polls sooner.
   const bool will_be_told = !queued.empty() && (round.sent - nodes_.listening()).empty();
-  const Duration pause = jittered(will_be_told ? RetryTimer::longest_poll : back_off_, entropy);
-  if (!will_be_told) {
-    back_off_ = std::min<Duration>(2 * back_off_, RetryTimer::longest_poll);
+  const bool polls_slowly = will_be_told || back_off_ >= RetryTimer::longest_poll;
+  Duration pause = polls_slowly ? RetryTimer::until_poll(entropy) : jittered(back_off_, entropy);
+  if (!polls_slowly) {
+    back_off_ *= 2;
+  }
+  // A claim for a renewal also serves as a poll, even if it comes a little later than that would.
+  if (const Duration renewal = time_until_renewal(round); renewal < (polls_slowly ? RetryTimer::longest_poll : pause)) {
+    pause = renewal;
   }
   const Instant vacant_at = after(now, time_until_vacant(round).value_or(Millis::max()));
-  timer_.poll_at(std::min({now + pause, now + time_until_renewal(round), vacant_at, latest_poll}), now - round.start);
+  timer_.poll_at(std::min({now + pause, vacant_at, latest_poll}), now - round.start);
+
+  const NodeSet with_room = nodes_with_room(round);
+  had_room_ = nodes_.quorum().is_met_by(with_room | round.votes.pending()) ? NodeSet{} : with_room;
 }
 
 Instant ClaimTimer::due() const {
-  return follows_release_ && is_first_in_queue_ ? std::max(nodes_.now(), timer_.allowed_at())
-                                                : timer_.due(nodes_.quorum(), nodes_.now());
+  return has_turn_ || (follows_release_ && is_first_in_queue_) ? std::max(nodes_.now(), timer_.allowed_at())
+                                                               : timer_.due(nodes_.quorum(), nodes_.now());
+}
+
+Instant ClaimTimer::due_without_polls() const {
+  return has_turn_ ? due() : timer_.due_by_notices(nodes_.quorum(), nodes_.now());
 }
 
 }  // namespace redlock::core

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -49,6 +50,24 @@ std::vector<std::string> names_marked(const Names& names, const Round& round, ch
   return marked;
 }
 
+constexpr std::string_view remedy_for_busy = " Try again later, or wait longer.";
+
+// Another library's token is not shown, since it may be the value of a key that is no lock.
+std::string describe(const KnownHolder& known) {
+  const Holder& holder = known.holder;
+  const std::string who = holder.owner ? fmt::format("{} (pid {})", printable(holder.owner->host), holder.owner->pid)
+                                       : "another library or program";
+  const std::string how_long = fmt::format("for another {}, unless that is renewed", in_seconds(holder.time_left));
+  if (holder.kind == Kind::permit) {
+    return fmt::format(" Of its permits, {} {} held, and number {} by {} {}.", known.count,
+                       known.count == 1 ? "is" : "are", holder.permit, who, how_long);
+  }
+  if (holder.kind == Kind::shared && known.count > 1) {
+    return fmt::format(" It is held by {} readers, longest by {} {}.", known.count, who, how_long);
+  }
+  return fmt::format(" It is held by {}{} {}.", holder.kind == Kind::shared ? "the reader " : "", who, how_long);
+}
+
 // The start of the message, such as `"a", "b" are`. Of several names it gives those that are held, or if none is, those
 // that earlier callers wait for.
 std::string subject_of(const Names& names, const Round& round) {
@@ -70,11 +89,24 @@ std::string subject_of(const Names& names, const Round& round) {
 Error busy(const NodeGroup& nodes, const Round& round) {
   const Bid& bid = round.bid();
   return {Errc::busy,
-          fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{} Try again later, or wait longer.",
+          fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{}{}",
                       subject_of(bid.names, round), round.votes.said(Verdict::yes).size(), nodes.all().size(),
                       bid.key_count() == 1 ? "it" : "all that was asked for", nodes.quorum().size(),
-                      describe_records(round)),
+                      describe_records(round), remedy_for_busy),
           node_answers(nodes, &round), time_until_vacant(round)};
+}
+
+Error with_holder(const Error& refusal, const Round& round) {
+  std::optional<KnownHolder> known = holder_in_way(round);
+  if (!known) {
+    return refusal;
+  }
+  std::string message = refusal.message();
+  REDLOCK_ASSERT(message.ends_with(remedy_for_busy));
+  message.insert(message.size() - remedy_for_busy.size(), describe(*known));
+  const Millis retry_after = refusal.retry_after().value_or(time_until_vacant(round).value_or(known->holder.time_left));
+  return {Errc::busy, std::move(message), refusal.nodes(), retry_after,
+          std::make_shared<const Holder>(std::move(known->holder))};
 }
 
 Error busy_with_data(const Error& refusal, const Bid& bid, const Round& round) {

@@ -12,6 +12,9 @@ namespace redlock::core {
 /// A quorum voted in `round`, and too few said yes.
 Error busy(const NodeGroup& nodes, const Round& round);
 
+/// Adds to that `refusal` who is in the way, if the votes of this claim or poll tell.
+Error with_holder(const Error& refusal, const Round& round);
+
 /// What to say instead of that `refusal`, if keys with no expiry were in the way.
 Error busy_with_data(const Error& refusal, const Bid& bid, const Round& round);
 

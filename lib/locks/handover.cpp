@@ -7,6 +7,7 @@
 #include "base/rare_branch.hpp"
 #include "calls/explain.hpp"
 #include "leases/clean_up.hpp"
+#include "protocol/weight.hpp"
 
 namespace redlock::core {
 namespace {
@@ -167,8 +168,9 @@ void Handover::undo_adoption() {
 
   // A swap never shortens a handle's keys, so the shortest ttl leaves them the time that they had.
   const Bid& own = attempts_.bid();
+  const NodeSet unchanged = Weight(round_->command, config()).keys_per_script == 0 ? votes.refused() : NodeSet{};
   nodes_.send(command::Swap{Holding::next_ballot(source_, Millis(1)), own.token, own.kind},
-              (attempts_.touched() - spent - votes.refused()) & connected);
+              (attempts_.touched() - spent - unchanged) & connected);
 }
 
 // This clears the nodes that the swap has missed. It also wakes the watchers, and after a downgrade the waiting

@@ -3,7 +3,6 @@
 #include "leases/lease_keeper.hpp"
 #include "locks/stay.hpp"
 #include "waiting/outage.hpp"
-#include "waiting/stalls.hpp"
 
 namespace redlock::core {
 
@@ -12,7 +11,6 @@ struct LockParts {
   LeaseKeeper& leases;
   StayRules& stays;
   Outage& outage;
-  Stalls& stalls;
 };
 
 }  // namespace redlock::core

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <utility>
+#include <variant>
 
 namespace redlock::core {
 namespace {
@@ -40,13 +41,15 @@ void PermitChoice::fill(Bid& bid, Entropy& entropy) {
   bid.places = std::move(chosen);
 }
 
-bool PermitChoice::choose_again(const Round& round, Entropy& entropy) {
+bool PermitChoice::choose_again(const Round& round, std::size_t count, Entropy& entropy) {
   const Bid& bid = round.bid();
   std::vector<NodeSet> vacancies = vacancies_in(round);
   const auto vacant_on = [&](int permit) -> NodeSet& { return vacancies[static_cast<std::size_t>(permit)]; };
   const auto votes_for = [&](int permit) { return vacant_on(permit).size(); };
 
-  failed_.push_back(std::ranges::min(*bid.places, {}, votes_for));
+  if (!std::get<command::Claim>(round.command).is_poll) {
+    failed_.push_back(std::ranges::min(*bid.places, {}, votes_for));
+  }
   for (const int permit : failed_) {
     vacant_on(permit) = {};
   }
@@ -55,18 +58,30 @@ bool PermitChoice::choose_again(const Round& round, Entropy& entropy) {
     by_votes.emplace(votes_for(permit), permit);
   }
   // A node grants all or none, so the permits must be vacant on the same nodes.
+  // A node that has granted the claim has not said which others are vacant, so any may be.
   NodeSet common = round.votes.voted();
+  const NodeSet unknown = round.votes.pending() | round.votes.said(Verdict::yes);
   next_.clear();
   for (const auto& [votes, permit] : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
-    if (next_.size() < bid.places->size() && !with_it.empty() &&
-        round.votes.quorum().is_met_by(with_it | round.votes.pending())) {
+    if (next_.size() < count && !with_it.empty() &&
+        round.votes.quorum().is_met_by(with_it | unknown)) {
       common = with_it;
       next_.push_back(permit);
     }
   }
-  next_.resize(next_.size() == bid.places->size() ? next_.size() : 0);
+  next_.resize(next_.size() == count ? next_.size() : 0);
   return !next_.empty();
+}
+
+std::vector<int> permits_left(const Round& round, Entropy& entropy) {
+  const std::vector<NodeSet> vacancies = vacancies_in(round);
+  std::vector<int> left = from_any(round.bid().permits, entropy);
+  std::erase_if(left, [&](int permit) {
+    return std::ranges::binary_search(*round.bid().places, permit) ||
+           !round.votes.quorum().is_met_by(vacancies[static_cast<std::size_t>(permit)]);
+  });
+  return left;
 }
 
 }  // namespace redlock::core

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "base/entropy.hpp"
@@ -13,13 +15,21 @@ class PermitChoice {
   /// Sets all the places of the bid.
   void fill(Bid& bid, Entropy& entropy);
 
-  /// Picks the permits that are likeliest to be vacant on one quorum. Returns false if too few can be.
-  bool choose_again(const Round& round, Entropy& entropy);
+  /// Makes the next attempt ask for these.
+  void suggest(std::vector<int> permits) { next_ = std::move(permits); }
+
+  /// After a refused claim or a poll: picks the `count` permits that are likeliest to be vacant on one quorum. Returns
+  /// false if too few can be.
+  bool choose_again(const Round& round, std::size_t count, Entropy& entropy);
 
  private:
   std::vector<int> next_;
-  std::vector<int>
-      failed_;  ///< One permit of each refused attempt. None is asked for again, so the retries come to an end.
+
+  /// One permit of each refused attempt. None is asked for again, so the retries come to an end.
+  std::vector<int> failed_;
 };
+
+/// The permits that a quorum has left vacant after it granted the round's claim, from a random one on.
+std::vector<int> permits_left(const Round& round, Entropy& entropy);
 
 }  // namespace redlock::core

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
+#include <variant>
+#include <vector>
 
 namespace redlock::core {
 namespace {
@@ -25,7 +28,7 @@ std::optional<Millis> time_until_quorum(const Round& round, NodeSet open, NodeSe
 }
 
 // A fence that is too low is no obstacle, since the next attempt proposes a higher one.
-NodeSet open_nodes(const Votes& votes) { return votes.said(Verdict::yes) | votes.said(Verdict::low_fence); }
+NodeSet open_nodes(const Votes& votes) { return votes.said(Verdict::yes) | votes.said(Verdict::open) | votes.said(Verdict::low_fence); }
 
 // How the round would stand if records with no key did not refuse it. It is lost if there are none.
 Outcome outcome_but_for_records(const Votes& votes) {
@@ -37,7 +40,7 @@ Outcome outcome_but_for_records(const Votes& votes) {
 
 std::optional<Millis> time_until_vacant(const Round& round) {
   const Votes& votes = round.votes;
-  return time_until_quorum(round, votes.said(Verdict::yes), votes.refused() - votes.said(Verdict::low_fence));
+  return time_until_quorum(round, votes.said(Verdict::yes) | votes.said(Verdict::open), votes.refused() - votes.said(Verdict::low_fence));
 }
 
 std::optional<Millis> time_until_records_end(const Round& round) {
@@ -53,12 +56,27 @@ bool is_explained_by(Verdict refusal, const Votes& votes) {
   return !refusing.empty() && (votes.refused() == refusing || votes.quorum().is_ruled_out_by(refusing));
 }
 
-NodeTime reservation_in(const Round& round) {
-  NodeTime latest = 0;
+NodeSet nodes_with_room(const Round& round) {
+  NodeSet nodes = open_nodes(round.votes);
+  const auto* const claim = std::get_if<command::Claim>(&round.command);
   for (const auto& [node, vote] : round.claim_votes) {
-    latest = std::max(latest, round.votes.voters().has(node) ? vote.reservation : 0);
+    // The bid of a poll has fewer permits than the caller wants, but a poll that finds room says so in its verdict.
+    if (!claim->is_poll && round.votes.said(Verdict::no).has(node) &&
+        std::cmp_greater_equal(std::ranges::count(vote.vacancies, '1'), round.bid().key_count())) {
+      nodes.add(node);
+    }
   }
-  return latest;
+  return nodes;
+}
+
+std::optional<KnownHolder> holder_in_way(const Round& round) {
+  std::vector<const Holders*> answers;
+  for (const auto& [node, vote] : round.claim_votes) {
+    if (round.votes.refused().has(node)) {
+      answers.push_back(&vote.holders);
+    }
+  }
+  return agree_on_holder(answers, (round.votes.quorum().all_nodes() - round.votes.voted()).size(), round.votes.quorum());
 }
 
 }  // namespace redlock::core

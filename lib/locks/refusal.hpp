@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "group/round.hpp"
+#include "protocol/holders.hpp"
 
 namespace redlock::core {
 
@@ -23,7 +24,10 @@ bool is_blocked_only_by_records(const Round& round);
 /// Whether the refusals with this verdict are reason enough: there are no others, or they alone rule out a quorum.
 bool is_explained_by(Verdict refusal, const Votes& votes);
 
-/// The latest reservation that has kept the claim from vacant keys on a voter, or 0.
-NodeTime reservation_in(const Round& round);
+/// The voters on which nothing kept the caller from what it wants, though it may have asked for the wrong permits.
+NodeSet nodes_with_room(const Round& round);
+
+/// Who holds what the claim was refused, if the votes tell.
+std::optional<KnownHolder> holder_in_way(const Round& round);
 
 }  // namespace redlock::core

@@ -3,6 +3,7 @@
 // How commands travel: in batches, on connections that the engine orders to be opened and closed.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <variant>
 #include <vector>
@@ -18,6 +19,7 @@ struct Rules {
   WallTime now = 0;          ///< Its wall clock, for the index of records.
   bool reads_stamp = false;  ///< Whether the node's `Memory` is read after votes and in health checks.
   std::uint64_t client = 0;  ///< Its id, under which the nodes count its health checks.
+  Millis answer_time{100};   ///< How long it needs to answer a notice. A node keeps its ticket for that long.
 };
 
 /// Commands of one type that travel together: as consecutive SETs, or as one script call. There is at least one, and
@@ -27,6 +29,10 @@ struct Batch {
   bool listening = false;  ///< Whether the client hears notices from all these nodes.
   std::vector<Command> commands{};
   Rules rules{};
+
+  /// If the batch is one command that is too heavy for one call of its script: how many of its keys each call takes.
+  /// Otherwise it is 0.
+  std::size_t keys_per_script = 0;
 
   template <class C>
   bool is() const {

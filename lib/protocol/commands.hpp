@@ -27,16 +27,37 @@ struct Set {
   Ballot ballot{};
 };
 
+/// How a caller waits if it is refused. The nodes keep most of this with its ticket.
+struct Waiting {
+  /// How many of the client's callers the ticket stands for. It is 0 if another ticket stands for this caller too.
+  std::size_t callers = 1;
+
+  /// For several names or permits: it no longer reserves those that are free. `Reservation` says why.
+  bool lets_others_pass = false;
+
+  /// The only name in whose queue it then waits. Empty for all of its names.
+  std::string name{};
+
+  /// For how long its polls may leave some of its queues alone. They must outlast that.
+  Millis absence{};
+
+  bool operator==(const Waiting&) const = default;
+};
+
 /// Takes the keys, if no key, record, older ticket or fence floor is in the way. Otherwise it queues the bid's ticket.
 /// redis/claim.cpp writes its fields, and redis/scripts/claim.lua reads them.
 struct Claim {
   using Reply = ClaimVote;
   Ballot ballot{};
-  NodeTime fence = 0;   ///< The proposal, or 0 for no fence.
-  NodeTime passes = 0;  ///< It may overtake the reservations that arrived up to this time. `Stalls` says why.
+  NodeTime fence = 0;  ///< The proposal, or 0 for no fence.
+  Waiting waiting{};
 
   /// For permits: another caller of this client claims next, so the node need not wake a waiter for those left over.
   bool has_successor = false;
+
+  /// A *poll* takes nothing: where a claim would be granted, it gets the verdict `open`. Its bid has one key. For
+  /// permits, its ticket says how many it asks about.
+  bool is_poll = false;
 };
 
 /// Extends the keys that hold the token, and sets those that are vacant.
@@ -59,7 +80,7 @@ struct Swap {
 struct Release {
   using Reply = Vote;
   std::shared_ptr<const Bid> bid{};
-  bool keep_waiting = false;   ///< The attempt has failed, and its caller keeps its place in the queue.
+  std::shared_ptr<const Waiting> waiting{};  ///< Set if the attempt has failed, and its caller goes on waiting.
   bool has_successor = false;  ///< Another caller of this client claims next, so the node need not wake a waiter.
 };
 
@@ -87,13 +108,13 @@ struct CheckHealth {
   Millis note_life{};
 };
 
-/// Asks for the records that have missed a renewal, and for those of `names`.
+/// Asks for the records that have missed a renewal.
 struct Sweep {
   using Reply = Swept;
   Millis longest_span{};   ///< With drift. An index entry that is due far later than this was made by a wrong clock.
   Millis shortest_span{};  ///< That of this client's leases, if they need faster sweeps than usual, or else 0.
   Millis span_life{};      ///< For how long the node keeps `shortest_span` as the pace.
-  std::vector<std::string> names{};
+  Millis seat_life{};      ///< For how long the client asks to sweep at the pace, or 0 if it has asked lately.
 };
 
 /// Tells a node what this client has learnt by watching records. A record that has been renewed since is left alone.
@@ -110,39 +131,39 @@ struct Revise {
   std::vector<Revision> revisions{};
 };
 
-/// Gets the verdict `data` if the name's key never expires, or else `no`.
-struct ReadExpiry {
-  using Reply = Vote;
-  std::string name{};
-};
-
 struct ReadClock {
   using Reply = ClockReading;
 };
 
-// The commands of operators' calls.
+// The commands of operators' calls. A `cursor` is empty at first, and then that of the last page.
 
 struct ReadHolders {
   using Reply = Page;
   std::string name{};
   std::optional<int> permits{};  ///< How many permits to read beside the lock's holders. Empty for the writer alone.
   std::string ticket{};          ///< If there is one, it gets a notice at the next change.
+  std::string cursor{};
 };
 
-/// Reads all that is stored under a name.
+/// Reads one page of all that is stored under a name.
 struct Inspect {
   using Reply = Page;
   std::string name{};
+  std::string cursor{};
 };
 
 /// Reads one page of the locks whose names start with `prefix`.
 struct Scan {
   using Reply = Page;
   std::string prefix{};
-  std::uint64_t cursor = 0;  ///< 0 at first, and then that of the last page.
+  std::string cursor{};
 };
 
-/// Drops the bid's records, and makes the keys that hold its token expire within `ttl`.
+struct ReadContended {
+  using Reply = Queues;
+};
+
+/// Drops the bid's records, and makes the keys that hold its token expire after `ttl`.
 struct Shorten {
   using Reply = Vote;
   std::shared_ptr<const Bid> bid{};
@@ -157,8 +178,8 @@ struct Probe {
 
 using Command =
     std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release, command::LoadScripts,
-                 command::CheckHealth, command::Sweep, command::Revise, command::ReadExpiry, command::ReadClock,
-                 command::ReadHolders, command::Inspect, command::Scan, command::Shorten, command::Probe>;
+                 command::CheckHealth, command::Sweep, command::Revise, command::ReadClock,
+                 command::ReadHolders, command::Inspect, command::Scan, command::ReadContended, command::Shorten, command::Probe>;
 
 /// Null unless the command asks the node to keep a lease. The answers to those count only if the node has kept its
 /// data.

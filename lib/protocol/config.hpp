@@ -31,8 +31,11 @@ struct Config {
   bool wants_events = false;
   bool wants_log = false;
 
-  /// How much unanswered work a node may have before new calls wait. The unit is about one SET.
+  /// The most unanswered work that a node may have before new calls wait. The unit is about one SET.
   std::size_t window = 4096;
+
+  /// The most that one call of a script may weigh, in the units of `Weight`. It keeps a script well under 5 ms.
+  std::size_t script_weight = 128;
 
   Quorum quorum() const { return Quorum(nodes.size()); }
 

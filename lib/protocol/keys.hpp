@@ -25,6 +25,7 @@ inline constexpr Name checks = "checks";    ///< The count of health checks, in 
 inline constexpr Name notes = "notes";      ///< The settings of the clients that have locked lately.
 inline constexpr Name pace = "pace";        ///< The span of the shortest leases in use.
 inline constexpr Name resting = "resting";  ///< Exists while the node rests from sweeps.
+inline constexpr Name seats = "seats";      ///< The clients that sweep at the pace.
 inline constexpr Name probe = "probe";      ///< Never written. Commands are tried on it, to learn what the ACL allows.
 
 // Starts of keys. Each follows the side prefix.
@@ -35,6 +36,9 @@ inline constexpr Name queue = "queue:";                 ///< Before a lock's key
 inline constexpr Name watchers = "watchers:";           ///< Before a lock's key or a pool: its watchers' tickets.
 inline constexpr Name ticket = "ticket:";               ///< Before a ticket: a key that exists while the ticket lives.
 inline constexpr Name ticket_for_several = "ticket:*";  ///< The same, if the ticket wants several names or permits.
+inline constexpr Name audience = "audience:";           ///< Before a lock's key: its watchers, notified or not.
+inline constexpr Name vacancies = "vacancies:";         ///< Before a pool: which of its permits were just vacant.
+inline constexpr Name contended = "contended:";         ///< Before a period's number: the names that were waited for.
 inline constexpr Name payload = "payload:";             ///< Before a token: that lease's payload.
 inline constexpr Name note = "note:";                   ///< Before a note: the hosts that left it.
 

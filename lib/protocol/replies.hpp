@@ -3,6 +3,7 @@
 // What a node can answer. Each command in commands.hpp names the one that it gets, unless it gets a `Failure`.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,25 +33,44 @@ struct Record {
   bool has_key = false;
 };
 
+/// One thing that a node has stored under a name.
+struct Entry {
+  enum class Type { writer, reader, permit, ticket, permit_ticket, data };
+
+  std::string name{};  ///< Only a `Scan` sets it, since the other commands are about one name.
+  Type type{};
+  int permit = 0;
+  std::string text{};  ///< The token, or the ticket and its life. Data is never read.
+  Millis time{};       ///< What a holder has left, or for how long a ticket has waited.
+  bool record_only = false;
+  std::string payload{};
+};
+
+/// Who holds a lock or permits, in brief.
+struct Holders {
+  std::size_t count = 0;  ///< It is 0 if the node has not counted them.
+  std::optional<Entry> one{};
+};
+
 /// The vote on a claim, and what is in the claim's way.
 struct ClaimVote {
   Verdict verdict{};
 
-  /// Until the key or the ticket that is in the way expires, if the node knows.
+  /// Until the key or the ticket that is in the way expires. Empty if the node does not know, or if a waiter that is
+  /// ahead in the queue will look after that.
   std::optional<Millis> expires_in{};
 
   /// For `low_fence`: the floor to pass. Empty if it is beyond the range of fences.
   std::optional<NodeTime> floor{};
 
-  /// If only tickets for several names or permits keep the claim from vacant keys: the latest of their arrivals.
-  NodeTime reservation = 0;
-
-  /// For permits: one character for each permit of the semaphore, which is '1' if it was vacant.
+  /// For permits: one character for each permit of the semaphore, which is '1' if it was vacant. It is empty
+  /// if the caller has no use for it yet.
   std::string vacancies{};
 
-  /// For a refusal of several names: one character for each, 'h' if it is held and 'q' if an older ticket wants it.
+  /// For a refusal of names: one character for each, 'h' if it is held and 'q' if an older ticket wants it.
   std::string name_states{};
 
+  Holders holders{};
   std::vector<Record> records{};
 
   /// Until this client will have watched those records to their end. `RecordExpiry` fills it in.
@@ -64,31 +84,31 @@ struct ClaimVote {
 
 struct Swept {
   std::vector<Record> overdue{};    ///< The records that have missed a renewal.
-  std::vector<Record> asked_for{};  ///< The records of the names in the sweep.
   bool has_more = false;            ///< Whether more are overdue, so that the next sweep should follow soon.
-  Millis shortest_span{};           ///< The pace: the shortest span in use, if it is short, or else 0.
+  Millis shortest_span{};           ///< The pace, if there is one and the client has a seat, or else 0.
 };
 
 struct ClockReading {
   std::optional<NodeTime> time{};  ///< Empty if the answer is no time.
 };
 
-/// One thing that a node has stored under a name.
-struct Entry {
-  enum class Type { writer, reader, permit, ticket, data };
-
-  std::string name{};  ///< Only a `Scan` sets it, since the other commands are about one name.
-  Type type{};
-  int permit = 0;
-  std::string text{};  ///< The token or the ticket. Data is never read.
-  Millis time_left{};
-  bool record_only = false;
-  std::string payload{};
-};
-
 struct Page {
   std::vector<Entry> entries{};
-  std::uint64_t cursor = 0;  ///< Where a scan goes on. It is 0 after the last page.
+  std::string cursor{};      ///< Where the reading goes on. It is empty after the last page.
+  std::size_t watchers = 0;  ///< For a watcher: how many the name has.
+};
+
+/// The names that most callers wait for.
+struct Queues {
+  struct Queue {
+    std::string name{};
+    bool is_pool = false;
+    std::size_t callers = 0;
+    Millis longest_wait{};
+    Holders holders{};
+  };
+
+  std::vector<Queue> queues{};
 };
 
 /// How a node is set up, and what it lets this client's user do.
@@ -111,7 +131,7 @@ struct Settings {
 };
 
 /// One node's answer to one command.
-using Reply = std::variant<Failure, Done, Vote, ClaimVote, Health, Swept, ClockReading, Page, Settings>;
+using Reply = std::variant<Failure, Done, Vote, ClaimVote, Health, Swept, ClockReading, Page, Queues, Settings>;
 
 /// Empty unless the reply is a vote.
 inline std::optional<Verdict> verdict_of(const Reply& reply) {
@@ -122,7 +142,7 @@ inline std::optional<Verdict> verdict_of(const Reply& reply) {
   return vote ? std::optional(vote->verdict) : std::nullopt;
 }
 
-/// Whether the reply is a yes that says nothing else. A grant of permits also says which others are vacant.
+/// Whether the reply is a yes that says nothing else. A grant of permits may also say which others are vacant.
 inline bool is_plain_yes(const Reply& reply) {
   const auto* const claim = std::get_if<ClaimVote>(&reply);
   return verdict_of(reply) == Verdict::yes && (claim == nullptr || claim->vacancies.empty());

@@ -31,6 +31,7 @@ class Names {
 
   std::size_t size() const { return all().size(); }
   const std::string& front() const { return all().front(); }
+  const std::string& at(std::size_t index) const { return all()[index]; }
   auto begin() const { return all().begin(); }
   auto end() const { return all().end(); }
 

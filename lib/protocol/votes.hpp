@@ -16,6 +16,7 @@ enum class Verdict {
   low_fence,  ///< The proposed fence is not above the node's floor, and nothing else is in the way.
   recorded,   ///< The key is vacant, but another lease's record is there.
   foreign,    ///< A plain SET has met a key that has no record, so it may be another library's lock, or data.
+  open,       ///< Nothing is in the way of a poll, so a claim could be granted.
   data,       ///< The key never expires, so it is probably no lock.
 };
 
@@ -55,7 +56,7 @@ class Votes {
   }
   NodeSet voted() const { return (answered() - failed_) & voters_; }
   NodeSet holding() const { return said(Verdict::yes) | said(Verdict::restored); }
-  NodeSet refused() const { return voted() - holding(); }
+  NodeSet refused() const { return voted() - holding() - said(Verdict::open); }
   NodeSet failed() const { return failed_ & voters_; }
   NodeSet pending() const { return voters_ - answered(); }
 

@@ -8,7 +8,7 @@
 namespace redlock::core {
 namespace {
 
-constexpr std::ptrdiff_t revisions_per_command = 500;
+constexpr std::ptrdiff_t revisions_per_command = 100;
 
 // Watched time is stored on the node once this much has built up, or a tenth of the span if that is less. So a process
 // that is killed loses little of it.
@@ -71,13 +71,9 @@ Millis RecordExpiry::add(Node node, const Record& record, Cause cause) {
   return left;
 }
 
-Millis RecordExpiry::add_obstacle(Node node, const Record& record) {
-  return add(node, record, record.has_key ? Cause::in_the_way : Cause::keyless);
-}
-
 void RecordExpiry::add_obstacles(Node node, const Bid& bid, ClaimVote& vote) {
   for (const Record& record : vote.records) {
-    const Millis its = add_obstacle(node, record);
+    const Millis its = add(node, record, record.has_key ? Cause::in_the_way : Cause::keyless);
     const Millis others = vote.records_end_in.value_or(its);
     // A claim of permits can go on when any of them falls free, and any other only when all its obstacles have gone.
     vote.records_end_in = bid.kind == Kind::permit ? std::min(others, its) : std::max(others, its);

@@ -36,9 +36,6 @@ class RecordExpiry {
   /// Watches a record that the node has just reported. Returns how much longer it lasts, unless it is renewed.
   Millis add(Node node, const Record& record, Cause cause);
 
-  /// The same for a record that has refused a caller.
-  Millis add_obstacle(Node node, const Record& record);
-
   /// Watches the records that have refused a claim, and sets the vote's `records_end_in`.
   void add_obstacles(Node node, const Bid& bid, ClaimVote& vote);
 

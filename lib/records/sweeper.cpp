@@ -14,23 +14,25 @@ constexpr Millis least_break{200};
 }  // namespace
 
 void Sweeper::sweep(NodeSet nodes) {
-  if (expiry_.has_room_for(RecordExpiry::Cause::overdue)) {
-    send(nodes, {});
-  }
-}
-
-void Sweeper::send(NodeSet nodes, std::vector<std::string> names) {
   const Config& config = nodes_.config();
   const NodeSet to = nodes & nodes_.able_to_lock();
-  if (config.expiry == Expiry::classic || to.empty() || is_stopped_) {
+  if (config.expiry == Expiry::classic || to.empty() || is_stopped_ ||
+      !expiry_.has_room_for(RecordExpiry::Cause::overdue)) {
     return;
   }
-  command::Sweep sweep{.longest_span = config.guard_period(), .names = std::move(names)};
+  command::Sweep sweep{.longest_span = config.guard_period()};
+  for (const Node node : to) {
+    Member& member = members_[node];
+    if (!member.has_seat || nodes_.now() >= member.seat_asked_at + config.check_interval()) {
+      sweep.seat_life = std::chrono::ceil<Millis>(config.check_interval() * 3 / 2) + fastest_pace;
+      member.seat_asked_at = nodes_.now();
+    }
+  }
   if (nodes_.now() < own_span_until_) {
     sweep.shortest_span = own_span_;
     sweep.span_life = own_span_ + std::chrono::ceil<Millis>(config.check_interval());
   }
-  nodes_.send(std::move(sweep), to);
+  nodes_.send(sweep, to);
 }
 
 Duration Sweeper::interval_for(Millis span) const {
@@ -42,19 +44,17 @@ void Sweeper::on_swept(Node node, const Swept& swept) {
   for (const Record& record : swept.overdue) {
     expiry_.add(node, record, RecordExpiry::Cause::overdue);
   }
-  for (const Record& record : swept.asked_for) {
-    expiry_.add_obstacle(node, record);
-  }
 
   const Instant now = nodes_.now();
   Member& member = members_[node];
+  member.has_seat = swept.shortest_span > Millis::zero();
   // The node stores only the shortest span. When that lapses, leases that are nearly as short may still be held, and
   // their clients have yet to say so. So sweeps slow down only by a quarter at a time.
   const Duration interval = member.interval =
       std::min(interval_for(swept.shortest_span), member.interval + (member.interval / 4));
   member.since = now > member.next_by ? now : member.since;
   member.next_by = now + interval + std::max<Duration>(interval, least_break) + nodes_.roster().latency(node);
-  // A sweep that comes before the next page is due, as one for names can, finds the node resting and reports no more.
+  // A sweep that comes before the next page is due, as one with a health check can, finds the node resting and reports no more.
   // That must not cancel the next page.
   member.next_page = REDLOCK_RARE(swept.has_more) ? now + page_pause : member.next_page;
   if (now < member.next_page) {
@@ -84,14 +84,6 @@ void Sweeper::on_promise(Millis span) {
 
 void Sweeper::on_pace_notice(Node node) { want(NodeSet::of(node), nodes_.now() + pause); }
 
-// If there is no room, the name is skipped. An ordinary sweep still finds its record once that is overdue.
-void Sweeper::look_at(const std::string& name, NodeSet nodes) {
-  if (!nodes.empty() && names_.size() < max_names && expiry_.has_room_for(RecordExpiry::Cause::in_the_way)) {
-    names_.insert(name);
-    want(nodes, std::max(nodes_.now(), last_look_ + pause));
-  }
-}
-
 void Sweeper::want(NodeSet nodes, Instant at) {
   wanted_ = wanted_ | nodes;
   next_due_ = std::min(next_due_, at);
@@ -102,14 +94,7 @@ void Sweeper::act() {
     return;
   }
   next_due_ = never;
-  const NodeSet nodes = std::exchange(wanted_, {});
-  if (names_.empty()) {
-    sweep(nodes);
-  } else {
-    send(nodes, {names_.begin(), names_.end()});
-    names_.clear();
-    last_look_ = nodes_.now();
-  }
+  sweep(std::exchange(wanted_, {}));
 }
 
 }  // namespace redlock::core

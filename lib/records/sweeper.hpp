@@ -1,9 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
-#include <set>
-#include <string>
 #include <vector>
 
 #include "records/record_expiry.hpp"
@@ -15,20 +12,18 @@ namespace redlock::core {
 ///
 /// A *sweep* asks a node's index for the leases that have missed a renewal, so a healthy lease costs it nothing. Sweeps
 /// go with the health checks. That is too slow for short leases, so a client that holds some stores their span on the
-/// nodes as the *pace*, and every client then sweeps ten times per pace.
+/// nodes as the *pace*, and clients then sweep ten times per pace. Of a large fleet only a few do, which have a
+/// *seat* on the node.
 class Sweeper {
  public:
-  /// The pause between two sweeps that ask for names. It leaves a node most of its time, however many callers are
-  /// refused.
+  /// The pause between a notice of a new pace and the sweep that follows it, which lets all the nodes' notices come.
   static constexpr Millis pause{20};
 
   /// The pause after a page that was full of dead holders. It outlasts the rest that sweep.lua gives the node.
-  static constexpr Millis page_pause{85};
+  static constexpr Millis page_pause{27};
 
   /// However short the leases are, sweeps come no faster than this for their sake.
   static constexpr Millis fastest_pace{50};
-
-  static constexpr std::size_t max_names = 500;
 
   Sweeper(NodeGroup& nodes, RecordExpiry& expiry)
       : nodes_(nodes), expiry_(expiry), members_(nodes.config().nodes.size()) {}
@@ -45,9 +40,6 @@ class Sweeper {
 
   /// The node says that shorter leases have come into use.
   void on_pace_notice(Node node);
-
-  /// Has the next sweep read the records of a name. A plain SET that is refused does not return them.
-  void look_at(const std::string& name, NodeSet nodes);
 
   /// Whether this client has swept the node for so long, and without a break, that it has had the chance to watch a
   /// record with this span.
@@ -67,19 +59,18 @@ class Sweeper {
     Instant next_by = Instant::min();  ///< The run is broken if no reply has come by then.
     Instant next_page = Instant::min();
     Duration interval = std::chrono::hours(1);
+    bool has_seat = false;
+    Instant seat_asked_at = Instant::min();
   };
 
   Duration interval_for(Millis span) const;
   void want(NodeSet nodes, Instant at);
-  void send(NodeSet nodes, std::vector<std::string> names);
 
   NodeGroup& nodes_;
   RecordExpiry& expiry_;
   std::vector<Member> members_;
-  std::set<std::string> names_;
   NodeSet wanted_;
   Instant next_due_ = never;
-  Instant last_look_ = Instant::min();
   bool is_stopped_ = false;
 
   // The shortest of this client's own leases, and until when its sweeps announce that as the pace.

@@ -21,7 +21,7 @@ namespace {
 bool share_claim_terms(const command::Claim& a, const command::Claim& b) {
   const core::Bid& bid = *a.ballot.bid;
   return Encoder::share_terms(a.ballot, b.ballot) && bid.kind != core::Kind::permit &&
-         bid.key_count() == b.ballot.bid->key_count() && a.fence == b.fence && a.passes == b.passes &&
+         bid.key_count() == b.ballot.bid->key_count() && a.fence == b.fence && a.waiting == b.waiting && a.is_poll == b.is_poll &&
          a.ballot.promise.version == b.ballot.promise.version;
 }
 
@@ -32,12 +32,14 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
   out.add_number(ttl.count());
   first.fence == 0 ? out.add({""}) : out.add_number(first.fence);
   out.add({*bid->payload});
-  out.add_number(first.passes);
+  encoder.add_waiting(first.waiting);
+  first.waiting.name.empty() ? out.add({""}) : encoder.add_key(first.waiting.name);
+  const std::string_view poll = first.is_poll ? "?" : "";
   if (bid->kind == core::Kind::permit) {
     const std::string_view successor = Encoder::flag(first.has_successor);
-    encoder.add_pool(fmt::format("p{}:{}:{}:", bid->places->size(), bid->permits, successor), *bid, "");
+    encoder.add_pool(fmt::format("{}p{}:{}:{}:", poll, bid->places->size(), bid->permits, successor), *bid, "");
   } else {
-    out.add({bid->kind == core::Kind::shared ? "r" : std::to_string(bid->names.size())});
+    out.join({poll, bid->kind == core::Kind::shared ? "r" : std::to_string(bid->names.size())});
   }
   encoder.add_record_text("", promise);
   out.add_number(promise.due);
@@ -46,8 +48,10 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
   }
 }
 
-// The reply is 1, or else {verdict, number, text, reservation, record...}. The verdict says what the number is, and the
-// kind of lock what the text is.
+}  // namespace
+
+// The reply is 1, or else {verdict, number, letters, count of holders, holder, record...}. The verdict says what the
+// number is, and the kind of lock what the letters are.
 bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vote) {
   using core::Verdict;
   using Type = Value::Type;
@@ -57,7 +61,7 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
   }
   // In the order of their numbers in grant.lua.
   constexpr std::array verdicts{Verdict::yes,       Verdict::no,       Verdict::queued,
-                                Verdict::low_fence, Verdict::recorded, Verdict::data};
+                                Verdict::low_fence, Verdict::recorded, Verdict::data, Verdict::open};
   const std::vector<Value>& fields = value.elements;
   if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
       fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {
@@ -72,12 +76,12 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
     vote.expires_in = core::Millis(number);
   }
   (bid.kind == core::Kind::permit ? vote.vacancies : vote.name_states) = fields.size() > 2 ? fields[2].text : "";
-  vote.reservation = fields.size() > 3 ? std::clamp<std::int64_t>(fields[3].integer, 0, 1LL << 53) : 0;
-  vote.records = decode_records(fields, 4, 100);
+  if (fields.size() > 4) {
+    vote.holders = decode_holders(fields[3], fields[4]);
+  }
+  vote.records = decode_records(fields, 5, 300);
   return true;
 }
-
-}  // namespace
 
 void encode(const command::Claim& /*first*/, Encoder& encoder) {
   encoder.begin_lock_script(claim_script);

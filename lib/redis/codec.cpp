@@ -15,7 +15,17 @@ using core::Batch;
 using core::Fault;
 
 // How many values answer a batch of lock commands, before those that show the node's memory.
-std::size_t count_values(const Batch& batch) { return batch.is<command::Set>() ? count_set_values(batch) : 1; }
+std::size_t count_values(const Batch& batch) {
+  if (batch.keys_per_script > 0) {
+    return count_pieces(batch);
+  }
+  return batch.is<command::Set>() ? count_set_values(batch) : 1;
+}
+
+void encode_commands(const Batch& batch, const core::Config& config, Writer& out) {
+  Encoder encoder(batch, config, out);
+  std::visit([&](const auto& first) { encode(first, encoder); }, batch.commands.front());
+}
 
 bool reads_memory(const Batch& batch) { return batch.rules.reads_stamp && batch.has_ballots(); }
 
@@ -36,9 +46,15 @@ std::optional<core::Reply> decode_value(const Batch& batch, const Value& value) 
 }  // namespace
 
 void encode(const Batch& batch, const core::Config& config, Writer& out) {
-  Encoder encoder(batch, config, out);
-  std::visit([&](const auto& first) { encode(first, encoder); }, batch.commands.front());
+  if (batch.keys_per_script == 0) {
+    encode_commands(batch, config, out);
+  } else {
+    for (std::size_t index = 0; index < count_pieces(batch); ++index) {
+      encode_commands(piece_of(batch, index), config, out);
+    }
+  }
   if (reads_memory(batch)) {
+    Encoder encoder(batch, config, out);
     encode_memory_reading(encoder);
   }
 }
@@ -49,7 +65,7 @@ std::optional<Fault> Decoder::decode(const Batch& batch, const Value& value, cor
 
 // The last value is left for `decode`, which ends the batch.
 void Decoder::skip_oks(const Batch& batch, Reader& reader) {
-  if (const std::size_t values = count_values(batch); values_seen_ > 0 && values_seen_ < values) {
+  if (const std::size_t values = count_values(batch); batch.is<command::Set>() && values_seen_ > 0 && values_seen_ < values) {
     values_seen_ += reader.skip_oks(values - 1 - values_seen_);
   }
 }
@@ -79,7 +95,23 @@ std::optional<Fault> Decoder::decode_lock(const Batch& batch, const Value& value
   return std::nullopt;
 }
 
+bool Decoder::decode_piece(const Batch& batch, const Value& value) {
+  values_.push_back(value);
+  if (values_.size() < count_pieces(batch)) {
+    return true;
+  }
+  const std::vector<Value> values = std::exchange(values_, {});
+  if (const auto error = std::ranges::find_if(values, &Value::is_error); error != values.end()) {
+    votes_.replies.emplace_back(decode_error(error->text, key_prefix_));
+    return true;
+  }
+  return decode_pieces(batch, values, votes_.replies);
+}
+
 bool Decoder::decode_script(const Batch& batch, const Value& value) {
+  if (batch.keys_per_script > 0) {
+    return decode_piece(batch, value);
+  }
   if (value.is_error()) {
     votes_.replies.assign(batch.commands.size(), decode_error(value.text, key_prefix_));
     return true;

@@ -35,6 +35,7 @@ class Decoder {
  private:
   std::optional<core::Fault> decode_lock(const core::Batch& batch, const Value& value, core::BatchReply& answer);
   bool decode_script(const core::Batch& batch, const Value& value);
+  bool decode_piece(const core::Batch& batch, const Value& value);
   std::optional<core::Fault> decode_single(const core::Batch& batch, const Value& value,
                                            std::vector<core::Reply>& replies);
 

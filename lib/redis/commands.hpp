@@ -27,6 +27,7 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
 
 // claim.cpp and claim.lua.
 void encode(const command::Claim& first, Encoder& encoder);
+bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vote);
 bool decode_claims(const core::Batch& batch, const Value& value, Replies& votes);
 
 // renew.cpp, with renew.lua and swap.lua. The reply to a release has the same letters as theirs.
@@ -38,6 +39,12 @@ bool decode_letters(const core::Batch& batch, std::string_view letters, Replies&
 void encode(const command::Release& first, Encoder& encoder);
 void encode(const command::Shorten& shorten, Encoder& encoder);
 std::optional<core::Vote> decode(const command::Shorten& shorten, const Value& value);
+
+// pieces.cpp: a command of those scripts that is too heavy for one call. The pieces go in one write.
+std::size_t count_pieces(const core::Batch& batch);
+core::Batch piece_of(const core::Batch& batch, std::size_t index);
+/// Adds the one vote that the answers to all the pieces come to.
+bool decode_pieces(const core::Batch& batch, const std::vector<Value>& values, Replies& votes);
 
 // check.cpp and check.lua. The two that take `values` get all that have come so far, and add the reply after the last.
 void encode(const command::LoadScripts& load, Encoder& encoder);
@@ -60,15 +67,17 @@ std::optional<core::Done> decode(const command::Revise& revise, const Value& val
 /// The records in up to `limit` of a script's fields, from `first` on.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit);
 
-// read.cpp, with watch.lua, inspect.lua and scan.lua.
-void encode(const command::ReadExpiry& read, Encoder& encoder);
-std::optional<core::Vote> decode(const command::ReadExpiry& read, const Value& value);
+// read.cpp, with watch.lua, inspect.lua, scan.lua and contended.lua.
 void encode(const command::ReadClock& read, Encoder& encoder);
 std::optional<core::ClockReading> decode(const command::ReadClock& read, const Value& value);
 void encode(const command::ReadHolders& read, Encoder& encoder);
 void encode(const command::Inspect& inspect, Encoder& encoder);
 void encode(const command::Scan& scan, Encoder& encoder);
 core::Reply decode_page(const core::Batch& batch, const Value& value);
+void encode(const command::ReadContended& read, Encoder& encoder);
+std::optional<core::Queues> decode(const command::ReadContended& read, const Value& value);
+/// Reads a count and a row of rows.lua.
+core::Holders decode_holders(const Value& count, const Value& row);
 
 // probe.cpp.
 void encode(const command::Probe& probe, Encoder& encoder);

@@ -73,7 +73,20 @@ class Encoder {
   /// Adds the three words of common.lua.
   void add_common_words() {
     add_side_key("");
-    out.add({flag(batch.listening), flag(uses_records)});
+    if (batch.is<core::command::Claim>() || batch.is<core::command::Release>()) {
+      const fmt::format_int time(batch.rules.answer_time.count());
+      out.join({flag(batch.listening), " ", {time.data(), time.size()}, " ", config.owner});
+    } else {
+      out.add({""});
+    }
+    out.add({flag(uses_records)});
+  }
+
+  /// Adds the word that `parse_waiter` reads in queue.lua.
+  void add_waiting(const core::command::Waiting& waiting) {
+    const fmt::format_int absence(waiting.absence.count());
+    const fmt::format_int callers(waiting.callers);
+    out.join({{absence.data(), absence.size()}, " ", {callers.data(), callers.size()}, waiting.lets_others_pass ? " y" : " n"});
   }
 
   void add_key(std::string_view name) { out.join({config.key_prefix, name}); }

@@ -13,14 +13,15 @@
 namespace redlock::redis {
 namespace {
 
-// Visits each key that has a queue of its own, with its index in the script's KEYS. A lease's permits share one queue.
+// Visits each key that has a queue of its own, with its index in the script's KEYS and that of its name in the bid. A
+// lease's permits share one queue.
 template <class Visit>
 void for_each_queue(const core::Batch& batch, Visit visit) {
   std::size_t first = 1;
   for (const core::Command& each : batch.commands) {
     const auto& release = std::get<command::Release>(each);
     for (std::size_t name = 0; name < release.bid->names.size(); ++name) {
-      visit(first + name, release, name == 0);
+      visit(first + name, release, name);
     }
     first += release.bid->key_count();
   }
@@ -39,7 +40,7 @@ void encode(const command::Release& /*first*/, Encoder& encoder) {
   }
 
   fmt::memory_buffer tickets;
-  for_each_queue(encoder.batch, [&](std::size_t index, const command::Release& release, bool /*is_first*/) {
+  for_each_queue(encoder.batch, [&](std::size_t index, const command::Release& release, std::size_t /*name*/) {
     if (!release.bid->ticket.empty()) {
       fmt::format_to(fmt::appender(tickets), FMT_COMPILE("{} {} "), index, *release.bid->ticket);
     }
@@ -47,15 +48,19 @@ void encode(const command::Release& /*first*/, Encoder& encoder) {
   out.add({{tickets.data(), tickets.size()}});
 
   // Most releases need nothing more, so only the others get these four words.
-  for_each_queue(encoder.batch, [&](std::size_t index, const command::Release& release, bool is_first) {
+  for_each_queue(encoder.batch, [&](std::size_t index, const command::Release& release, std::size_t name) {
     const core::Bid& bid = *release.bid;
-    const bool stays = release.keep_waiting && !bid.ticket.empty();
-    const std::string_view passes = release.has_successor ? "passes" : "";
-    const bool has_payload = is_first && !bid.payload.empty();
-    if (bid.kind == core::Kind::permit || has_payload || stays || release.has_successor) {
-      out.add({std::to_string(index), stays ? "stays" : passes, Encoder::flag(has_payload)});
-      bid.kind == core::Kind::permit ? encoder.add_pool("", bid, "") : out.add({""});
+    const command::Waiting* const waiting = bid.ticket.empty() ? nullptr : release.waiting.get();
+    const bool stays = waiting != nullptr && (waiting->name.empty() || waiting->name == bid.names.at(name));
+    const bool has_payload = name == 0 && !bid.payload.empty();
+    if (bid.kind != core::Kind::permit && !has_payload && !stays && !release.has_successor) {
+      return;
     }
+    out.add({std::to_string(index)});
+    stays ? encoder.add_waiting(*waiting) : out.add({release.has_successor ? "passes" : ""});
+    out.add({Encoder::flag(has_payload)});
+    bid.kind == core::Kind::permit ? encoder.add_pool(fmt::format("{}:{}:", bid.key_count(), bid.permits), bid, "")
+                                   : out.add({""});
   });
   out.end();
 }

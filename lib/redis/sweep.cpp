@@ -1,5 +1,7 @@
 // The arguments and the replies of sweep.lua and revise.lua, and the rows in which scripts report records.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
@@ -21,13 +23,12 @@ constexpr core::Millis longest_span = std::chrono::days(30);
 }  // namespace
 
 void encode(const command::Sweep& sweep, Encoder& encoder) {
-  encoder.out.add({"EVALSHA", sweep_script.sha1, std::to_string(sweep.names.size())});
-  for (const std::string& name : sweep.names) {
-    encoder.add_key(name);
-  }
+  encoder.out.add({"EVALSHA", sweep_script.sha1, "0"});
   encoder.add_common_words();
   encoder.out.end({std::to_string(encoder.batch.rules.now), std::to_string(sweep.longest_span.count()),
-                   std::to_string(sweep.shortest_span.count()), std::to_string(sweep.span_life.count())});
+                   std::to_string(sweep.shortest_span.count()), std::to_string(sweep.span_life.count()),
+                   sweep.seat_life.count() > 0 ? fmt::format("{:016x}", encoder.batch.rules.client) : "",
+                   std::to_string(sweep.seat_life.count())});
 }
 
 std::optional<core::Swept> decode(const command::Sweep& /*sweep*/, const Value& value) {
@@ -37,9 +38,8 @@ std::optional<core::Swept> decode(const command::Sweep& /*sweep*/, const Value& 
     swept.shortest_span = std::clamp(core::Millis(fields[0].integer), core::Millis::zero(), longest_span);
     swept.has_more = fields[1].integer == 1;
   }
-  if (fields.size() >= 4) {
+  if (fields.size() >= 3) {
     swept.overdue = decode_records(fields[2].elements, 0, 500);
-    swept.asked_for = decode_records(fields[3].elements, 0, 600);
   }
   return swept;
 }

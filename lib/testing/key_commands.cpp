@@ -54,8 +54,12 @@ void set_string(Keyspace& data, Words words, Replies& out) {
   Words options = words.subspan(2);
   const bool if_vacant = take_option(options, "NX");
   const bool if_taken = !if_vacant && take_option(options, "XX");
-  const auto ttl = take_option(options, "PX") ? std::optional(integer_in(take_word(options))) : std::nullopt;
-  require_syntax(options.empty() && ttl.value_or(1) > 0);
+  auto ttl = take_option(options, "PX") ? std::optional(integer_in(take_word(options))) : std::nullopt;
+  require_syntax(ttl.value_or(1) > 0);
+  if (!ttl && take_option(options, "KEEPTTL") && data.pttl(words[0]) >= 0) {
+    ttl = data.pttl(words[0]);
+  }
+  require_syntax(options.empty());
   if (data.exists(words[0]) ? if_vacant : if_taken) {
     out.nil();
     return;

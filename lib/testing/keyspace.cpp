@@ -1,5 +1,7 @@
 #include "testing/keyspace.hpp"
 
+#include "base/mostly_empty.hpp"
+
 namespace redlock::testing {
 
 std::vector<std::string> Keyspace::keys(std::string_view start) const {
@@ -71,9 +73,8 @@ std::optional<std::int64_t> Keyspace::zscore(std::string_view key, std::string_v
 }
 
 const std::set<Keyspace::Member>& Keyspace::members(std::string_view key) {
-  static const std::set<Member> none;
   const Entry* entry = find(key);
-  return entry == nullptr ? none : entry->members;
+  return entry == nullptr ? core::nothing<std::set<Member>>() : entry->members;
 }
 
 Keyspace::Entry* Keyspace::find(std::string_view key) {

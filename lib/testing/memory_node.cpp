@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -22,7 +23,10 @@ MemoryNode::Output MemoryNode::execute(std::string_view commands, std::int64_t n
     words.resize(static_cast<std::size_t>(take_header(commands)));
     std::ranges::generate(words, [&] { return take_string(commands); });
     if (words.size() >= 3 && (words[0] == "EVALSHA" || words[0] == "EVAL")) {
+      const std::size_t before = ++work.commands;
+      work.words += words.size();
       evaluate(words, out);
+      work.most_in_a_script = std::max(work.most_in_a_script, work.commands - before);
     } else if (words.size() != 3 || words[0] != "SCRIPT" || words[1] != "LOAD") {
       run_basic_command(words, out);
     } else if (const Interpreter::Script* const script = load(words[2], out)) {
@@ -57,6 +61,8 @@ void MemoryNode::evaluate(Words words, Replies& out) {
 
 // These are the commands that a script may call too.
 void MemoryNode::run_basic_command(Words words, Replies& out) {
+  ++work.commands;
+  work.words += words.size();
   if (words[0] == "TIME") {
     out.array(2);
     out.digits(now_ / micros_per_second);

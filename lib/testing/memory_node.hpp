@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -26,9 +27,17 @@ class MemoryNode {
     std::vector<Message> messages{};  ///< What was published to channels that have a subscriber.
   };
 
+  /// What it has run, counted as Redis counts it: a script's commands as well as the call of the script.
+  struct Work {
+    std::size_t commands = 0;
+    std::size_t words = 0;              ///< Those of all the commands.
+    std::size_t most_in_a_script = 0;  ///< Commands in one call.
+  };
+
   /// The interpreter must outlive the node.
   explicit MemoryNode(Interpreter& interpreter) : interpreter_(&interpreter) {}
 
+  Work work{};
   std::string run_id{};
   std::int64_t started = 0;
   bool is_replica = false;                        ///< It then refuses every write.

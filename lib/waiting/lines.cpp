@@ -2,26 +2,38 @@
 
 namespace redlock::core {
 
-// Readers and writers of one name share a line. A semaphore has one for each count, since a caller that wants fewer
-// permits may have to overtake one that wants more. Each name follows its length, so no two lists give the same key.
-void write_line_key(const Bid& bid, std::pmr::string& key) {
-  key = bid.kind == Kind::permit ? "p" + std::to_string(bid.places->size()) + ":" : "k";
-  for (const std::string& name : bid.names) {
-    key.append(std::to_string(name.size())).append(":").append(name);
+void Line::let_in_behind_first(std::vector<int> vacant) const {
+  const Kind kind = callers.front().wanted().kind;
+  const std::size_t count = kind == Kind::permit ? callers.front().wanted().key_count() : 0;
+  for (LineMember* next = callers.after(callers.front());
+       next != nullptr && next->wanted().kind == kind && vacant.size() >= count; next = callers.after(*next)) {
+    next->on_room({vacant.end() - static_cast<std::ptrdiff_t>(count), vacant.end()});
+    vacant.resize(vacant.size() - count);
   }
 }
 
-Line& Lines::join(LineMember& caller, const Bid& bid) {
-  write_line_key(bid, key_);
+// Readers and writers of one name share a line. A semaphore has one for each count, since a caller that wants fewer
+// permits may have to overtake one that wants more. Each name follows its length, so no two lists give the same key.
+void Lines::write_key(const Bid& bid) {
+  key_ = bid.kind == Kind::permit ? "p" + std::to_string(bid.places->size()) + ":" : "k";
+  for (const std::string& name : bid.names) {
+    key_.append(std::to_string(name.size())).append(":").append(name);
+  }
+}
+
+Line& Lines::join(LineMember& caller) {
+  write_key(caller.wanted());
   auto& [key, line] = *lines_.try_emplace(key_).first;
   line.key = key;
   line.callers.push_back(caller);
+  ++line.size;
   return line;
 }
 
 void Lines::leave(LineMember& caller, Line& line) {
   const bool was_first = &line.callers.front() == &caller;
   caller.unlink();
+  --line.size;
   if (line.callers.empty()) {
     key_ = line.key;
     lines_.erase(key_);
@@ -35,7 +47,7 @@ bool Lines::on_release(const Bid& bid) {
   if (lines_.empty() || bid.kind == Kind::shared) {
     return false;
   }
-  write_line_key(bid, key_);
+  write_key(bid);
   const auto found = lines_.find(key_);
   return found != lines_.end() && found->second.callers.front().follow_release();
 }

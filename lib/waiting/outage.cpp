@@ -77,7 +77,7 @@ void Outage::act() {
   for (auto& [outage_wait, members] : by_wait_) {
     plan_ping(outage_wait);
     while (limit_of(outage_wait, members, silent_since_) <= now) {
-      // An acquire that has its error already is known to be busy, and was only asking whether the key is data.
+      // An acquire that has its error already is known to be busy, and was only asking who holds the lock.
       if (Call& call = members.pop_front().call; REDLOCK_RARE(call.error)) {
         call.finish();
       } else {

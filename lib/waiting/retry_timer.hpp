@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/entropy.hpp"
 #include "protocol/config.hpp"
 
 namespace redlock::core {
@@ -17,11 +18,14 @@ class RetryTimer {
   static constexpr int longest_run = 64;
   static constexpr Millis least_gap{10};
 
-  /// An attempt with a `gap` of several times the least counts as that many towards `longest_run`.
-  void on_attempt(Instant now, Millis gap = least_gap) {
+  /// A watcher passes its own limits in place of those two.
+  void on_attempt(Instant now, Millis gap = least_gap, int run = longest_run) {
     notices_ = {};
-    allowed_at_ = std::max(allowed_at_, now - ((longest_run - 1) * least_gap)) + gap;
+    allowed_at_ = std::max(allowed_at_, now - ((run - 1) * gap)) + gap;
   }
+
+  /// The time until a poll of a caller that expects a notice. It varies, so that clients do not poll in step.
+  static Duration until_poll(Entropy& entropy) { return (longest_poll * 3 / 5) + jittered(longest_poll * 2 / 5, entropy); }
 
   void on_notice(Node node, Instant now) {
     first_notice_at_ = notices_.empty() ? now : first_notice_at_;
@@ -37,14 +41,20 @@ class RetryTimer {
   /// The earliest time for another attempt, by the limit on their rate.
   Instant allowed_at() const { return allowed_at_; }
 
+  bool has_notice() const { return !notices_.empty(); }
+
   Instant due(Quorum quorum, Instant now) const {
-    if (quorum.is_met_by(notices_)) {
-      return std::max(now, allowed_at_);
+    return std::min(std::max(poll_at_, allowed_at_), due_by_notices(quorum, now));
+  }
+
+  Instant due_by_notices(Quorum quorum, Instant now) const {
+    if (notices_.empty()) {
+      return never;
     }
     // After one notice the others should be close behind. They are not waited for long, since a node keeps a ticket for
-    // only 100 ms after its notice.
+    // only a short time after its notice.
     const Duration patience = std::min<Duration>(Millis(1) + (2 * round_trip_), scheduling_slack);
-    return std::max(notices_.empty() ? poll_at_ : std::min(poll_at_, first_notice_at_ + patience), allowed_at_);
+    return std::max(quorum.is_met_by(notices_) ? now : first_notice_at_ + patience, allowed_at_);
   }
 
  private:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ._holder import Holder, read_holder
 from ._native import ffi, lib
+from ._values import read_text
 
 
 class Error(Exception):
@@ -27,6 +29,9 @@ class Error(Exception):
 class Busy(Error):
     """Someone else holds the lock, or is ahead in the queue."""
 
+    holder: Holder | None = None
+    """Who holds it, and for how long yet. Of several holders it is one. It is None if the nodes named none."""
+
 
 class Unavailable(Error):
     """No quorum voted in time. Nothing is known about the lock."""
@@ -49,7 +54,7 @@ class Misconfigured(Error):
 
 
 class Overloaded(Error):
-    """The client has more calls than the nodes can answer in time, or 100,000 pending."""
+    """There are more calls than the nodes can answer in time, or 100,000 pending in the client."""
 
 
 class Closed(Error):
@@ -70,15 +75,14 @@ for _class in _CLASSES.values():
     _class.__module__ = Error.__module__
 
 
-def read_text(pointer: Any) -> str:
-    return str(ffi.string(pointer), errors="backslashreplace")
-
-
 def read_error(error: Any) -> Error:
     nodes = [error.nodes[i] for i in range(error.node_count)]
     answers = [(read_text(node.node), read_text(node.answer)) for node in nodes]
     retry_after = error.retry_after_ms / 1000 if error.retry_after_ms >= 0 else None
-    return _CLASSES[error.code](read_text(error.message), retry_after, answers)
+    failure = _CLASSES[error.code](read_text(error.message), retry_after, answers)
+    if isinstance(failure, Busy) and error.holder:
+        failure.holder = read_holder(error.holder)
+    return failure
 
 
 def check(error: Any) -> None:

@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from ._errors import check, read_text
+from ._errors import check
 from ._handles import Completion
 from ._native import ffi, lib
 from ._queue import Poller, Queue
 from ._reading import read_event
+from ._values import read_text
 from .reports import Event
 
 logger = logging.getLogger("libredlock")

@@ -14,12 +14,12 @@ from . import _arguments as arguments
 from . import _callbacks as callbacks
 from ._arguments import Duration
 from ._call import Call, fail, nothing
-from ._errors import Error, InvalidArgument, Lost, Unavailable, check, read_text
+from ._errors import Error, InvalidArgument, Lost, Unavailable, check
 from ._handles import Completion
 from ._hooks import logger
 from ._native import ffi, lib
 from ._queue import Queue
-from ._reading import read_name
+from ._values import read_name, read_text
 
 T = TypeVar("T")
 
@@ -66,6 +66,12 @@ class Lease:
             lib.redlock_error_free(error)
             raise InvalidArgument("the lease has no fence. Take an exclusive lock with fenced=True.")
         return int(fence[0])
+
+    @property
+    def permits(self) -> tuple[int, ...]:
+        """Which of a semaphore's permits it holds, numbered from zero. It is empty for any other lock."""
+        numbers = ffi.new("const int**")
+        return tuple(numbers[0][i] for i in range(lib.redlock_lease_permits(self._grant.lease, numbers)))
 
     @property
     def valid(self) -> bool:

@@ -2,32 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from . import reports
-from ._errors import read_error, read_text
+from ._errors import read_error
 from ._handles import Completion
-from ._native import ffi
+from ._holder import read_holder
+from ._values import read_bytes, read_name, read_text, read_time, read_word
 
 T = TypeVar("T")
-
-
-def _bytes(value: Any) -> bytes:
-    return bytes(ffi.buffer(value.data, value.size)) if value.size else b""
-
-
-def read_name(value: Any) -> str:
-    return _bytes(value).decode(errors="surrogateescape")
-
-
-def read_word(enum: str, prefix: str, value: int) -> Any:
-    """The enumerator's name, such as "voting" for REDLOCK_NODE_VOTING."""
-    return ffi.typeof(enum).elements[value].removeprefix(prefix).lower()
-
-
-def read_time(microseconds: int) -> datetime:
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=microseconds)
 
 
 def _each(read: Callable[[Any], T], items: Any, count: int) -> tuple[T, ...]:
@@ -44,23 +27,17 @@ def _status(status: Any) -> reports.NodeStatus:
     )
 
 
-def _holder(holder: Any) -> reports.Holder:
-    return reports.Holder(
-        kind=read_word("redlock_kind", "REDLOCK_KIND_", holder.kind),
-        permit=holder.permit,
-        token=read_name(holder.token),
-        host=read_name(holder.host),
-        pid=holder.pid,
-        since=read_time(holder.since_us) if holder.since_us else None,
-        time_left=holder.time_left_ms / 1e3,
-        nodes=holder.nodes,
-        record_only=holder.record_only,
-        payload=_bytes(holder.payload),
-    )
-
-
 def _waiter(waiter: Any) -> reports.Waiter:
-    return reports.Waiter(shared=waiter.shared, since=read_time(waiter.since_us))
+    return reports.Waiter(
+        shared=waiter.shared,
+        since=read_time(waiter.since_us),
+        kind=read_word("redlock_kind", "REDLOCK_KIND_", waiter.kind),
+        count=waiter.count,
+        waited=waiter.waited_ms / 1e3,
+        callers=waiter.callers,
+        host=read_name(waiter.host),
+        pid=waiter.pid,
+    )
 
 
 def _view(view: Any) -> reports.NodeView:
@@ -68,7 +45,7 @@ def _view(view: Any) -> reports.NodeView:
         status=_status(view.status),
         problem=read_text(view.problem),
         has_data=view.has_data,
-        holders=_each(_holder, view.holders, view.holder_count),
+        holders=_each(read_holder, view.holders, view.holder_count),
         waiters=_each(_waiter, view.waiters, view.waiter_count),
     )
 
@@ -78,7 +55,7 @@ def _report(report: Any) -> reports.LockReport:
         name=read_name(report.name),
         state=read_word("redlock_lock_state", "REDLOCK_STATE_", report.state),
         quorum=report.quorum,
-        holders=_each(_holder, report.holders, report.holder_count),
+        holders=_each(read_holder, report.holders, report.holder_count),
         waiters=_each(_waiter, report.waiters, report.waiter_count),
         nodes=_each(_view, report.nodes, report.node_count),
     )
@@ -131,7 +108,7 @@ def read_leader(result: Completion) -> reports.Leader | None:
     if not leader:
         return None
     return reports.Leader(
-        token=read_name(leader.token), host=read_name(leader.host), pid=leader.pid, payload=_bytes(leader.payload)
+        token=read_name(leader.token), host=read_name(leader.host), pid=leader.pid, payload=read_bytes(leader.payload)
     )
 
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Literal
 
 from ._errors import Error
+from ._holder import Holder
 
 __all__ = [
     "Diagnosis",
@@ -67,27 +68,20 @@ class Stats:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Holder:
-    kind: Literal["exclusive", "shared", "permit"]
-    permit: int
-    """Which of a semaphore's places, from zero."""
-    token: str
-    host: str
-    """`host`, `pid` and `since` are empty, zero or None if another library made the token."""
-    pid: int
-    since: datetime | None
-    time_left: float
-    nodes: int
-    """How many nodes have the token. It takes a quorum to hold the lock."""
-    record_only: int
-    """How many of those nodes have only the lease's record, because its key was deleted or has expired."""
-    payload: bytes
-
-
-@dataclass(frozen=True, kw_only=True)
 class Waiter:
+    """The callers of one client that wait for the same thing."""
+
     shared: bool
     since: datetime
+    kind: Literal["exclusive", "shared", "permit"]
+    """What the first of them wants."""
+    count: int
+    """How many names or permits it wants at once."""
+    waited: float
+    callers: int
+    host: str
+    """This and `pid` are empty or zero for a client of release 0.2.0 or before."""
+    pid: int
 
 
 @dataclass(frozen=True, kw_only=True)

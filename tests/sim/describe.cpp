@@ -19,7 +19,7 @@ namespace {
 namespace command = core::command;
 
 constexpr std::array kinds{"exclusive", "shared", "permit"};
-constexpr std::array verdicts{"yes", "restored", "no", "queued", "low fence", "recorded", "foreign", "data"};
+constexpr std::array verdicts{"yes", "restored", "no", "queued", "low fence", "recorded", "foreign", "open", "data"};
 constexpr std::array failures{"unloaded", "read only", "denied", "failed"};
 
 template <class Names, class Enum>
@@ -61,7 +61,7 @@ std::string describe_claim_vote(const core::ClaimVote& vote) {
   const std::int64_t number = vote.floor.value_or(vote.expires_in.value_or(core::Millis(-1)).count());
   const std::string letters = vote.vacancies + vote.name_states;
   return fmt::format("{}{}{}{}{}", name_of(verdicts, vote.verdict), number < 0 ? "" : fmt::format(" ({})", number),
-                     letters.empty() ? "" : " " + letters, describe_number("reserved for", vote.reservation),
+                     letters.empty() ? "" : " " + letters, vote.holders.one ? fmt::format(", held by {:.6}", vote.holders.one->text) : "",
                      describe_records(vote.records));
 }
 
@@ -89,7 +89,8 @@ std::string describe(const core::Command& any) {
       core::Overloaded{
           [](const command::Set& set) { return describe_ballot("set", set.ballot); },
           [](const command::Claim& claim) {
-            return describe_ballot("claim", claim.ballot, describe_number("passes", claim.passes), claim.fence);
+            return describe_ballot(claim.is_poll ? "poll" : "claim", claim.ballot,
+                                   claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "", claim.fence);
           },
           [](const command::Renew& renew) { return describe_ballot("renew", renew.ballot); },
           [](const command::Swap& swap) {
@@ -97,12 +98,12 @@ std::string describe(const core::Command& any) {
                                    fmt::format(", from {:.6}{}", swap.old_token, swap.may_restore ? " or vacant" : ""));
           },
           [](const command::Release& release) {
-            return describe_keys("release", *release.bid) + describe_ticket(*release.bid, release.keep_waiting);
+            return describe_keys("release", *release.bid) + describe_ticket(*release.bid, release.waiting != nullptr);
           },
           [](const command::LoadScripts&) { return "load scripts"; },
           [](const command::CheckHealth&) { return "check health"; }, [](const command::Sweep&) { return "sweep"; },
           [](const command::Revise&) { return "revise"; },
-          [](const command::ReadExpiry& read) { return "read expiry " + read.name; },
+          [](const command::ReadContended&) { return "read the contended names"; },
           [](const command::ReadClock&) { return "read clock"; },
           [](const command::ReadHolders& read) { return "read holders " + read.name; },
           [](const command::Inspect& inspect) { return "inspect " + inspect.name; },
@@ -120,9 +121,8 @@ std::string describe(const core::Reply& reply) {
                        [](const core::Vote& vote) { return name_of(verdicts, vote.verdict); },
                        [](const core::ClaimVote& vote) { return describe_claim_vote(vote); },
                        [](const core::Swept& swept) {
-                         return fmt::format("yes, pace {} ms{}{}, asked for{}", swept.shortest_span.count(),
-                                            describe_records(swept.overdue), swept.has_more ? " and more" : "",
-                                            describe_records(swept.asked_for));
+                         return fmt::format("yes, pace {} ms{}{}", swept.shortest_span.count(),
+                                            describe_records(swept.overdue), swept.has_more ? " and more" : "");
                        },
                        [](const auto&) { return "yes"; }},
       reply);

@@ -73,7 +73,8 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
     bid.payload = random.percent(30) ? std::string("pay\0 \n\xff", 7) + token : "";
     bid.may_have_records = random.percent(90);
     if (bid.kind == Kind::permit) {
-      bid.permits = 3;
+      // The larger pool has a stored map.
+      bid.permits = random.pick({3, 3, 20});
       bid.names = {"p"};
       bid.places = random.pick<std::vector<int>>({{0}, {1}, {2}, {0, 1}, {1, 2}});
     } else if (bid.kind == Kind::exclusive && random.percent(30)) {
@@ -101,9 +102,17 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
     return swap;
   }
 
+  command::Waiting draw_waiting(const Bid& bid) {
+    command::Waiting waiting{.callers = random.below(3), .absence = Millis(random.pick({0, 0, 4000}))};
+    waiting.lets_others_pass = bid.key_count() > 1 && random.percent(40);
+    waiting.name = waiting.lets_others_pass && bid.names.size() > 1 ? bid.names.front() : "";
+    return waiting;
+  }
+
   command::Claim draw_claim(const core::Ballot& ballot) {
     command::Claim claim{ballot};
-    claim.passes = random.percent(20) ? nodes.now() - random.pick({0, 100'000}) : 0;
+    claim.waiting = draw_waiting(*ballot.bid);
+    claim.is_poll = ballot.bid->key_count() == 1 && random.percent(15);
     claim.has_successor = random.percent(30);
     if (ballot.bid->kind == Kind::exclusive && random.percent(70)) {
       claim.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
@@ -130,7 +139,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
       case Step::swap:
         return draw_swap(ballot, bid);
       default:
-        return command::Release{bid, !bid->ticket.empty() && random.percent(40), random.percent(30)};
+        return command::Release{bid, random.percent(40) ? std::make_shared<command::Waiting>(draw_waiting(*bid)) : nullptr, random.percent(30)};
     }
   }
 
@@ -146,6 +155,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
       }
       batch.commands.push_back(draw_command(step, bid));
     }
+    batch.keys_per_script = step != set && batch.commands.size() == 1 && random.percent(50) ? 1 : 0;
     return batch;
   }
 
@@ -155,14 +165,12 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
     const command::Sweep asked{.longest_span = draw_span(),
                                .shortest_span = random.percent(30) ? draw_span() : Millis(0),
                                .span_life = draw_span(),
-                               .names = random.pick<std::vector<std::string>>({{}, {"a"}, {"b", "c"}})};
+                               .seat_life = random.percent(50) ? draw_span() : Millis(0)};
     const core::Swept swept = run_one(asked, draw_rules());
     std::vector<command::Revise::Revision> revisions;
-    for (const auto& records : {swept.overdue, swept.asked_for}) {
-      for (const core::Record& record : records) {
+      for (const core::Record& record : swept.overdue) {
         revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
                              random.percent(65) ? std::nullopt : std::optional(draw_span())});
-      }
     }
     run_one(command::Revise{revisions}, draw_rules());
     return revisions.size();
@@ -233,8 +241,8 @@ TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
     }
     nodes.compare_data();
   }
-  // Four for a set, six for a claim, three for a renewal, three for a swap and two for a release.
-  EXPECT_EQ(outcomes.size(), 18U) << ::testing::PrintToString(outcomes);
+  // Four for a set, seven for a claim, three for a renewal, three for a swap and two for a release.
+  EXPECT_EQ(outcomes.size(), 19U) << ::testing::PrintToString(outcomes);
   EXPECT_GT(swept, 0U);
   EXPECT_GT(nodes.messages_heard(), 0U);
 }
@@ -246,6 +254,7 @@ TEST_P(DifferentialRandomScripts, AnswerOperatorsAlike) {
     meddle();
     run(draw_batch());
     run_one(command::Inspect{random.pick({"a", "b", "p"})});
+    run_one(command::ReadContended{});
     const std::string start = random.pick({"", "", "a", "p"});
     listings.insert(nodes.list([&](const std::string& cursor) -> NodePair::Words {
       return {"EVAL", std::string(redis::scan_script.source), "0", std::string(keys::side), "0", "1", "", start,
@@ -327,12 +336,12 @@ TEST_F(DifferentialScripts, LetANodeRestAfterASweepOfMoreThanAFewRecords) {
     return run_one(command::Sweep{.longest_span = Millis(60'000)}, rules).overdue.size();
   };
   EXPECT_EQ(count_overdue(8), 8U);
-  EXPECT_EQ(count_overdue(501), 500U);
-  nodes.pass(Millis(79));
+  EXPECT_EQ(count_overdue(161), 160U);
+  nodes.pass(Millis(24));
   EXPECT_EQ(count_overdue(0), 0U);
   nodes.pass(Millis(2));
   EXPECT_EQ(count_overdue(0), 9U);
-  EXPECT_EQ(nodes.command({"PTTL", side_key(keys::resting)}).integer, 80);
+  EXPECT_EQ(nodes.command({"PTTL", side_key(keys::resting)}).integer, 25);
   nodes.compare_data();
 
   // A clock that steps back makes the rest seem long.

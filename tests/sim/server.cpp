@@ -21,7 +21,7 @@ constexpr double record_surcharge = 2.2;
 double sets_per_command(const core::Command& command) {
   const core::Bid* const bid = core::bid_of(command);
   if (std::holds_alternative<core::command::Claim>(command)) {
-    return (5 * static_cast<double>(bid->names.size())) + (0.7 * bid->permits);
+    return (5 * static_cast<double>(bid->names.size())) + (0.02 * bid->permits);
   }
   const bool is_light =
       std::holds_alternative<core::command::Renew>(command) || std::holds_alternative<core::command::Release>(command);
@@ -179,7 +179,7 @@ Time Server::queue_up(const core::Batch& batch) {
 core::BatchReply Server::execute(const core::Batch& batch, const core::Config& config) {
   if (scan_never_ends && batch.is<core::command::Scan>()) {
     core::Batch first_page = batch;
-    std::get<core::command::Scan>(first_page.commands.front()).cursor = 0;
+    std::get<core::command::Scan>(first_page.commands.front()).cursor.clear();
     return testing::round_trip(memory_, first_page, config, time()).answer;
   }
   if (const char* const error = refusal_of(batch, defect)) {

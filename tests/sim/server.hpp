@@ -91,6 +91,8 @@ class Server {
   bool has_scripts() const;
   void stamp_long_ago() { memory_.stamp_long_ago(time()); }
 
+  const testing::MemoryNode::Work& work() const { return memory_.work; }
+
   /// CONFIG RESETSTAT.
   void reset_counters() { memory_.calls.clear(); }
 

@@ -29,11 +29,11 @@ Request draw_request(Random& random, const core::Terms& terms) {
   if (request.kind == Kind::permit) {
     request.names = {"p"};
     request.permits = 3;
-    request.count = random.pick({1, 1, 2});
+    request.count = random.pick({1, 1, 1, 2, 2, 3});
   } else if (request.kind == Kind::exclusive) {
     request.fenced = random.percent(50);
     if (random.percent(20)) {
-      request.names = {"a", "b"};
+      request.names = random.pick<core::Names>({{"a", "b"}, {"a", "b"}, {"a", "b", "c"}});
     }
   }
   request.payload = random.percent(20) ? "payload" : "";
@@ -106,6 +106,8 @@ void make_query(Random& random, Client& client, const Call& earlier) {
     const core::Bid& bid = earlier.lease->bid;
     client.query(admin::release_token(client.dispatcher(), bid.names.front(), bid.token, Millis(random.pick({0, 5}))),
                  2);
+  } else if (random.percent(20)) {
+    client.query(admin::most_contended(client.dispatcher()), 1);
   } else if (random.percent(50)) {
     random.percent(50) ? client.query(admin::inspect(client.dispatcher(), "a"), 1)
                        : client.query(admin::find_leader(client.dispatcher(), "a"), 1);

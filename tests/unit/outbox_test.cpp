@@ -21,7 +21,8 @@ class Outboxes : public ::testing::Test {
     return batches;
   }
 
-  Outbox outbox{2};
+  const Config config{.nodes = {"a", "b"}};
+  Outbox outbox{config};
 };
 
 // A round counts the agreement of the batch in which it first left, and so must join no other that has one.

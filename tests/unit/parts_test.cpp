@@ -17,7 +17,6 @@
 #include "records/record_expiry.hpp"
 #include "waiting/lines.hpp"
 #include "waiting/retry_timer.hpp"
-#include "waiting/stalls.hpp"
 
 namespace redlock::core {
 namespace {
@@ -95,15 +94,6 @@ TEST_F(Parts, AFarFloorIsPassedOnlyIfNoQuorumDoesWithoutIt) {
   EXPECT_EQ(floor_after(far_ahead, Failure{}), far);
 }
 
-TEST_F(Parts, AHolderPassesAReservationSoonerThanOthersDo) {
-  const Bid bid{.names = {"a"}};
-  Stalls stalls(clock);
-  stalls.on_refusal(bid, 42, clock.now());
-  EXPECT_EQ(stalls.pass_for(bid, clock.now(), true).from - clock.now(), 1s);
-  EXPECT_EQ(stalls.pass_for(bid, clock.now(), false).from - clock.now(), 10s);
-  EXPECT_EQ(stalls.pass_for({.names = {"b"}}, clock.now(), true).from, never);
-}
-
 TEST_F(Parts, ARetryComesSoonAfterOneNoticeAndAtOnceAfterAQuorum) {
   RetryTimer timer;
   timer.poll_at(clock.now() + 1s, 2ms);
@@ -116,23 +106,26 @@ TEST_F(Parts, ARetryComesSoonAfterOneNoticeAndAtOnceAfterAQuorum) {
 
 TEST_F(Parts, OnlyTheCallerThatBecomesFirstInItsLineIsTold) {
   struct Caller final : LineMember {
+    const Bid& wanted() const override { return bid; }
+    Instant arrival() const override { return {}; }
     void on_first_in_line() override { ++told; }
+    void on_room(std::vector<int> /*permits*/) override {}
     bool follow_release() override { return true; }
+    Bid bid{.names = {"a"}};
     int told = 0;
   };
-  const Bid bid{.names = {"a"}};
   Lines lines;
   std::array<Caller, 3> callers;
-  Line& line = lines.join(callers[0], bid);
-  lines.join(callers[1], bid);
-  lines.join(callers[2], bid);
+  Line& line = lines.join(callers[0]);
+  lines.join(callers[1]);
+  lines.join(callers[2]);
   lines.leave(callers[1], line);
   EXPECT_EQ(callers[2].told, 0);
   lines.leave(callers[0], line);
   EXPECT_EQ(callers[2].told, 1);
-  EXPECT_TRUE(lines.on_release(bid));
+  EXPECT_TRUE(lines.on_release(callers[0].bid));
   lines.leave(callers[2], line);
-  EXPECT_FALSE(lines.on_release(bid));
+  EXPECT_FALSE(lines.on_release(callers[0].bid));
 }
 
 /// A group whose three nodes have answered their handshakes.
@@ -199,9 +192,9 @@ TEST_F(PartsOnAGroup, TheWindowOpensAgainOnceAQuorumHasAnswered) {
 
 TEST_F(PartsOnAGroup, ARecordIsDroppedOnceItsLatestVersionHasBeenWatchedForItsSpan) {
   RecordExpiry expiry(nodes);
-  expiry.add_obstacle(1, {.key = "a", .token = "t", .version = 1, .span = 1s, .has_key = true});
+  expiry.add(1, {.key = "a", .token = "t", .version = 1, .span = 1s, .has_key = true}, RecordExpiry::Cause::in_the_way);
   pass(500ms);
-  expiry.add_obstacle(1, {.key = "a", .token = "t", .version = 2, .span = 1s, .has_key = true});
+  expiry.add(1, {.key = "a", .token = "t", .version = 2, .span = 1s, .has_key = true}, RecordExpiry::Cause::in_the_way);
   pass(config.time_to_watch(1s) - 1ns);
   expiry.act();
   EXPECT_TRUE(take_batches().empty());

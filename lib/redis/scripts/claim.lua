@@ -6,13 +6,16 @@
 --   ttl       in milliseconds
 --   proposal  the fence, or nothing
 --   payload   or nothing
---   passes    the latest reservation that its claims may pass
+--   waiter    how a caller waits if it is refused, as `parse_waiter` reads it
+--   waits_at  the only key in whose queue it waits, or nothing for all of its keys
 --   shape     the number of exclusive keys, 'r' for a reader, or for permits
---             "p<count>:<permits>:<1 if another caller of the client is next>:<pool>"
+--             "p<count>:<permits>:<1 if another caller of the client is next>:<pool>".
+--             A '?' in front makes it a poll, which takes nothing, and only asks whether a claim could be granted.
 --   ending    the text of each record after its token
 --   due       when the index should list its records as overdue
 -- Each of its claims follows, as a token and a ticket. The ticket may be empty.
--- Returns for each claim 1 if it is granted, or else {verdict, number, text, reservation, record...}.
+-- Returns for each claim 1 if it is granted, or else {verdict, number, letters, how many hold it, the row of one of
+-- them, record...}.
 
 --include common
 --include index
@@ -21,22 +24,28 @@
 -- Defines and returns the function that handles every kind of claim. Defining it takes time, so that is put off until
 -- `take_if_open` meets a claim that it cannot grant.
 local function define_claim()
+  --include clock
   --include readers
   --include records
   --include keep
   --include notices
   --include tickets
   --include queue
+  --include turns
+  --include rows
   --include grant
   --include claim_keys
 
   local claim_permits
   local function define_claim_permits()
+    --include vacancies
     --include claim_permits
     return claim_permits
   end
 
   return function(bid, shape)
+    bid.is_poll = string.byte(shape) == string.byte('?')
+    shape = bid.is_poll and string.sub(shape, 2) or shape
     local count, permits, successor, pool = string.match(shape, '^p(%d+):(%d+):(%d):(.*)$')
     bid.last, bid.reading = bid.first + (tonumber(count or shape) or 1) - 1, shape == 'r'
     if not pool then
@@ -87,10 +96,10 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
 end
 
 -- Each claim goes to `take_if_open` if it can, and otherwise becomes a `bid`. A new term may be needed by both.
-local TERMS = 8
+local TERMS = 9
 local replies, claim, at, first = {}, nil, 4, 1
 while first <= count do
-  local size, ttl, proposal, payload, passes, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
+  local size, ttl, proposal, payload, waiter, waits_at, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
   local fence = proposal ~= '' and {text = proposal, number = tonumber(proposal)}
   at = at + TERMS
   for _ = 1, size do
@@ -99,7 +108,7 @@ while first <= count do
       replies[#replies + 1], first = 1, first + 1
     else
       local bid = {first = first, token = token, ttl = ttl, fence = fence, ticket = ticket, payload = payload,
-                   passes = tonumber(passes), record = token .. ending, due = due}
+                   waiter = waiter, waits_at = waits_at, record = token .. ending, due = due}
       claim = claim or define_claim()
       replies[#replies + 1] = claim(bid, shape)
       first, all_are_unused = bid.last + 1, false

@@ -3,49 +3,79 @@
 -- If several keys of one claim are refused for different reasons, the reply gives the verdict of the highest weight.
 local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
 
--- Finds what keeps the claim from one key. Returns a refusal or nil, a letter, and the other leases' records. The
--- letter is 'h' if the key or a record is held, 'q' if an older ticket comes first, and '-' if nothing is in the way.
-local function obstacle(key, bid)
-  local value = redis.pcall('GET', key)
-  local taken = value and not (bid.reading and value == MARKER)
-  -- The records are reported even while the key exists. The caller can then start to watch them at once, and if the
+-- Finds what keeps the claim from one key. Returns a table with:
+--   letter         'h' if the key or a record is held, 'q' if an older ticket comes first, and '-' if nothing does
+--   verdict, time  those of the refusal, if there is one
+--   records        the other leases' records
+--   value, left    what the key holds, and for how long
+--   is_first       whether no ticket is ahead of the caller
+local function look_at(key, bid)
+  local found = redis.call('MGET', key, RECORD .. key)
+  local value, left = found[1], redis.call('PTTL', key)
+  local is_taken = left ~= -2 and not (bid.reading and value == MARKER)
+  -- A writer's record is reported even while the key exists. The caller can then start to watch it at once, and if the
   -- holder is dead, the watch ends at about the time when the key expires.
-  local records = USES_RECORDS and records_against(key, bid.reading, MAX_REPORTED) or {}
-  if taken then
-    local left, ahead = redis.call('PTTL', key), blocker(QUEUE .. key, bid.ticket, bid.reading, 1)
-    return {left == -1 and DATA or ahead and QUEUED or NO, left, '', 0}, 'h', records
+  local records = {USES_RECORDS and found[2] and parse_record(key, found[2], false) or nil}
+  local may_have_readers = USES_RECORDS and not found[2] and not bid.reading
+  local is_held = is_taken or #records > 0 or (may_have_readers and redis.call('EXISTS', RECORD .. key) == 1)
+  local room = is_held and {free = 0} or room_of_lock(value)
+  local ahead = share_out(key, room, bid)
+  if may_have_readers and is_held and (ahead.count == 0 or not is_taken) then
+    records = records_against(key, false, most_records_for(ahead))
   end
-  if #records > 0 then
-    return {RECORDED, -1, '', 0}, 'h', records
+
+  local look = {letter = 'h', records = note_keys(records, value), value = value, left = left,
+                is_first = ahead.count == 0}
+  if is_taken then
+    look.verdict = left == -1 and DATA or look.is_first and NO or QUEUED
+    look.time = look.is_first and left or -1
+  elseif is_held then
+    look.verdict, look.time = RECORDED, -1
+  elseif not fits(room, bid.reading, 1) then
+    look.letter, look.verdict, look.time = 'q', QUEUED, time_behind(ahead)
+  else
+    look.letter = '-'
   end
-  local ahead = blocker_of_open(QUEUE .. key, bid, 1, value and 0 or 1)
-  return ahead and behind(ahead), ahead and 'q' or '-', records
+  return look
 end
 
--- Merges the refusals for two keys. The claim needs both keys, so the longer wait is reported. A reservation is
--- reported only if both refusals are due to one, since passing it is no use while something else is in the way.
-local function join(refusal, other)
-  if not refusal then
-    return other
-  end
-  local verdict = WEIGHT[other[1]] > WEIGHT[refusal[1]] and other[1] or refusal[1]
-  local reservation = math.min(refusal[4], other[4]) > 0 and math.max(refusal[4], other[4]) or 0
-  return {verdict, verdict == DATA and -1 or math.max(refusal[2], other[2]), '', reservation}
-end
-
+-- Returns the reply if the claim is refused, and then what was found at each of its keys. The claim needs them all, so
+-- the longest wait is reported.
 local function refusal_of(bid)
-  local refusal, letters, records = nil, {}, {}
+  local refusal, looks, letters, records = {time = -1}, {}, {}, {}
   for i = bid.first, bid.last do
-    local its, letter, found = obstacle(KEYS[i], bid)
-    refusal, letters[#letters + 1] = its and join(refusal, its) or refusal, letter
-    for at = 1, math.min(#found, MAX_REPORTED - #records) do
-      records[#records + 1] = found[at]
+    local look = look_at(KEYS[i], bid)
+    looks[i], letters[#letters + 1] = look, look.letter
+    if look.verdict then
+      refusal.verdict = WEIGHT[look.verdict] > (WEIGHT[refusal.verdict] or 0) and look.verdict or refusal.verdict
+      refusal.time = refusal.verdict == DATA and -1 or math.max(refusal.time, look.time)
+    end
+    if look.letter == 'h' and look.left >= 0 and not refusal.holder then
+      refusal.holders, refusal.holder = holder_of_lock(KEYS[i], look.value, look.left)
+    end
+    for _, record in ipairs(look.records) do
+      records[#records + 1] = record
     end
   end
-  if refusal and #letters > 1 then
-    refusal[3] = table.concat(letters)
+  refusal.letters = table.concat(letters)
+  return refusal.verdict and reply_of(refusal, records), looks
+end
+
+-- The ticket joins the queue of every name, which reserves the free ones. All queues sort by arrival, so the oldest
+-- ticket is first in all of its queues, and two tickets can never wait for each other. A caller that has given its
+-- reservation up waits at one name only, and leaves the others to those behind it.
+local function wait_for_keys(bid, looks)
+  local waiter, is_listed = parse_waiter(bid.waiter), false
+  keep_alive(bid.ticket, waiter)
+  for i = bid.first, bid.last do
+    local key, look = KEYS[i], looks[i]
+    if bid.waits_at == '' or bid.waits_at == key then
+      enqueue(key, bid.ticket, waiter, look.is_first, look.verdict and not is_listed)
+      is_listed = is_listed or look.verdict
+    elseif dequeue(key, bid.ticket) and (look.left == -2 or look.value == MARKER) then
+      share_out(key, room_of_lock(look.value))
+    end
   end
-  return refusal and report_records(refusal, records)
 end
 
 local function is_in_use(bid)
@@ -60,16 +90,17 @@ end
 
 local function claim_keys(bid)
   local in_use = is_in_use(bid)
-  local refusal = in_use and refusal_of(bid)
-  if refusal and bid.ticket ~= '' then
-    -- The ticket joins the queue of every name. All queues sort by arrival, so the oldest ticket is first in all of its
-    -- queues, and two tickets can never wait for each other.
-    for i = bid.first, bid.last do
-      enqueue(QUEUE .. KEYS[i], bid.ticket)
+  if in_use then
+    local refusal, looks = refusal_of(bid)
+    if refusal and bid.ticket ~= '' then
+      wait_for_keys(bid, looks)
+    end
+    if refusal then
+      return refusal
     end
   end
-  if refusal then
-    return refusal
+  if bid.is_poll then
+    return {OPEN, -1}
   end
   if bid.fence then
     local floor = 0
@@ -86,7 +117,10 @@ local function claim_keys(bid)
       raise_floor(KEYS[i], bid.fence)
     end
     if in_use then
-      dequeue(QUEUE .. KEYS[i], bid.ticket)
+      -- Only the front of the queue has been woken, so each reader that leaves it wakes the one that moves up.
+      if dequeue(KEYS[i], bid.ticket) and bid.reading then
+        share_out(KEYS[i], room_of_lock(MARKER))
+      end
       tell_watchers(KEYS[i])
     end
   end

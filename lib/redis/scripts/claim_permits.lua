@@ -1,66 +1,111 @@
 -- The claim of permits. Each is a lock of its own, because a quorum must agree on which ones the caller has.
 
--- Returns four values: a list with 1 for each vacant permit and 0 for each other, the number of vacant permits, the
--- keys of the permits that have a record but no key, and the keys of those that have both.
-local function survey_permits(permits, pool)
-  local keys, record_keys = {}, {}
-  for number = 1, permits do
-    keys[number], record_keys[number] = pool .. (number - 1), RECORD .. pool .. (number - 1)
+local function are_vacant(keys)
+  local all = {unpack(keys)}
+  for i = 1, USES_RECORDS and #keys or 0 do
+    all[#keys + i] = RECORD .. keys[i]
   end
-  local taken = redis.call('MGET', unpack(keys))
-  local recorded = USES_RECORDS and redis.call('MGET', unpack(record_keys)) or {}
-  local vacancies, vacant, keyless, held = {}, 0, {}, {}
-  for number = 1, permits do
-    if recorded[number] then
-      table.insert(taken[number] and held or keyless, keys[number])
-    end
-    vacancies[number] = (taken[number] or recorded[number]) and 0 or 1
-    vacant = vacant + vacancies[number]
-  end
-  return vacancies, vacant, keyless, held
+  return redis.call('EXISTS', unpack(all)) == 0
 end
 
--- Adds the permits' records to a refusal. Only so many fit, and those whose key has expired go first, since their
--- holders are probably dead and watching them frees a permit soonest.
-local function report_permits(refusal, keyless, held)
-  local records = {}
-  for i = 1, math.min(#keyless + #held, MAX_REPORTED) do
-    records[i] = sole_record(keyless[i] or held[i - #keyless])
+local function are_vacant_in(map, pool, keys)
+  for _, key in ipairs(keys) do
+    if string.byte(map, place_of(key, pool)) ~= string.byte(VACANT) then
+      return false
+    end
   end
-  return report_records(refusal, records)
+  return true
+end
+
+-- Returns the records that the caller should watch. Those whose key has expired go first, since their holders are
+-- probably dead and watching them frees a permit soonest.
+local function records_in(pool, map, limit, with_held)
+  local keys = add_permits({}, pool, map, KEYLESS, limit)
+  local keyless, record_keys, records = #keys, {}, {}
+  for i, key in ipairs(with_held and add_permits(keys, pool, map, HELD, limit) or keys) do
+    record_keys[i] = RECORD .. key
+  end
+  for i, text in ipairs(USES_RECORDS and #keys > 0 and redis.call('MGET', unpack(record_keys)) or {}) do
+    if text then
+      records[#records + 1] = parse_record(keys[i], text, false)
+      records[#records].has_key = i > keyless
+    end
+  end
+  return records
+end
+
+-- Adds the holder of the first permit that is held to the refusal. Returns the time that it has left, or -1.
+local function add_holder(refusal, pool, map)
+  local key = add_permits({}, pool, map, HELD, 1)[1]
+  local left = key and redis.call('PTTL', key) or -1
+  if left >= 0 then
+    refusal.holders = count_letters(map, HELD)
+    refusal.holder = row_of('p', left, place_of(key, pool) - 1, '', redis.call('MGET', key)[1] or '')
+  end
+  return math.max(left, -1)
+end
+
+local function grant_permits(bid, pool, keys)
+  grant(bid)
+  mark_permits(pool, keys, HELD)
+  tell_watchers(pool)
 end
 
 local function claim_permits(bid, permits, pool, has_successor)
-  local vacancies, vacant, keyless, held = survey_permits(permits, pool)
-  local queue, spare = QUEUE .. pool, vacant - (bid.last - bid.first + 1)
-  local ahead = blocker_of_open(queue, bid, spare + 1, vacant)
-  local are_vacant, left = true, -1
-  for i = bid.first, bid.last do
-    -- The survey used MGET, which reports a key of another type as vacant. PTTL shows that such a key exists.
-    local its = redis.call('PTTL', KEYS[i])
-    are_vacant = are_vacant and its == -2 and vacancies[string.sub(KEYS[i], #pool + 1) + 1] == 1
-    left = math.max(left, its)
+  local keys = {unpack(KEYS, bid.first, bid.last)}
+  local count = bid.is_poll and count_of(bid.ticket) or #keys
+  local can_take = not bid.is_poll and are_vacant(keys)
+  if can_take and not has_successor and redis.call('EXISTS', QUEUE .. pool) == 0 then
+    grant_permits(bid, pool, keys)
+    return YES
   end
-  if are_vacant and not ahead then
-    grant(bid)
-    tell_watchers(pool)
-    dequeue(queue, bid.ticket)
-    -- Permits are left over, so the first waiter is woken, unless another caller of this client claims next. That
-    -- caller may have waited longer than any ticket, and its claim will wake the first waiter in turn.
-    if spare > 0 and not has_successor then
-      wake(queue, false)
+
+  local map, is_fresh = map_of(pool, permits)
+  if not is_fresh and not bid.is_poll and can_take ~= are_vacant_in(map, pool, keys) then
+    map, is_fresh = survey(pool, permits), true
+  end
+  local vacant = count_letters(map, VACANT)
+  local room = room_of_pool(vacant)
+  local ahead = share_out(pool, room, bid)
+  -- The stored map misses a permit that has expired, or that an older release has freed. The first waiter must not.
+  if not is_fresh and ahead.is_queued and ahead.count == 0 and vacant < count then
+    map, is_fresh = survey(pool, permits), true
+    vacant = count_letters(map, VACANT)
+    room = room_of_pool(vacant)
+  end
+
+  local has_room = fits(room, false, count)
+  if has_room and can_take then
+    grant_permits(bid, pool, keys)
+    dequeue(pool, bid.ticket)
+    -- The next waiters are woken for the permits that are left, unless another caller of this client claims next. That
+    -- caller may have waited longer than any ticket. It needs the map, and its claim will wake the others in turn.
+    if not has_successor then
+      share_out(pool, room_of_pool(vacant - count))
     end
-    return {YES, -1, table.concat(vacancies)}
+    return has_successor and {YES, -1, map} or YES
   end
+
   if bid.ticket ~= '' then
-    enqueue(queue, bid.ticket)
+    local waiter = parse_waiter(bid.waiter)
+    keep_alive(bid.ticket, waiter)
+    enqueue(pool, bid.ticket, waiter, ahead.count == 0, not has_room)
+    if ahead.count == 0 and vacant > 0 and not has_room and lets_others_pass(bid.ticket, waiter.life) then
+      share_out(pool, room_of_pool(vacant))
+    end
   end
-  -- If the claim would have enough permits but for records whose keys are gone, the verdict is RECORDED, even when an
-  -- older ticket is ahead. The claim of a lock does the same.
-  local recorded_only = #keyless > 0 and spare + #keyless >= 0
-  if ahead and not (recorded_only and spare < 0) then
-    return report_permits(spare >= 0 and behind(ahead) or {QUEUED, -1, '', 0}, keyless, held)
+  local refusal = {letters = (has_room or ahead.count == 0) and map or nil}
+  local left = add_holder(refusal, pool, map)
+  if has_room then
+    refusal.verdict, refusal.time = bid.is_poll and OPEN or NO, left
+  elseif vacant >= count then
+    refusal.verdict, refusal.time = QUEUED, time_behind(ahead)
+  elseif vacant + count_letters(map, KEYLESS) >= count then
+    -- The claim would have enough permits but for records whose keys are gone. That is the verdict even when an older
+    -- ticket is ahead, as it is for a lock.
+    refusal.verdict = RECORDED
+  else
+    refusal.verdict, refusal.time = ahead.count == 0 and NO or QUEUED, ahead.count == 0 and left or -1
   end
-  local verdict = recorded_only and RECORDED or NO
-  return report_permits({verdict, recorded_only and -1 or left, table.concat(vacancies), 0}, keyless, held)
+  return reply_of(refusal, records_in(pool, map, most_records_for(ahead), is_fresh and ahead.count == 0))
 end

@@ -1,30 +1,42 @@
--- Reads the stored format back, for inspect.lua, scan.lua and watch.lua. It changes nothing.
+-- Reads the stored format back in pages, for inspect.lua, scan.lua and watch.lua.
 --
--- ARGV: the words of common.lua; the key prefix; a name, or the start of one; a cursor.
--- All return the next cursor, and then one row per entry:
--- "<type> <milliseconds left> <permit> <bytes in the name> <bytes in the payload> <name><payload><token or ticket>".
--- The type is w for a writer, r for a reader, p for a permit, q for a ticket, and d for data. The first three are
--- capitals if only the record is left.
+-- ARGV: the words of common.lua; the key prefix; a name, or the start of one; a cursor, which is empty at first.
+-- All return the cursor of the next page, which is empty after the last, and then rows as rows.lua describes them.
 
-local prefix, wanted = ARGV[4], ARGV[5]
+local prefix, wanted, cursor = ARGV[4], ARGV[5], ARGV[6]
 local pool = SIDE .. '@permit@' .. wanted .. ':'
-local rows = {'0'}
+local rows = {''}
 
--- How many bytes of payloads this reply may still take. Later rows go without, since a client drops the connection at a
--- reply of 16 MiB.
-local payload_room = 8000000
+-- How many more entries this page has time to look at.
+local page_left = 300
 
-local function report(kind, left, permit, name, text)
-  text = string.sub(text, 1, 512)
-  local payload = payload_room > 0 and string.find(kind, '[wrp]') and redis.pcall('GET', payload_of(text))
-  payload = type(payload) == 'string' and string.sub(payload, 1, 1024) or ''
-  payload_room = payload_room - #payload
-  rows[#rows + 1] = string.format('%s %.0f %d %d %d ', kind, left, permit, #name, #payload) .. name .. payload .. text
+local function report(kind, time, permit, name, text)
+  rows[#rows + 1] = row_of(kind, time, permit, name, text)
 end
 
-local function report_readers(key, name, limit)
+-- Returns members of a sorted set with their scores, from the score `from` on, and then the score to go on from, if any
+-- may be left. Members move and leave between two pages, so their ranks would be no guide.
+local function page_by_score(set, from)
+  local limit = math.max(page_left, 1)
+  local page = redis.call('ZRANGE', set, string.format('%.0f', from), '+inf', 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES')
+  page_left = page_left - #page / 2
+  if #page < 2 * limit then
+    return page
+  end
+  -- The page ends with all the members that have its last score.
+  local last = page[#page]
+  while page[#page] == last do
+    page[#page], page[#page - 1] = nil, nil
+  end
+  for _, word in ipairs(redis.call('ZRANGE', set, last, last, 'BYSCORE', 'WITHSCORES')) do
+    page[#page + 1] = word
+  end
+  return page, last + 1
+end
+
+-- `readers` has each token, followed by its deadline.
+local function report_readers(readers, name)
   local now = node_time()
-  local readers = redis.call('ZRANGE', readers_of(key), -limit, -1, 'WITHSCORES')
   for i = 1, #readers, 2 do
     if tonumber(readers[i + 1]) >= now then
       report('r', readers[i + 1] - now, 0, name, readers[i])
@@ -32,46 +44,66 @@ local function report_readers(key, name, limit)
   end
 end
 
--- Reports whoever holds a key. A key that never expires is not a lock but an application's data, which may be private.
--- So its value is not sent.
-local function report_key(key, name, permit, reader_limit)
+-- Reports whoever holds a key, unless that is readers, for which it returns true. A key that never expires is not a
+-- lock but an application's data, which may be private. So its value is not sent.
+local function report_key(key, name, permit)
   local left = redis.call('PTTL', key)
+  local value = left >= 0 and redis.pcall('GET', key)
+  page_left = page_left - 1
   if left == -1 then
     report('d', 0, 0, name, '')
-  elseif left >= 0 then
-    local value = redis.pcall('GET', key)
-    if value == MARKER then
-      report_readers(key, name, reader_limit)
-    else
-      report(permit and 'p' or 'w', left, permit or 0, name, type(value) == 'string' and value or '')
-    end
+  elseif left >= 0 and value ~= MARKER then
+    report(permit and 'p' or 'w', left, permit or 0, name, type(value) == 'string' and value or '')
+  end
+  return value == MARKER
+end
+
+-- The same, with up to 100 readers.
+local function report_key_in_brief(key, name, permit)
+  if report_key(key, name, permit) then
+    local readers = redis.call('ZRANGE', readers_of(key), -100, -1, 'WITHSCORES')
+    page_left = page_left - #readers / 2
+    report_readers(readers, name)
   end
 end
 
-local function report_lone_records(key, name, permit, reader_limit)
-  for _, record in ipairs(records_against(key, false, reader_limit)) do
-    if not has_key(record) then
+-- Looks at up to `limit` records of a key, after the first `skip`, and reports those that have no key. Returns how many
+-- it looked at.
+local function report_lone_records(key, name, permit, limit, skip)
+  local records = records_against(key, false, limit, skip)
+  for _, record in ipairs(note_keys(records, #records > 0 and redis.pcall('GET', key))) do
+    if not record.has_key then
       local left = math.max(record.span - record.watched, 0)
       report(record.reading and 'R' or permit and 'P' or 'W', left, permit or 0, name, record.token)
     end
   end
+  page_left = page_left - #records
+  return #records
 end
 
-local function report_lock_and_permits(reader_limit, permits)
-  report_key(prefix .. wanted, '', nil, reader_limit)
-  report_lone_records(prefix .. wanted, '', nil, reader_limit)
-  local keys = {}
-  for i = 1, permits do
-    keys[i] = pool .. (i - 1)
-    keys[permits + i] = RECORD .. keys[i]
+-- Reports the permits that the map shows to be in use, from the number `from` on. Returns the number to go on from, if
+-- the page is full.
+local function report_permits(map, from)
+  local at = string.find(map, '[^' .. VACANT .. ']', from + 1)
+  while at and page_left > 0 do
+    local key = pool .. (at - 1)
+    report_key(key, '', at - 1)
+    report_lone_records(key, '', at - 1, 1)
+    at = string.find(map, '[^' .. VACANT .. ']', at + 1)
   end
-  local values = permits > 0 and redis.call('MGET', unpack(keys))
-  for i = 1, permits do
-    if values[i] then
-      report_key(keys[i], '', i - 1, 1)
-    end
-    if values[permits + i] then
-      report_lone_records(keys[i], '', i - 1, 1)
+  return at and at - 1
+end
+
+-- Runs the parts of a report in turn, from the cursor on, until the page is full. A part is given where to start, and
+-- returns where to go on, or nothing once it is done.
+local function report_parts(parts)
+  local first, from = string.match(cursor, '^(%d+) (%d+)$')
+  for part = tonumber(first or 1), #parts do
+    from = parts[part](tonumber(from or 0))
+    if from then
+      rows[1] = string.format('%d %.0f', part, from)
+      break
     end
   end
+  return rows
 end

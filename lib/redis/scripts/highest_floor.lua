@@ -10,11 +10,12 @@ local function highest_floor()
   return tonumber(found[2]) or 0
 end
 
--- Raises the floor of every key to at least `floor`, by raising the empty member. A key's own floor takes precedence
--- over that one, so the lower ones are removed.
+-- Raises the floor of every key to at least `floor`, by raising the empty member. Earlier releases heed only a key's own
+-- floor if it has one, so the lower ones are removed, as many as there is time for.
 local function raise_floors(floor)
   if floor ~= '0' and tonumber(floor) > (tonumber(redis.call('ZMSCORE', FLOORS, '')[1]) or 0) then
     redis.call('ZADD', FLOORS, floor, '')
-    redis.call('ZREMRANGEBYSCORE', FLOORS, '-inf', '(' .. floor)
+    local last = redis.call('ZRANGE', FLOORS, '2000', '2000', 'WITHSCORES')[2]
+    redis.call('ZREMRANGEBYSCORE', FLOORS, '-inf', string.format('(%.0f', math.min(last or floor, floor)))
   end
 end

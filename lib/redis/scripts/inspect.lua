@@ -1,18 +1,45 @@
--- Reports the lock, the permits and the live tickets of one name.
+-- Reports a page of the lock, the permits and the live tickets of one name. It changes no lock.
 
 --include common
+--include clock
 --include readers
 --include records
---include keep
 --include tickets
+--include vacancies
+--include rows
 --include entries
 
-report_lock_and_permits(10000, 1000)
-for _, key in ipairs({prefix .. wanted, pool}) do
-  for _, ticket in ipairs(redis.call('ZRANGE', QUEUE .. key, 0, 9999)) do
-    if redis.call('EXISTS', life_of(ticket)) == 1 then
-      report('q', 0, 0, '', ticket)
-    end
+local key = prefix .. wanted
+
+local function report_holders(from)
+  if report_key(key, '') then
+    local readers, rest = page_by_score(readers_of(key), from)
+    report_readers(readers, '')
+    return rest
   end
 end
-return rows
+
+local function report_records_of_lock(from)
+  local limit = math.max(page_left, 2)
+  return report_lone_records(key, '', nil, limit, from) == limit and from + limit or nil
+end
+
+local function tickets_of(subject)
+  return function(from)
+    local page, rest = page_by_score(QUEUE .. subject, from)
+    local tickets, now = {}, node_time()
+    for i = 1, #page, 2 do
+      tickets[#tickets + 1] = page[i]
+    end
+    for i, life in ipairs(read_lives(tickets)) do
+      if life then
+        report(subject == pool and 'Q' or 'q', math.max(now - page[2 * i] / 1000, 0), 0, '', tickets[i] .. ' ' .. life)
+      end
+    end
+    return rest
+  end
+end
+
+return report_parts({report_holders, report_records_of_lock, function(from)
+  return report_permits(cursor == '' and survey(pool, 1000) or map_of(pool, 1000), from)
+end, tickets_of(key), tickets_of(pool)})

@@ -4,17 +4,21 @@
 -- which adds itself again when it next reads the name. So a name that changes often sends each watcher at most one
 -- notice per reading.
 
+-- How many more notices and dead tickets this call may spend its time on, beyond the first few of each queue.
+local effort_left = 600
+
 -- Returns how many heard it, or an error if the ACL denies PUBLISH.
 local function notify(ticket)
+  effort_left = effort_left - 1
   return redis.pcall('PUBLISH', SIDE .. '@wake_channel@' .. string.sub(ticket, 20, 35), ticket)
 end
 
 local function tell_watchers(key)
-  local tickets = redis.call('ZRANGE', WATCHERS .. key, '0', '-1')
+  local tickets = redis.call('ZRANGE', WATCHERS .. key, 0, math.max(effort_left, 1) - 1)
   for _, ticket in ipairs(tickets) do
     notify(ticket)
   end
   if #tickets > 0 then
-    redis.call('DEL', WATCHERS .. key)
+    redis.call('ZREM', WATCHERS .. key, unpack(tickets))
   end
 end

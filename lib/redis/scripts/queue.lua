@@ -1,90 +1,88 @@
--- The queue of waiters. It only orders callers: safety never rests on it.
---
--- The queue is a sorted set of tickets by arrival.
+-- The queue of waiters is a sorted set of tickets by arrival. It only orders callers: safety never rests on it.
 
 local TICKET_LIFE = '3000'
-local LIFE_AFTER_NOTICE = '100'
-local LIFE_UNTIL_POLL = '1100'
 
-local function enqueue(queue, ticket)
-  redis.call('ZADD', queue, arrival_of(ticket), ticket)
-  redis.call('PEXPIRE', queue, TICKET_LIFE)
-  redis.call('SET', life_of(ticket), LISTENS, 'PX', TICKET_LIFE)
-end
+-- Only a new ticket and the first one keep the queue from expiring. It outlasts the first, so that the next can take
+-- over.
+local QUEUE_LIFE = 5000
 
--- Returns whether the ticket was in the queue.
-local function dequeue(queue, ticket)
-  if ticket == '' or redis.call('ZREM', queue, ticket) == 0 then
-    return false
-  end
-  redis.call('DEL', life_of(ticket))
-  return true
-end
+-- No script looks beyond this many live tickets, so its work does not depend on the length of the queue.
+local FRONT = 32
 
--- Shortens a ticket's life to at most `longest` milliseconds, and returns the life that it has left.
-local function cut_life(ticket, longest)
-  local left = redis.call('PTTL', life_of(ticket))
-  if left > tonumber(longest) then
-    redis.call('PEXPIRE', life_of(ticket), longest)
-  end
-  return math.min(left, longest)
-end
-
--- Returns the live ticket at a rank, and whether its client listens. Drops the expired ones that it meets.
-local function ticket_at(queue, rank)
-  local place = rank == 0 and '0' or rank
-  while true do
-    local ticket = redis.call('ZRANGE', queue, place, place)[1]
-    if not ticket then
-      return nil
-    end
-    local listens = redis.call('GET', life_of(ticket))
-    if listens then
-      return ticket, listens == '1'
-    end
-    redis.call('ZREM', queue, ticket)
+-- Lists the key or the pool among the most contended. contended.lua describes the list.
+local function list_as_contended(subject, waiters)
+  local list = SIDE .. '@contended@' .. string.format('%.0f', math.floor(node_time() / 2000))
+  if redis.call('ZADD', list, 'GT', waiters, subject) == 1 then
+    redis.call('PEXPIRE', list, QUEUE_LIFE)
+    redis.call('ZREMRANGEBYRANK', list, '0', '-129')
   end
 end
 
--- Walks the tickets that are older than `mine`, and takes what each wants from `places`. Returns the ticket that uses
--- up the last place, or nil if one is left for the caller. A reader does not count other readers. A caller without a
--- ticket is younger than all.
-local function blocker(queue, mine, reading, places)
-  for rank = 0, math.huge do
-    local ticket = ticket_at(queue, rank)
-    -- Whole tickets are compared, and not only their arrivals. Otherwise two with the same arrival would each give way
-    -- to the other.
-    if not ticket or (mine ~= '' and ticket >= mine) then
-      return nil
-    end
-    if not (reading and is_reader(ticket)) then
-      places = places - count_of(ticket)
-      if places <= 0 then
-        return ticket
+-- `subject` is a key or a pool, and `waiter` is the part of the life that differs among a client's tickets. If the
+-- caller will not poll this queue for a while, `waiter.absence` is that time. `is_in_way` says that the subject keeps
+-- the caller waiting, and is not only reserved by it.
+local function enqueue(subject, ticket, waiter, is_first, is_in_way)
+  local queue = QUEUE .. subject
+  if redis.call('ZADD', queue, arrival_of(ticket), ticket) == 0 and not is_first then
+    return
+  end
+  local left, life = redis.call('PTTL', queue), QUEUE_LIFE + waiter.absence
+  if left < life - 500 then
+    redis.call('PEXPIRE', queue, life)
+  end
+  -- The queue's expiry also serves as a timer, so that a busy name is listed about twice a second and no more.
+  if is_in_way and (left < life - 500 or left > life) then
+    list_as_contended(subject, redis.call('ZCARD', queue) + math.max(callers_in(waiter.life) - 1, 0))
+  end
+end
+
+-- Reads the word "<absence> <callers> <y or n>", which a claim and a release have for a caller that goes on waiting.
+local function parse_waiter(word)
+  local absence, rest = string.match(word, '^(%d+)( .*)$')
+  return {absence = tonumber(absence), life = WAITER .. rest}
+end
+
+local function keep_alive(ticket, waiter)
+  redis.call('SET', life_of(ticket), waiter.life, 'PX', TICKET_LIFE)
+end
+
+-- Returns whether the ticket was in the queue. One for several names may still be in others, so its life is left to
+-- expire.
+local function dequeue(subject, ticket)
+  local was_queued = ticket ~= '' and redis.call('ZREM', QUEUE .. subject, ticket) == 1
+  if was_queued and count_of(ticket) == 1 then
+    redis.call('DEL', life_of(ticket))
+  end
+  return was_queued
+end
+
+local GO_ON, STOP, DROP = 1, 2, 3
+
+-- Calls `visit(ticket, life)` for the live tickets of the front, oldest first, and drops the dead ones that it meets.
+-- `visit` returns one of the three above. Returns false if it stopped for lack of time, with tickets left unseen.
+local function walk(subject, visit)
+  local queue, rank, size = QUEUE .. subject, 0, 2
+  repeat
+    local tickets = redis.call('ZRANGE', queue, rank, rank + size - 1)
+    local lives, dead, is_done = read_lives(tickets), {}, #tickets < size
+    for i, ticket in ipairs(tickets) do
+      local step = lives[i] and visit(ticket, lives[i]) or DROP
+      if step == STOP then
+        is_done = true
+        break
       end
+      dead[#dead + 1] = step == DROP and ticket or nil
     end
-  end
-end
-
--- Notifies the first ticket if it is a writer's, or else all readers up to the first writer. A ticket whose client
--- should be subscribed and is not belongs to a dead client, and is dropped. The others' lives are cut short, so that a
--- client which does not claim soon loses its turn and holds nobody up.
-local function wake(queue, only_readers)
-  local rank = 0
-  while true do
-    local ticket, listens = ticket_at(queue, rank)
-    if not ticket or (only_readers and not is_reader(ticket)) then
-      return
+    if #dead > 0 then
+      redis.call('ZREM', queue, unpack(dead))
+      effort_left = effort_left - #dead
     end
-    local heard = notify(ticket)
-    if listens and heard == 0 then
-      dequeue(queue, ticket)
-    else
-      cut_life(ticket, listens and type(heard) == 'number' and LIFE_AFTER_NOTICE or LIFE_UNTIL_POLL)
-      if not is_reader(ticket) then
-        return
-      end
-      only_readers, rank = true, rank + 1
+    if is_done then
+      return true
     end
-  end
+    -- One more than the front is read, which shows whether the queue ends with it.
+    rank = rank + size - #dead
+    size = FRONT + 1 - rank
+  until rank >= FRONT or effort_left <= 0
+  return false
 end

@@ -5,20 +5,16 @@ local function readers_of(key)
   return SIDE .. '@readers@' .. key
 end
 
-local function node_time()
-  local time = redis.call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
-end
-
 local function has_reader(key, token)
   return (tonumber(redis.call('ZMSCORE', readers_of(key), token)[1]) or -1) >= node_time()
 end
 
--- Removes the members whose deadlines have passed from a sorted set that is scored by deadline. Returns the node's time
--- in milliseconds.
-local function drop_expired(set)
-  local now = node_time()
-  redis.call('ZREMRANGEBYSCORE', set, '-inf', string.format('(%.0f', now))
+-- Afterwards the token is in the set only if it is a live reader. Returns the node's time.
+local function drop_expired_readers(key, token)
+  local now, has_more = drop_expired(readers_of(key))
+  if has_more and not has_reader(key, token) then
+    redis.call('ZREM', readers_of(key), token)
+  end
   return now
 end
 
@@ -39,7 +35,7 @@ local function add_reader(key, token, ttl)
   if redis.call('SET', key, MARKER, 'NX', 'PX', ttl) then
     redis.call('DEL', readers)
   end
-  local deadline = drop_expired(readers) + ttl
+  local deadline = drop_expired_readers(key, token) + ttl
   local added = redis.call('ZADD', readers, 'GT', string.format('%.0f', deadline), token)
   expire_with_last_reader(key, readers)
   return added == 0
@@ -48,7 +44,7 @@ end
 -- The key must hold the marker. Returns whether the token was a reader.
 local function remove_reader(key, token)
   local readers = readers_of(key)
-  drop_expired(readers)
+  drop_expired_readers(key, token)
   if redis.call('ZREM', readers, token) == 0 then
     return false
   end

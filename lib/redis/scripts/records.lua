@@ -58,41 +58,45 @@ local function write_record(key, reading, text, old)
   redis.call('ZADD', RECORD .. key, '0', text)
 end
 
--- Returns up to `limit` of the records that keep a claim from the key. Any record keeps a writer out. If `reading`, the
--- claim is a reader's, and only a writer's record does.
-local function records_against(key, reading, limit)
+-- Returns up to `limit` of the records that keep a claim from the key, after the first `skip`. Any record keeps a writer
+-- out. If `reading`, the claim is a reader's, and only a writer's record does.
+local function records_against(key, reading, limit, skip)
   local record, has_readers = sole_record(key)
   local records = {record}
   if has_readers and not reading then
-    for i, text in ipairs(redis.call('ZRANGE', RECORD .. key, 0, limit - 1)) do
+    for i, text in ipairs(redis.call('ZRANGE', RECORD .. key, skip or 0, (skip or 0) + limit - 1)) do
       records[i] = parse_record(key, text, true)
     end
   end
   return records
 end
 
-local function has_key(record)
-  local value = redis.pcall('GET', record.key)
-  if record.reading then
-    return value == MARKER and has_reader(record.key, record.token)
+-- Sets `has_key` in each of the records of one key, and returns them. `value` is what that key holds.
+local function note_keys(records, value)
+  local tokens = {}
+  for i, record in ipairs(records) do
+    tokens[i], record.has_key = record.token, not record.reading and value == record.token
   end
-  return value == record.token
+  if value == MARKER and #records > 0 and records[1].reading then
+    local now = node_time()
+    for i, deadline in ipairs(redis.call('ZMSCORE', readers_of(records[1].key), unpack(tokens))) do
+      records[i].has_key = (tonumber(deadline) or -1) >= now
+    end
+  end
+  return records
 end
 
--- How many bytes of records the reply to this batch may still take. Later ones are left out, since a client drops the
--- connection at a reply of 16 MiB.
-local report_room = 8000000
+-- How many more records this call has time to report. Past that, it reports one for each name.
+local records_left = 200
 
 -- Adds a row for each record to a reply. A row reads "<r or w> <1 if its holder still has the key, or 0> <token>
 -- <version> <span> <watched> <key>".
 local function report_records(reply, records)
   for _, record in ipairs(records) do
-    report_room = report_room - #record.key - #record.text
-    if report_room < 0 then
-      break
-    end
-    reply[#reply + 1] = table.concat({record.reading and 'r' or 'w', has_key(record) and '1' or '0', record.token,
-                                      record.version, record.span, record.watched, record.key}, ' ')
+    records_left = records_left - 1
+    reply[#reply + 1] = table.concat({record.reading and 'r' or 'w', record.has_key and '1' or '0',
+                                      string.sub(record.token, 1, 512), record.version, record.span, record.watched,
+                                      record.key}, ' ')
   end
   return reply
 end

@@ -2,9 +2,12 @@
 --
 -- KEYS: the keys.
 -- ARGV: the words of common.lua; one token per key; one word with "<index> <ticket> " for each key whose caller has a
---       ticket; then, for each key that needs them: its index, 'stays' if the caller keeps waiting or 'passes' if its
---       client's next claim follows, '1' if it has a payload, and its pool. Of a lease's permits, only the first has a
---       ticket and a pool.
+--       ticket; then four words for each key that needs them:
+--         its index
+--         its plan: the word of `parse_waiter` if the caller goes on waiting for it, or 'passes' if its client's next
+--           claim follows, or else nothing
+--         '1' if it has a payload
+--         "<count>:<permits>:<pool>" for the first of a lease's permits, which alone has a ticket
 -- Returns one letter per key: y if it held the token, or else n.
 
 --include common
@@ -38,6 +41,7 @@ end
 -- The letters of the reply. This stays nil if every key held its token.
 local letters
 if #unusual > 0 then
+  --include clock
   --include readers
   --include records
 
@@ -67,65 +71,110 @@ if #to_unlist > 0 then
   redis.call('ZREM', INDEX, unpack(to_unlist))
 end
 
--- `waited_for[i]` is the name under which the waiters and watchers of KEYS[i] are listed: the key, or its pool if it is
--- a permit. `plans[i]` is 'stays', 'passes' or nil, as the arguments give it.
-local waited_for, plans = {unpack(KEYS)}, {}
+-- `subjects[i]` is the name under which the waiters and watchers of KEYS[i] are listed: the key, or its pool if it is a
+-- permit. `plans[i]` and `pools[i]` are as the arguments give them, or nil.
+local subjects, plans, pools = {unpack(KEYS)}, {}, {}
 for at = count + 5, #ARGV, 4 do
-  local i, pool = tonumber(ARGV[at]), ARGV[at + 3]
-  waited_for[i], plans[i] = pool ~= '' and pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
+  local i = tonumber(ARGV[at])
+  local size, permits, pool = string.match(ARGV[at + 3], '^(%d+):(%d+):(.*)$')
+  subjects[i], plans[i] = pool or KEYS[i], ARGV[at + 1] ~= '' and ARGV[at + 1] or nil
+  pools[i] = pool and {last = i + size - 1, permits = tonumber(permits)}
   if ARGV[at + 2] == '1' then
     redis.call('DEL', PAYLOAD .. ARGV[i + 3])
+  end
+end
+
+local vacant_in
+if next(pools) then
+  --include vacancies
+
+  for first, pool in pairs(pools) do
+    local freed = {}
+    for i = first, pool.last do
+      freed[#freed + 1] = (not values[i] or values[i] == ARGV[i + 3]) and KEYS[i] or nil
+    end
+    mark_permits(subjects[first], freed, VACANT)
+  end
+  vacant_in = function(pool, permits)
+    return count_letters(map_of(pool, permits), VACANT)
   end
 end
 
 -- The queue of KEYS[i] is at `i`. If any name is watched, its watchers are at `count + i`.
 local lists = {}
 for i = 1, count do
-  lists[i] = QUEUE .. waited_for[i]
+  lists[i] = QUEUE .. subjects[i]
 end
 for i = 1, is_watched and count or 0 do
-  lists[count + i] = WATCHERS .. waited_for[i]
+  lists[count + i] = WATCHERS .. subjects[i]
 end
 if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
+  --include clock
   --include notices
   --include tickets
   --include queue
+  --include turns
 
-  -- Wakes whoever could take the key as it is now. GET fails on a key of another type, which nobody can take.
-  local function wake_if_open(queue, key)
-    local value = redis.pcall('GET', key)
-    if not value or value == MARKER then
-      wake(queue, value == MARKER)
+  -- Wakes whoever could take what is free now. GET fails on a key of another type, which nobody can take.
+  local function wake(i, caller)
+    local room
+    if not pools[i] then
+      room = room_of_lock(redis.pcall('GET', KEYS[i]))
+    elseif redis.call('EXISTS', lists[i]) == 1 then
+      room = room_of_pool(vacant_in(subjects[i], pools[i].permits))
+    end
+    if room and not is_used_up(room) then
+      share_out(subjects[i], room, caller)
     end
   end
 
-  local tickets, gave_back = {}, {}
+  local function first_wants_several(subject)
+    local first = ''
+    walk(subject, function(ticket)
+      first = ticket
+      return STOP
+    end)
+    return count_of(first) > 1
+  end
+
+  local tickets = {}
   for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
-    local i = tonumber(index)
-    tickets[i], gave_back[i] = ticket, plans[i] == 'stays' and (not letters or letters[i] == 'y')
-    -- This node granted the claim, and so removed the ticket, but the caller won no quorum and goes on waiting. Its
-    -- ticket is queued again as it gives the key back.
-    if gave_back[i] then
-      enqueue(lists[i], tickets[i])
-    end
+    tickets[tonumber(index)] = ticket
+  end
+  local function stays(i)
+    return plans[i] and plans[i] ~= 'passes'
+  end
+  local function gave_back(i)
+    return stays(i) and (not letters or letters[i] == 'y')
   end
   for i = 1, count do
-    local queue, ticket = lists[i], tickets[i] or ''
-    if plans[i] ~= 'stays' then
-      dequeue(queue, ticket)
+    -- This node granted the claim, and so removed the ticket, but the caller won no quorum and goes on waiting. Its
+    -- ticket is queued again as it gives the key back, before any other release of the batch wakes a younger one.
+    if gave_back(i) then
+      local waiter = parse_waiter(plans[i])
+      keep_alive(tickets[i], waiter)
+      enqueue(subjects[i], tickets[i], waiter, true, false)
+    end
+  end
+
+  local i = 1
+  while i <= count do
+    if not stays(i) then
+      dequeue(subjects[i], tickets[i] or '')
       -- With 'passes', nobody is woken here: the client's next claim wakes the first waiter if that is older. But a
       -- claim does not wake a ticket for several names, so such a ticket is woken now.
-      if plans[i] ~= 'passes' or count_of(ticket_at(queue, 0) or '') > 1 then
-        wake_if_open(queue, KEYS[i])
+      if plans[i] ~= 'passes' or first_wants_several(subjects[i]) then
+        wake(i)
       end
-    elseif gave_back[i] and blocker(queue, ticket, is_reader(ticket), 1) then
-      -- A caller that gives a key back wakes the first waiter only if that is older than itself. Otherwise, while a
-      -- holder has a bare quorum, waiters would take the other nodes in turn and wake each other for ever.
-      wake_if_open(queue, KEYS[i])
+    elseif gave_back(i) then
+      -- A caller that gives a key back wakes only those that are older than itself. Otherwise, while a holder has a
+      -- bare quorum, waiters would take the other nodes in turn and wake each other for ever.
+      wake(i, {ticket = tickets[i], has_changed_room = true})
     end
     if is_watched then
-      tell_watchers(waited_for[i])
+      tell_watchers(subjects[i])
     end
+    i = (pools[i] and pools[i].last or i) + 1
   end
 end
 return letters and table.concat(letters) or string.rep('y', count)

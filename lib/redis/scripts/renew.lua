@@ -12,6 +12,7 @@
 -- Defines and returns the function that renews any key, in any state. Defining it takes time, so that is put off until
 -- the loop below meets a key that its fast paths cannot renew.
 local function define_renew()
+  --include clock
   --include readers
   --include records
   --include keep

@@ -7,8 +7,17 @@
 
 --include common
 --include index
+--include clock
 --include readers
 --include records
+
+-- The stored map of a pool must not go on showing a record that has been dropped.
+local function forget_map(key)
+  local start = SIDE .. '@permit@'
+  if string.sub(key, 1, #start) == start then
+    redis.call('DEL', SIDE .. '@vacancies@' .. string.match(key, '^.*:'))
+  end
+end
 
 allow_writes_when_full()
 for at = 5, #ARGV, 4 do
@@ -17,6 +26,7 @@ for at = 5, #ARGV, 4 do
   -- time is stored only on the very version that was watched.
   if record and watched == '' and tonumber(record.version) <= version then
     drop_record(record)
+    forget_map(record.key)
   elseif record and watched ~= '' and record.start and tonumber(record.version) == version then
     if tonumber(watched) > tonumber(record.watched) then
       write_record(record.key, record.reading, record.start .. ' ' .. watched, record)

@@ -14,6 +14,7 @@
 
 --include common
 --include index
+--include clock
 --include readers
 --include records
 --include keep

@@ -1,15 +1,15 @@
 -- Reports a page of the records that have missed a renewal, for the caller to watch. It drops none, since the index
 -- goes by wall clocks.
 --
--- KEYS: keys whose records the caller wants in any case.
--- ARGV: the words of common.lua; the caller's wall clock; the longest span; the two arguments of `keep_pace`.
--- Returns the pace; 1 if the next page should follow soon, or else 0; the overdue records; and those of KEYS.
+-- ARGV: the words of common.lua; the caller's wall clock; the longest span; the two arguments of `keep_pace`; and the
+--       two of `keep_seat`, of which the first is empty if the caller has kept its seat lately.
+-- Returns the pace, or 0 for a caller without a seat; 1 if the next page should follow soon, or else 0; and the overdue records.
 
 --include common
+--include clock
 --include pace
 
-local PAGE = 500
-local MAX_READERS = 100
+local PAGE = 160
 
 -- If at most this many entries are due, they stay due, so that every client watches them and none depends on another.
 -- If there are more, they are postponed, so that other clients get other entries and share the work after a large
@@ -18,9 +18,12 @@ local FEW = 8
 
 -- After a page of more than FEW entries, no client gets another page for this many milliseconds. A busy node makes
 -- renewals late, and if every client then read those leases, the node would have even less time to catch up.
-local REST, RESTING = 80, SIDE .. '@resting@'
+local REST, RESTING = 25, SIDE .. '@resting@'
 
 local pace = keep_pace(ARGV[6], ARGV[7])
+if pace > 0 and ARGV[8] ~= '' and not keep_seat(ARGV[8], tonumber(ARGV[9])) then
+  pace = 0
+end
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
 local entries = {}
 -- A rest with more than REST left was set before this node's clock stepped back, and is ignored.
@@ -34,7 +37,7 @@ if rest_left <= 0 or rest_left > REST then
     entries[#entries + 1] = entry
   end
 end
-if #entries + #KEYS == 0 then
+if #entries == 0 then
   return {pace, 0}
 end
 
@@ -55,7 +58,7 @@ end
 -- key, since the index lists healthy leases as due when the clients' clocks differ. A lease is renewed when two thirds
 -- of its span are left, so it is overdue with less than 65%.
 local function time_until_overdue(record)
-  if not has_key(record) then
+  if not note_keys({record}, redis.pcall('GET', record.key))[1].has_key then
     return 0
   end
   local left = record.reading and redis.call('ZMSCORE', readers_of(record.key), record.token)[1] - node_time() or
@@ -86,12 +89,6 @@ if #entries > FEW then
   redis.call('SET', RESTING, '1', 'PX', REST)
 end
 
-local asked_for = {}
-for _, key in ipairs(KEYS) do
-  if #asked_for < PAGE then
-    report_records(asked_for, records_against(key, false, MAX_READERS))
-  end
-end
 -- A full page asks for the next one soon, unless half of it was healthy. Clients whose clocks differ find each other's
 -- live leases due again and again, and would otherwise sweep without a pause.
-return {pace, #entries == PAGE and healthy < PAGE / 2 and 1 or 0, report_records({}, overdue), asked_for}
+return {pace, #entries == PAGE and healthy < PAGE / 2 and 1 or 0, report_records({}, overdue)}

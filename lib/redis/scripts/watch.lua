@@ -1,41 +1,52 @@
--- Reports the holders of one name, and has a watcher told of the next change.
+-- Reports a page of the holders of one name, and has a watcher told of the next change.
 --
 -- ARGV: as entries.lua expects; the watcher's ticket, or nothing; how many permits to read beside all the holders of
 --       the lock, or nothing for a writer's key alone.
+-- The first page of a watcher has the number of the name's watchers among its rows.
 
 --include common
+--include clock
 --include readers
 --include records
---include keep
+--include vacancies
+--include rows
 --include entries
 
 local WATCH_LIFE = 3000
-local MAX_WATCHERS = 1000
+local MAX_WATCHERS = 500
 
-local function add_watcher(key, ticket)
-  local watchers = WATCHERS .. key
-  local now = drop_expired(watchers)
-  if redis.call('ZCARD', watchers) < MAX_WATCHERS then
-    redis.call('ZADD', watchers, string.format('%.0f', now + WATCH_LIFE), ticket)
-    redis.call('PEXPIRE', watchers, WATCH_LIFE)
-    redis.call('SET', WATCHED, '1', 'PX', WATCH_LIFE)
+-- Adds the ticket to a set of watchers, if that has room. Returns its size before.
+local function add_to(set, ticket)
+  local now = drop_expired(set)
+  local size = redis.call('ZCARD', set)
+  if size < MAX_WATCHERS then
+    redis.call('ZADD', set, string.format('%.0f', now + WATCH_LIFE), ticket)
+    redis.call('PEXPIRE', set, WATCH_LIFE)
   end
+  return size
 end
 
-local ticket, permits = ARGV[7], tonumber(ARGV[8])
-if ticket ~= '' then
-  add_watcher(prefix .. wanted, ticket)
+local key, ticket, permits = prefix .. wanted, ARGV[7], tonumber(ARGV[8])
+if ticket ~= '' and cursor == '' then
+  add_to(WATCHERS .. key, ticket)
+  if permits and permits > 0 then
+    add_to(WATCHERS .. pool, ticket)
+  end
+  redis.call('SET', WATCHED, '1', 'PX', WATCH_LIFE)
+  -- A notice takes a watcher out of those two sets. The audience has them all, so that each can limit its own share.
+  rows[2] = add_to(SIDE .. '@audience@' .. key, ticket)
 end
 if permits then
-  if ticket ~= '' and permits > 0 then
-    add_watcher(pool, ticket)
-  end
-  report_lock_and_permits(100, permits)
-  return rows
+  return report_parts({function()
+    report_key_in_brief(key, '')
+    report_lone_records(key, '', nil, 100)
+  end, function(from)
+    return permits > 0 and report_permits(map_of(pool, permits), from) or nil
+  end})
 end
 -- Without `permits`, the caller wants an election's leader. That is whoever has the key, even if another library set it
 -- with no expiry.
-local value, left = redis.pcall('GET', prefix .. wanted), redis.call('PTTL', prefix .. wanted)
+local value, left = redis.pcall('GET', key), redis.call('PTTL', key)
 if type(value) == 'string' and value ~= MARKER then
   report('w', left < 0 and WATCH_LIFE or left, 0, '', value)
 end
