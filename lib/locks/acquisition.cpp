@@ -64,12 +64,9 @@ void Acquisition::on_notice(Node node) {
   wake();
 }
 
-// The one before it may have told the nodes that another caller claims next, so it must.
-void Acquisition::on_first_in_line() {
-  if (phase_ == Phase::waiting) {
-    timer_.on_turn();
-    wake();
-  }
+void Acquisition::on_turn() {
+  timer_.on_turn();
+  wake();
 }
 
 // A caller that has just been refused waits for its notice. Otherwise, where readers and other clients' writers have
@@ -77,8 +74,7 @@ void Acquisition::on_first_in_line() {
 void Acquisition::on_room(std::vector<int> permits) {
   if (phase_ == Phase::waiting && !timer_.has_fresh_ticket()) {
     permits_.suggest(std::move(permits));
-    timer_.on_turn();
-    wake();
+    on_turn();
   }
 }
 

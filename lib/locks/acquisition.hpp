@@ -43,7 +43,7 @@ class Acquisition : public Call, private LineMember {
 
   const Bid& wanted() const override { return attempts_.bid(); }
   Instant arrival() const override { return wait_.arrival(); }
-  void on_first_in_line() override;
+  void on_turn() override;
   void on_room(std::vector<int> permits) override;
   bool follow_release() override;
   void join_line_if_waiting();

@@ -57,7 +57,7 @@ bool decode_claim_pieces(const core::Batch& batch, const std::vector<Value>& val
   for (std::size_t index = 0; index < values.size(); ++index) {
     const KeyRange keys(batch, index);
     ClaimVote piece;
-    if (!decode_claim(bid, values[index], piece)) {
+    if (values[index].elements.size() != 1 || !decode_claim(bid, values[index].elements.front(), piece)) {
       return false;
     }
     if (piece.verdict == Verdict::yes && bid.kind == core::Kind::permit) {

@@ -26,7 +26,10 @@ Line& Lines::join(LineMember& caller) {
   auto& [key, line] = *lines_.try_emplace(key_).first;
   line.key = key;
   line.callers.push_back(caller);
-  ++line.size;
+  // The nodes must know that the ticket stands for more callers, or they would wake younger ones for their permits.
+  if (++line.size == 2 && caller.wanted().kind == Kind::permit) {
+    line.callers.front().on_turn();
+  }
   return line;
 }
 
@@ -38,7 +41,8 @@ void Lines::leave(LineMember& caller, Line& line) {
     key_ = line.key;
     lines_.erase(key_);
   } else if (was_first) {
-    line.callers.front().on_first_in_line();
+    // The one that leaves may have told the nodes that another caller claims next.
+    line.callers.front().on_turn();
   }
 }
 

@@ -20,8 +20,8 @@ class LineMember : public Listed<LineMember> {
   virtual const Bid& wanted() const = 0;
   virtual Instant arrival() const = 0;
 
-  /// It has become the first in its line.
-  virtual void on_first_in_line() = 0;
+  /// It is the first in its line, and should claim at once.
+  virtual void on_turn() = 0;
 
   /// The first has been granted, and there is room for this caller too. A caller for permits is told which to ask for.
   virtual void on_room(std::vector<int> permits) = 0;

@@ -85,7 +85,7 @@ TEST_F(Blame, SparesDistantNodesAndPointsToWaitReady) {
   }
 }
 
-TEST_F(Blame, AsksAboutAKeyOnlyIfNoRecordExplainsIt) {
+TEST_F(Blame, APlainLockAsksWhyItWasRefusedAndAClaimIsToldAtOnce) {
   Client& client = join();
   for (core::Node node = 0; node < world.size(); ++node) {
     world.server(node).data().set("a", "data");
@@ -98,9 +98,11 @@ TEST_F(Blame, AsksAboutAKeyOnlyIfNoRecordExplainsIt) {
     world.server(node).data().del("a");
   }
   ASSERT_TRUE(finish(client.acquire(lock())).granted());
-  Call& held = client.acquire(lock());
-  EXPECT_EQ(time_to_finish(held), 2ms);
-  EXPECT_TRUE(says(held, "Try again later"));
+  for (const auto& [request, time] : {std::pair{lock(), 4ms}, {fenced_lock(), 2ms}}) {
+    Call& held = client.acquire(request);
+    EXPECT_EQ(time_to_finish(held), time);
+    EXPECT_TRUE(says(held, "It is held by host (pid 1) for another 3")) << held.error->message();
+  }
 }
 
 TEST_F(Blame, OneStrayDataKeyDoesNotMakeAHeldNameData) {

@@ -17,6 +17,7 @@ struct Traits {
   bool listens = true;         ///< False stands for an ACL without channels.
   bool ignores_guard = false;  ///< For this client alone.
   Duration wall_error{};       ///< By how much its wall clock is ahead.
+  Duration distance{};         ///< What it adds to the world's latency, each way.
   bool first_release = false;  ///< It knows no record, stamp or note, and its guard goes by `run_id` and uptime.
 
   // These replace the world's settings.

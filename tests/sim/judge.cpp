@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "protocol/keys.hpp"
+#include "protocol/weight.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
+#include "waiting/reservation.hpp"
 
 namespace redlock::sim {
 namespace {
@@ -244,6 +246,9 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
   }
   for (const core::Command& command : batch.commands) {
     const core::Bid& bid = *core::bid_of(command);
+    if (const auto* const claim = std::get_if<core::command::Claim>(&command); claim != nullptr && claim->is_poll) {
+      continue;
+    }
     const auto* const release = std::get_if<core::command::Release>(&command);
     const auto* const swap = std::get_if<core::command::Swap>(&command);
     tally.passed_on += release != nullptr && release->has_successor ? 1U : 0U;
@@ -270,8 +275,10 @@ void Judge::on_reply(core::Node node, const core::Command& command, const core::
     return;
   }
   count(tally.verdicts, *verdict);
-  // A refused claim or swap leaves nothing to clean up. A plain SET that is refused can still leave a record.
+  // A refused claim or swap leaves nothing to clean up, unless it went in pieces. A plain SET that is refused can
+  // still leave a record.
   if (verdict != Verdict::yes && verdict != Verdict::restored &&
+      core::Weight(command, world_.setup.config).keys_per_script == 0 &&
       (std::holds_alternative<core::command::Claim>(command) || std::holds_alternative<core::command::Swap>(command))) {
     if (Attempt* const attempt = find_attempt(*core::bid_of(command))) {
       attempt->owed.remove(node);
@@ -295,7 +302,8 @@ void Judge::check_expiry() {
       const Millis left(data.pttl(key));
       const auto is = [&](std::string_view kind) { return key.starts_with(keys::side_key(kind)); };
       const bool lasts = is(keys::floors) || is(keys::stamp) || is(keys::checks) || is(keys::index) || is(keys::record);
-      const Millis limit = is(keys::notes) || is(keys::note) || is(keys::pace) ? 3 * longest : longest;
+      const Millis usual = is(keys::notes) || is(keys::note) || is(keys::pace) || is(keys::seats) ? 3 * longest : longest;
+      const Millis limit = is(keys::queue) || is(keys::contended) ? 5s + core::Reservation::longest_span : usual;
       if (!lasts && (left < 0ms || (left > limit && !world_.conditions.node_clock_stepped()))) {
         fail("expiry", fmt::format("{} on n{} has a PTTL of {}", key, node, left.count()));
       }

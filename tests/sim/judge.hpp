@@ -24,7 +24,7 @@ struct Violation {
 struct Tally {
   std::array<std::uint64_t, 3> grants{};    ///< By `Kind`.
   std::array<std::uint64_t, 5> batches{};   ///< Those of several commands, by their place in `Command`.
-  std::array<std::uint64_t, 8> verdicts{};  ///< By `Verdict`.
+  std::array<std::uint64_t, 9> verdicts{};  ///< By `Verdict`.
   std::map<Errc, std::uint64_t> failures{};
   std::uint64_t lost_scripts = 0;  ///< Commands that a node did not run for that reason.
   std::uint64_t renewals = 0;

@@ -68,23 +68,18 @@ TEST_F(Load, ABurstOfAcquiresCostsNoLeaseAndIsServedInOrder) {
   EXPECT_TRUE(std::ranges::is_partitioned(calls, &Call::granted));
 }
 
-TEST_F(Load, ALargeSemaphoreWeighsMoreThanASet) {
-  expect_some_granted_and_the_rest_overloaded(
-      burst(500, {.kind = core::Kind::permit, .permits = 1000, .terms = terms}));
-}
-
 TEST_F(Load, AcquiresThatMayWaitAreAllServedAndStartTheirClockWhenTheyLeave) {
   const std::vector<Call*> calls =
-      burst(300, {.kind = core::Kind::permit, .permits = 1000, .wait = forever, .terms = terms});
-  world.run_for(5s);
+      burst(6000, {.wait = forever, .terms = terms});
+  world.run_for(2s);
   ASSERT_TRUE(std::ranges::all_of(calls, &Call::granted));
-  EXPECT_GT(calls.back()->ended, 2s);
+  EXPECT_GT(calls.back()->ended, 800ms);
   EXPECT_GT(calls.back()->valid_until - calls.back()->ended.value(), 900ms);
 }
 
 TEST_F(Load, AReleaseDoesNotWaitBehindAcquiresThatHaveNotLeft) {
   const std::vector<Call*> calls =
-      burst(300, {.kind = core::Kind::permit, .permits = 1000, .wait = forever, .terms = terms});
+      burst(3000, {.wait = forever, .terms = terms});
   const Time start = world.now();
   const Call& release = client.release(*held.front());
   world.run_for(5s);

@@ -94,7 +94,7 @@ NodePair::Words follow_cursor(Send send) {
     for (const Value& row : is_nested ? std::span(page[1].elements) : std::span(page).subspan(1)) {
       rows.push_back(row.text);
     }
-  } while (cursor != "0");
+  } while (cursor != "0" && !cursor.empty());
   std::ranges::sort(rows);
   return rows;
 }

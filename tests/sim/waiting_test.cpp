@@ -1,4 +1,9 @@
+#include <algorithm>
+#include <array>
+#include <iterator>
+
 #include "protocol/keys.hpp"
+#include "protocol/tokens.hpp"
 #include "sim/story.hpp"
 
 namespace redlock::sim {
@@ -162,6 +167,104 @@ TEST_F(Waiting, AFrozenWaiterCostsAtMostANoticeAndAPoll) {
   Call& next = queue_up(join());
   holder.release(lease);
   EXPECT_LE(time_to_finish(next), notice_and_poll);
+}
+
+TEST_F(Waiting, MoreDeadWaitersThanOneScriptCanDropCostNoMore) {
+  Client& holder = join();
+  Call& lease = queue_up(holder);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    for (int call = 0; call < 2000; ++call) {
+      const core::Ticket ticket{.arrival = world.server(node).time() - 2000 + call, .client = 1};
+      world.server(node).data().zadd(keys::side_key(keys::queue, "a"), ticket.arrival, ticket.text());
+    }
+  }
+  Call& next = queue_up(join());
+  holder.release(lease);
+  EXPECT_LE(time_to_finish(next), notice_and_poll);
+}
+
+TEST_F(Waiting, ADistantWaiterKeepsItsTurnAndCostsAtMostASecondIfItFreezes) {
+  world.setup.config.node_timeout = 1s;
+  Client& far = join({.distance = 300ms});
+  world.run_for(5s);
+  Client& holder = join();
+  Client& near = join();
+  for (const bool freezes : {false, true}) {
+    Call& lease = queue_up(holder);
+    Call& older = far.acquire(lock(30s, forever));
+    world.run_for(1s);
+    Call& younger = queue_up(near);
+    if (freezes) {
+      far.pause(1h);
+    }
+    holder.release(lease);
+    if (!freezes) {
+      EXPECT_TRUE(finish(older).granted());
+      EXPECT_FALSE(younger.ended);
+      far.release(older);
+    }
+    EXPECT_LE(time_to_finish(younger), 2s + round_trips);
+    finish(near.release(younger));
+  }
+}
+
+class Together : public Waiting, public ::testing::WithParamInterface<Kind> {
+ protected:
+  std::vector<Call*> ask(Client& client, int callers) {
+    core::Request request = lock(30s, 3s, GetParam());
+    request.permits = GetParam() == Kind::permit ? 200 : 0;
+    std::vector<Call*> calls;
+    while (std::ssize(calls) < callers) {
+      calls.push_back(&client.acquire(request));
+    }
+    return calls;
+  }
+};
+
+TEST_P(Together, AClientsCallersAreGrantedInThreeRoundTrips) {
+  Client& client = join({.distance = 29ms});
+  world.run_for(1s);
+  const std::vector<Call*> calls = ask(client, 150);
+  world.run_for(3 * 60ms);
+  EXPECT_TRUE(std::ranges::all_of(calls, &Call::granted));
+}
+
+TEST_P(Together, CallersOfSeveralClientsAreGrantedInAFewMore) {
+  std::vector<Call*> calls;
+  const std::array clients{&join(), &join(), &join(), &join()};
+  for (Client* client : clients) {
+    std::ranges::copy(ask(*client, 50), std::back_inserter(calls));
+  }
+  world.run_for(20 * 2ms);
+  EXPECT_TRUE(std::ranges::all_of(calls, &Call::granted));
+}
+
+INSTANTIATE_TEST_SUITE_P(Kind, Together, ::testing::Values(Kind::shared, Kind::permit));
+
+TEST_F(Waiting, ReadersOfOneClientDoNotPassAWriterThatCameBetweenThem) {
+  Client& holder = join();
+  Client& readers = join();
+  Call& lease = queue_up(holder);
+  const std::array early{&queue_up(readers, Kind::shared), &queue_up(readers, Kind::shared)};
+  queue_up(join());
+  const Call& late = queue_up(readers, Kind::shared);
+  holder.release(lease);
+  world.run_for(6ms);
+  EXPECT_TRUE(std::ranges::all_of(early, &Call::granted));
+  world.run_for(5s);
+  EXPECT_FALSE(late.ended);
+}
+
+TEST_F(Waiting, ReadersDoNotWakeEachOtherOnAVacantMinority) {
+  occupy({0, 1, 2}, 1h);
+  std::vector<Client*> readers;
+  while (readers.size() < 6) {
+    queue_up(*readers.emplace_back(&join()), Kind::shared);
+  }
+  world.run_for(10s);
+  for (Client* reader : readers) {
+    EXPECT_LT(reader->link(4).commands_sent(), 100U);
+  }
 }
 
 TEST_F(Waiting, AFrozenWriterCostsReadersNoMoreWhileOthersRead) {

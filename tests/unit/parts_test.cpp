@@ -108,7 +108,7 @@ TEST_F(Parts, OnlyTheCallerThatBecomesFirstInItsLineIsTold) {
   struct Caller final : LineMember {
     const Bid& wanted() const override { return bid; }
     Instant arrival() const override { return {}; }
-    void on_first_in_line() override { ++told; }
+    void on_turn() override { ++told; }
     void on_room(std::vector<int> /*permits*/) override {}
     bool follow_release() override { return true; }
     Bid bid{.names = {"a"}};

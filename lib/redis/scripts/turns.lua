@@ -94,7 +94,8 @@ local function share_out(subject, room, caller)
     room.free = has_room and room.is_pool and room.free - count or 0
     room.for_readers = has_room and reading
     ahead.ticket, ahead.life = ticket, life
-    return not caller and is_used_up(room) and STOP or GO_ON
+    -- The other callers of a ticket's client may be older than the next ticket. The last of them will wake that one.
+    return not caller and (is_used_up(room) or (room.is_pool and callers_in(life) > 1)) and STOP or GO_ON
   end)
   -- Older tickets may be among the unseen ones. Passing is out of order anyway, and refusing it could deadlock.
   if not is_complete and not is_passing then
