@@ -24,6 +24,12 @@ endforeach()
 target_link_libraries(bench_bystanders PRIVATE redlock::redlock)
 redlock_use_old_release(bench_bystanders_before 0.2.0 tests)
 
+file(GLOB sources CONFIGURE_DEPENDS fleet/*.cpp)
+add_executable(bench_fleet EXCLUDE_FROM_ALL ${sources})
+redlock_strict(bench_fleet)
+target_include_directories(bench_fleet PRIVATE .)
+target_link_libraries(bench_fleet PRIVATE fmt::fmt redlock_support redlock::redlock)
+
 set(adapters ${CMAKE_CURRENT_BINARY_DIR}/adapters)
 
 # The program that runs one contender's callers. The harness looks for it in adapters/, beside itself.

@@ -61,7 +61,7 @@ struct LockReport {
 };
 
 /// Reads the lock and the semaphore of this name, with up to 10,000 readers and 10,000 waiters of each. It takes a
-/// round for every 300 of them, so it blocks no node. It reports even without a quorum.
+/// round for every hundred or so, so it blocks no node. It reports even without a quorum.
 /// Fails with `invalid_argument` for a name that `acquire` would refuse.
 [[nodiscard]] REDLOCK_API Result<LockReport> inspect(const Client& client, std::string_view name);
 REDLOCK_API void async_inspect(const Client& client, std::string_view name, Callback<Result<LockReport>> callback);

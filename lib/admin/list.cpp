@@ -110,7 +110,7 @@ class Listing final : public QueryFor<std::vector<LockReport>> {
   std::size_t too_large_ = 0;
   core::Instant began_ = core::never;
   core::Instant give_up_at_ = core::never;
-  std::size_t last_step_ = 400'000;  ///< The limit on pages per node, enough for 100 million keys.
+  std::size_t last_step_ = 200'000;  ///< The limit on pages per node, enough for 100 million keys.
 };
 
 }  // namespace

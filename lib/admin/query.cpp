@@ -98,7 +98,7 @@ void Query::ask(Node node) {
 // After the last page, it makes `reply` the whole answer, and returns false.
 bool Query::asks_for_next_page(core::Round& round, Node node, core::Reply& reply) {
   // That is enough for all that `inspect` promises, and ends the answer of a faulty node.
-  constexpr std::size_t most_pages = 200;
+  constexpr std::size_t most_pages = 500;
   auto* const page = std::get_if<core::Page>(&reply);
   Pages& pages = pages_[node];
   if (page == nullptr || std::holds_alternative<core::command::Scan>(round.command)) {

@@ -2,20 +2,25 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <variant>
 
 namespace redlock::core {
 namespace {
 
-// All permits in turn, from a random one on, so that callers who choose at the same time rarely collide.
-std::vector<int> from_any(int permits, Entropy& entropy) {
+std::vector<int> all_of(int permits) {
   std::vector<int> all(static_cast<std::size_t>(permits));
   std::iota(all.begin(), all.end(), 0);
-  std::ranges::rotate(all, all.begin() + static_cast<std::ptrdiff_t>(entropy() % all.size()));
   return all;
+}
+
+// Makes the permits start from a random one of them, so that callers who choose at the same time rarely collide.
+void start_from_any(std::span<int> permits, Entropy& entropy) {
+  if (!permits.empty()) {
+    std::ranges::rotate(permits, permits.begin() + static_cast<std::ptrdiff_t>(entropy() % permits.size()));
+  }
 }
 
 std::vector<NodeSet> vacancies_in(const Round& round) {
@@ -35,7 +40,11 @@ std::vector<NodeSet> vacancies_in(const Round& round) {
 }  // namespace
 
 void PermitChoice::fill(Bid& bid, Entropy& entropy) {
-  std::vector<int> chosen = next_.empty() ? from_any(bid.permits, entropy) : std::exchange(next_, {});
+  std::vector<int> chosen = std::exchange(next_, {});
+  if (chosen.empty()) {
+    chosen = all_of(bid.permits);
+    start_from_any(chosen, entropy);
+  }
   chosen.resize(bid.places->size());
   std::ranges::sort(chosen);
   bid.places = std::move(chosen);
@@ -53,16 +62,15 @@ bool PermitChoice::choose_again(const Round& round, std::size_t count, Entropy& 
   for (const int permit : failed_) {
     vacant_on(permit) = {};
   }
-  std::multimap<std::size_t, int, std::greater<>> by_votes;
-  for (const int permit : from_any(bid.permits, entropy)) {
-    by_votes.emplace(votes_for(permit), permit);
-  }
+  std::vector<int> by_votes = all_of(bid.permits);
+  std::ranges::stable_sort(by_votes, std::greater{}, votes_for);
+  start_from_any(std::ranges::equal_range(by_votes, votes_for(by_votes.front()), std::greater{}, votes_for), entropy);
   // A node grants all or none, so the permits must be vacant on the same nodes.
   // A node that has granted the claim has not said which others are vacant, so any may be.
   NodeSet common = round.votes.voted();
   const NodeSet unknown = round.votes.pending() | round.votes.said(Verdict::yes);
   next_.clear();
-  for (const auto& [votes, permit] : by_votes) {
+  for (const int permit : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
     if (next_.size() < count && !with_it.empty() &&
         round.votes.quorum().is_met_by(with_it | unknown)) {
@@ -76,11 +84,12 @@ bool PermitChoice::choose_again(const Round& round, std::size_t count, Entropy& 
 
 std::vector<int> permits_left(const Round& round, Entropy& entropy) {
   const std::vector<NodeSet> vacancies = vacancies_in(round);
-  std::vector<int> left = from_any(round.bid().permits, entropy);
+  std::vector<int> left = all_of(round.bid().permits);
   std::erase_if(left, [&](int permit) {
     return std::ranges::binary_search(*round.bid().places, permit) ||
            !round.votes.quorum().is_met_by(vacancies[static_cast<std::size_t>(permit)]);
   });
+  start_from_any(left, entropy);
   return left;
 }
 

@@ -34,6 +34,9 @@ struct Batch {
   /// Otherwise it is 0.
   std::size_t keys_per_script = 0;
 
+  /// The encoder makes a batch of each of those *pieces*, and sets this in all but the first.
+  bool is_later_piece = false;
+
   template <class C>
   bool is() const {
     return std::holds_alternative<C>(commands.front());

@@ -35,7 +35,7 @@ struct Config {
   std::size_t window = 4096;
 
   /// The most that one call of a script may weigh, in the units of `Weight`. It keeps a script well under 5 ms.
-  std::size_t script_weight = 128;
+  std::size_t script_weight = 256;
 
   Quorum quorum() const { return Quorum(nodes.size()); }
 

@@ -15,12 +15,24 @@ std::size_t work_for(const Bid& bid, std::size_t per_key) {
 }
 
 // Lua copies and hashes a name several times, so a long one weighs more.
-constexpr std::size_t bytes_per_unit = 256;
+constexpr std::size_t name_bytes_per_unit = 64;
+constexpr std::size_t payload_bytes_per_unit = 512;
+
+// A survey reads this many permits in the time of one unit.
+constexpr std::size_t permits_per_unit = 7;
 
 std::size_t size_of(const std::string& name) { return name.size(); }
 
-// A survey reads this many permits in the time of one unit.
-constexpr std::size_t permits_per_unit = 20;
+std::size_t weight_of_key(const Command& command, const Bid& bid) {
+  const bool is_shared = bid.kind == Kind::shared;
+  if (std::holds_alternative<command::Renew>(command)) {
+    return is_shared || !bid.payload.empty() ? 8 : 2;
+  }
+  if (std::holds_alternative<command::Release>(command)) {
+    return is_shared ? 8 : 3;
+  }
+  return is_shared || !bid.ticket.empty() ? 9 : 6;
+}
 
 }  // namespace
 
@@ -44,17 +56,15 @@ std::size_t work_of(const Command& command) {
 Weight::Weight(const Command& command, const Config& config) {
   const Bid* const bid = bid_of(command);
   if (bid == nullptr || std::holds_alternative<command::Set>(command)) {
-    total = 1;
+    total = 2;
     return;
   }
   const std::size_t longest = std::ranges::max_element(bid->names, {}, size_of)->size() + config.key_prefix.size();
-  const bool is_renewal = std::holds_alternative<command::Renew>(command);
-  const bool is_light = is_renewal || std::holds_alternative<command::Release>(command);
   // A reader or a caller for permits may have to look through the front of its queue, and may wake all of that.
-  const bool has_company = bid->kind != Kind::exclusive && !is_renewal;
-  const std::size_t per_key = (is_light && bid->kind != Kind::shared ? 1 : 2) + (longest / bytes_per_unit);
-  const std::size_t once = (has_company ? 3 + (static_cast<std::size_t>(bid->permits) / permits_per_unit) : 0) +
-                           (bid->payload->size() / (4 * bytes_per_unit));
+  const bool has_company = bid->kind != Kind::exclusive && !std::holds_alternative<command::Renew>(command);
+  const std::size_t per_key = weight_of_key(command, *bid) + (longest / name_bytes_per_unit);
+  const std::size_t once = (has_company ? 6 + (static_cast<std::size_t>(bid->permits) / permits_per_unit) : 0) +
+                           (bid->payload->size() / payload_bytes_per_unit);
   total = once + (per_key * bid->key_count());
   if (total > config.script_weight && bid->key_count() > 1) {
     keys_per_script = std::max<std::size_t>((config.script_weight - std::min(once, config.script_weight)) / per_key, 1);

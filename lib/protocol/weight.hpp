@@ -13,7 +13,7 @@ namespace redlock::core {
 std::size_t work_of(const Command& command);
 
 /// The longest that a command of locks can keep its script running, as when every name has waiters. A unit is about
-/// 20 microseconds.
+/// 12 microseconds.
 struct Weight {
   Weight(const Command& command, const Config& config);
 

@@ -20,7 +20,7 @@ class Sweeper {
   static constexpr Millis pause{20};
 
   /// The pause after a page that was full of dead holders. It outlasts the rest that sweep.lua gives the node.
-  static constexpr Millis page_pause{27};
+  static constexpr Millis page_pause{14};
 
   /// However short the leases are, sweeps come no faster than this for their sake.
   static constexpr Millis fastest_pace{50};

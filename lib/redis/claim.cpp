@@ -37,7 +37,7 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
   const std::string_view poll = first.is_poll ? "?" : "";
   if (bid->kind == core::Kind::permit) {
     const std::string_view successor = Encoder::flag(first.has_successor);
-    encoder.add_pool(fmt::format("{}p{}:{}:{}:", poll, bid->places->size(), bid->permits, successor), *bid, "");
+    encoder.add_pool(fmt::format("{}p{}:{}:{}{}:", poll, bid->places->size(), bid->permits, successor, Encoder::flag(encoder.batch.is_later_piece)), *bid, "");
   } else {
     out.join({poll, bid->kind == core::Kind::shared ? "r" : std::to_string(bid->names.size())});
   }

@@ -98,7 +98,7 @@ core::Batch piece_of(const core::Batch& batch, std::size_t index) {
       .may_have_records = whole.may_have_records,
       .payload = whole.payload});
 
-  core::Batch piece{.to = batch.to, .listening = batch.listening, .commands = batch.commands, .rules = batch.rules};
+  core::Batch piece{.to = batch.to, .listening = batch.listening, .commands = batch.commands, .rules = batch.rules, .is_later_piece = index > 0};
   std::visit(
       [&](auto& command) {
         if constexpr (requires { command.ballot; }) {

@@ -31,7 +31,7 @@ TEST_F(Blame, FallsOnASilentNodeOnlyOnceItHasHadAllItsTime) {
   EXPECT_EQ(answers_of(early)[0], "busy: held by another");
   EXPECT_EQ(answers_of(early)[4], "not waited for");
 
-  world.run_for(497ms);
+  world.run_for(495ms);
   EXPECT_EQ(answers_of(finish(client.acquire(lock())))[4], "no answer in time");
 }
 

@@ -336,12 +336,12 @@ TEST_F(DifferentialScripts, LetANodeRestAfterASweepOfMoreThanAFewRecords) {
     return run_one(command::Sweep{.longest_span = Millis(60'000)}, rules).overdue.size();
   };
   EXPECT_EQ(count_overdue(8), 8U);
-  EXPECT_EQ(count_overdue(161), 160U);
-  nodes.pass(Millis(24));
+  EXPECT_EQ(count_overdue(81), 80U);
+  nodes.pass(Millis(11));
   EXPECT_EQ(count_overdue(0), 0U);
   nodes.pass(Millis(2));
   EXPECT_EQ(count_overdue(0), 9U);
-  EXPECT_EQ(nodes.command({"PTTL", side_key(keys::resting)}).integer, 25);
+  EXPECT_EQ(nodes.command({"PTTL", side_key(keys::resting)}).integer, 12);
   nodes.compare_data();
 
   // A clock that steps back makes the rest seem long.

@@ -280,16 +280,16 @@ TEST_F(Sweeps, ReadALargeCrashOnePageAtATime) {
   Client& bystander = join();
   ASSERT_TRUE(finish(bystander.acquire(lock(30s, 1min))).granted());
   Client& holder = join();
-  for (int name = 0; name < 400; ++name) {
+  for (int name = 0; name < 200; ++name) {
     holder.acquire({.names = {std::to_string(name)}, .wait = 1s, .terms = {.ttl = 30s}});
   }
   world.run_for(1s);
   holder.crash();
   ASSERT_TRUE(world.run_until([&] { return pages == world.size(); }, 15s));
   for (std::size_t page = 2; page <= 3; ++page) {
-    world.run_for(20ms);
+    world.run_for(11ms);
     EXPECT_EQ(pages, (page - 1) * world.size());
-    world.run_for(10ms);
+    world.run_for(5ms);
     EXPECT_EQ(pages, page * world.size());
   }
 }

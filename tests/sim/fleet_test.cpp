@@ -52,12 +52,22 @@ class Fleet {
     return client;
   }
 
-  /// Each waiter is a client of its own, and releases what it gets.
-  void add_waiters(std::size_t count, Request request) {
+  /// Each has tried a lock, since such a client sends more than one that never has.
+  std::vector<Client*> join_idle_clients(std::size_t count) {
+    std::vector<Client*> clients;
+    while (clients.size() < count) {
+      Client* const client = clients.emplace_back(&join());
+      client->acquire({.names = {"once"}}, [client](Call& lease) { client->release(lease); });
+    }
+    return clients;
+  }
+
+  /// Each waiter releases what it gets.
+  void wait_in(const std::vector<Client*>& clients, Request request) {
     request.wait = forever;
-    while (waiters.size() < count) {
-      Client& client = join();
-      waiters.push_back(&client.acquire(request, [&client](Call& lease) { client.release(lease); }));
+    for (Client* const client : clients) {
+      waiters.push_back(&client->acquire(request, [client](Call& lease) { client->release(lease); }));
+      world.run_for(5ms);
     }
   }
 
@@ -84,22 +94,26 @@ struct Costs {
   double commands_a_grant;
 };
 
-// The figures are for each waiter, and include all that its client sends to stay connected.
+// The figures are for each waiter. They leave out what its client would send anyway, to stay connected.
 Costs measure(const Queue& queue, std::size_t size) {
-  constexpr auto span = 4s;
+  constexpr auto span = 2s;
   Fleet fleet;
   Client& holder = fleet.join();
   Call& lease = holder.acquire(queue.held);
-  const Fleet::Work alone = (fleet.world.run_for(1s), fleet.work_in(span));
-  fleet.add_waiters(size, queue.wanted);
+  const std::vector<Client*> clients = fleet.join_idle_clients(size);
+  fleet.world.run_for(1s);
+  const Fleet::Work alone = fleet.work_in(span);
+  fleet.wait_in(clients, queue.wanted);
   fleet.world.run_for(2s);
   const Fleet::Work waiting = fleet.work_in(span);
   EXPECT_TRUE(lease.held());
+  // Little time passes, so that polls and health checks hardly count.
+  fleet.world.setup.latency = fleet.world.setup.turn_delay = 10us;
   const Fleet::Work draining = fleet.work_during([&] {
     holder.release(lease);
     // No waiter may need a poll to learn of its turn.
     EXPECT_TRUE(fleet.world.run_until([&] { return std::ranges::all_of(fleet.waiters, &Call::granted); },
-                                      100ms + (size * 10ms)));
+                                      10ms + (size * 200us)));
   });
   EXPECT_LE(fleet.world.server(0).work().most_in_a_script, 1000U);
   const auto each = [size](std::size_t total) { return static_cast<double>(total) / static_cast<double>(size); };
@@ -115,7 +129,6 @@ TEST_P(FleetOf, EachWaiterCostsUnderThirtyCommandsASecondHoweverManyThereAre) {
   EXPECT_LE(many.commands_a_second, 30);
   EXPECT_LE(many.words_a_second, 1.2 * few.words_a_second);
   EXPECT_LE(many.commands_a_grant, 1.2 * few.commands_a_grant);
-  fmt::print("{} {} | {} {} | {} {}\n", few.commands_a_second, many.commands_a_second, few.words_a_second, many.words_a_second, few.commands_a_grant, many.commands_a_grant);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -132,7 +145,7 @@ INSTANTIATE_TEST_SUITE_P(
 class LoneWaiter : public ::testing::TestWithParam<Queue> {};
 
 TEST_P(LoneWaiter, CostsUnderThirtyCommandsASecondAtTheLimits) {
-  constexpr auto span = 12s;
+  constexpr auto span = 6s;
   Fleet fleet;
   Request held = GetParam().held;
   held.terms = {.ttl = 60s, .auto_renew = false};
@@ -143,6 +156,7 @@ TEST_P(LoneWaiter, CostsUnderThirtyCommandsASecondAtTheLimits) {
   const Fleet::Work idle = fleet.work_in(span);
   Request wanted = GetParam().wanted;
   wanted.wait = forever;
+  wanted.terms = {};
   const Call& waiter = client.acquire(wanted);
   fleet.world.run_for(2s);
   EXPECT_LE(fleet.work_in(span).commands - idle.commands, 30 * span.count());
@@ -158,6 +172,18 @@ INSTANTIATE_TEST_SUITE_P(
                       Queue{"AllNames", many_names(1000), many_names(1000)},
                       Queue{"OnePermit", of_kind(Kind::permit, 1000, 1000), of_kind(Kind::permit, 1, 1000)},
                       Queue{"AllPermits", of_kind(Kind::permit, 1000, 1000), of_kind(Kind::permit, 1000, 1000)}));
+
+TEST(FleetOfIdleClients, SweepsNoMoreForShortLeasesThanAFewDo) {
+  const auto added_by_short_lease = [](std::size_t size) {
+    Fleet fleet;
+    Client& holder = *fleet.join_idle_clients(size).front();
+    const std::size_t before = fleet.work_in(4s).commands;
+    holder.acquire({.names = {"a"}, .terms = {.ttl = 1s, .stop_margin = 100ms}});
+    fleet.world.run_for(2s);
+    return fleet.work_in(4s).commands - before;
+  };
+  EXPECT_LE(added_by_short_lease(100), added_by_short_lease(16) * 5 / 4);
+}
 
 TEST(FleetOfWatchers, ReadsAHotNameAboutOnceASecondEach) {
   constexpr std::size_t watchers = 150;

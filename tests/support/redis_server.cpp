@@ -1,6 +1,7 @@
 #include "support/redis_server.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -58,11 +59,12 @@ void RedisServer::stamp_long_ago(const std::string& key_prefix) const {
 }
 
 long long RedisServer::count_lock_keys() const {
-  return std::ranges::count_if(command({"KEYS", "*"}).elements, [](const RedisReply& key) {
-    return !key.text.ends_with("__redlock__:stamp") && !key.text.ends_with("__redlock__:floors") &&
-           !key.text.ends_with("__redlock__:checks") && !key.text.ends_with("__redlock__:pace") &&
-           !key.text.ends_with("__redlock__:resting") && !key.text.ends_with("__redlock__:watched") &&
-           key.text.find("__redlock__:note") == std::string::npos;
+  constexpr std::array hints{"stamp",   "floors", "checks", "pace",       "seats",
+                             "resting", "watched", "note",  "contended:", "vacancies:"};
+  return std::ranges::count_if(command({"KEYS", "*"}).elements, [&](const RedisReply& key) {
+    return std::ranges::none_of(hints, [&](const char* hint) {
+      return key.text.find(std::string("__redlock__:") + hint) != std::string::npos;
+    });
   });
 }
 

@@ -9,7 +9,7 @@
 --   waiter    how a caller waits if it is refused, as `parse_waiter` reads it
 --   waits_at  the only key in whose queue it waits, or nothing for all of its keys
 --   shape     the number of exclusive keys, 'r' for a reader, or for permits
---             "p<count>:<permits>:<1 if another caller of the client is next>:<pool>".
+--             "p<count>:<permits>:<1 if another claim of the client is next><1 for a later piece>:<pool>".
 --             A '?' in front makes it a poll, which takes nothing, and only asks whether a claim could be granted.
 --   ending    the text of each record after its token
 --   due       when the index should list its records as overdue
@@ -46,13 +46,13 @@ local function define_claim()
   return function(bid, shape)
     bid.is_poll = string.byte(shape) == string.byte('?')
     shape = bid.is_poll and string.sub(shape, 2) or shape
-    local count, permits, successor, pool = string.match(shape, '^p(%d+):(%d+):(%d):(.*)$')
+    local count, permits, successor, later, pool = string.match(shape, '^p(%d+):(%d+):(%d)(%d):(.*)$')
     bid.last, bid.reading = bid.first + (tonumber(count or shape) or 1) - 1, shape == 'r'
     if not pool then
       return claim_keys(bid)
     end
     claim_permits = claim_permits or define_claim_permits()
-    return claim_permits(bid, tonumber(permits), pool, successor == '1')
+    return claim_permits(bid, tonumber(permits), pool, successor == '1', later == '1')
   end
 end
 

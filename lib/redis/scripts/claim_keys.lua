@@ -89,7 +89,8 @@ local function is_in_use(bid)
 end
 
 local function claim_keys(bid)
-  local in_use = is_in_use(bid)
+  -- A waiter's claim for one key has failed on the fast path already, unless it has a payload.
+  local in_use = (bid.first == bid.last and bid.ticket ~= '' and not bid.reading) or is_in_use(bid)
   if in_use then
     local refusal, looks = refusal_of(bid)
     if refusal and bid.ticket ~= '' then

@@ -51,7 +51,8 @@ local function grant_permits(bid, pool, keys)
   tell_watchers(pool)
 end
 
-local function claim_permits(bid, permits, pool, has_successor)
+-- A later piece of a claim goes by the map that the first has used, and leaves the records to that one.
+local function claim_permits(bid, permits, pool, has_successor, is_later_piece)
   local keys = {unpack(KEYS, bid.first, bid.last)}
   local count = bid.is_poll and count_of(bid.ticket) or #keys
   local can_take = not bid.is_poll and are_vacant(keys)
@@ -68,7 +69,7 @@ local function claim_permits(bid, permits, pool, has_successor)
   local room = room_of_pool(vacant)
   local ahead = share_out(pool, room, bid)
   -- The stored map misses a permit that has expired, or that an older release has freed. The first waiter must not.
-  if not is_fresh and ahead.is_queued and ahead.count == 0 and vacant < count then
+  if not is_fresh and not is_later_piece and ahead.is_queued and ahead.count == 0 and vacant < count then
     map, is_fresh = survey(pool, permits), true
     vacant = count_letters(map, VACANT)
     room = room_of_pool(vacant)
@@ -107,5 +108,6 @@ local function claim_permits(bid, permits, pool, has_successor)
   else
     refusal.verdict, refusal.time = ahead.count == 0 and NO or QUEUED, ahead.count == 0 and left or -1
   end
-  return reply_of(refusal, records_in(pool, map, most_records_for(ahead), is_fresh and ahead.count == 0))
+  local most_records = is_later_piece and 0 or most_records_for(ahead)
+  return reply_of(refusal, records_in(pool, map, most_records, is_fresh and ahead.count == 0))
 end

@@ -7,8 +7,13 @@ local prefix, wanted, cursor = ARGV[4], ARGV[5], ARGV[6]
 local pool = SIDE .. '@permit@' .. wanted .. ':'
 local rows = {''}
 
--- How many more entries this page has time to look at.
-local page_left = 300
+-- How many more entries this page has time to look at. One with a long key counts as several.
+local PAGE = 150
+local page_left = PAGE
+
+local function spend(entries, key)
+  page_left = page_left - entries * (1 + #key / 512)
+end
 
 local function report(kind, time, permit, name, text)
   rows[#rows + 1] = row_of(kind, time, permit, name, text)
@@ -17,9 +22,9 @@ end
 -- Returns members of a sorted set with their scores, from the score `from` on, and then the score to go on from, if any
 -- may be left. Members move and leave between two pages, so their ranks would be no guide.
 local function page_by_score(set, from)
-  local limit = math.max(page_left, 1)
+  local limit = math.ceil(page_left)
   local page = redis.call('ZRANGE', set, string.format('%.0f', from), '+inf', 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES')
-  page_left = page_left - #page / 2
+  spend(#page / 2, '')
   if #page < 2 * limit then
     return page
   end
@@ -49,7 +54,7 @@ end
 local function report_key(key, name, permit)
   local left = redis.call('PTTL', key)
   local value = left >= 0 and redis.pcall('GET', key)
-  page_left = page_left - 1
+  spend(1, key)
   if left == -1 then
     report('d', 0, 0, name, '')
   elseif left >= 0 and value ~= MARKER then
@@ -62,7 +67,7 @@ end
 local function report_key_in_brief(key, name, permit)
   if report_key(key, name, permit) then
     local readers = redis.call('ZRANGE', readers_of(key), -100, -1, 'WITHSCORES')
-    page_left = page_left - #readers / 2
+    spend(#readers / 2, name)
     report_readers(readers, name)
   end
 end
@@ -77,21 +82,29 @@ local function report_lone_records(key, name, permit, limit, skip)
       report(record.reading and 'R' or permit and 'P' or 'W', left, permit or 0, name, record.token)
     end
   end
-  page_left = page_left - #records
+  spend(#records, key)
   return #records
 end
 
--- Reports the permits that the map shows to be in use, from the number `from` on. Returns the number to go on from, if
--- the page is full.
-local function report_permits(map, from)
-  local at = string.find(map, '[^' .. VACANT .. ']', from + 1)
-  while at and page_left > 0 do
-    local key = pool .. (at - 1)
-    report_key(key, '', at - 1)
-    report_lone_records(key, '', at - 1, 1)
+-- Reports those of so many permits that are in use, from the number `from` on. Returns the number to go on from, if the
+-- page is full. `may_be_stale` allows the stored map to say which those are.
+local function report_permits(permits, from, may_be_stale)
+  -- Most names have no permit in use, and one page shows that. For the others, each page reads only a few.
+  local count = math.min(permits - from, math.floor(100000 / #pool), from > 0 and 200 or permits)
+  local map = may_be_stale and count == permits and map_of(pool, permits) or read_permits(pool, from, count)
+  local at = string.find(map, '[^' .. VACANT .. ']')
+  page_left = page_left - count / 10
+  while at do
+    local key = pool .. (from + at - 1)
+    report_key(key, '', from + at - 1)
+    report_lone_records(key, '', from + at - 1, 1)
+    if page_left <= 0 then
+      break
+    end
     at = string.find(map, '[^' .. VACANT .. ']', at + 1)
   end
-  return at and at - 1
+  local rest = from + (at or count)
+  return rest < permits and rest or nil
 end
 
 -- Runs the parts of a report in turn, from the cursor on, until the page is full. A part is given where to start, and
@@ -99,7 +112,7 @@ end
 local function report_parts(parts)
   local first, from = string.match(cursor, '^(%d+) (%d+)$')
   for part = tonumber(first or 1), #parts do
-    from = parts[part](tonumber(from or 0))
+    from = page_left <= 0 and 0 or parts[part](tonumber(from or 0))
     if from then
       rows[1] = string.format('%d %.0f', part, from)
       break

@@ -20,7 +20,7 @@ local function report_holders(from)
 end
 
 local function report_records_of_lock(from)
-  local limit = math.max(page_left, 2)
+  local limit = math.max(math.floor(page_left), 2)
   return report_lone_records(key, '', nil, limit, from) == limit and from + limit or nil
 end
 
@@ -41,5 +41,5 @@ local function tickets_of(subject)
 end
 
 return report_parts({report_holders, report_records_of_lock, function(from)
-  return report_permits(cursor == '' and survey(pool, 1000) or map_of(pool, 1000), from)
+  return report_permits(1000, from)
 end, tickets_of(key), tickets_of(pool)})

@@ -20,8 +20,9 @@ local function read_notes(now, reply)
 end
 
 local function add_until(set, member, now, life)
-  redis.call('ZREMRANGEBYSCORE', set, '-inf', string.format('(%.0f', now))
-  redis.call('ZADD', set, string.format('%.0f', now + life), member)
+  if redis.call('ZADD', set, string.format('%.0f', now + life), member) == 1 then
+    redis.call('ZREMRANGEBYSCORE', set, '-inf', string.format('(%.0f', now))
+  end
   if redis.call('PTTL', set) < tonumber(life) then
     redis.call('PEXPIRE', set, life)
   end

@@ -9,7 +9,7 @@
 --include clock
 --include pace
 
-local PAGE = 160
+local PAGE = 80
 
 -- If at most this many entries are due, they stay due, so that every client watches them and none depends on another.
 -- If there are more, they are postponed, so that other clients get other entries and share the work after a large
@@ -18,7 +18,7 @@ local FEW = 8
 
 -- After a page of more than FEW entries, no client gets another page for this many milliseconds. A busy node makes
 -- renewals late, and if every client then read those leases, the node would have even less time to catch up.
-local REST, RESTING = 25, SIDE .. '@resting@'
+local REST, RESTING = 12, SIDE .. '@resting@'
 
 local pace = keep_pace(ARGV[6], ARGV[7])
 if pace > 0 and ARGV[8] ~= '' and not keep_seat(ARGV[8], tonumber(ARGV[9])) then

@@ -1,6 +1,6 @@
 -- Which permits of a pool are vacant. A *map* has one letter for each permit.
 --
--- A survey reads every permit, which takes a millisecond for the largest pool. So the map of a large pool is stored for
+-- A survey reads every permit, which takes milliseconds for the largest pool. So the map of a large pool is stored for
 -- a moment, and grants and releases keep it up to date. It is only a hint: a claim checks the keys that it takes.
 
 local HELD, VACANT, KEYLESS = '0', '1', '2'
@@ -10,18 +10,27 @@ local function map_key(pool)
   return SIDE .. '@vacancies@' .. pool
 end
 
-local function survey(pool, permits)
-  local keys, record_pool, letters = {}, RECORD .. pool, {}
-  for i = 1, permits do
+-- Returns the letters of `count` permits, from the number `first` on.
+local function read_permits(pool, first, count)
+  local keys, letters, places, record_keys = {}, {}, {}, {}
+  for i = 1, count do
     -- This is several times as fast as letting Lua turn the number into text.
-    local number = string.format('%d', i - 1)
-    keys[i], keys[permits + i] = pool .. number, USES_RECORDS and record_pool .. number or nil
+    keys[i] = pool .. string.format('%d', first + i - 1)
   end
-  local values = redis.call('MGET', unpack(keys, 1, USES_RECORDS and 2 * permits or permits))
-  for i = 1, permits do
-    letters[i] = values[i] and HELD or values[permits + i] and KEYLESS or VACANT
+  for i, value in ipairs(redis.call('MGET', unpack(keys))) do
+    letters[i] = value and HELD or VACANT
+    if USES_RECORDS and not value then
+      places[#places + 1], record_keys[#places + 1] = i, RECORD .. keys[i]
+    end
   end
-  local map = table.concat(letters)
+  for i, record in ipairs(#places > 0 and redis.call('MGET', unpack(record_keys)) or places) do
+    letters[places[i]] = record and KEYLESS or VACANT
+  end
+  return table.concat(letters)
+end
+
+local function survey(pool, permits)
+  local map = read_permits(pool, 0, permits)
   if permits > MOST_UNSTORED then
     redis.pcall('SET', map_key(pool), map, 'PX', MAP_LIFE)
   end

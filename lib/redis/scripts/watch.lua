@@ -39,9 +39,12 @@ end
 if permits then
   return report_parts({function()
     report_key_in_brief(key, '')
+    -- Rows of readers take longer than the page allows for, so their records get a page of their own.
+    page_left = #rows > 50 and 0 or page_left
+  end, function()
     report_lone_records(key, '', nil, 100)
   end, function(from)
-    return permits > 0 and report_permits(map_of(pool, permits), from) or nil
+    return permits > 0 and report_permits(permits, from, true) or nil
   end})
 end
 -- Without `permits`, the caller wants an election's leader. That is whoever has the key, even if another library set it

@@ -1,0 +1,170 @@
+// Crowds of waiters, of watchers, and of callers that overload the nodes.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "fleet/fleet.hpp"
+#include "redlock/inspect.hpp"
+
+namespace redlock::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<std::string> names_of(int count) {
+  std::vector<std::string> names(static_cast<std::size_t>(count));
+  std::ranges::generate(names, [number = 0]() mutable { return "hot" + std::to_string(number++); });
+  return names;
+}
+
+struct Kind {
+  const char* label;
+  std::vector<int> sizes;
+  int names = 1;
+  int permits = 0;
+  bool is_shared = false;
+
+  Result<Lease> hold(const Client& client) const {
+    const LockOptions options{.ttl = 3s, .wait = 5s};
+    return permits > 0 ? client.acquire_permits("hot0", permits, permits, options)
+                       : client.acquire_all(names_of(names), options);
+  }
+
+  /// The lease is released as soon as it is granted.
+  void wait(const Client& client, Counts& counts) const {
+    const LockOptions options{.wait = forever};
+    auto count = [&counts](const Result<Lease>& outcome) { counts.add(outcome); };
+    if (permits > 0) {
+      client.async_acquire_permit("hot0", permits, options, count);
+    } else if (is_shared) {
+      client.async_acquire_shared("hot0", options, count);
+    } else {
+      client.async_acquire_all(names_of(names), options, count);
+    }
+  }
+};
+
+// Returns each node's share of a core that the waiters add.
+double measure_queue(std::size_t nodes, const Kind& kind, int size) {
+  Group group(nodes);
+  Crowd crowd(group.options(), size, [&](const Client& client, Counts& counts) { kind.wait(client, counts); });
+  const Client bystander = support::open_ready(group.options());
+  std::vector<Lease> leases;
+  while (leases.size() < 100) {
+    leases.push_back(bystander.acquire("other" + std::to_string(leases.size()), {.ttl = 3s, .wait = 5s}).value());
+  }
+  Lease held = kind.hold(support::open_ready(group.options())).value();
+  const NodeWork alone = group.rate_over(2s);
+
+  crowd.start();
+  std::this_thread::sleep_for(4s);
+  const NodeWork waiting = group.rate_over(6s);
+  const bool was_held = held.release().has_value();
+  const Counts& counts = crowd.counts();
+  const Seconds drain = wait_until([&] { return counts.granted + counts.failed + counts.overloaded == size; });
+  const auto lost = std::ranges::count(leases, false, &Lease::valid) + (was_held ? 0 : 1);
+  const double added = waiting.cpu_seconds - alone.cpu_seconds;
+  fmt::print("| {} | {} | {:.1f}% | {:.1f} | {:.2f} s | {} | {} |", kind.label, size, 100 * added,
+             (waiting.commands - alone.commands) / size, drain.count(), lost, size - counts.granted);
+  return added;
+}
+
+// Takes one name for 4 ms at a time, until the process ends.
+void contend(const Client& client, Counts& counts) {
+  std::thread([client, &counts] {
+    for (;;) {
+      const Result<Lease> lease = client.acquire("hot", {.wait = forever});
+      counts.add(lease);
+      std::this_thread::sleep_for(4ms);
+    }
+  }).detach();
+}
+
+double rate_of_grants(std::size_t nodes, int watchers, int permits) {
+  Group group(nodes);
+  Crowd contenders(group.options(), 4, contend);
+  Crowd audience(group.options(), watchers, [=](const Client& client, Counts& /*counts*/) {
+    async_watch_lock(client, "hot", permits, {}, [](const LockReport& /*report*/) {}, {});
+  });
+  contenders.start();
+  audience.start();
+  std::this_thread::sleep_for(4s);
+  const std::int64_t before = contenders.counts().granted;
+  std::this_thread::sleep_for(4s);
+  return static_cast<double>(contenders.counts().granted - before) / 4;
+}
+
+// Tries a name of its own again and again, with no pause, whatever the answer is.
+void keep_calling(const Client& client, Counts& counts, const std::string& name) {
+  client.async_acquire(name, {}, [client, &counts, name](Result<Lease> outcome) {
+    counts.add(outcome);
+    outcome = tl::unexpected(Error(Errc::lost, ""));
+    keep_calling(client, counts, name);
+  });
+}
+
+}  // namespace
+
+void measure_waiters(std::size_t nodes) {
+  const std::vector sizes{100, 1000, 3000};
+  const std::array kinds{Kind{.label = "Exclusive", .sizes = sizes},
+                         Kind{.label = "Shared", .sizes = sizes, .is_shared = true},
+                         Kind{.label = "1 of 1,000 permits", .sizes = sizes, .permits = 1000},
+                         Kind{.label = "2 names", .sizes = sizes, .names = 2},
+                         Kind{.label = "1,000 names", .sizes = {50}, .names = 1000}};
+  fmt::print("| Kind | Clients | A node's CPU | Commands/s each | Drained in | Leases lost | Failed | CPU / that of 100 |\n"
+             "|---|--:|--:|--:|--:|--:|--:|--:|\n");
+  for (const Kind& kind : kinds) {
+    double first = 0;
+    for (const int size : kind.sizes) {
+      const double cpu = measure_queue(nodes, kind, size);
+      fmt::print(" {} |\n", first > 0 ? fmt::format("{:.1f}x", cpu / first) : "");
+      first = first > 0 ? first : cpu;
+    }
+  }
+}
+
+void measure_watchers(std::size_t nodes) {
+  constexpr int pairs = 3;
+  fmt::print("| 300 watchers of | Grants/s without | With | Lost |\n|---|--:|--:|--:|\n");
+  for (const auto& [label, permits] : {std::pair{"the lock", 0}, {"the lock and 1,000 permits", 1000}}) {
+    double without = 0;
+    double with = 0;
+    for (int pair = 0; pair < pairs; ++pair) {
+      without += rate_of_grants(nodes, 0, permits) / pairs;
+      with += rate_of_grants(nodes, 300, permits) / pairs;
+    }
+    fmt::print("| {} | {:.0f} | {:.0f} | {:.1f}% |\n", label, without, with, 100 * (1 - (with / without)));
+  }
+}
+
+void measure_overload(std::size_t nodes) {
+  constexpr int clients = 80;
+  Group group(nodes);
+  Crowd crowd(group.options(), clients, [](const Client& client, Counts& counts) {
+    const std::string id = std::to_string(counts.ready);
+    const auto lease = std::make_shared<Lease>(client.acquire("held" + id, {.ttl = 3s, .wait = 5s}).value());
+    std::thread([=, &counts] {
+      const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; });
+      wait_until([&] { return counts.ready == clients; });
+      for (int caller = 0; caller < 2000; ++caller) {
+        keep_calling(client, counts, fmt::format("{}:{}", id, caller));
+      }
+      std::this_thread::sleep_for(1h);
+    }).detach();
+  });
+  crowd.start();
+  std::this_thread::sleep_for(15s);
+  const Counts& counts = crowd.counts();
+  fmt::print("| 80 clients with 2,000 callers each, for 15 s | Granted | `overloaded` | Other errors | Leases lost |\n"
+             "|---|--:|--:|--:|--:|\n| Calls | {} | {} | {} | {} |\n",
+             counts.granted.load(), counts.overloaded.load(), counts.failed.load(), counts.lost.load());
+}
+
+}  // namespace redlock::bench
