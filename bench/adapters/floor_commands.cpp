@@ -38,7 +38,7 @@ void FloorCommands::acquire(Callers callers, std::int64_t time) {
   if (claims()) {
     begin_script(redis::claim_script.sha1, callers, 9 + (2 * callers.size()));
     out += bulk(to_string(callers.size())) + "$5\r\n30000\r\n" + bulk(is_fenced ? to_string(time) : "");
-    out += "$0\r\n\r\n$5\r\n0 1 n\r\n$0\r\n\r\n$1\r\n1\r\n" + bulk(ending) + due;
+    out += "$0\r\n\r\n$7\r\n0 0 1 n\r\n$0\r\n\r\n$1\r\n1\r\n" + bulk(ending) + due;
     const std::string ticket_header = "\r\n" + bulk_header(callers.front()->ticket.size());
     for (const FloorCaller* caller : callers) {
       out.append(token_header).append(caller->token).append(ticket_header).append(caller->ticket).append("\r\n");

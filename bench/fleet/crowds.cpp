@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <utility>
@@ -25,7 +26,6 @@ std::vector<std::string> names_of(int count) {
 
 struct Kind {
   const char* label;
-  std::vector<int> sizes;
   int names = 1;
   int permits = 0;
   bool is_shared = false;
@@ -50,8 +50,8 @@ struct Kind {
   }
 };
 
-// Returns each node's share of a core that the waiters add.
-double measure_queue(std::size_t nodes, const Kind& kind, int size) {
+// The CPU is what the waiters add for each node, as a share of a core.
+void measure_queue(std::size_t nodes, const Kind& kind, int size) {
   Group group(nodes);
   Crowd crowd(group.options(), size, [&](const Client& client, Counts& counts) { kind.wait(client, counts); });
   const Client bystander = support::open_ready(group.options());
@@ -64,15 +64,17 @@ double measure_queue(std::size_t nodes, const Kind& kind, int size) {
 
   crowd.start();
   std::this_thread::sleep_for(4s);
-  const NodeWork waiting = group.rate_over(6s);
+  const NodeWork waiting = group.rate_over(8s);
   const bool was_held = held.release().has_value();
   const Counts& counts = crowd.counts();
   const Seconds drain = wait_until([&] { return counts.granted + counts.failed + counts.overloaded == size; });
   const auto lost = std::ranges::count(leases, false, &Lease::valid) + (was_held ? 0 : 1);
   const double added = waiting.cpu_seconds - alone.cpu_seconds;
-  fmt::print("| {} | {} | {:.1f}% | {:.1f} | {:.2f} s | {} | {} |", kind.label, size, 100 * added,
-             (waiting.commands - alone.commands) / size, drain.count(), lost, size - counts.granted);
-  return added;
+  if (counts.granted != size) {
+    throw std::runtime_error("a waiter has failed");
+  }
+  fmt::print("| {} | {} | {} | {:.1f}% | {:.1f} | {:.2f} s | {} |\n", kind.label, size, nodes, 100 * added,
+             (waiting.commands - alone.commands) / size, drain.count(), lost);
 }
 
 // Takes one name for 4 ms at a time, until the process ends.
@@ -100,34 +102,62 @@ double rate_of_grants(std::size_t nodes, int watchers, int permits) {
   return static_cast<double>(contenders.counts().granted - before) / 4;
 }
 
-// Tries a name of its own again and again, with no pause, whatever the answer is.
-void keep_calling(const Client& client, Counts& counts, const std::string& name) {
-  client.async_acquire(name, {}, [client, &counts, name](Result<Lease> outcome) {
-    counts.add(outcome);
-    outcome = tl::unexpected(Error(Errc::lost, ""));
-    keep_calling(client, counts, name);
-  });
-}
+/// Each caller tries a fenced lock on a name of its own again and again. After an error it pauses for up to five seconds.
+class Callers {
+ public:
+  static constexpr int count = 2000;
+
+  Callers(Client client, Counts& counts, std::string id) : client_(std::move(client)), counts_(counts), id_(std::move(id)) {}
+
+  [[noreturn]] void run() {
+    constexpr int groups = 50;
+    for (int group = 0;; group = (group + 1) % groups) {
+      for (int caller = group; caller < count; caller += groups) {
+        if (!is_calling_.at(static_cast<std::size_t>(caller)).exchange(true)) {
+          call(caller);
+        }
+      }
+      // The first round is quick, so that all start within a second.
+      std::this_thread::sleep_for(++rounds_ <= groups ? 20ms : 100ms);
+    }
+  }
+
+ private:
+  void call(int caller) {
+    client_.async_acquire(fmt::format("{}:{}", id_, caller), {.fenced = true}, [this, caller](Result<Lease> outcome) {
+      counts_.add(outcome);
+      if (outcome) {
+        outcome->async_release({});
+        call(caller);
+      } else {
+        is_calling_.at(static_cast<std::size_t>(caller)) = false;
+      }
+    });
+  }
+
+  Client client_;
+  Counts& counts_;
+  std::string id_;
+  std::array<std::atomic<bool>, count> is_calling_{};
+  int rounds_ = 0;
+};
 
 }  // namespace
 
+// Every node does the same work. So the largest fleet gets one node, which then has a core to itself even on a small
+// machine, as it would in real use.
 void measure_waiters(std::size_t nodes) {
-  const std::vector sizes{100, 1000, 3000};
-  const std::array kinds{Kind{.label = "Exclusive", .sizes = sizes},
-                         Kind{.label = "Shared", .sizes = sizes, .is_shared = true},
-                         Kind{.label = "1 of 1,000 permits", .sizes = sizes, .permits = 1000},
-                         Kind{.label = "2 names", .sizes = sizes, .names = 2},
-                         Kind{.label = "1,000 names", .sizes = {50}, .names = 1000}};
-  fmt::print("| Kind | Clients | A node's CPU | Commands/s each | Drained in | Leases lost | Failed | CPU / that of 100 |\n"
-             "|---|--:|--:|--:|--:|--:|--:|--:|\n");
+  constexpr std::array kinds{Kind{.label = "Exclusive"}, Kind{.label = "Shared", .is_shared = true},
+                             Kind{.label = "1 of 1,000 permits", .permits = 1000}, Kind{.label = "2 names", .names = 2}};
+  fmt::print("| Kind | Clients | Nodes | A node's CPU | Commands/s each | Drained in | Leases lost |\n"
+             "|---|--:|--:|--:|--:|--:|--:|\n");
   for (const Kind& kind : kinds) {
-    double first = 0;
-    for (const int size : kind.sizes) {
-      const double cpu = measure_queue(nodes, kind, size);
-      fmt::print(" {} |\n", first > 0 ? fmt::format("{:.1f}x", cpu / first) : "");
-      first = first > 0 ? first : cpu;
+    for (const int size : {100, 1000, 3000}) {
+      measure_queue(1, kind, size);
     }
+    measure_queue(nodes, kind, 1000);
   }
+  measure_queue(nodes, {.label = "1,000 names", .names = 1000}, 50);
 }
 
 void measure_watchers(std::size_t nodes) {
@@ -151,12 +181,9 @@ void measure_overload(std::size_t nodes) {
     const std::string id = std::to_string(counts.ready);
     const auto lease = std::make_shared<Lease>(client.acquire("held" + id, {.ttl = 3s, .wait = 5s}).value());
     std::thread([=, &counts] {
-      const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; });
+      const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; if (getenv("SHOW")) {std::printf("LOST at %ld calls\n", (counts.granted + counts.overloaded)); std::fflush(stdout);} });
       wait_until([&] { return counts.ready == clients; });
-      for (int caller = 0; caller < 2000; ++caller) {
-        keep_calling(client, counts, fmt::format("{}:{}", id, caller));
-      }
-      std::this_thread::sleep_for(1h);
+      Callers(client, counts, id).run();
     }).detach();
   });
   crowd.start();

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@ constexpr int clients_per_process = 250;
 
 [[noreturn]] void run_clients(const Options& options, int count, const Crowd::Work& work, Counts& counts) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // In real use the nodes have cores of their own, and do not wait for thousands of clients' threads.
+  setpriority(PRIO_PROCESS, 0, 19);
   wait_until([&] { return counts.may_start.load(); });
   std::vector<Client> clients;
   while (std::ssize(clients) < count) {
@@ -68,6 +71,7 @@ void Counts::add(const Result<Lease>& outcome) {
   if (outcome) {
     ++granted;
   } else {
+    if (getenv("SHOW") && (overloaded + failed) % 997 == 0) std::printf("%.150s\n", outcome.error().message().c_str());
     ++(outcome.error().code() == Errc::overloaded ? overloaded : failed);
   }
 }

@@ -63,15 +63,16 @@ Error no_quorum(const NodeGroup& nodes, const Round* round) {
                                       answers.size(), list_answers(answers, broken));
     return {Errc::misconfigured, std::move(message), std::move(answers)};
   }
-  if (quorum.is_met_by(good)) {
-    return {Errc::unavailable,
-            fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
-            std::move(answers)};
-  }
-  if (REDLOCK_RARE(quorum.is_met_by(good | (nodes.overloaded() - (round ? round->votes.failed() : NodeSet{}))))) {
+  const NodeSet late = nodes.overloaded() - (round ? round->votes.failed() : NodeSet{});
+  if (REDLOCK_RARE(!late.empty() && quorum.is_met_by(good | late))) {
     return {Errc::overloaded,
             "the nodes are up, but their clients together send more calls than they can answer in time. Make fewer "
             "calls at once, give an acquire a longer wait, or split the names over more groups of nodes.",
+            std::move(answers)};
+  }
+  if (quorum.is_met_by(good)) {
+    return {Errc::unavailable,
+            fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
             std::move(answers)};
   }
   const std::optional<Millis> retry_after = guard_left(nodes);

@@ -177,6 +177,7 @@ void Acquisition::poll(std::size_t name, NodeSet to) {
 
 command::Waiting Acquisition::waiting() const {
   command::Waiting how = reservation_.waiting(attempts_.bid());
+  how.rest = timer_.rest();
   if (line_ != nullptr) {
     how.callers = is_first_in_line() ? line_->size : 0;
   }

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstddef>
+#include <optional>
+#include <utility>
 
+#include "base/rare_branch.hpp"
 #include "locks/refusal.hpp"
 
 namespace redlock::core {
@@ -21,6 +25,17 @@ Duration time_until_renewal(const Round& round) {
     }
   }
   return soonest;
+}
+
+// The shortest of the lengths that the refusals give, which is 0 if the caller is first on any of those nodes.
+std::size_t length_of_queue(const Round& round) {
+  std::optional<std::size_t> shortest;
+  for (const auto& [node, vote] : round.claim_votes) {
+    if (round.votes.refused().has(node)) {
+      shortest = std::min(shortest.value_or(vote.queue_length), vote.queue_length);
+    }
+  }
+  return shortest.value_or(0);
 }
 
 }  // namespace
@@ -46,11 +61,18 @@ void ClaimTimer::on_failure(const Round& round, Instant latest_poll, Entropy& en
   is_first_in_queue_ = nodes_.quorum().is_met_by(round.votes.voted() - queued);
   // A waiter behind another one gets a notice when that one is done. The first in the queue may be behind another
   // library's holder, which sends none, so it polls sooner.
-  const bool will_be_told = !queued.empty() && (round.sent - nodes_.listening()).empty();
+  const std::size_t length = length_of_queue(round);
+  const bool will_be_told = (!queued.empty() || length > 0) && (round.sent - nodes_.listening()).empty();
   const bool polls_slowly = will_be_told || back_off_ >= RetryTimer::longest_poll;
   Duration pause = polls_slowly ? RetryTimer::until_poll(entropy) : jittered(back_off_, entropy);
   if (!polls_slowly) {
     back_off_ *= 2;
+  }
+  constexpr Millis per_waiter{25};
+  const Millis fair_share = per_waiter * static_cast<Millis::rep>(std::min<std::size_t>(will_be_told ? length : 0, 100'000));
+  const Millis told = std::exchange(rest_, std::clamp(fair_share - RetryTimer::longest_poll, Millis::zero(), longest_rest));
+  if (const Millis rest = std::min(told, rest_); REDLOCK_RARE(rest > Millis::zero())) {
+    pause += jittered(rest, entropy);
   }
   // A claim for a renewal also serves as a poll, even if it comes a little later than that would.
   if (const Duration renewal = time_until_renewal(round); renewal < (polls_slowly ? RetryTimer::longest_poll : pause)) {

@@ -7,8 +7,13 @@ namespace redlock::core {
 
 /// When a waiter claims next. It is a `RetryTimer` whose polls follow from the last refusal: they come when the holder
 /// should have renewed, when what is in the way has ended, or after a back-off.
+///
+/// Any waiter's poll finds a dead holder or a dead waiter for the whole queue. So in a long queue each *rests* between
+/// its polls, and together they poll about forty times a second.
 class ClaimTimer {
  public:
+  static constexpr Millis longest_rest{7000};
+
   explicit ClaimTimer(const NodeGroup& nodes) : nodes_(nodes) {}
 
   void on_attempt();
@@ -28,6 +33,9 @@ class ClaimTimer {
   /// The same for a caller that does not poll, since it is not the first in its line.
   Instant due_without_polls() const;
 
+  /// What the next claim tells the nodes. The caller rests only after they have been told.
+  Millis rest() const { return rest_; }
+
   bool allows_attempt() const { return timer_.allowed_at() <= nodes_.now(); }
   bool has_notice() const { return timer_.has_notice() || follows_release_; }
 
@@ -38,6 +46,7 @@ class ClaimTimer {
   const NodeGroup& nodes_;
   RetryTimer timer_;
   Duration back_off_ = Millis(40);
+  Millis rest_{};
   Instant last_attempt_ = Instant::min();
   NodeSet had_room_;  ///< The nodes that had room for the last attempt, if they are a minority.
   bool is_first_in_queue_ = false;

@@ -38,6 +38,9 @@ struct Waiting {
   /// The only name in whose queue it then waits. Empty for all of its names.
   std::string name{};
 
+  /// How much longer than a second it may take to poll again. `ClaimTimer` says why.
+  Millis rest{};
+
   /// For how long its polls may leave some of its queues alone. They must outlast that.
   Millis absence{};
 

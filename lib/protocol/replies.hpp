@@ -70,6 +70,7 @@ struct ClaimVote {
   /// For a refusal of names: one character for each, 'h' if it is held and 'q' if an older ticket wants it.
   std::string name_states{};
 
+  std::size_t queue_length = 0;  ///< It is 0 unless the caller has a ticket, and others are ahead of it.
   Holders holders{};
   std::vector<Record> records{};
 

@@ -50,7 +50,7 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
 
 }  // namespace
 
-// The reply is 1, or else {verdict, number, letters, count of holders, holder, record...}. The verdict says what the
+// The reply is 1, or else {verdict, number, letters, count of holders, holder, length of the queue, record...}. The verdict says what the
 // number is, and the kind of lock what the letters are.
 bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vote) {
   using core::Verdict;
@@ -76,10 +76,11 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
     vote.expires_in = core::Millis(number);
   }
   (bid.kind == core::Kind::permit ? vote.vacancies : vote.name_states) = fields.size() > 2 ? fields[2].text : "";
-  if (fields.size() > 4) {
+  if (fields.size() > 5) {
+    vote.queue_length = static_cast<std::size_t>(std::max<std::int64_t>(fields[5].integer, 0));
     vote.holders = decode_holders(fields[3], fields[4]);
   }
-  vote.records = decode_records(fields, 5, 300);
+  vote.records = decode_records(fields, 6, 300);
   return true;
 }
 

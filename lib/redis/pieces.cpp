@@ -47,6 +47,7 @@ void add_piece(ClaimVote& whole, ClaimVote piece, std::size_t keys) {
   piece.name_states.resize(keys, '-');
   whole.name_states += piece.name_states;
   whole.vacancies = piece.vacancies.empty() ? std::move(whole.vacancies) : std::move(piece.vacancies);
+  whole.queue_length = std::max(whole.queue_length, piece.queue_length);
   whole.holders = whole.holders.one ? std::move(whole.holders) : std::move(piece.holders);
   whole.records.insert(whole.records.end(), piece.records.begin(), piece.records.end());
 }

@@ -103,7 +103,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
   }
 
   command::Waiting draw_waiting(const Bid& bid) {
-    command::Waiting waiting{.callers = random.below(3), .absence = Millis(random.pick({0, 0, 4000}))};
+    command::Waiting waiting{.callers = random.below(3), .rest = Millis(random.pick({0, 0, 2000})), .absence = Millis(random.pick({0, 0, 4000}))};
     waiting.lets_others_pass = bid.key_count() > 1 && random.percent(40);
     waiting.name = waiting.lets_others_pass && bid.names.size() > 1 ? bid.names.front() : "";
     return waiting;

@@ -15,7 +15,7 @@
 --   due       when the index should list its records as overdue
 -- Each of its claims follows, as a token and a ticket. The ticket may be empty.
 -- Returns for each claim 1 if it is granted, or else {verdict, number, letters, how many hold it, the row of one of
--- them, record...}.
+-- them, the length of the queue, record...}.
 
 --include common
 --include index

@@ -42,7 +42,7 @@ end
 -- Returns the reply if the claim is refused, and then what was found at each of its keys. The claim needs them all, so
 -- the longest wait is reported.
 local function refusal_of(bid)
-  local refusal, looks, letters, records = {time = -1}, {}, {}, {}
+  local refusal, looks, letters, records = {time = -1, length = 0}, {}, {}, {}
   for i = bid.first, bid.last do
     local look = look_at(KEYS[i], bid)
     looks[i], letters[#letters + 1] = look, look.letter
@@ -50,6 +50,7 @@ local function refusal_of(bid)
       refusal.verdict = WEIGHT[look.verdict] > (WEIGHT[refusal.verdict] or 0) and look.verdict or refusal.verdict
       refusal.time = refusal.verdict == DATA and -1 or math.max(refusal.time, look.time)
     end
+    refusal.length = math.max(refusal.length, length_for(KEYS[i], bid.ticket, look.is_first))
     if look.letter == 'h' and look.left >= 0 and not refusal.holder then
       refusal.holders, refusal.holder = holder_of_lock(KEYS[i], look.value, look.left)
     end

@@ -95,7 +95,8 @@ local function claim_permits(bid, permits, pool, has_successor, is_later_piece)
       share_out(pool, room_of_pool(vacant))
     end
   end
-  local refusal = {letters = (has_room or ahead.count == 0) and map or nil}
+  local refusal = {letters = (has_room or ahead.count == 0) and map or nil,
+                   length = length_for(pool, bid.ticket, has_room or ahead.count == 0)}
   local left = add_holder(refusal, pool, map)
   if has_room then
     refusal.verdict, refusal.time = bid.is_poll and OPEN or NO, left

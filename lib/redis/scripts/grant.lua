@@ -11,7 +11,7 @@ end
 -- `refusal` has a verdict, and may have the other fields that are read here.
 local function reply_of(refusal, records)
   return report_records({refusal.verdict, refusal.time or -1, refusal.letters or '', refusal.holders or 0,
-                         refusal.holder or ''}, records)
+                         refusal.holder or '', refusal.length or 0}, records)
 end
 
 local function grant(bid)

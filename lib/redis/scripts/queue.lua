@@ -1,9 +1,9 @@
 -- The queue of waiters is a sorted set of tickets by arrival. It only orders callers: safety never rests on it.
 
-local TICKET_LIFE = '3000'
+local LONGEST_POLL = 1000
 
--- Only a new ticket and the first one keep the queue from expiring. It outlasts the first, so that the next can take
--- over.
+-- Of the callers that poll every second, only a new one and the first keep the queue from expiring. It outlasts the
+-- first one's ticket, so that the next can take over.
 local QUEUE_LIFE = 5000
 
 -- No script looks beyond this many live tickets, so its work does not depend on the length of the queue.
@@ -23,7 +23,7 @@ end
 -- the caller waiting, and is not only reserved by it.
 local function enqueue(subject, ticket, waiter, is_first, is_in_way)
   local queue = QUEUE .. subject
-  if redis.call('ZADD', queue, arrival_of(ticket), ticket) == 0 and not is_first then
+  if redis.call('ZADD', queue, arrival_of(ticket), ticket) == 0 and not is_first and waiter.absence == 0 then
     return
   end
   local left, life = redis.call('PTTL', queue), QUEUE_LIFE + waiter.absence
@@ -36,14 +36,17 @@ local function enqueue(subject, ticket, waiter, is_first, is_in_way)
   end
 end
 
--- Reads the word "<absence> <callers> <y or n>", which a claim and a release have for a caller that goes on waiting.
+-- Reads the word "<rest> <absence> <callers> <y or n>", which a claim and a release have for a caller that goes on
+-- waiting. `rest` is the time that it may add to the second between its polls.
 local function parse_waiter(word)
-  local absence, rest = string.match(word, '^(%d+)( .*)$')
-  return {absence = tonumber(absence), life = WAITER .. rest}
+  local rest, absence, ending = string.match(word, '^(%d+) (%d+)( .*)$')
+  local start = rest ~= '0' and string.sub(WAITER, 1, 1) == LISTENING and RESTING .. string.sub(WAITER, 2) or WAITER
+  return {rest = tonumber(rest), absence = math.max(rest, absence), life = start .. ending}
 end
 
+-- A ticket survives two missed polls.
 local function keep_alive(ticket, waiter)
-  redis.call('SET', life_of(ticket), waiter.life, 'PX', TICKET_LIFE)
+  redis.call('SET', life_of(ticket), waiter.life, 'PX', 3 * (LONGEST_POLL + waiter.rest))
 end
 
 -- Returns whether the ticket was in the queue. One for several names may still be in others, so its life is left to
@@ -54,6 +57,11 @@ local function dequeue(subject, ticket)
     redis.call('DEL', life_of(ticket))
   end
   return was_queued
+end
+
+-- Returns the length of the queue for a caller that is behind others in it, or else 0.
+local function length_for(subject, ticket, is_first)
+  return ticket ~= '' and not is_first and redis.call('ZCARD', QUEUE .. subject) or 0
 end
 
 local GO_ON, STOP, DROP = 1, 2, 3

@@ -4,7 +4,8 @@
 -- Each also has a key of its own, its *life*. A ticket is dead once that has expired. The life reads "<state> <answer
 -- time> <host:pid> <callers> <y if it lets others pass, or else n>". Releases before 0.3.0 write only the state.
 
-local POLLING, LISTENING, NOTIFIED = '0', '1', '2'
+-- A client that is RESTING listens too, but polls seldom, since it has found the queue to be long.
+local POLLING, LISTENING, NOTIFIED, RESTING = '0', '1', '2', '3'
 
 local function arrival_of(ticket)
   return string.sub(ticket, 1, 16)

@@ -1,8 +1,6 @@
 -- Whose turn it is. The *room* of a lock or a pool is what could be granted now, and it goes to the tickets in order.
 -- Its `free` is the number of vacant permits, or 1 for a vacant lock. `for_readers` says that any readers may enter.
 
-local LONGEST_POLL = 1000
-
 -- `value` is what the lock's key holds, or false if it is vacant.
 local function room_of_lock(value)
   return {free = value and 0 or 1, for_readers = not value or value == MARKER}
@@ -42,7 +40,7 @@ local function call_up(ticket, life)
     return true
   end
   local heard = notify(ticket)
-  if state == LISTENING and heard == 0 then
+  if state ~= POLLING and heard == 0 then
     redis.call('DEL', life_of(ticket))
     return false
   end
@@ -80,7 +78,8 @@ local function share_out(subject, room, caller)
     local has_room, wants_other_names = fits(room, reading, count), count > 1 and not room.is_pool
     -- Only a release wakes a ticket for several names. It probably waits for another name, and if claims woke it, it
     -- would be woken at every poll of every waiter behind it.
-    if has_room and (has_changed_room or not wants_other_names) and not call_up(ticket, life) then
+    local is_called = has_room and (has_changed_room or not wants_other_names)
+    if is_called and not call_up(ticket, life) then
       return DROP
     end
     ahead.count = ahead.count + 1
@@ -93,7 +92,7 @@ local function share_out(subject, room, caller)
     end
     room.free = has_room and room.is_pool and room.free - count or 0
     room.for_readers = has_room and reading
-    ahead.ticket, ahead.life = ticket, life
+    ahead.ticket, ahead.life = ticket, is_called and NOTIFIED .. string.sub(life, 2) or life
     -- The other callers of a ticket's client may be older than the next ticket. The last of them will wake that one.
     return not caller and (is_used_up(room) or (room.is_pool and callers_in(life) > 1)) and STOP or GO_ON
   end)
@@ -111,6 +110,10 @@ local function time_behind(ahead)
   if ahead.was_cut_short or not ahead.ticket then
     return ahead.was_cut_short and 0 or -1
   end
+  -- A resting client may not know yet that it has got to the front.
+  if string.sub(ahead.life, 1, 1) == RESTING then
+    call_up(ahead.ticket, ahead.life)
+  end
   -- The ticket may have had no notice, if it is a writer's while readers hold the key, or if it wants more than is
   -- free. Its life is cut to the time until its next poll, or a dead client would keep others out for all of it.
   local key, longest = life_of(ahead.ticket), LONGEST_POLL + answer_time_in(ahead.life)
@@ -118,5 +121,5 @@ local function time_behind(ahead)
   if left > longest then
     redis.call('PEXPIRE', key, longest)
   end
-  return ahead.is_next and math.min(left, longest) or -1
+  return ahead.is_next and math.max(math.min(left, longest), 0) or -1
 end
