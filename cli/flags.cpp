@@ -187,8 +187,9 @@ void add_views(CLI::App& app, Arguments& arguments) {
       .add_option("NAME", arguments.name, "The lock");
   add_report(app, arguments, Action::list, "list", "List the locks that are held", "Example:\n  redlock list order:")
       .add_option("PREFIX", arguments.name, "Only names that start with this");
-  add_report(app, arguments, Action::top, "top", "Show the names that most callers wait for",
-             "Example:\n  redlock top\n\nOn a terminal it updates every second. Otherwise, or with --json, it prints once.");
+  add_report(
+      app, arguments, Action::top, "top", "Show the names that most callers wait for",
+      "Example:\n  redlock top\n\nOn a terminal it updates every second. Otherwise, or with --json, it prints once.");
   CLI::App& doctor =
       add_report(app, arguments, Action::doctor, "doctor", "Check that the nodes can lock safely", doctor_examples);
   CLI::Option* const wait_ready =

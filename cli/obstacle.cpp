@@ -81,7 +81,8 @@ void WaitNotes::note_holder(const Contention& wait) {
     // Which of several readers a node names changes as they renew, and that is no news.
     const bool is_shared = wait.holder->kind == LockKind::shared && wait.holders > 1;
     note(is_shared ? "read" : "held " + wait.holder->token,
-         fmt::format("waiting for {}, which is {}.", name, held_text(*wait.holder, std::max<std::size_t>(wait.holders, 1) - 1)));
+         fmt::format("waiting for {}, which is {}.", name,
+                     held_text(*wait.holder, std::max<std::size_t>(wait.holders, 1) - 1)));
   } else if (saw_none_before) {
     note("no holder", fmt::format("waiting for {}, though no holder can be seen. `redlock inspect` shows more.", name));
   }
@@ -94,8 +95,8 @@ void WaitNotes::note(const std::string& reason, const std::string& message) {
 }
 
 std::string busy_text(const Error& busy) {
-  const std::string payload = busy.holder().value_or(Holder{}).payload;
-  return busy.message() + (payload.empty() ? "" : " The holder's payload is " + escaped(payload) + ".");
+  const Holder holder = busy.holder().value_or(Holder{});
+  return busy.message() + (holder.owner ? " That holder has had it" + since_and_payload_text(holder) + "." : "");
 }
 
 }  // namespace redlock::cli

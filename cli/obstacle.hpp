@@ -32,7 +32,7 @@ class WaitNotes {
   bool saw_no_holder_ = false;
 };
 
-/// The message of a `busy` error, with the holder's payload if it has one.
+/// The message of a `busy` error, with what else is known of the holder.
 std::string busy_text(const Error& busy);
 
 }  // namespace redlock::cli

@@ -97,7 +97,7 @@ class Run {
     if (kept) {
       // This removes the lease's records and leaves its keys to expire. Otherwise the next run would have to stay and
       // watch the records for a TTL. If the extension covers the rest, a failure costs only that delay.
-      const Result<void> left = release_token(client_, lease.name(), lease.token(), std::max(rest(), 0ms));
+      const Result<void> left = release_token_after(client_, lease.name(), lease.token(), std::max(rest(), 0ms));
       kept = rest() > max_ttl ? left : kept;
     }
     if (!kept) {

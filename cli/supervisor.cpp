@@ -27,7 +27,8 @@ std::vector<std::string> environment_for(const Lease& lease) {
   // An outer `redlock run` may have set any of the three for its own lock.
   for (char** entry = environ; *entry; ++entry) {
     const std::string_view variable(*entry);
-    if (!variable.starts_with("REDLOCK_NAME=") && !variable.starts_with("REDLOCK_FENCE=") && !variable.starts_with("REDLOCK_PERMITS=")) {
+    if (!variable.starts_with("REDLOCK_NAME=") && !variable.starts_with("REDLOCK_FENCE=") &&
+        !variable.starts_with("REDLOCK_PERMITS=")) {
       variables.emplace_back(variable);
     }
   }

@@ -59,10 +59,7 @@ std::string record_text(const Holder& holder) {
   return holder.record_only == 0 ? "" : fmt::format(" (only its record on {})", counted(holder.record_only, "node"));
 }
 
-std::string holder_text(const Holder& holder) {
-  return owner_text(holder) + (holder.owner ? " since " + since_text(holder) : "") +
-         (holder.payload.empty() ? "" : " (payload " + escaped(holder.payload) + ")");
-}
+std::string holder_text(const Holder& holder) { return owner_text(holder) + since_and_payload_text(holder); }
 
 std::string held_text(const LockReport& report) {
   const Holder& first = report.holders.front();
@@ -208,6 +205,11 @@ std::string summary_text(const LockReport& report) {
     default:
       return "unknown: too few nodes can vote, and `redlock doctor` says why";
   }
+}
+
+std::string since_and_payload_text(const Holder& holder) {
+  return (holder.owner ? " since " + since_text(holder) : "") +
+         (holder.payload.empty() ? "" : " (payload " + escaped(holder.payload) + ")");
 }
 
 std::string held_text(const Holder& holder, std::size_t others) {

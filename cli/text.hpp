@@ -29,7 +29,10 @@ const char* name_of(Finding::Severity severity);
 /// One phrase, such as "held by web-1 (pid 7) since ...".
 std::string summary_text(const LockReport& report);
 
-/// The same for a holder that has this many others beside it.
+/// The words that follow a holder's name, with the space before them.
+std::string since_and_payload_text(const Holder& holder);
+
+/// Like `summary_text`, for a holder that has this many others beside it.
 std::string held_text(const Holder& holder, std::size_t others);
 
 /// One line, which says how many nodes vote and what is wrong with the others.

@@ -102,12 +102,14 @@ double rate_of_grants(std::size_t nodes, int watchers, int permits) {
   return static_cast<double>(contenders.counts().granted - before) / 4;
 }
 
-/// Each caller tries a fenced lock on a name of its own again and again. After an error it pauses for up to five seconds.
+/// Each caller tries a fenced lock on a name of its own again and again. After an error it pauses for up to five
+/// seconds.
 class Callers {
  public:
   static constexpr int count = 2000;
 
-  Callers(Client client, Counts& counts, std::string id) : client_(std::move(client)), counts_(counts), id_(std::move(id)) {}
+  Callers(Client client, Counts& counts, std::string id)
+      : client_(std::move(client)), counts_(counts), id_(std::move(id)) {}
 
   [[noreturn]] void run() {
     constexpr int groups = 50;
@@ -148,9 +150,11 @@ class Callers {
 // machine, as it would in real use.
 void measure_waiters(std::size_t nodes) {
   constexpr std::array kinds{Kind{.label = "Exclusive"}, Kind{.label = "Shared", .is_shared = true},
-                             Kind{.label = "1 of 1,000 permits", .permits = 1000}, Kind{.label = "2 names", .names = 2}};
-  fmt::print("| Kind | Clients | Nodes | A node's CPU | Commands/s each | Drained in | Leases lost |\n"
-             "|---|--:|--:|--:|--:|--:|--:|\n");
+                             Kind{.label = "1 of 1,000 permits", .permits = 1000},
+                             Kind{.label = "2 names", .names = 2}};
+  fmt::print(
+      "| Kind | Clients | Nodes | A node's CPU | Commands/s each | Drained in | Leases lost |\n"
+      "|---|--:|--:|--:|--:|--:|--:|\n");
   for (const Kind& kind : kinds) {
     for (const int size : {100, 1000, 3000}) {
       measure_queue(1, kind, size);
@@ -181,7 +185,7 @@ void measure_overload(std::size_t nodes) {
     const std::string id = std::to_string(counts.ready);
     const auto lease = std::make_shared<Lease>(client.acquire("held" + id, {.ttl = 3s, .wait = 5s}).value());
     std::thread([=, &counts] {
-      const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; if (getenv("SHOW")) {std::printf("LOST at %ld calls\n", (counts.granted + counts.overloaded)); std::fflush(stdout);} });
+      const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; });
       wait_until([&] { return counts.ready == clients; });
       Callers(client, counts, id).run();
     }).detach();
@@ -189,9 +193,10 @@ void measure_overload(std::size_t nodes) {
   crowd.start();
   std::this_thread::sleep_for(15s);
   const Counts& counts = crowd.counts();
-  fmt::print("| 80 clients with 2,000 callers each, for 15 s | Granted | `overloaded` | Other errors | Leases lost |\n"
-             "|---|--:|--:|--:|--:|\n| Calls | {} | {} | {} | {} |\n",
-             counts.granted.load(), counts.overloaded.load(), counts.failed.load(), counts.lost.load());
+  fmt::print(
+      "| 80 clients with 2,000 callers each, for 15 s | Granted | `overloaded` | Other errors | Leases lost |\n"
+      "|---|--:|--:|--:|--:|\n| Calls | {} | {} | {} | {} |\n",
+      counts.granted.load(), counts.overloaded.load(), counts.failed.load(), counts.lost.load());
 }
 
 }  // namespace redlock::bench

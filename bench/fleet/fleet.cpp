@@ -71,7 +71,6 @@ void Counts::add(const Result<Lease>& outcome) {
   if (outcome) {
     ++granted;
   } else {
-    if (getenv("SHOW") && (overloaded + failed) % 997 == 0) std::printf("%.150s\n", outcome.error().message().c_str());
     ++(outcome.error().code() == Errc::overloaded ? overloaded : failed);
   }
 }

@@ -16,10 +16,11 @@
 
 int main(int argc, char** argv) try {
   using namespace redlock::bench;
-  constexpr auto parts = std::to_array<std::pair<std::string_view, void (*)(std::size_t)>>({{"waiters", measure_waiters},
-                                                                                            {"watchers", measure_watchers},
-                                                                                            {"overload", measure_overload},
-                                                                                            {"scripts", measure_scripts}});
+  constexpr auto parts =
+      std::to_array<std::pair<std::string_view, void (*)(std::size_t)>>({{"waiters", measure_waiters},
+                                                                         {"watchers", measure_watchers},
+                                                                         {"overload", measure_overload},
+                                                                         {"scripts", measure_scripts}});
   const std::span words(argv, static_cast<std::size_t>(argc));
   const std::string_view wanted = words.size() > 1 ? words[1] : "all";
   const std::size_t nodes = words.size() > 2 ? std::stoul(words[2]) : 3;

@@ -157,7 +157,6 @@ double longest_script_of(void (*play)(Scene&)) {
   for (const support::RedisReply& entry : scene.group[0].command({"SLOWLOG", "GET", "100000"}).elements) {
     if (entry.elements.at(3).elements.at(0).text.starts_with("EVAL")) {
       longest = std::max(longest, entry.elements.at(2).integer);
-      if (getenv("SHOW") && entry.elements.at(2).integer > 4000) fmt::print("{} {:.8} {}\n", entry.elements.at(2).integer, entry.elements.at(3).elements.at(1).text, entry.elements.at(3).elements.at(2).text);
     }
   }
   return static_cast<double>(longest) / 1000;

@@ -42,7 +42,11 @@ class Error {
  public:
   Error(Errc code, std::string message, std::vector<NodeAnswer> nodes = {},
         std::optional<std::chrono::milliseconds> retry_after = {}, std::shared_ptr<const Holder> holder = {})
-      : code_(code), message_(std::move(message)), nodes_(std::move(nodes)), retry_after_(retry_after), holder_(std::move(holder)) {}
+      : code_(code),
+        message_(std::move(message)),
+        nodes_(std::move(nodes)),
+        retry_after_(retry_after),
+        holder_(std::move(holder)) {}
 
   [[nodiscard]] Errc code() const noexcept { return code_; }
 
@@ -55,8 +59,8 @@ class Error {
   /// When the obstacle ends by itself, if that is known: the restart guard passes, or the holder's keys expire.
   [[nodiscard]] std::optional<std::chrono::milliseconds> retry_after() const noexcept { return retry_after_; }
 
-  /// For `busy`: who holds the lock, and for how long yet. Of several readers, permits or names, it is one holder. It is
-  /// unset if only earlier callers were in the way, or the nodes named no one holder.
+  /// For `busy`: who holds the lock, and for how long yet. Of several readers, permits or names, it is one holder. It
+  /// is unset if only earlier callers were in the way, or the nodes named no one holder.
   [[nodiscard]] std::optional<Holder> holder() const { return holder_ ? std::optional(*holder_) : std::nullopt; }
 
  private:

@@ -72,8 +72,9 @@ struct Contention {
   bool is_semaphore = false;
   std::size_t callers = 0;
   std::chrono::milliseconds longest_wait{};
-  std::optional<Holder> holder{};  ///< Of several readers or holders of permits, this is one. Unset between two holders.
-  std::size_t holders = 0;         ///< How many there are, or 0 if that is not known.
+  std::optional<Holder>
+      holder{};             ///< Of several readers or holders of permits, this is one. Unset between two holders.
+  std::size_t holders = 0;  ///< How many there are, or 0 if that is not known.
   std::optional<std::chrono::milliseconds> held_for{};  ///< By the nodes' clocks. Unset for another library's holder.
 };
 
@@ -92,7 +93,8 @@ REDLOCK_API void async_most_contended(const Client& client, Callback<Result<std:
 /// the nodes time to read. The reports have up to 100 readers, and no `waiters`. They list only holders whose token is
 /// on a quorum, and their `state` is never `partial`. While the nodes give no clear answer, the last report stands
 /// until its holders' leases would have expired, or for about a second if it had no holders. After that, the state is
-/// `unknown`. A holder that comes and goes between two readings is missed. Succeeds when `stop` fires, and otherwise
+/// `unknown`. A holder that comes and goes between two readings is missed. If a name keeps changing, its watchers share
+/// 100 readings a second, but each has one at least every 2.5 s. Succeeds when `stop` fires, and otherwise
 /// fails only with `invalid_argument` or `closed`.
 [[nodiscard]] REDLOCK_API Result<void> watch_lock(const Client& client, std::string_view name, int permits,
                                                   std::stop_token stop, Callback<LockReport> on_change);
@@ -108,7 +110,7 @@ REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                   Callback<Result<std::vector<LockReport>>> callback);
 
 /// Frees the lock, the reader's share or the permit that has this token, with its records, and wakes the waiters. With
-/// a `delay`, the keys of a lock or a permit stay for that long instead. Use it only on a holder that has stopped for
+/// a `delay`, the keys of a lock or a permit stay for that long at most. Use it only on a holder that has stopped for
 /// good: a live one learns of the loss only at its next renewal, and until then works alongside the next holder. Fails
 /// with `lost` if no node has the token, with `unavailable` or `misconfigured` if no quorum answered, and with
 /// `invalid_argument`.
@@ -116,6 +118,12 @@ REDLOCK_API void async_list_locks(const Client& client, std::string_view prefix,
                                                      std::string_view token, std::chrono::milliseconds delay = {});
 REDLOCK_API void async_release_token(const Client& client, std::string_view name, std::string_view token,
                                      std::chrono::milliseconds delay, Callback<Result<void>> callback);
+
+/// Like `release_token`, but the keys stay for all of `delay`, even if that is longer than `max_ttl`. It keeps a job
+/// that has ended from running again too soon. Nobody renews the keys, so they last only while a quorum keeps its data,
+/// and go by the nodes' clocks.
+[[nodiscard]] REDLOCK_API Result<void> release_token_after(const Client& client, std::string_view name,
+                                                           std::string_view token, std::chrono::milliseconds delay);
 
 struct Finding {
   enum class Severity {

@@ -235,8 +235,8 @@ redlock_bytes redlock_lease_token(const redlock_lease* lease);
 /* Fails for a lease with no fence, so that no write goes out with a made-up one. */
 redlock_error* redlock_lease_fence(const redlock_lease* lease, int64_t* fence);
 
-/* Returns how many of a semaphore's permits the lease holds, which is 0 for any other lock. Unless `numbers` is NULL, it
- * is pointed at their numbers, in rising order. They last as long as the lease's handle. */
+/* Returns how many of a semaphore's permits the lease holds, which is 0 for any other lock. Unless `numbers` is NULL,
+ * it is pointed at their numbers, in rising order. They last as long as the lease's handle. */
 size_t redlock_lease_permits(const redlock_lease* lease, const int** numbers);
 
 /* These two do no I/O. A lease that has stopped being valid never becomes valid again. */

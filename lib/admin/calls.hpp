@@ -18,13 +18,20 @@ namespace redlock::admin {
 template <class T>
 using QueryFor = core::CallFor<T, Query>;
 
+/// For how long the keys of a released token stay: at most, or exactly.
+struct Delay {
+  core::Millis span{};
+  bool is_exact = false;
+};
+
 std::shared_ptr<QueryFor<LockReport>> inspect(core::Dispatcher& dispatcher, std::string name);
 std::shared_ptr<QueryFor<std::vector<LockReport>>> list_locks(core::Dispatcher& dispatcher, std::string prefix);
 std::shared_ptr<QueryFor<void>> release_token(core::Dispatcher& dispatcher, std::string name, std::string token,
-                                              core::Millis delay);
+                                              Delay delay);
 std::shared_ptr<QueryFor<std::optional<Leader>>> find_leader(core::Dispatcher& dispatcher, std::string name);
 std::shared_ptr<QueryFor<std::vector<Contention>>> most_contended(core::Dispatcher& dispatcher);
-std::shared_ptr<core::CallFor<std::vector<Contention>>> own_waits(core::Dispatcher& dispatcher, const core::Lines& lines);
+std::shared_ptr<core::CallFor<std::vector<Contention>>> own_waits(core::Dispatcher& dispatcher,
+                                                                  const core::Lines& lines);
 std::shared_ptr<QueryFor<Diagnosis>> diagnose(core::Dispatcher& dispatcher);
 
 }  // namespace redlock::admin

@@ -65,7 +65,9 @@ class ContentionSearch final : public QueryFor<std::vector<Contention>> {
     for (const Queue* copy : copies) {
       holders.push_back(&copy->holders);
     }
-    set_holder(merged, core::agree_on_holder(holders, answers_.size() - std::min(copies.size(), answers_.size()), quorum_), now_);
+    set_holder(merged,
+               core::agree_on_holder(holders, answers_.size() - std::min(copies.size(), answers_.size()), quorum_),
+               now_);
     return merged;
   }
 
@@ -82,7 +84,8 @@ class ContentionSearch final : public QueryFor<std::vector<Contention>> {
     for (const auto& [name, copies] : by_name) {
       found.push_back(merge(copies));
     }
-    std::ranges::stable_sort(found, std::greater{}, [](const Contention& each) { return std::pair(each.callers, each.longest_wait); });
+    std::ranges::stable_sort(found, std::greater{},
+                             [](const Contention& each) { return std::pair(each.callers, each.longest_wait); });
     found.resize(std::min(found.size(), most_names));
     return found;
   }

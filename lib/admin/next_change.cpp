@@ -17,6 +17,9 @@ using core::RetryTimer;
 // send no notice when the race is over.
 constexpr Millis poll_in_doubt{100};
 
+// A watcher reads again before the nodes forget it, which is after 3 s.
+constexpr Millis longest_gap{2500};
+
 // A change of leader takes two notices, and each is followed by two readings.
 constexpr int least_run = 5;
 
@@ -57,12 +60,14 @@ bool NextChange::may_begin_step() {
     wake_at(due);
     return false;
   }
-  // The watchers of a hot name share a hundred readings a second, and fewer if each reads many permits. But each still
-  // reads once a second, and a few times in a row after a quiet spell.
+  // The watchers of a hot name share a hundred readings a second, and fewer if each reads many permits. A poll of a
+  // name that has not changed is not counted, so that the next change can be read at once.
   const Millis alone = std::max(RetryTimer::least_gap, Millis(state_->permits / 4));
-  const auto watchers = static_cast<Millis::rep>(std::min<std::size_t>(state_->watchers, 100));
-  const Millis gap = std::min(alone * watchers, RetryTimer::longest_poll);
-  state_->timer.on_attempt(now(), gap, std::max(static_cast<int>(Millis(640) / gap), least_run));
+  const auto watchers = static_cast<Millis::rep>(std::min<std::size_t>(state_->watchers, 1000));
+  const Millis gap = std::min(alone * watchers, longest_gap);
+  if (!std::exchange(is_quiet_, false) || state_->timer.has_notice()) {
+    state_->timer.on_attempt(now(), gap, std::max(static_cast<int>(Millis(640) / gap), least_run));
+  }
   step_began_ = now();
   std::ranges::fill(answers_, Answer{});
   return true;
@@ -86,9 +91,9 @@ void NextChange::on_step_ended() {
   }
   Reading reading = read();
   LockReport& report = reading.report;
-  core::Instant poll_at =
-      now + (is_clear(reading) ? RetryTimer::until_poll(entropy_) : poll_in_doubt);
+  core::Instant poll_at = now + (is_clear(reading) ? RetryTimer::until_poll(entropy_) : poll_in_doubt);
   if (is_clear(reading)) {
+    is_quiet_ = true;
     state_->believed_until = report.holders.empty() ? poll_at + config().node_timeout : now;
     for (const Holder& holder : report.holders) {
       // No notice is sent when a key expires, so read again just after that time.

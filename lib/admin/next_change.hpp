@@ -48,6 +48,7 @@ class NextChange final : public QueryFor<LockReport> {
   core::Entropy& entropy_;
   std::shared_ptr<WatchState> state_;
   core::Instant step_began_;
+  bool is_quiet_ = false;  ///< Whether the last reading was clear, and showed no change.
 };
 
 }  // namespace redlock::admin

@@ -11,7 +11,7 @@ using core::Entry;
 /// Inspects the name first, to learn which key has the token. A key without expiry shows none, and is never touched.
 class TokenRelease final : public QueryFor<void> {
  public:
-  TokenRelease(core::Dispatcher& dispatcher, std::string name, std::string token, core::Millis delay)
+  TokenRelease(core::Dispatcher& dispatcher, std::string name, std::string token, Delay delay)
       : CallFor(dispatcher), name_(std::move(name)), token_(std::move(token)), delay_(delay) {}
 
  private:
@@ -48,8 +48,9 @@ class TokenRelease final : public QueryFor<void> {
                         .places = std::move(places),
                         .permits = entry->type == Entry::Type::permit ? 1000 : 0,
                         .payload = entry->payload};
-    if (delay_.count() > 0) {
-      return core::command::Shorten{.bid = std::make_shared<core::Bid>(bid), .ttl = delay_};
+    if (delay_.span.count() > 0) {
+      return core::command::Shorten{
+          .bid = std::make_shared<core::Bid>(bid), .ttl = delay_.span, .may_lengthen = delay_.is_exact};
     }
     return core::command::Release{.bid = std::make_shared<core::Bid>(bid)};
   }
@@ -67,7 +68,7 @@ class TokenRelease final : public QueryFor<void> {
     if (fail_without_quorum()) {
       return;
     }
-    if (delay_.count() > 0 && std::ranges::any_of(answers_, has_reader)) {
+    if (delay_.span.count() > 0 && std::ranges::any_of(answers_, has_reader)) {
       finish(Error(Errc::invalid_argument, "the token is a reader's. Release it with no delay."));
     } else if (std::ranges::any_of(answers_, released)) {
       finish();
@@ -82,14 +83,14 @@ class TokenRelease final : public QueryFor<void> {
 
   std::string name_;
   std::string token_;
-  core::Millis delay_;
+  Delay delay_;
   bool has_lone_record_ = false;
 };
 
 }  // namespace
 
 std::shared_ptr<QueryFor<void>> release_token(core::Dispatcher& dispatcher, std::string name, std::string token,
-                                              core::Millis delay) {
+                                              Delay delay) {
   return std::make_shared<TokenRelease>(dispatcher, std::move(name), std::move(token), delay);
 }
 

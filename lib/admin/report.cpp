@@ -19,7 +19,8 @@ using core::Node;
 Waiter waiter_in(const core::Entry& entry) {
   std::string_view life = entry.text;
   std::string_view ticket = core::take_field(life, ' ');
-  Waiter waiter{.since = core::take_time<std::chrono::microseconds>(ticket).value_or(Waiter{}.since), .waited = entry.time};
+  Waiter waiter{.since = core::take_time<std::chrono::microseconds>(ticket).value_or(Waiter{}.since),
+                .waited = entry.time};
   waiter.shared = ticket.starts_with('r');
   const LockKind single = entry.type == core::Entry::Type::permit_ticket ? LockKind::permit : LockKind::exclusive;
   waiter.kind = waiter.shared ? LockKind::shared : single;

@@ -1,5 +1,6 @@
 #include "redlock/inspect.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "admin/calls.hpp"
@@ -27,8 +28,8 @@ auto leader_search(const Client& client, const std::string& name) {
   return fail_unless(check_name(name), admin::find_leader(dispatcher_of(client), name));
 }
 
-auto token_release(const Client& client, std::string_view name, std::string_view token, milliseconds delay) {
-  return fail_unless(detail::check_token_release(name, token, delay),
+auto token_release(const Client& client, std::string_view name, std::string_view token, admin::Delay delay) {
+  return fail_unless(detail::check_token_release(name, token, delay.span),
                      admin::release_token(dispatcher_of(client), std::string(name), std::string(token), delay));
 }
 
@@ -65,12 +66,19 @@ Result<std::vector<Contention>> own_waits(const Client& client) {
 }
 
 Result<void> release_token(const Client& client, std::string_view name, std::string_view token, milliseconds delay) {
-  return runtime_of(client).wait_for(token_release(client, name, token, delay));
+  return runtime_of(client).wait_for(token_release(client, name, token, {delay}));
 }
 
 void async_release_token(const Client& client, std::string_view name, std::string_view token, milliseconds delay,
                          Callback<Result<void>> callback) {
-  runtime_of(client).submit(token_release(client, name, token, delay), std::move(callback));
+  runtime_of(client).submit(token_release(client, name, token, {delay}), std::move(callback));
+}
+
+Result<void> release_token_after(const Client& client, std::string_view name, std::string_view token,
+                                 milliseconds delay) {
+  // Redis refuses an expiry that overflows, and a century is as good as for ever.
+  const admin::Delay exact{.span = std::min<milliseconds>(delay, std::chrono::years(100)), .is_exact = true};
+  return runtime_of(client).wait_for(token_release(client, name, token, exact));
 }
 
 Result<Diagnosis> diagnose(const Client& client) {

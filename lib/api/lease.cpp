@@ -73,7 +73,9 @@ const std::string& Lease::name() const noexcept {
   return holding_ ? as_holding(holding_).bid.names.front() : core::nothing<std::string>();
 }
 
-const std::string& Lease::token() const noexcept { return holding_ ? as_holding(holding_).bid.token : core::nothing<std::string>(); }
+const std::string& Lease::token() const noexcept {
+  return holding_ ? as_holding(holding_).bid.token : core::nothing<std::string>();
+}
 
 const std::vector<int>& Lease::permits() const noexcept {
   return holding_ ? *as_holding(holding_).bid.places : core::nothing<std::vector<int>>();

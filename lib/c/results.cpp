@@ -36,7 +36,8 @@ void free_owned(const Struct* pointer) {
 }
 
 redlock_error* out_of_memory() {
-  static redlock_error error{REDLOCK_UNAVAILABLE, "memory has run out. Give the process more.", -1, nullptr, 0, nullptr};
+  static redlock_error error{
+      REDLOCK_UNAVAILABLE, "memory has run out. Give the process more.", -1, nullptr, 0, nullptr};
   return &error;
 }
 

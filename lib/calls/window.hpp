@@ -16,8 +16,9 @@ enum class Lane {
 
 /// Keeps a burst of calls in the client, so that a renewal finds only a short backlog on the nodes.
 ///
-/// A node is full when its unanswered work reaches the size that its `Throttle` allows. A machine may send while a quorum of voters is
-/// not full, so a slow minority holds nobody up. Otherwise it waits here, in order of arrival within its lane.
+/// A node is full when its unanswered work reaches the size that its `Throttle` allows. A machine may send while a
+/// quorum of voters is not full, so a slow minority holds nobody up. Otherwise it waits here, in order of arrival
+/// within its lane.
 class Window {
  public:
   Window(const NodeGroup& nodes, Scheduler& scheduler) : nodes_(nodes), scheduler_(scheduler) {}

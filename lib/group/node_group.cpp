@@ -79,7 +79,8 @@ Millis NodeGroup::answer_time() const {
   if (!quorum().is_met_by(fit)) {
     return least;
   }
-  const Duration round_trip = quorum().deciding_value(fit, [this](Node node) { return roster().latency(node); }, std::less{});
+  const Duration round_trip =
+      quorum().deciding_value(fit, [this](Node node) { return roster().latency(node); }, std::less{});
   return std::clamp(std::chrono::ceil<Millis>(2 * (round_trip + scheduling_slack)), least, most);
 }
 
@@ -105,9 +106,11 @@ bool NodeGroup::on_attempt() {
 void NodeGroup::take(std::vector<Order>& orders, std::vector<std::shared_ptr<const Batch>>& batches) {
   orders.insert(orders.end(), orders_.begin(), orders_.end());
   orders_.clear();
-  outbox_.take(
-      batches,
-      {.expiry = config_.expiry, .now = clock_.wall_millis(), .reads_stamp = config_.restart_guard, .client = client_, .answer_time = answer_time_});
+  outbox_.take(batches, {.expiry = config_.expiry,
+                         .now = clock_.wall_millis(),
+                         .reads_stamp = config_.restart_guard,
+                         .client = client_,
+                         .answer_time = answer_time_});
 }
 
 }  // namespace redlock::core

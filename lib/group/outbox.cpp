@@ -120,9 +120,11 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
   sent.rounds.push_back(std::move(round));
 }
 
-Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight, NodeSet to, bool listening, Instant now) {
+Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight, NodeSet to, bool listening,
+                                     Instant now) {
   if (SentBatch* const open = open_[command.index()];
-      open && open->batch.to == to && open->batch.listening == listening && open->weight + weight <= config_.script_weight &&
+      open && open->batch.to == to && open->batch.listening == listening &&
+      open->weight + weight <= config_.script_weight &&
       std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; })) {
     return *open;
   }

@@ -55,7 +55,8 @@ void Throttle::on_answer(Instant sent, Instant now, std::size_t before, std::siz
   overloaded_until_ = now + (2 * config_.node_timeout);
   // What was sent before the last cut cannot show whether that was enough.
   if (REDLOCK_RARE(sent >= last_cut_)) {
-    const auto share = static_cast<std::size_t>(std::min<Duration::rep>(2 * queueing / std::max(tolerated, Duration(1)), 8));
+    const auto share =
+        static_cast<std::size_t>(std::min<Duration::rep>(2 * queueing / std::max(tolerated, Duration(1)), 8));
     window_ = std::max(window_ / share, least_window());
     last_cut_ = now;
   }

@@ -153,8 +153,8 @@ void Acquisition::make_bid() {
   }
 }
 
-// A claim costs a node work for each of its keys, so a waiter for many asks only about the one that is in its way. After
-// a notice it will probably be granted, so it saves that round trip unless its keys are very many.
+// A claim costs a node work for each of its keys, so a waiter for many asks only about the one that is in its way.
+// After a notice it will probably be granted, so it saves that round trip unless its keys are very many.
 bool Acquisition::is_enough_to_poll() const {
   const Bid& bid = attempts_.bid();
   const std::size_t most_claimed = timer_.has_notice() ? 16 : 2;
@@ -232,8 +232,10 @@ void Acquisition::grant() {
   attempts_.grant(*round_);
   parts_.outage.on_quorum();
   // One that was let in itself does not know which permits the others of its group are taking.
-  if (const Kind kind = attempts_.bid().kind; kind != Kind::exclusive && was_first_in_line_ && line_ != nullptr && line_->size > 1) {
-    line_->let_in_behind_first(kind == Kind::permit ? permits_left(*round_, parts_.leases.entropy) : std::vector<int>());
+  if (const Kind kind = attempts_.bid().kind;
+      kind != Kind::exclusive && was_first_in_line_ && line_ != nullptr && line_->size > 1) {
+    line_->let_in_behind_first(kind == Kind::permit ? permits_left(*round_, parts_.leases.entropy)
+                                                    : std::vector<int>());
   }
   finish();
 }
@@ -295,8 +297,9 @@ bool Acquisition::prepare_instant_retry(bool was_refused) {
   if (REDLOCK_RARE(is_blocked_only_by_records(*round_) && time_until_records_end(*round_) == Millis(1))) {
     return true;
   }
-  if (const Bid& bid = attempts_.bid(); bid.kind == Kind::permit ? permits_.choose_again(*round_, bid.key_count(), parts_.leases.entropy)
-                                : nodes_.quorum().is_met_by(round_->votes.said(Verdict::open))) {
+  if (const Bid& bid = attempts_.bid(); bid.kind == Kind::permit
+                                            ? permits_.choose_again(*round_, bid.key_count(), parts_.leases.entropy)
+                                            : nodes_.quorum().is_met_by(round_->votes.said(Verdict::open))) {
     return true;
   }
   // A release had to be sent again, so the attempt may have overtaken it, and met this client's own old key.

@@ -35,10 +35,10 @@ class Acquisition : public Call, private LineMember {
   ///                   v |
   ///                 retrying
   enum class Phase {
-    waiting,            ///< For the time of its next attempt, and then for a quorum and for room.
-    voting,             ///< The round of an attempt is under way.
-    retrying,           ///< The refusal did not mean that the lock is taken. It waits only for a quorum and for room.
-    asking_who_holds,   ///< A plain SET has failed as busy, and a poll asks why, to give a better message.
+    waiting,           ///< For the time of its next attempt, and then for a quorum and for room.
+    voting,            ///< The round of an attempt is under way.
+    retrying,          ///< The refusal did not mean that the lock is taken. It waits only for a quorum and for room.
+    asking_who_holds,  ///< A plain SET has failed as busy, and a poll asks why, to give a better message.
   };
 
   const Bid& wanted() const override { return attempts_.bid(); }
@@ -90,7 +90,7 @@ class Acquisition : public Call, private LineMember {
   Line* line_ = nullptr;  ///< Set if the caller waits.
   std::uint64_t waiter_number_ = 0;
 
-  NodeTime floor_ = 0;   ///< The next fence must be above this.
+  NodeTime floor_ = 0;  ///< The next fence must be above this.
   std::uint64_t resent_releases_before_ = 0;
 };
 

@@ -69,8 +69,10 @@ void ClaimTimer::on_failure(const Round& round, Instant latest_poll, Entropy& en
     back_off_ *= 2;
   }
   constexpr Millis per_waiter{25};
-  const Millis fair_share = per_waiter * static_cast<Millis::rep>(std::min<std::size_t>(will_be_told ? length : 0, 100'000));
-  const Millis told = std::exchange(rest_, std::clamp(fair_share - RetryTimer::longest_poll, Millis::zero(), longest_rest));
+  const Millis fair_share =
+      per_waiter * static_cast<Millis::rep>(std::min<std::size_t>(will_be_told ? length : 0, 100'000));
+  const Millis told =
+      std::exchange(rest_, std::clamp(fair_share - RetryTimer::longest_poll, Millis::zero(), longest_rest));
   if (const Millis rest = std::min(told, rest_); REDLOCK_RARE(rest > Millis::zero())) {
     pause += jittered(rest, entropy);
   }

@@ -89,8 +89,8 @@ std::string subject_of(const Names& names, const Round& round) {
 Error busy(const NodeGroup& nodes, const Round& round) {
   const Bid& bid = round.bid();
   return {Errc::busy,
-          fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{}{}",
-                      subject_of(bid.names, round), round.votes.said(Verdict::yes).size(), nodes.all().size(),
+          fmt::format("{} busy: {} of {} nodes granted {}, and it takes {}.{}{}", subject_of(bid.names, round),
+                      round.votes.said(Verdict::yes).size(), nodes.all().size(),
                       bid.key_count() == 1 ? "it" : "all that was asked for", nodes.quorum().size(),
                       describe_records(round), remedy_for_busy),
           node_answers(nodes, &round), time_until_vacant(round)};

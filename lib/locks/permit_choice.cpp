@@ -72,8 +72,7 @@ bool PermitChoice::choose_again(const Round& round, std::size_t count, Entropy& 
   next_.clear();
   for (const int permit : by_votes) {
     const NodeSet with_it = common & vacant_on(permit);
-    if (next_.size() < count && !with_it.empty() &&
-        round.votes.quorum().is_met_by(with_it | unknown)) {
+    if (next_.size() < count && !with_it.empty() && round.votes.quorum().is_met_by(with_it | unknown)) {
       common = with_it;
       next_.push_back(permit);
     }

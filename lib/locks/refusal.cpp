@@ -28,7 +28,9 @@ std::optional<Millis> time_until_quorum(const Round& round, NodeSet open, NodeSe
 }
 
 // A fence that is too low is no obstacle, since the next attempt proposes a higher one.
-NodeSet open_nodes(const Votes& votes) { return votes.said(Verdict::yes) | votes.said(Verdict::open) | votes.said(Verdict::low_fence); }
+NodeSet open_nodes(const Votes& votes) {
+  return votes.said(Verdict::yes) | votes.said(Verdict::open) | votes.said(Verdict::low_fence);
+}
 
 // How the round would stand if records with no key did not refuse it. It is lost if there are none.
 Outcome outcome_but_for_records(const Votes& votes) {
@@ -40,7 +42,8 @@ Outcome outcome_but_for_records(const Votes& votes) {
 
 std::optional<Millis> time_until_vacant(const Round& round) {
   const Votes& votes = round.votes;
-  return time_until_quorum(round, votes.said(Verdict::yes) | votes.said(Verdict::open), votes.refused() - votes.said(Verdict::low_fence));
+  return time_until_quorum(round, votes.said(Verdict::yes) | votes.said(Verdict::open),
+                           votes.refused() - votes.said(Verdict::low_fence));
 }
 
 std::optional<Millis> time_until_records_end(const Round& round) {
@@ -76,7 +79,8 @@ std::optional<KnownHolder> holder_in_way(const Round& round) {
       answers.push_back(&vote.holders);
     }
   }
-  return agree_on_holder(answers, (round.votes.quorum().all_nodes() - round.votes.voted()).size(), round.votes.quorum());
+  return agree_on_holder(answers, (round.votes.quorum().all_nodes() - round.votes.voted()).size(),
+                         round.votes.quorum());
 }
 
 }  // namespace redlock::core

@@ -166,11 +166,12 @@ struct ReadContended {
   using Reply = Queues;
 };
 
-/// Drops the bid's records, and makes the keys that hold its token expire after `ttl`.
+/// Drops the bid's records, and makes the keys that hold its token expire within `ttl`.
 struct Shorten {
   using Reply = Vote;
   std::shared_ptr<const Bid> bid{};
   Millis ttl{};
+  bool may_lengthen = false;  ///< Whether keys with less time left get all of `ttl` too.
 };
 
 struct Probe {
@@ -181,8 +182,8 @@ struct Probe {
 
 using Command =
     std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release, command::LoadScripts,
-                 command::CheckHealth, command::Sweep, command::Revise, command::ReadClock,
-                 command::ReadHolders, command::Inspect, command::Scan, command::ReadContended, command::Shorten, command::Probe>;
+                 command::CheckHealth, command::Sweep, command::Revise, command::ReadClock, command::ReadHolders,
+                 command::Inspect, command::Scan, command::ReadContended, command::Shorten, command::Probe>;
 
 /// Null unless the command asks the node to keep a lease. The answers to those count only if the node has kept its
 /// data.

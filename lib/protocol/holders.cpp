@@ -21,8 +21,9 @@ Holder holder_in(const Entry& entry) {
 std::optional<KnownHolder> agree_on_holder(std::span<const Holders* const> answers, std::size_t unheard,
                                            Quorum quorum) {
   const auto nodes_with = [&](const Holders* answer) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        answers, [&](const Holders* other) { return answer->one && other->one && other->one->text == answer->one->text; }));
+    return static_cast<std::size_t>(std::ranges::count_if(answers, [&](const Holders* other) {
+      return answer->one && other->one && other->one->text == answer->one->text;
+    }));
   };
   const auto best = std::ranges::max_element(answers, {}, nodes_with);
   if (best == answers.end() || !(*best)->one) {

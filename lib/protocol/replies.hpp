@@ -84,9 +84,9 @@ struct ClaimVote {
 };
 
 struct Swept {
-  std::vector<Record> overdue{};    ///< The records that have missed a renewal.
-  bool has_more = false;            ///< Whether more are overdue, so that the next sweep should follow soon.
-  Millis shortest_span{};           ///< The pace, if there is one and the client has a seat, or else 0.
+  std::vector<Record> overdue{};  ///< The records that have missed a renewal.
+  bool has_more = false;          ///< Whether more are overdue, so that the next sweep should follow soon.
+  Millis shortest_span{};         ///< The pace, if there is one and the client has a seat, or else 0.
 };
 
 struct ClockReading {

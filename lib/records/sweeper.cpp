@@ -54,8 +54,8 @@ void Sweeper::on_swept(Node node, const Swept& swept) {
       std::min(interval_for(swept.shortest_span), member.interval + (member.interval / 4));
   member.since = now > member.next_by ? now : member.since;
   member.next_by = now + interval + std::max<Duration>(interval, least_break) + nodes_.roster().latency(node);
-  // A sweep that comes before the next page is due, as one with a health check can, finds the node resting and reports no more.
-  // That must not cancel the next page.
+  // A sweep that comes before the next page is due, as one with a health check can, finds the node resting and reports
+  // no more. That must not cancel the next page.
   member.next_page = REDLOCK_RARE(swept.has_more) ? now + page_pause : member.next_page;
   if (now < member.next_page) {
     want(NodeSet::of(node), member.next_page);

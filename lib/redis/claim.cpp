@@ -21,8 +21,8 @@ namespace {
 bool share_claim_terms(const command::Claim& a, const command::Claim& b) {
   const core::Bid& bid = *a.ballot.bid;
   return Encoder::share_terms(a.ballot, b.ballot) && bid.kind != core::Kind::permit &&
-         bid.key_count() == b.ballot.bid->key_count() && a.fence == b.fence && a.waiting == b.waiting && a.is_poll == b.is_poll &&
-         a.ballot.promise.version == b.ballot.promise.version;
+         bid.key_count() == b.ballot.bid->key_count() && a.fence == b.fence && a.waiting == b.waiting &&
+         a.is_poll == b.is_poll && a.ballot.promise.version == b.ballot.promise.version;
 }
 
 void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands run) {
@@ -37,7 +37,9 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
   const std::string_view poll = first.is_poll ? "?" : "";
   if (bid->kind == core::Kind::permit) {
     const std::string_view successor = Encoder::flag(first.has_successor);
-    encoder.add_pool(fmt::format("{}p{}:{}:{}{}:", poll, bid->places->size(), bid->permits, successor, Encoder::flag(encoder.batch.is_later_piece)), *bid, "");
+    encoder.add_pool(fmt::format("{}p{}:{}:{}{}:", poll, bid->places->size(), bid->permits, successor,
+                                 Encoder::flag(encoder.batch.is_later_piece)),
+                     *bid, "");
   } else {
     out.join({poll, bid->kind == core::Kind::shared ? "r" : std::to_string(bid->names.size())});
   }
@@ -50,8 +52,8 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
 
 }  // namespace
 
-// The reply is 1, or else {verdict, number, letters, count of holders, holder, length of the queue, record...}. The verdict says what the
-// number is, and the kind of lock what the letters are.
+// The reply is 1, or else {verdict, number, letters, count of holders, holder, length of the queue, record...}. The
+// verdict says what the number is, and the kind of lock what the letters are.
 bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vote) {
   using core::Verdict;
   using Type = Value::Type;
@@ -60,8 +62,8 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
     return true;
   }
   // In the order of their numbers in grant.lua.
-  constexpr std::array verdicts{Verdict::yes,       Verdict::no,       Verdict::queued,
-                                Verdict::low_fence, Verdict::recorded, Verdict::data, Verdict::open};
+  constexpr std::array verdicts{Verdict::yes,      Verdict::no,   Verdict::queued, Verdict::low_fence,
+                                Verdict::recorded, Verdict::data, Verdict::open};
   const std::vector<Value>& fields = value.elements;
   if (fields.size() < 2 || fields[0].type != Type::integer || fields[1].type != Type::integer ||
       fields[0].integer < 1 || fields[0].integer > std::ssize(verdicts)) {

@@ -65,7 +65,8 @@ std::optional<Fault> Decoder::decode(const Batch& batch, const Value& value, cor
 
 // The last value is left for `decode`, which ends the batch.
 void Decoder::skip_oks(const Batch& batch, Reader& reader) {
-  if (const std::size_t values = count_values(batch); batch.is<command::Set>() && values_seen_ > 0 && values_seen_ < values) {
+  if (const std::size_t values = count_values(batch);
+      batch.is<command::Set>() && values_seen_ > 0 && values_seen_ < values) {
     values_seen_ += reader.skip_oks(values - 1 - values_seen_);
   }
 }

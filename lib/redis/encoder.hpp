@@ -87,7 +87,12 @@ class Encoder {
     const fmt::format_int rest(waiting.rest.count());
     const fmt::format_int absence(waiting.absence.count());
     const fmt::format_int callers(waiting.callers);
-    out.join({{rest.data(), rest.size()}, " ", {absence.data(), absence.size()}, " ", {callers.data(), callers.size()}, waiting.lets_others_pass ? " y" : " n"});
+    out.join({{rest.data(), rest.size()},
+              " ",
+              {absence.data(), absence.size()},
+              " ",
+              {callers.data(), callers.size()},
+              waiting.lets_others_pass ? " y" : " n"});
   }
 
   void add_key(std::string_view name) { out.join({config.key_prefix, name}); }

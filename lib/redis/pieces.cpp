@@ -1,6 +1,6 @@
-// A command with many keys would keep its script running for too long, and the node from all else. So it goes as several
-// calls, each with some of the keys. Each key is a lock of its own, so it is enough that the node's vote is a yes only
-// if every call's is.
+// A command with many keys would keep its script running for too long, and the node from all else. So it goes as
+// several calls, each with some of the keys. Each key is a lock of its own, so it is enough that the node's vote is a
+// yes only if every call's is.
 
 #include <algorithm>
 #include <array>
@@ -99,7 +99,11 @@ core::Batch piece_of(const core::Batch& batch, std::size_t index) {
       .may_have_records = whole.may_have_records,
       .payload = whole.payload});
 
-  core::Batch piece{.to = batch.to, .listening = batch.listening, .commands = batch.commands, .rules = batch.rules, .is_later_piece = index > 0};
+  core::Batch piece{.to = batch.to,
+                    .listening = batch.listening,
+                    .commands = batch.commands,
+                    .rules = batch.rules,
+                    .is_later_piece = index > 0};
   std::visit(
       [&](auto& command) {
         if constexpr (requires { command.ballot; }) {
@@ -118,7 +122,8 @@ core::Batch piece_of(const core::Batch& batch, std::size_t index) {
 
 bool decode_pieces(const core::Batch& batch, const std::vector<Value>& values, Replies& votes) {
   if (batch.is<command::Claim>()) {
-    return decode_claim_pieces(batch, values, std::get<ClaimVote>(votes.emplace_back(ClaimVote{.verdict = Verdict::yes})));
+    return decode_claim_pieces(batch, values,
+                               std::get<ClaimVote>(votes.emplace_back(ClaimVote{.verdict = Verdict::yes})));
   }
   std::string letters;
   for (const Value& value : values) {

@@ -51,13 +51,17 @@ void encode(const command::Release& /*first*/, Encoder& encoder) {
   for_each_queue(encoder.batch, [&](std::size_t index, const command::Release& release, std::size_t name) {
     const core::Bid& bid = *release.bid;
     const command::Waiting* const waiting = bid.ticket.empty() ? nullptr : release.waiting.get();
-    const bool stays = waiting != nullptr && (waiting->name.empty() || waiting->name == bid.names.at(name));
     const bool has_payload = name == 0 && !bid.payload.empty();
-    if (bid.kind != core::Kind::permit && !has_payload && !stays && !release.has_successor) {
+    if (bid.kind != core::Kind::permit && !has_payload && waiting == nullptr && !release.has_successor) {
       return;
     }
     out.add({std::to_string(index)});
-    stays ? encoder.add_waiting(*waiting) : out.add({release.has_successor ? "passes" : ""});
+    if (waiting == nullptr) {
+      out.add({release.has_successor ? "passes" : ""});
+    } else {
+      waiting->name.empty() || waiting->name == bid.names.at(name) ? encoder.add_waiting(*waiting)
+                                                                   : out.add({"leaves"});
+    }
     out.add({Encoder::flag(has_payload)});
     bid.kind == core::Kind::permit ? encoder.add_pool(fmt::format("{}:{}:", bid.key_count(), bid.permits), bid, "")
                                    : out.add({""});
@@ -69,7 +73,7 @@ void encode(const command::Shorten& shorten, Encoder& encoder) {
   encoder.out.add({"EVALSHA", shorten_script.sha1, std::to_string(shorten.bid->key_count())});
   encoder.add_keys(*shorten.bid);
   encoder.add_common_words();
-  encoder.out.end({shorten.bid->token, std::to_string(shorten.ttl.count())});
+  encoder.out.end({shorten.bid->token, std::to_string(shorten.ttl.count()), Encoder::flag(shorten.may_lengthen)});
 }
 
 std::optional<core::Vote> decode(const command::Shorten& /*shorten*/, const Value& value) {

@@ -24,8 +24,8 @@ extern const Script shorten_script;
 extern const Script contended_script;
 
 /// The handshake loads these, so the least ACL can call them.
-inline constexpr std::array lock_scripts{&claim_script,   &renew_script,  &swap_script,  &release_script,
-                                         &watch_script,   &check_script,  &sweep_script, &revise_script,
+inline constexpr std::array lock_scripts{&claim_script,   &renew_script,   &swap_script,     &release_script,
+                                         &watch_script,   &check_script,   &sweep_script,    &revise_script,
                                          &inspect_script, &shorten_script, &contended_script};
 
 /// Listing is rare, and sends this whole.

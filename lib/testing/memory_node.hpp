@@ -30,7 +30,7 @@ class MemoryNode {
   /// What it has run, counted as Redis counts it: a script's commands as well as the call of the script.
   struct Work {
     std::size_t commands = 0;
-    std::size_t words = 0;              ///< Those of all the commands.
+    std::size_t words = 0;             ///< Those of all the commands.
     std::size_t most_in_a_script = 0;  ///< Commands in one call.
   };
 

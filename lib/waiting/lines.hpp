@@ -40,7 +40,7 @@ struct Line {
   List<LineMember, LineMember> callers;
   std::size_t size = 0;
   std::string_view key;
-  bool was_taken = false;  ///< Whether an attempt of one of them has found the lock taken, or has taken it.
+  bool was_taken = false;             ///< Whether an attempt of one of them has found the lock taken, or has taken it.
   std::optional<KnownHolder> holder;  ///< Who was in the way of the last attempt.
   Instant holder_seen_at;
 

@@ -8,8 +8,8 @@
 
 namespace redlock::core {
 
-/// How a caller for several names or permits waits. Its ticket *reserves* those that are free, or others would take each
-/// in turn and starve it. But that can deadlock: A holds x and asks for y, while B waits for both and reserves y.
+/// How a caller for several names or permits waits. Its ticket *reserves* those that are free, or others would take
+/// each in turn and starve it. But that can deadlock: A holds x and asks for y, while B waits for both and reserves y.
 ///
 /// So B reserves for a quarter of a second, and then lets others pass. Each time that this costs it its turn, it
 /// reserves again, for four times as long.

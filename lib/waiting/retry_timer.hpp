@@ -25,7 +25,9 @@ class RetryTimer {
   }
 
   /// The time until a poll of a caller that expects a notice. It varies, so that clients do not poll in step.
-  static Duration until_poll(Entropy& entropy) { return (longest_poll * 3 / 5) + jittered(longest_poll * 2 / 5, entropy); }
+  static Duration until_poll(Entropy& entropy) {
+    return (longest_poll * 3 / 5) + jittered(longest_poll * 2 / 5, entropy);
+  }
 
   void on_notice(Node node, Instant now) {
     first_notice_at_ = notices_.empty() ? now : first_notice_at_;

@@ -66,6 +66,22 @@ class CLocks : public CInterface, public ::testing::WithParamInterface<bool> {
 INSTANTIATE_TEST_SUITE_P(Calls, CLocks, ::testing::Bool(),
                          [](const auto& run) { return run.param ? "Async" : "Blocking"; });
 
+TEST_P(CLocks, ALeaseTellsItsPermitsAndBusyTellsTheHolder) {
+  const Own<redlock_lease> lease =
+      take(redlock_acquire_permits, redlock_async_acquire_permits, redlock_text("pool"), 2, 2);
+  const int* numbers = nullptr;
+  ASSERT_EQ(redlock_lease_permits(lease.get(), &numbers), 2U);
+  EXPECT_EQ(std::vector(numbers, numbers + 2), (std::vector{0, 1}));
+  EXPECT_EQ(redlock_lease_permits(nullptr, nullptr), 0U);
+
+  redlock_lease* second = nullptr;
+  redlock_error* const busy = redlock_acquire_permits(client.get(), redlock_text("pool"), 1, 2, nullptr, &second);
+  ASSERT_TRUE(busy != nullptr && busy->holder != nullptr);
+  EXPECT_STREQ(busy->holder->token.data, redlock_lease_token(lease.get()).data);
+  EXPECT_GT(busy->holder->time_left_ms, 0);
+  redlock_error_free(busy);
+}
+
 TEST_P(CLocks, AFencedLockExcludesCppAndSharesItsFences) {
   EXPECT_EQ(code(redlock_wait_ready, redlock_async_wait_ready, client.get(), an_hour), 0);
   const std::string bytes("a\0\xff", 3);

@@ -22,7 +22,8 @@ TEST_F(Obstacle, AnUncontendedRunSaysNothing) {
 TEST_F(Obstacle, BusyNamesTheHolder) {
   const auto lease = client.acquire("job", {.payload = "build 17"});
   for (const Finished& finished : {try_once(), redlock({"acquire", "-w", "100ms", "job"})}) {
-    EXPECT_TRUE(exited(finished, 75, this_pid() + " since 2"));
+    EXPECT_TRUE(exited(finished, 75, this_pid() + " for another "));
+    EXPECT_TRUE(exited(finished, 75, "has had it since 2"));
     EXPECT_TRUE(exited(finished, 75, "(payload \"build 17\")"));
   }
 }
@@ -51,8 +52,8 @@ TEST_F(Obstacle, BusyNeedsNoRightToInspect) {
 TEST_F(Obstacle, ASemaphoreIsNotBlamedForALock) {
   const auto permit = client.acquire_permit("job", 1, {.payload = "permit"});
   const auto reader = client.acquire_shared("job", {.payload = "reader"});
-  EXPECT_TRUE(exited(try_once(), 75, "(payload reader), with"));
-  EXPECT_TRUE(exited(redlock({"acquire", "-n", "--permits", "1", "job"}), 75, "(payload permit), with"));
+  EXPECT_TRUE(exited(try_once(), 75, "(payload reader)."));
+  EXPECT_TRUE(exited(redlock({"acquire", "-n", "--permits", "1", "job"}), 75, "(payload permit)."));
 }
 
 TEST_F(Obstacle, AWaitNamesEachHolderOnce) {

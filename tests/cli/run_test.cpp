@@ -87,7 +87,14 @@ TEST_F(RunCommand, TakesSeveralPermitsOrNone) {
   const auto permit = nodes.open().acquire_permit("pool", 3);
   EXPECT_TRUE(exited(redlock({"run", "-n", "--permits", "3", "--count", "3", "pool", "--", "true"}), 75));
   const Finished two = shell("$R run -w 60 --permits 3 --count 2 pool -- $R run -n --permits 3 pool -- true");
-  EXPECT_TRUE(exited(two, 75, " and 1 more"));
+  EXPECT_TRUE(exited(two, 75, "Of its permits, 3 are held"));
+}
+
+TEST_F(RunCommand, TellsTheCommandItsOwnPermits) {
+  EXPECT_EQ(shell("$R run --permits 3 --count 3 pool -- printenv REDLOCK_PERMITS").output, "0,1,2\n");
+  const auto permits = nodes.open().acquire_permits("slots", 1, 1).value();
+  EXPECT_EQ(shell("$R run -w 60 --permits 2 slots -- printenv REDLOCK_PERMITS").output, "1\n");
+  EXPECT_TRUE(exited(shell("$R run -w 60 --permits 3 pool -- $R run job -- printenv REDLOCK_PERMITS"), 1));
 }
 
 TEST_F(RunCommand, MaxHoldStopsTheCommandAndFreesTheLock) {
@@ -204,6 +211,18 @@ TEST_F(RunCommand, HoldAtLeastAboveMaxTtlKeepsEveryKeyBelowIt) {
   EXPECT_GE(std::chrono::steady_clock::now() - began, 5s);
   EXPECT_LE(longest, 2000);
   EXPECT_EQ(job->wait(), 0);
+}
+
+TEST_F(RunCommand, HoldAtLeastOutlastsASignalThatComesAfterTheCommand) {
+  const auto job = start({"--max-ttl", "5s", "--hold-at-least", "1h"}, "echo $$ > $DIR/shell");
+  const std::string command = "/proc/" + std::to_string(pid_in("shell"));
+  ASSERT_TRUE(eventually([&] { return access(command.c_str(), F_OK) != 0; }));
+  job->signal(SIGTERM);
+  EXPECT_EQ(job->wait(), 0);
+  EXPECT_GE(std::ranges::count_if(
+                nodes, [](const RedisServer& node) { return node.command({"PTTL", "job"}).integer > 3'000'000; }),
+            2);
+  EXPECT_TRUE(exited(redlock({"run", "--max-ttl", "5s", "-n", "job", "--", "true"}), 75));
 }
 
 TEST_F(RunCommand, ARefusedRequestTouchesNoLock) {

@@ -57,6 +57,19 @@ class OnATerminal : public Command {
   std::string screen_;
 };
 
+TEST_F(OnATerminal, TopKeepsDrawingThroughAnOutageUntilItIsInterrupted) {
+  type("$R top\n");
+  ASSERT_TRUE(shows("Nobody is waiting."));
+  const auto lease = nodes.open().acquire("job");
+  const auto waiter = start({"--quiet"}, "true");
+  ASSERT_TRUE(shows(this_pid() + "  job"));
+  nodes[0].kill();
+  nodes[1].kill();
+  ASSERT_TRUE(shows("Too few nodes answer."));
+  type("\x03");
+  EXPECT_TRUE(shows("ready130>"));
+}
+
 TEST_F(OnATerminal, TheCommandReadsIt) {
   type("$R run job -- " + asks + "\n");
   ASSERT_TRUE(shows("go"));

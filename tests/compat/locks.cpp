@@ -177,6 +177,37 @@ TEST_P(Fleet, AWaitingWriterKeepsNewReadersOut) {
   EXPECT_TRUE(other.try_for("shared", "order").busy());
 }
 
+// Three callers of one release keep asking, so the lock is never free unless the queue makes it so.
+TEST_P(Fleet, AWaiterIsNotStarvedByTheOtherReleasesCallers) {
+  const support::TempDir folder;
+  for (const auto& [busy, kind] : {std::pair{"waiting", "waiting"},
+                                   {"shared", "waiting"},
+                                   {"waiting", "shared"},
+                                   {"waiting", "several"},
+                                   {"several", "waiting"},
+                                   {"permit-of-two", "both-permits"}}) {
+    // The first release has no claim of several permits, and lets no waiter for several names keep its turn.
+    if (GetParam().release.format == 1 && (std::string(kind) == "both-permits" || std::string(kind) == "several")) {
+      continue;
+    }
+    SCOPED_TRACE(std::string(kind) + " behind " + busy);
+    const std::string file = folder.write("counter", "");
+    std::deque<support::Watched> counters;
+    while (counters.size() < 3) {
+      counters.emplace_back(Words{one.peer, "count", busy, file, "one"}, one.environment);
+    }
+    const std::string key = std::string(busy) == "permit-of-two" ? side_key("permit:counter:0") : prefix + "counter";
+    ASSERT_TRUE(eventually([&] { return nodes.count_key(key) > 0; }));
+    Caller waiter = other.wait_for(kind, "counter");
+    ASSERT_TRUE(waiter.granted());
+    EXPECT_EQ(waiter.release(), "");
+    for (support::Watched& counter : counters) {
+      counter.process.signal(SIGTERM);
+      counter.process.wait();
+    }
+  }
+}
+
 /// What the lines of the counter's file add up to.
 struct Tally {
   int handovers = 0;  ///< From one release's client to the other's.

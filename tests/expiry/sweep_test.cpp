@@ -19,8 +19,8 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     const long long before = figure("used_memory:");
     ASSERT_NO_FATAL_FAILURE(leave_dead_holders(count, ttl));
     const long long peak = figure("used_memory:");
-    // Only the pace and the two keys of the note are left to expire.
-    ASSERT_TRUE(eventually([&] { return figure(",expires=") <= 3; }, ttl + 4min));
+    // Only the pace, the seats and the two keys of the note are left to expire.
+    ASSERT_TRUE(eventually([&] { return figure(",expires=") <= 4; }, ttl + 4min));
     const long long records = node_.command({"ZCARD", "__redlock__:records"}).integer;
     // On a slow machine the later holders have swept for the earlier ones.
     ASSERT_GT(records, 0);
@@ -28,8 +28,8 @@ class Sweeping : public ::testing::TestWithParam<Expiry> {
     const auto start = std::chrono::steady_clock::now();
     auto live = open_ready(options_).acquire("live", {.wait = 60s});
     ASSERT_TRUE(succeeded(live));
-    // The live holder has a key, a record, the index, the pace, and the two keys of its note.
-    ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 6; }, 4min)) << figure("db0:keys=");
+    // The live holder has a key, a record, the index, the pace, the seats, and the two keys of its note.
+    ASSERT_TRUE(eventually([&] { return figure("db0:keys=") <= 7; }, 4min)) << figure("db0:keys=");
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     EXPECT_TRUE(eventually([&] { return node_.command({"ZCARD", "__redlock__:records"}).integer == 1; }));
     EXPECT_EQ(node_.command({"EXISTS", "live", "__redlock__:record:live"}).integer, 2);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <stop_token>
 
 #include "stored_format.hpp"
 
@@ -101,6 +102,32 @@ TEST_F(Version3, ItWritesNotesInThatForm) {
     EXPECT_NEAR(static_cast<double>(score(key, member) - now()), 3'606'000, 300'000);
     EXPECT_NEAR(static_cast<double>(redis({"PTTL", key}).integer), 3'606'000, 300'000);
   }
+}
+
+TEST_F(Version3, ItWritesTheLifeOfATicketAndTheHintsOfWaitersInThatForm) {
+  const Client client = open_ready(options);
+  const Lease lease = client.acquire_permits("pool", 19, 20, {.ttl = 30min}).value();
+  const Lease last = client.acquire_permit("pool", 20, {.ttl = 30min}).value();
+  std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
+  client.async_acquire_permit("pool", 20, {.wait = forever, .stop = stop.get_token()}, {});
+  client.async_acquire_permit("pool", 20, {.wait = forever, .stop = stop.get_token()}, {});
+
+  const std::string pool = "app:__redlock__:permit:pool:";
+  Words life;
+  ASSERT_TRUE(eventually([&] {
+    const Words tickets = members("app:__redlock__:queue:" + pool);
+    life = tickets.empty() ? Words() : fields(redis({"GET", "app:__redlock__:ticket:" + tickets[0]}).text);
+    return life.size() == 5 && life[0] == "1" && life[3] == "2";
+  }));
+  EXPECT_GE(std::stoi(life[1]), 100);
+  EXPECT_TRUE(life[2].ends_with(":" + std::to_string(getpid())));
+  EXPECT_EQ(life[4], "n");
+  EXPECT_TRUE(
+      eventually([&] { return redis({"GET", "app:__redlock__:vacancies:" + pool}).text == std::string(20, '0'); }));
+  EXPECT_TRUE(eventually([&] {
+    return redis({"ZSCORE", "app:__redlock__:contended:" + std::to_string(now() / 2000), pool}).text == "2";
+  }));
+  stop.request_stop();
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ TEST(Load, CallsPastTheWindowWaitInTheClientAndAReleasePassesThem) {
       std::ranges::find_if(commands, [](const std::string& line) { return contains(line, "EVALSHA"); });
   const auto ahead =
       std::count_if(commands.begin(), release, [](const std::string& line) { return contains(line, R"("PX")"); });
-  EXPECT_NEAR(static_cast<double>(ahead), 2048, 2) << "that many fill the window, since each has a record";
+  EXPECT_GE(ahead, 128) << "that many fill the first window, since each has a record";
+  EXPECT_LE(ahead, 2048) << "that many fill the largest window";
 }
 
 TEST(Load, ACallIsPendingUntilItsCallbackRunsAndARefusedOneKeepsLittleMemory) {

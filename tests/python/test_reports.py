@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import pickle
 import re
 import threading
 import weakref
@@ -30,6 +31,27 @@ def test_inspect_and_stats(client, name):
     assert [node.state for node in stats.nodes] == ["voting"] * 3
     with pytest.raises(dataclasses.FrozenInstanceError):
         report.state = "free"
+
+
+def test_busy_names_the_holder_and_a_lease_its_permits(client, name):
+    with client.semaphore(name, 1, payload="build 17") as lease:
+        assert lease.permits == (0,)
+        with pytest.raises(libredlock.Busy) as refusal:
+            client.semaphore(name, 1).acquire()
+        holder = pickle.loads(pickle.dumps(refusal.value)).holder
+        assert (holder.token, holder.pid, holder.payload) == (lease.token, os.getpid(), b"build 17")
+        assert 0 < holder.time_left <= 30
+
+
+def test_inspect_shows_who_waits(client, name):
+    with client.lock(name) as lease:
+        assert lease.permits == ()
+        thread = threading.Thread(target=lambda: client.lock(name, wait=PATIENCE).acquire().release())
+        thread.start()
+        eventually(lambda: client.inspect(name).waiters)
+        (waiter,) = client.inspect(name).waiters
+    thread.join()
+    assert (waiter.kind, waiter.count, waiter.callers, waiter.pid) == ("exclusive", 1, 1, os.getpid())
 
 
 def test_diagnose_finds_the_guard_off(client):

@@ -246,7 +246,7 @@ TEST_F(Acl, EachMissingRightIsNamed) {
   options.max_ttl = 60s;
   options.restart_guard = false;
   const Words floors = many_floors();
-  const std::set<std::string> optional{"+info", "+subscribe", "+publish", "+eval", "+scan"};
+  const std::set<std::string> optional{"+info", "+subscribe", "+publish", "+eval", "+scan", "+zremrangebyscore"};
   Words rights = rules[0];
   rights.insert(rights.end(), rules[1].begin(), rules[1].end());
   std::erase_if(rights, [](const std::string& word) { return !word.starts_with('+'); });

@@ -61,7 +61,8 @@ std::string describe_claim_vote(const core::ClaimVote& vote) {
   const std::int64_t number = vote.floor.value_or(vote.expires_in.value_or(core::Millis(-1)).count());
   const std::string letters = vote.vacancies + vote.name_states;
   return fmt::format("{}{}{}{}{}", name_of(verdicts, vote.verdict), number < 0 ? "" : fmt::format(" ({})", number),
-                     letters.empty() ? "" : " " + letters, vote.holders.one ? fmt::format(", held by {:.6}", vote.holders.one->text) : "",
+                     letters.empty() ? "" : " " + letters,
+                     vote.holders.one ? fmt::format(", held by {:.6}", vote.holders.one->text) : "",
                      describe_records(vote.records));
 }
 
@@ -90,7 +91,8 @@ std::string describe(const core::Command& any) {
           [](const command::Set& set) { return describe_ballot("set", set.ballot); },
           [](const command::Claim& claim) {
             return describe_ballot(claim.is_poll ? "poll" : "claim", claim.ballot,
-                                   claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "", claim.fence);
+                                   claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "",
+                                   claim.fence);
           },
           [](const command::Renew& renew) { return describe_ballot("renew", renew.ballot); },
           [](const command::Swap& swap) {

@@ -103,7 +103,9 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
   }
 
   command::Waiting draw_waiting(const Bid& bid) {
-    command::Waiting waiting{.callers = random.below(3), .rest = Millis(random.pick({0, 0, 2000})), .absence = Millis(random.pick({0, 0, 4000}))};
+    command::Waiting waiting{.callers = random.below(3),
+                             .rest = Millis(random.pick({0, 0, 2000})),
+                             .absence = Millis(random.pick({0, 0, 4000}))};
     waiting.lets_others_pass = bid.key_count() > 1 && random.percent(40);
     waiting.name = waiting.lets_others_pass && bid.names.size() > 1 ? bid.names.front() : "";
     return waiting;
@@ -139,7 +141,9 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
       case Step::swap:
         return draw_swap(ballot, bid);
       default:
-        return command::Release{bid, random.percent(40) ? std::make_shared<command::Waiting>(draw_waiting(*bid)) : nullptr, random.percent(30)};
+        return command::Release{bid,
+                                random.percent(40) ? std::make_shared<command::Waiting>(draw_waiting(*bid)) : nullptr,
+                                random.percent(30)};
     }
   }
 
@@ -168,9 +172,9 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
                                .seat_life = random.percent(50) ? draw_span() : Millis(0)};
     const core::Swept swept = run_one(asked, draw_rules());
     std::vector<command::Revise::Revision> revisions;
-      for (const core::Record& record : swept.overdue) {
-        revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
-                             random.percent(65) ? std::nullopt : std::optional(draw_span())});
+    for (const core::Record& record : swept.overdue) {
+      revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
+                           random.percent(65) ? std::nullopt : std::optional(draw_span())});
     }
     run_one(command::Revise{revisions}, draw_rules());
     return revisions.size();
@@ -257,11 +261,18 @@ TEST_P(DifferentialRandomScripts, AnswerOperatorsAlike) {
     run_one(command::ReadContended{});
     const std::string start = random.pick({"", "", "a", "p"});
     listings.insert(nodes.list([&](const std::string& cursor) -> NodePair::Words {
-      return {"EVAL", std::string(redis::scan_script.source), "0", std::string(keys::side), "0", "1", "", start,
-              cursor};
+      return {"EVAL",
+              std::string(redis::scan_script.source),
+              "0",
+              std::string(keys::side),
+              "0",
+              "1",
+              "",
+              start,
+              cursor == "0" ? "" : cursor};
     }));
     if (const auto& bid = bids.at(random.below(bids.size()))) {
-      outcomes.insert(run_one(command::Shorten{bid, draw_span()}).verdict);
+      outcomes.insert(run_one(command::Shorten{bid, draw_span(), random.percent(50)}).verdict);
     }
     nodes.compare_data();
   }

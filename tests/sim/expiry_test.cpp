@@ -267,7 +267,9 @@ TEST_F(Sweeps, ReadNoHealthyLeaseAndShareTheWorkOfALargeCrash) {
   holder.crash();
   world.run_for(4500ms);
   EXPECT_FALSE(world.server(0).has_records());
-  EXPECT_EQ(reported, leases * world.size());
+  // Only the last few are reported to every client.
+  EXPECT_GE(reported, leases * world.size());
+  EXPECT_LT(reported, leases * world.size() * 3 / 2);
 }
 
 TEST_F(Sweeps, ReadALargeCrashOnePageAtATime) {

@@ -124,8 +124,8 @@ Costs measure(const Queue& queue, std::size_t size) {
 class FleetOf : public ::testing::TestWithParam<Queue> {};
 
 TEST_P(FleetOf, EachWaiterCostsUnderThirtyCommandsASecondHoweverManyThereAre) {
-  const Costs few = measure(GetParam(), 40);
-  const Costs many = measure(GetParam(), 160);
+  const Costs few = measure(GetParam(), 50);
+  const Costs many = measure(GetParam(), 200);
   EXPECT_LE(many.commands_a_second, 30);
   EXPECT_LE(many.words_a_second, 1.2 * few.words_a_second);
   EXPECT_LE(many.commands_a_grant, 1.2 * few.commands_a_grant);
@@ -139,7 +139,8 @@ INSTANTIATE_TEST_SUITE_P(
                       Queue{"Permits", of_kind(Kind::permit, 4, 4), of_kind(Kind::permit, 1, 4)},
                       Queue{"PermitsOfALargePool", of_kind(Kind::permit, 200, 200), of_kind(Kind::permit, 1, 200)},
                       Queue{"SeveralPermits", of_kind(Kind::permit, 40, 40), of_kind(Kind::permit, 20, 40)},
-                      Queue{"TwoNames", many_names(2), many_names(2)}, Queue{"ManyNames", many_names(8), many_names(8)}));
+                      Queue{"TwoNames", many_names(2), many_names(2)},
+                      Queue{"ManyNames", many_names(8), many_names(8)}));
 
 // Here the waiter is the first in its queue, which costs most. An idle client beside it shows what is not the waiter's.
 class LoneWaiter : public ::testing::TestWithParam<Queue> {};
@@ -173,6 +174,22 @@ INSTANTIATE_TEST_SUITE_P(
                       Queue{"OnePermit", of_kind(Kind::permit, 1000, 1000), of_kind(Kind::permit, 1, 1000)},
                       Queue{"AllPermits", of_kind(Kind::permit, 1000, 1000), of_kind(Kind::permit, 1000, 1000)}));
 
+TEST(FleetThatRests, PassesAFrozenWaiterAsQuicklyAsAShortQueueDoes) {
+  Fleet fleet;
+  Client& holder = fleet.join();
+  Call& lease = holder.acquire(of_kind(Kind::shared));
+  const std::vector<Client*> clients = fleet.join_idle_clients(200);
+  fleet.wait_in(clients, of_kind(Kind::exclusive));
+  fleet.world.run_for(20s);
+  clients[0]->pause(1h);
+  clients[100]->pause(1h);
+  holder.release(lease);
+  fleet.world.run_for((200 * 8ms) + (2 * 1100ms));
+  EXPECT_EQ(std::ranges::count_if(fleet.waiters, &Call::granted), 198);
+  std::erase_if(fleet.waiters, [](const Call* call) { return !call->ended; });
+  EXPECT_TRUE(std::ranges::is_sorted(fleet.waiters, {}, &Call::ended));
+}
+
 TEST(FleetOfIdleClients, SweepsNoMoreForShortLeasesThanAFewDo) {
   const auto added_by_short_lease = [](std::size_t size) {
     Fleet fleet;
@@ -185,7 +202,7 @@ TEST(FleetOfIdleClients, SweepsNoMoreForShortLeasesThanAFewDo) {
   EXPECT_LE(added_by_short_lease(100), added_by_short_lease(16) * 5 / 4);
 }
 
-TEST(FleetOfWatchers, ReadsAHotNameAboutOnceASecondEach) {
+TEST(FleetOfWatchers, SharesAHundredReadingsASecondOfAHotName) {
   constexpr std::size_t watchers = 150;
   Fleet fleet;
   const auto watch = [](auto& self, Client& client, const std::shared_ptr<admin::WatchState>& state) -> void {
@@ -203,21 +220,23 @@ TEST(FleetOfWatchers, ReadsAHotNameAboutOnceASecondEach) {
           std::make_shared<admin::WatchState>(admin::WatchState{.name = "a", .scope = admin::Scope::all_holders}));
   }
   fleet.world.run_for(4s);
-  EXPECT_LE(fleet.work_in(2s).commands - unwatched.commands, watchers * 2 * 35);
+  // A reading takes under 20 commands, and each client about 10 a second to stay connected.
+  EXPECT_LE(fleet.work_in(2s).commands - unwatched.commands, 2 * ((100 * 20) + (watchers * 10)));
 }
 
-// Each client sends a burst that is well within its own window. Together they are ten times what the node can answer.
+// Each client's burst fits into its largest window. Together they would keep the node busy for seconds.
 TEST(FleetOfBursts, BacksOffAndKeepsItsLeases) {
   Fleet fleet;
   std::vector<Call*> leases;
   std::vector<Call*> calls;
   for (int number = 0; number < 20; ++number) {
-    leases.push_back(&fleet.join().acquire({.names = {"held " + std::to_string(number)}, .terms = {.ttl = 1500ms, .stop_margin = 150ms}}));
+    leases.push_back(&fleet.join().acquire(
+        {.names = {"held " + std::to_string(number)}, .terms = {.ttl = 1500ms, .stop_margin = 150ms}}));
   }
-  fleet.world.set_speed(100us);
-  for (int wave = 0; wave < 3; ++wave) {
+  fleet.world.set_speed(30us);
+  for (int wave = 0; wave < 2; ++wave) {
     for (Client& client : fleet.world.clients()) {
-      for (int left = 300; left > 0; --left) {
+      for (int left = 1000; left > 0; --left) {
         calls.push_back(&client.acquire({.names = {std::to_string(calls.size())}}, [&client](Call& call) {
           if (call.granted()) {
             client.release(call);
@@ -228,7 +247,8 @@ TEST(FleetOfBursts, BacksOffAndKeepsItsLeases) {
     fleet.world.run_for(700ms);
   }
   fleet.world.run_for(1s);
-  const auto overloaded = std::ranges::count_if(calls, [](const Call* call) { return call->failed_with(Errc::overloaded); });
+  const auto overloaded =
+      std::ranges::count_if(calls, [](const Call* call) { return call->failed_with(Errc::overloaded); });
   const auto granted = std::ranges::count_if(calls, &Call::granted);
   EXPECT_EQ(granted + overloaded, std::ssize(calls));
   EXPECT_GT(granted, 2000);

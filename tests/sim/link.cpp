@@ -40,7 +40,8 @@ Link::Link(World& world, Client& client, core::Node node)
     : world_(world), client_(client), server_(&world.server(node)), node_(node) {}
 
 Time Link::arrival(Time& previous) {
-  previous = std::max(previous, std::max(world_.now(), partitioned_until_) + world_.draw_delay() + client_.traits().distance);
+  previous =
+      std::max(previous, std::max(world_.now(), partitioned_until_) + world_.draw_delay() + client_.traits().distance);
   return previous;
 }
 

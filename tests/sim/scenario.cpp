@@ -32,7 +32,8 @@ Setup draw_setup(Random& random, const Climate& climate) {
   setup.config.restart_guard = climate.loses_data || random.percent(50);
   setup.config.window = climate.window;
   // The lowest weight sends each key to a script of its own, and the next splits only a few kinds of command.
-  setup.config.script_weight = random.pick({std::size_t{1}, std::size_t{20}, core::Config{}.script_weight, core::Config{}.script_weight});
+  setup.config.script_weight =
+      random.pick({std::size_t{1}, std::size_t{20}, core::Config{}.script_weight, core::Config{}.script_weight});
   setup.has_old_stamps = random.percent(85);
   setup.latency = unit / random.pick({50, 200, 2000});
   setup.jitter = setup.latency * random.pick({0, 1, 4});

@@ -178,9 +178,11 @@ Time Server::queue_up(const core::Batch& batch) {
 
 core::BatchReply Server::execute(const core::Batch& batch, const core::Config& config) {
   if (scan_never_ends && batch.is<core::command::Scan>()) {
-    core::Batch first_page = batch;
-    std::get<core::command::Scan>(first_page.commands.front()).cursor.clear();
-    return testing::round_trip(memory_, first_page, config, time()).answer;
+    // The node runs the first page once, and repeats that answer.
+    if (endless_page_.replies.empty()) {
+      endless_page_ = testing::round_trip(memory_, batch, config, time()).answer;
+    }
+    return endless_page_;
   }
   if (const char* const error = refusal_of(batch, defect)) {
     return {.replies = std::vector<core::Reply>(batch.commands.size(), redis::decode_error(error, config.key_prefix))};

@@ -112,6 +112,7 @@ class Server {
   testing::MemoryNode memory_{shared_interpreter()};
   testing::Keyspace saved_;
   Rollback last_rollback_;
+  core::BatchReply endless_page_;
   std::map<std::string, std::pair<const void*, Listener>> subscribers_;
   Time busy_until_ = Time::min();
   int starts_ = 1;

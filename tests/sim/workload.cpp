@@ -104,7 +104,7 @@ std::shared_ptr<admin::WatchState> draw_watcher(Random& random) {
 void make_query(Random& random, Client& client, const Call& earlier) {
   if (earlier.released && earlier.granted()) {
     const core::Bid& bid = earlier.lease->bid;
-    client.query(admin::release_token(client.dispatcher(), bid.names.front(), bid.token, Millis(random.pick({0, 5}))),
+    client.query(admin::release_token(client.dispatcher(), bid.names.front(), bid.token, {Millis(random.pick({0, 5}))}),
                  2);
   } else if (random.percent(20)) {
     client.query(admin::most_contended(client.dispatcher()), 1);

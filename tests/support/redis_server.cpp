@@ -59,8 +59,8 @@ void RedisServer::stamp_long_ago(const std::string& key_prefix) const {
 }
 
 long long RedisServer::count_lock_keys() const {
-  constexpr std::array hints{"stamp",   "floors", "checks", "pace",       "seats",
-                             "resting", "watched", "note",  "contended:", "vacancies:"};
+  constexpr std::array hints{"stamp",   "floors",  "checks", "pace",       "seats",
+                             "resting", "watched", "note",   "contended:", "vacancies:"};
   return std::ranges::count_if(command({"KEYS", "*"}).elements, [&](const RedisReply& key) {
     return std::ranges::none_of(hints, [&](const char* hint) {
       return key.text.find(std::string("__redlock__:") + hint) != std::string::npos;

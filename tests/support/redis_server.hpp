@@ -48,8 +48,8 @@ class RedisServer {
   /// Gives it the stamp of a node that clients have long watched, so that it votes at once with the guard on.
   void stamp_long_ago(const std::string& key_prefix = "") const;
 
-  /// How many keys belong to locks and their waiters. That leaves out brief hints, and the keys that all names share, but
-  /// for the index.
+  /// How many keys belong to locks and their waiters. That leaves out brief hints, and the keys that all names share,
+  /// but for the index.
   long long count_lock_keys() const;
 
  private:

@@ -265,8 +265,8 @@ TEST(Decode, AVoteWaitsForTheStampAndTheCountOfChecksAndCarriesThem) {
 TEST(Decode, ARecordThatCannotBeReadIsLeftOut) {
   const std::string rows = bulk("w 0 token 2 3000 99 a key") + bulk("w 0 token 2 -1 99 key") +
                            bulk("w 0 token 2 9999999999999999 0 key") + bulk("");
-  const auto vote =
-      reply_at<core::ClaimVote>(decoded<command::Claim>("*1\r\n*8\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + rows), 0);
+  const auto vote = reply_at<core::ClaimVote>(
+      decoded<command::Claim>("*1\r\n*10\r\n:5\r\n:-1\r\n" + bulk("") + ":0\r\n" + bulk("") + ":0\r\n" + rows), 0);
   ASSERT_EQ(vote.records.size(), 1U);
   EXPECT_EQ(vote.records[0].key, "a key");
   EXPECT_EQ(vote.records[0].span.count(), 3000);
@@ -315,7 +315,7 @@ TEST(Decode, NoTimeFromANodeOverflowsAsNanoseconds) {
 
 TEST(Decode, MisshapenClaimIsRefused) {
   for (const char* bytes : {":1\r\n", "*0\r\n", "*2\r\n:1\r\n:1\r\n", "*1\r\n:2\r\n", "*1\r\n*1\r\n:1\r\n",
-                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:7\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
+                            "*1\r\n*2\r\n:0\r\n:0\r\n", "*1\r\n*2\r\n:8\r\n:0\r\n", "*1\r\n*2\r\n+1\r\n:0\r\n"}) {
     EXPECT_FALSE(decoded<command::Claim>(bytes)) << bytes;
   }
 }

@@ -73,7 +73,7 @@ local function wait_for_keys(bid, looks)
     if bid.waits_at == '' or bid.waits_at == key then
       enqueue(key, bid.ticket, waiter, look.is_first, look.verdict and not is_listed)
       is_listed = is_listed or look.verdict
-    elseif dequeue(key, bid.ticket) and (look.left == -2 or look.value == MARKER) then
+    elseif dequeue(key, bid.ticket, true) and (look.left == -2 or look.value == MARKER) then
       share_out(key, room_of_lock(look.value))
     end
   end
@@ -114,13 +114,14 @@ local function claim_keys(bid)
     end
   end
   grant(bid)
+  local is_piece = count_of(bid.ticket) > bid.last - bid.first + 1
   for i = bid.first, bid.last do
     if bid.fence then
       raise_floor(KEYS[i], bid.fence)
     end
     if in_use then
       -- Only the front of the queue has been woken, so each reader that leaves it wakes the one that moves up.
-      if dequeue(KEYS[i], bid.ticket) and bid.reading then
+      if dequeue(KEYS[i], bid.ticket, is_piece) and bid.reading then
         share_out(KEYS[i], room_of_lock(MARKER))
       end
       tell_watchers(KEYS[i])

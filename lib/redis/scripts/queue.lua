@@ -49,11 +49,10 @@ local function keep_alive(ticket, waiter)
   redis.call('SET', life_of(ticket), waiter.life, 'PX', 3 * (LONGEST_POLL + waiter.rest))
 end
 
--- Returns whether the ticket was in the queue. One for several names may still be in others, so its life is left to
--- expire.
-local function dequeue(subject, ticket)
+-- Returns whether the ticket was in the queue. `is_in_others` keeps its life, for a ticket that has several names.
+local function dequeue(subject, ticket, is_in_others)
   local was_queued = ticket ~= '' and redis.call('ZREM', QUEUE .. subject, ticket) == 1
-  if was_queued and count_of(ticket) == 1 then
+  if was_queued and not is_in_others then
     redis.call('DEL', life_of(ticket))
   end
   return was_queued

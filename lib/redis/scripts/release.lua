@@ -4,8 +4,8 @@
 -- ARGV: the words of common.lua; one token per key; one word with "<index> <ticket> " for each key whose caller has a
 --       ticket; then four words for each key that needs them:
 --         its index
---         its plan: the word of `parse_waiter` if the caller goes on waiting for it, or 'passes' if its client's next
---           claim follows, or else nothing
+--         its plan: the word of `parse_waiter` if the caller goes on waiting for it, 'leaves' if it does so only for
+--           another key, 'passes' if its client's next claim follows, or else nothing
 --         '1' if it has a payload
 --         "<count>:<permits>:<pool>" for the first of a lease's permits, which alone has a ticket
 -- Returns one letter per key: y if it held the token, or else n.
@@ -142,7 +142,7 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     tickets[tonumber(index)] = ticket
   end
   local function stays(i)
-    return plans[i] and plans[i] ~= 'passes'
+    return plans[i] and plans[i] ~= 'passes' and plans[i] ~= 'leaves'
   end
   local function gave_back(i)
     return stays(i) and (not letters or letters[i] == 'y')
@@ -160,7 +160,7 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   local i = 1
   while i <= count do
     if not stays(i) then
-      dequeue(subjects[i], tickets[i] or '')
+      dequeue(subjects[i], tickets[i] or '', plans[i] == 'leaves')
       -- With 'passes', nobody is woken here: the client's next claim wakes the first waiter if that is older. But a
       -- claim does not wake a ticket for several names, so such a ticket is woken now.
       if plans[i] ~= 'passes' or first_wants_several(subjects[i]) then

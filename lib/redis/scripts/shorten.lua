@@ -2,7 +2,8 @@
 -- nobody counts on those keys for exclusion.
 --
 -- KEYS: the keys.
--- ARGV: the words of common.lua; the token; the milliseconds after which the keys expire.
+-- ARGV: the words of common.lua; the token; the milliseconds within which the keys expire; '1' if they get
+--       all of that time even if they have less left.
 -- Returns y if a key or a record had the token, or else n.
 
 --include common
@@ -18,7 +19,9 @@ for _, key in ipairs(KEYS) do
     letter = 'y'
   end
   if redis.pcall('GET', key) == ARGV[4] then
-    redis.call('PEXPIRE', key, ARGV[5])
+    if ARGV[6] == '1' or redis.call('PTTL', key) > tonumber(ARGV[5]) then
+      redis.call('PEXPIRE', key, ARGV[5])
+    end
     letter = 'y'
   end
 end
