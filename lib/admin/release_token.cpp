@@ -46,7 +46,6 @@ class TokenRelease final : public QueryFor<void> {
                         .names = core::Names(name_),
                         .token = token_,
                         .places = std::move(places),
-                        .permits = entry->type == Entry::Type::permit ? 1000 : 0,
                         .payload = entry->payload};
     if (delay_.span.count() > 0) {
       return core::command::Shorten{

@@ -249,7 +249,8 @@ void Acquisition::retry_or_fail() {
     parts_.outage.on_quorum();
     note_obstacles();
   }
-  if (now() < wait_.deadline() && prepare_instant_retry(was_refused) && timer_.allows_attempt()) {
+  // A poll that finds room is followed by a claim whatever the limit on attempts, or polls could use up all of them.
+  if (now() < wait_.deadline() && prepare_instant_retry(was_refused) && (timer_.allows_attempt() || is_poll())) {
     phase_ = Phase::retrying;
   } else if (was_refused ? ends_after_refusal() : ends_without_quorum(too_late)) {
     return;

@@ -59,6 +59,7 @@ void Handover::begin() {
   wait_.begin();
   attempts_.begin();
   attempts_.bid().places = source_->bid.places;
+  attempts_.bid().permits = source_->bid.permits;
   attempts_.latest()->count_versions_from(has_holder() ? 0 : first_version_of_adopted);
   if (makes_lease()) {
     keeper_.telemetry.on_acquire_began();

@@ -17,7 +17,7 @@ struct Bid {
   std::string token{};
   MostlyEmpty<std::string> ticket{};       ///< The caller's place in the queue. Empty if it does not wait.
   MostlyEmpty<std::vector<int>> places{};  ///< For a semaphore: which of its permits, from 0 to `permits - 1`.
-  int permits = 0;
+  int permits = 0;  ///< The semaphore's size, or 0 if it is not known, as for a lease that has come from a handle.
   bool may_have_records = true;  ///< False if the lease was taken under `classic` expiry, which writes none.
   MostlyEmpty<std::string> payload{};
 

@@ -46,9 +46,13 @@ void add_piece(ClaimVote& whole, ClaimVote piece, std::size_t keys) {
   whole.expires_in = whole.verdict == Verdict::data ? std::nullopt : std::max(whole.expires_in, piece.expires_in);
   piece.name_states.resize(keys, '-');
   whole.name_states += piece.name_states;
-  whole.vacancies = piece.vacancies.empty() ? std::move(whole.vacancies) : std::move(piece.vacancies);
+  if (!piece.vacancies.empty()) {
+    whole.vacancies = std::move(piece.vacancies);
+  }
   whole.queue_length = std::max(whole.queue_length, piece.queue_length);
-  whole.holders = whole.holders.one ? std::move(whole.holders) : std::move(piece.holders);
+  if (!whole.holders.one) {
+    whole.holders = std::move(piece.holders);
+  }
   whole.records.insert(whole.records.end(), piece.records.begin(), piece.records.end());
 }
 

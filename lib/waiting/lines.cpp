@@ -3,10 +3,12 @@
 namespace redlock::core {
 
 void Line::let_in_behind_first(std::vector<int> vacant) const {
-  const Kind kind = callers.front().wanted().kind;
-  const std::size_t count = kind == Kind::permit ? callers.front().wanted().key_count() : 0;
+  const Bid& first = callers.front().wanted();
+  const std::size_t count = first.kind == Kind::permit ? first.key_count() : 0;
+  // Callers may disagree about the size of a semaphore, and none may be given a permit beyond its own.
+  const auto is_alike = [&](const Bid& bid) { return bid.kind == first.kind && bid.permits == first.permits; };
   for (LineMember* next = callers.after(callers.front());
-       next != nullptr && next->wanted().kind == kind && vacant.size() >= count; next = callers.after(*next)) {
+       next != nullptr && is_alike(next->wanted()) && vacant.size() >= count; next = callers.after(*next)) {
     next->on_room({vacant.end() - static_cast<std::ptrdiff_t>(count), vacant.end()});
     vacant.resize(vacant.size() - count);
   }

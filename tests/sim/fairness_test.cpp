@@ -229,6 +229,43 @@ TEST_P(PermitOrder, IsThatOfArrivalWhenSeveralFallFreeAtOnce) {
 
 INSTANTIATE_TEST_SUITE_P(Clients, PermitOrder, ::testing::Values(1, 2, 8));
 
+TEST_F(Fairness, NoCallerIsGivenAPermitBeyondItsOwnSizeOfTheSemaphore) {
+  Client& client = join();
+  std::vector<Call*> calls;
+  for (const int size : {100, 100, 2, 100}) {
+    calls.push_back(&client.acquire(permits(1, size), [&client](Call& lease) { client.release(lease); }));
+  }
+  EXPECT_LT(finish(*calls[2]).lease->bid.places->front(), 2);
+}
+
+TEST_F(Fairness, APermitThatHasComeFromAHandleWakesItsWaiter) {
+  Client& holder = join();
+  queue_up(holder, permits(2, 2));
+  Call& third = queue_up(holder, permits(1, 3));
+  Call& waiter = queue_up(join(), permits(1, 3));
+  world.run_for(5s);
+  Call& handle = finish(holder.hand_over(core::Handover::Goal::detach, third));
+  handle.handle.value().bid.permits = 0;
+  Call& adopted = finish(holder.hand_over(core::Handover::Goal::adopt, handle));
+  world.run_for(20ms);
+  const Call& release = holder.release(adopted);
+  EXPECT_LE(time_to_finish(waiter), 6ms);
+  EXPECT_TRUE(release.succeeded());
+}
+
+TEST_F(Fairness, AWaiterForManyNamesThatHasUsedUpItsAttemptsStillClaimsThemOnceTheyAreFree) {
+  occupy({0, 1, 2, 3, 4}, 2s);
+  Client& client = join();
+  std::vector<std::string> wanted(20);
+  std::ranges::generate(wanted, [name = 'a']() mutable { return std::string(1, name++); });
+  Call& call = client.acquire(names(core::Names(wanted)));
+  for (int left = 2000; left > 0; --left) {
+    client.post([&] { client.engine().on_notice(0, ":1", client.now()); });
+    world.run_for(1ms);
+  }
+  EXPECT_TRUE(world.run_until([&] { return call.granted(); }, 50ms));
+}
+
 TEST_F(Fairness, NoWaiterSleepsBesideVacantPermits) {
   for (const int count : {1, 2}) {
     Client& holder = join();

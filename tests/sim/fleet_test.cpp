@@ -128,7 +128,8 @@ TEST_P(FleetOf, EachWaiterCostsUnderThirtyCommandsASecondHoweverManyThereAre) {
   const Costs many = measure(GetParam(), 200);
   EXPECT_LE(many.commands_a_second, 30);
   EXPECT_LE(many.words_a_second, 1.2 * few.words_a_second);
-  EXPECT_LE(many.commands_a_grant, 1.2 * few.commands_a_grant);
+  // The last in a queue have nobody to wake, which counts for more among the few.
+  EXPECT_LE(many.commands_a_grant, 1.4 * few.commands_a_grant);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -183,9 +184,10 @@ TEST(FleetThatRests, PassesAFrozenWaiterAsQuicklyAsAShortQueueDoes) {
   fleet.world.run_for(20s);
   clients[0]->pause(1h);
   clients[100]->pause(1h);
+  clients[198]->pause(1h);
   holder.release(lease);
-  fleet.world.run_for((200 * 8ms) + (2 * 1100ms));
-  EXPECT_EQ(std::ranges::count_if(fleet.waiters, &Call::granted), 198);
+  fleet.world.run_for((200 * 8ms) + (3 * 1100ms));
+  EXPECT_EQ(std::ranges::count_if(fleet.waiters, &Call::granted), 197);
   std::erase_if(fleet.waiters, [](const Call* call) { return !call->ended; });
   EXPECT_TRUE(std::ranges::is_sorted(fleet.waiters, {}, &Call::ended));
 }

@@ -51,13 +51,13 @@ TEST_F(EndlessScan, OnOneNodeEndsAfterAThousandPagesHoweverLongNodeTimeoutIs) {
 TEST_F(EndlessScan, OnOneNodeEndsWhenItHasSent64MiB) {
   store(1000, 4000);
   world.server(1).scan_never_ends = true;
-  EXPECT_EQ(list(10s).value().size(), 1000U);
+  EXPECT_EQ(list(60ms).value().size(), 1000U);
 }
 
 TEST_F(EndlessScan, OnAQuorumIsAnError) {
   store(1000, 4000);
   world.server(0).scan_never_ends = world.server(1).scan_never_ends = true;
-  EXPECT_EQ(list(10s).error().code(), Errc::invalid_argument);
+  EXPECT_EQ(list(60ms).error().code(), Errc::invalid_argument);
 }
 
 TEST(Answer, AnErrorWithNoTextDoesNotCount) {

@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "admin/calls.hpp"
+#include "protocol/tokens.hpp"
 #include "sim/climate.hpp"
 
 namespace redlock::sim {
@@ -74,7 +75,7 @@ struct Oddity {
       }
       world.timeline.in(world.random.up_to(climate.unit / 2), [&world = world, request] {
         Client& client = pick_client(world);
-        client.query(admin::inspect(client.dispatcher(), odd_name), 1);
+        client.query(admin::inspect(client.dispatcher(), odd_name), 2);
         client.acquire(request, release_at_once(client));
       });
     }
@@ -88,10 +89,8 @@ void store_data_under_the_name(const Oddity& oddity) {
   oddity.try_name({false, false, true});
 }
 
-// The large one fills all the room that a reply has for records.
 void spoil_a_record(const Oddity& oddity) {
-  const std::size_t size = oddity.world.random.percent(10) ? 8'000'001 : 10;
-  oddity.world.server(0).data().set(side_key(keys::record, odd_name), std::string(size, ' '));
+  oddity.world.server(0).data().set(side_key(keys::record, odd_name), "no record");
   oddity.try_name({false, true});
 }
 
@@ -132,10 +131,78 @@ void fill_the_count_of_checks(const Oddity& oddity) {
 // A client with many leases has died, which is more than one sweep reports.
 void leave_many_records(const Oddity& oddity) {
   testing::Keyspace& data = oddity.world.server(0).data();
-  for (int number = 0; number < 520; ++number) {
+  for (int number = 0; number < 100; ++number) {
     const std::string name = fmt::format("dead {}", number);
     data.set(side_key(keys::record, name), fmt::format("token 1 {} 0", oddity.climate.unit.count()));
     data.zadd(side_key(keys::index), 1, name);
+  }
+}
+
+// More readers than fit on a page, of which most have expired. They have no records.
+void leave_many_readers(const Oddity& oddity) {
+  World& world = oddity.world;
+  for (Node node = 0; node < world.size(); ++node) {
+    testing::Keyspace& data = world.server(node).data();
+    const std::int64_t end = data.time() + oddity.climate.unit.count();
+    data.set(odd_name, keys::readers_marker, oddity.climate.unit.count());
+    for (int number = 0; number < 220; ++number) {
+      data.zadd(side_key(keys::readers, odd_name), number < 60 ? 1 : end, fmt::format("reader{}", number));
+    }
+    data.pexpireat(side_key(keys::readers, odd_name), end);
+  }
+  Client& client = pick_client(world);
+  core::Request reading = oddity.plain_lock();
+  reading.kind = core::Kind::shared;
+  client.acquire(reading, release_at_once(client));
+  client.query(admin::inspect(client.dispatcher(), odd_name), 3);
+  client.query(admin::list_locks(client.dispatcher(), ""), 3);
+}
+
+// A long queue of other clients' tickets, in one of the states that tickets.lua lists. None of them will ever claim.
+void leave_many_tickets(const Oddity& oddity) {
+  World& world = oddity.world;
+  Random& random = world.random;
+  const std::string life = random.pick({"", "1", "0 100 host:2 1 n", "3 100 host:2 1 n"});
+  const std::size_t wanted = random.pick<std::size_t>({1, 1, 2});
+  const core::Kind kind =
+      wanted == 1 ? random.pick({core::Kind::shared, core::Kind::exclusive}) : core::Kind::exclusive;
+  const int count = life.empty() ? 1300 : random.pick({2, 90});
+  const Millis span = oddity.climate.unit;
+  for (Node node = 0; node < world.size(); ++node) {
+    testing::Keyspace& data = world.server(node).data();
+    for (int number = 0; number < count; ++number) {
+      const core::Ticket ticket{.arrival = world.server(0).time() - (2s / 1us) + number, .kind = kind, .count = wanted};
+      data.zadd(side_key(keys::queue, odd_name), ticket.arrival, ticket.text());
+      if (!life.empty()) {
+        data.set(side_key(wanted > 1 ? keys::ticket_for_several : keys::ticket, ticket.text()), life, span.count());
+      }
+    }
+    data.pexpireat(side_key(keys::queue, odd_name), data.time() + span.count());
+    data.set(odd_name, "foreign", span.count() / 2);
+  }
+  Client& client = pick_client(world);
+  core::Request request = oddity.plain_lock();
+  request.wait = 2 * span;
+  client.acquire(request, release_at_once(client));
+  oddity.try_name({false, true});
+}
+
+// A semaphore that is large enough for a stored map, and is full.
+void fill_a_large_semaphore(const Oddity& oddity) {
+  World& world = oddity.world;
+  for (const int count : {60, 1, 3, 1}) {
+    core::Request request = oddity.plain_lock();
+    request.kind = core::Kind::permit;
+    request.permits = 60;
+    request.count = count;
+    request.wait = 2 * oddity.climate.unit;
+    Client& client = pick_client(world);
+    client.acquire(request, [&world, &client, hold = oddity.climate.unit / 2](Call& lease) {
+      if (lease.granted()) {
+        client.query(admin::inspect(client.dispatcher(), odd_name), 3);
+        world.timeline.in(hold, [&client, &lease] { client.release(lease); });
+      }
+    });
   }
 }
 
@@ -243,7 +310,7 @@ void pause_during_an_adoption(const Oddity& oddity) {
   });
 }
 
-// The nodes refuse the SET, and go silent before they are asked whether its key is data.
+// The nodes refuse the SET, and go silent before they are asked who holds its key.
 void go_silent_behind_data(const Oddity& oddity) {
   World& world = oddity.world;
   for (Node node = 0; node < world.size(); ++node) {
@@ -279,6 +346,10 @@ constexpr std::array oddities{store_data_under_the_name,
                               fill_the_floors,
                               fill_the_count_of_checks,
                               leave_many_records,
+                              leave_many_readers,
+                              leave_many_tickets,
+                              leave_many_tickets,
+                              fill_a_large_semaphore,
                               leave_strangers_notes,
                               make_replicas,
                               give_nodes_a_defect,

@@ -178,9 +178,10 @@ Time Server::queue_up(const core::Batch& batch) {
 
 core::BatchReply Server::execute(const core::Batch& batch, const core::Config& config) {
   if (scan_never_ends && batch.is<core::command::Scan>()) {
-    // The node runs the first page once, and repeats that answer.
+    // The node runs the first page once, and repeats that answer. With the least count, it is never given up.
     if (endless_page_.replies.empty()) {
-      endless_page_ = testing::round_trip(memory_, batch, config, time()).answer;
+      endless_page_ =
+          testing::round_trip(memory_, {.commands = {core::command::Scan{.cursor = "0 4"}}}, config, time()).answer;
     }
     return endless_page_;
   }

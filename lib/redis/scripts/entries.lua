@@ -22,8 +22,8 @@ end
 -- Returns members of a sorted set with their scores, from the score `from` on, and then the score to go on from, if any
 -- may be left. Members move and leave between two pages, so their ranks would be no guide.
 local function page_by_score(set, from)
-  local limit = math.ceil(page_left)
-  local page = redis.call('ZRANGE', set, string.format('%.0f', from), '+inf', 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES')
+  local limit, least = math.ceil(page_left), string.format('%.0f', from)
+  local page = redis.call('ZRANGE', set, least, '+inf', 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES')
   spend(#page / 2, '')
   if #page < 2 * limit then
     return page

@@ -10,11 +10,11 @@ local function highest_floor()
   return tonumber(found[2]) or 0
 end
 
--- Raises the floor of every key to at least `floor`, by raising the empty member. Earlier releases heed only a key's own
--- floor if it has one, so the lower ones are removed, as many as there is time for.
+-- Raises the floor of every key to at least `floor`, by raising the empty member. Earlier releases heed only a key's
+-- own floor if it has one, so each call also removes as many of the lower ones as it has time for.
 local function raise_floors(floor)
-  if floor ~= '0' and tonumber(floor) > (tonumber(redis.call('ZMSCORE', FLOORS, '')[1]) or 0) then
-    redis.call('ZADD', FLOORS, floor, '')
+  if floor ~= '0' then
+    redis.call('ZADD', FLOORS, 'GT', floor, '')
     local last = redis.call('ZRANGE', FLOORS, '2000', '2000', 'WITHSCORES')[2]
     redis.call('ZREMRANGEBYSCORE', FLOORS, '-inf', string.format('(%.0f', math.min(last or floor, floor)))
   end

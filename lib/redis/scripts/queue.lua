@@ -6,7 +6,7 @@ local LONGEST_POLL = 1000
 -- first one's ticket, so that the next can take over.
 local QUEUE_LIFE = 5000
 
--- No script looks beyond this many live tickets, so its work does not depend on the length of the queue.
+-- A script stops once it has seen this many live tickets, so its work does not depend on the length of the queue.
 local FRONT = 32
 
 -- Lists the key or the pool among the most contended. contended.lua describes the list.
@@ -30,7 +30,8 @@ local function enqueue(subject, ticket, waiter, is_first, is_in_way)
   if left < life - 500 then
     redis.call('PEXPIRE', queue, life)
   end
-  -- The queue's expiry also serves as a timer, so that a busy name is listed about twice a second and no more.
+  -- The queue's expiry also serves as a timer, so that a busy name is listed about twice a second. That does not
+  -- work while another caller's longer absence has set the expiry, so then each caller lists the name.
   if is_in_way and (left < life - 500 or left > life) then
     list_as_contended(subject, redis.call('ZCARD', queue) + math.max(callers_in(waiter.life) - 1, 0))
   end

@@ -58,8 +58,8 @@ local function write_record(key, reading, text, old)
   redis.call('ZADD', RECORD .. key, '0', text)
 end
 
--- Returns up to `limit` of the records that keep a claim from the key, after the first `skip`. Any record keeps a writer
--- out. If `reading`, the claim is a reader's, and only a writer's record does.
+-- Returns up to `limit` of the records that keep a claim from the key, after the first `skip`. Any record keeps a
+-- writer out. If `reading`, the claim is a reader's, and only a writer's record does.
 local function records_against(key, reading, limit, skip)
   local record, has_readers = sole_record(key)
   local records = {record}

@@ -7,7 +7,7 @@
 --         its plan: the word of `parse_waiter` if the caller goes on waiting for it, 'leaves' if it does so only for
 --           another key, 'passes' if its client's next claim follows, or else nothing
 --         '1' if it has a payload
---         "<count>:<permits>:<pool>" for the first of a lease's permits, which alone has a ticket
+--         "<count>:<permits, or 0>:<pool>" for the first of a lease's permits, which alone has a ticket
 -- Returns one letter per key: y if it held the token, or else n.
 
 --include common
@@ -115,26 +115,30 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   --include queue
   --include turns
 
-  -- Wakes whoever could take what is free now. GET fails on a key of another type, which nobody can take.
-  local function wake(i, caller)
-    local room
-    if not pools[i] then
-      room = room_of_lock(redis.pcall('GET', KEYS[i]))
-    elseif redis.call('EXISTS', lists[i]) == 1 then
-      room = room_of_pool(vacant_in(subjects[i], pools[i].permits))
-    end
-    if room and not is_used_up(room) then
-      share_out(subjects[i], room, caller)
-    end
-  end
-
-  local function first_wants_several(subject)
+  -- Returns how many names or permits the first live ticket wants.
+  local function count_of_first(subject)
     local first = ''
     walk(subject, function(ticket)
       first = ticket
       return STOP
     end)
-    return count_of(first) > 1
+    return count_of(first)
+  end
+
+  -- Wakes whoever could take what is free now. GET fails on a key of another type, which nobody can take.
+  local function wake(i, caller)
+    local pool, room = pools[i], nil
+    if not pool then
+      room = room_of_lock(redis.pcall('GET', KEYS[i]))
+    elseif pool.permits == 0 then
+      -- The size of the pool is not known. The first waiter knows it, and its claim wakes the others.
+      room = room_of_pool(count_of_first(subjects[i]))
+    elseif redis.call('EXISTS', lists[i]) == 1 then
+      room = room_of_pool(vacant_in(subjects[i], pool.permits))
+    end
+    if room and not is_used_up(room) then
+      share_out(subjects[i], room, caller)
+    end
   end
 
   local tickets = {}
@@ -163,7 +167,7 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
       dequeue(subjects[i], tickets[i] or '', plans[i] == 'leaves')
       -- With 'passes', nobody is woken here: the client's next claim wakes the first waiter if that is older. But a
       -- claim does not wake a ticket for several names, so such a ticket is woken now.
-      if plans[i] ~= 'passes' or first_wants_several(subjects[i]) then
+      if plans[i] ~= 'passes' or count_of_first(subjects[i]) > 1 then
         wake(i)
       end
     elseif gave_back(i) then

@@ -3,7 +3,8 @@
 --
 -- ARGV: the words of common.lua; the caller's wall clock; the longest span; the two arguments of `keep_pace`; and the
 --       two of `keep_seat`, of which the first is empty if the caller has kept its seat lately.
--- Returns the pace, or 0 for a caller without a seat; 1 if the next page should follow soon, or else 0; and the overdue records.
+-- Returns the pace, or 0 for a caller without a seat; 1 if the next page should follow soon, or else 0; and the overdue
+-- records.
 
 --include common
 --include clock

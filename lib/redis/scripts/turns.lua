@@ -1,6 +1,9 @@
 -- Whose turn it is. The *room* of a lock or a pool is what could be granted now, and it goes to the tickets in order.
 -- Its `free` is the number of vacant permits, or 1 for a vacant lock. `for_readers` says that any readers may enter.
 
+-- No waiter rests in a queue of this length. The client's `ClaimTimer` decides that.
+local SHORT_QUEUE = 40
+
 -- `value` is what the lock's key holds, or false if it is vacant.
 local function room_of_lock(value)
   return {free = value and 0 or 1, for_readers = not value or value == MARKER}
@@ -72,6 +75,10 @@ local function share_out(subject, room, caller)
     end
     if is_used_up(room) then
       ahead.count, ahead.is_next = ahead.count + 1, false
+      -- Few are left of a long queue, so this one must poll every second again, in case the one before it stops.
+      if not caller and string.sub(life, 1, 1) == RESTING and redis.call('ZCARD', QUEUE .. subject) <= SHORT_QUEUE then
+        notify(ticket)
+      end
       return STOP
     end
     local reading, count = is_reader(ticket), count_of(ticket)
@@ -94,7 +101,7 @@ local function share_out(subject, room, caller)
     room.for_readers = has_room and reading
     ahead.ticket, ahead.life = ticket, is_called and NOTIFIED .. string.sub(life, 2) or life
     -- The other callers of a ticket's client may be older than the next ticket. The last of them will wake that one.
-    return not caller and (is_used_up(room) or (room.is_pool and callers_in(life) > 1)) and STOP or GO_ON
+    return not caller and room.is_pool and callers_in(life) > 1 and STOP or GO_ON
   end)
   -- Older tickets may be among the unseen ones. Passing is out of order anyway, and refusing it could deadlock.
   if not is_complete and not is_passing then
