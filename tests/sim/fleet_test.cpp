@@ -150,7 +150,8 @@ TEST_P(LoneWaiter, CostsUnderThirtyCommandsASecondAtTheLimits) {
   constexpr auto span = 6s;
   Fleet fleet;
   Request held = GetParam().held;
-  held.terms = {.ttl = 60s, .auto_renew = false};
+  // It claims after each renewal, but those of a thousand keys would take most of the test's time.
+  held.terms = {.ttl = held.count > 2 || held.names.size() > 2 ? 60s : 2s, .stop_margin = 200ms};
   const Call& lease = fleet.join().acquire(held);
   Client& client = fleet.join();
   client.acquire({.names = {"other"}});
@@ -169,7 +170,8 @@ TEST_P(LoneWaiter, CostsUnderThirtyCommandsASecondAtTheLimits) {
 
 INSTANTIATE_TEST_SUITE_P(
     Kind, LoneWaiter,
-    ::testing::Values(Queue{"Writer", of_kind(Kind::shared), of_kind(Kind::exclusive)},
+    ::testing::Values(Queue{"Writer", of_kind(Kind::exclusive), of_kind(Kind::exclusive)},
+                      Queue{"WriterBehindAReader", of_kind(Kind::shared), of_kind(Kind::exclusive)},
                       Queue{"TwoNames", many_names(2), many_names(2)},
                       Queue{"AllNames", many_names(1000), many_names(1000)},
                       Queue{"OnePermit", of_kind(Kind::permit, 1000, 1000), of_kind(Kind::permit, 1, 1000)},

@@ -304,7 +304,8 @@ void Judge::check_expiry() {
       const bool lasts = is(keys::floors) || is(keys::stamp) || is(keys::checks) || is(keys::index) || is(keys::record);
       const Millis usual =
           is(keys::notes) || is(keys::note) || is(keys::pace) || is(keys::seats) ? 3 * longest : longest;
-      const Millis limit = is(keys::queue) || is(keys::contended) ? 5s + core::Reservation::longest_span : usual;
+      const Millis limit =
+          is(keys::queue) || is(keys::ticket) || is(keys::contended) ? 5s + core::Reservation::longest_span : usual;
       if (!lasts && (left < 0ms || (left > limit && !world_.conditions.node_clock_stepped()))) {
         fail("expiry", fmt::format("{} on n{} has a PTTL of {}", key, node, left.count()));
       }

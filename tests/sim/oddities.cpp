@@ -122,20 +122,32 @@ void fill_the_floors(const Oddity& oddity) {
   }
 }
 
+// As if a large fleet were sweeping one node. Its clients are gone, so their seats lapse.
+void fill_the_seats(const Oddity& oddity) {
+  testing::Keyspace& data = oddity.world.server(0).data();
+  const std::int64_t end = data.time() + (oddity.climate.unit.count() / 2);
+  fill_sorted_set(oddity.world, keys::seats, end, 16);
+  data.pexpireat(side_key(keys::seats), end);
+  data.set(side_key(keys::pace), std::to_string(oddity.climate.unit.count()), oddity.climate.unit.count());
+}
+
 // As if that many other clients had come and gone.
 void fill_the_count_of_checks(const Oddity& oddity) {
   fill_sorted_set(oddity.world, keys::checks, 0, 4096);
   add_random_client(oddity.world, oddity.climate);
 }
 
-// A client with many leases has died, which is more than one sweep reports.
+// A client with many leases has died, which is more than one sweep or one page of a listing reports.
 void leave_many_records(const Oddity& oddity) {
   testing::Keyspace& data = oddity.world.server(0).data();
-  for (int number = 0; number < 100; ++number) {
+  for (int number = 0; number < 200; ++number) {
     const std::string name = fmt::format("dead {}", number);
     data.set(side_key(keys::record, name), fmt::format("token 1 {} 0", oddity.climate.unit.count()));
     data.zadd(side_key(keys::index), 1, name);
+    data.set(name, "token", oddity.climate.unit.count() / 2);
   }
+  Client& client = pick_client(oddity.world);
+  client.query(admin::list_locks(client.dispatcher(), ""), 3);
 }
 
 // More readers than fit on a page, of which most have expired. They have no records.
@@ -187,9 +199,11 @@ void leave_many_tickets(const Oddity& oddity) {
   oddity.try_name({false, true});
 }
 
-// A semaphore that is large enough for a stored map, and is full.
+// A semaphore that is large enough for a stored map, and is full. One node starts with a map that is out of date.
 void fill_a_large_semaphore(const Oddity& oddity) {
   World& world = oddity.world;
+  const std::string pool = side_key(keys::permit, odd_name) + ":";
+  world.server(0).data().set(side_key(keys::vacancies, pool), std::string(60, '0'), 100);
   for (const int count : {60, 1, 3, 1}) {
     core::Request request = oddity.plain_lock();
     request.kind = core::Kind::permit;
@@ -345,6 +359,7 @@ constexpr std::array oddities{store_data_under_the_name,
                               raise_floors_far,
                               fill_the_floors,
                               fill_the_count_of_checks,
+                              fill_the_seats,
                               leave_many_records,
                               leave_many_readers,
                               leave_many_tickets,
