@@ -89,7 +89,7 @@ void contend(const Client& client, Counts& counts) {
 }
 
 double rate_of_grants(std::size_t nodes, int watchers, int permits) {
-  Group group(nodes);
+  const Group group(nodes);
   Crowd contenders(group.options(), 4, contend);
   Crowd audience(group.options(), watchers, [=](const Client& client, Counts& /*counts*/) {
     async_watch_lock(client, "hot", permits, {}, [](const LockReport& /*report*/) {}, {});
@@ -108,8 +108,8 @@ class Callers {
  public:
   static constexpr int count = 2000;
 
-  Callers(Client client, Counts& counts, std::string id)
-      : client_(std::move(client)), counts_(counts), id_(std::move(id)) {}
+  Callers(const Client& client, Counts& counts, std::string id)
+      : client_(client), counts_(counts), id_(std::move(id)) {}
 
   [[noreturn]] void run() {
     constexpr int groups = 50;
@@ -180,7 +180,7 @@ void measure_watchers(std::size_t nodes) {
 
 void measure_overload(std::size_t nodes) {
   constexpr int clients = 80;
-  Group group(nodes);
+  const Group group(nodes);
   Crowd crowd(group.options(), clients, [](const Client& client, Counts& counts) {
     const std::string id = std::to_string(counts.ready);
     const auto lease = std::make_shared<Lease>(client.acquire("held" + id, {.ttl = 3s, .wait = 5s}).value());

@@ -22,7 +22,8 @@ using namespace std::chrono_literals;
 
 constexpr int clients_per_process = 250;
 
-[[noreturn]] void run_clients(const Options& options, int count, const Crowd::Work& work, Counts& counts) {
+// An exception must not unwind into the parent's code, which would end the parent's servers.
+[[noreturn]] void run_clients(const Options& options, int count, const Crowd::Work& work, Counts& counts) try {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // In real use the nodes have cores of their own, and do not wait for thousands of clients' threads.
   setpriority(PRIO_PROCESS, 0, 19);
@@ -35,6 +36,9 @@ constexpr int clients_per_process = 250;
   for (;;) {
     pause();
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  _exit(1);
 }
 
 }  // namespace
@@ -85,8 +89,7 @@ Crowd::Crowd(const Options& options, int clients, const Work& work)
       throw std::runtime_error("cannot start a process for the clients");
     }
     if (child == 0) {
-      // An exception must not unwind into the parent's code, which would end the parent's servers.
-      [&]() noexcept { run_clients(options, std::min(left, clients_per_process), work, *counts_); }();
+      run_clients(options, std::min(left, clients_per_process), work, *counts_);
     }
     processes_.push_back(child);
   }

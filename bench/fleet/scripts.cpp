@@ -17,8 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const std::string longest_payload(1024, 'p');
-
 struct Scene {
   Group group{1};
   Client client = support::open_ready(group.options());
@@ -46,6 +44,8 @@ std::string name_of(int number, std::size_t size) {
   name.resize(std::max(size, name.size()), 'x');
   return name;
 }
+
+std::string longest_payload() { return name_of(0, 1024); }
 
 /// Makes that many calls at once, and returns the leases of those that are granted.
 std::vector<Lease> all_at_once(int count, const std::function<void(int, Callback<Result<Lease>>)>& call) {
@@ -80,7 +80,7 @@ template <std::size_t name_size>
 void lock_many_names(Scene& scene) {
   std::vector<std::string> names(1000);
   std::ranges::generate(names, [number = 0]() mutable { return name_of(number++, name_size); });
-  Lease lease = must(scene.client.acquire_all(names, {.fenced = true, .payload = longest_payload}));
+  Lease lease = must(scene.client.acquire_all(names, {.fenced = true, .payload = longest_payload()}));
   must_be_busy(scene.other.acquire_all(names, {.wait = 400ms}));
   look_at(scene.other, names.front());
   hand_over_and_release(scene, std::move(lease));
@@ -89,7 +89,7 @@ void lock_many_names(Scene& scene) {
 template <std::size_t name_size>
 void take_all_permits(Scene& scene) {
   const std::string name = name_of(0, name_size);
-  Lease lease = must(scene.client.acquire_permits(name, 1000, 1000, {.payload = longest_payload}));
+  Lease lease = must(scene.client.acquire_permits(name, 1000, 1000, {.payload = longest_payload()}));
   must_be_busy(scene.other.acquire_permits(name, 1000, 1000, {.wait = 400ms}));
   must_be_busy(scene.other.acquire_permit(name, 1000, {.wait = 400ms}));
   look_at(scene.other, name);
@@ -98,7 +98,7 @@ void take_all_permits(Scene& scene) {
 
 void read_in_a_crowd(Scene& scene) {
   const std::vector<Lease> readers = all_at_once(10'000, [&](int /*number*/, Callback<Result<Lease>> done) {
-    scene.client.async_acquire_shared("a", {.ttl = 3s, .wait = 10s, .payload = longest_payload}, std::move(done));
+    scene.client.async_acquire_shared("a", {.ttl = 3s, .wait = 10s, .payload = longest_payload()}, std::move(done));
   });
   must_be_busy(scene.other.acquire("a", {.wait = 1500ms}));
   look_at(scene.other, "a");

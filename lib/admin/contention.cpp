@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -84,8 +83,9 @@ class ContentionSearch final : public QueryFor<std::vector<Contention>> {
     for (const auto& [name, copies] : by_name) {
       found.push_back(merge(copies));
     }
-    std::ranges::stable_sort(found, std::greater{},
-                             [](const Contention& each) { return std::pair(each.callers, each.longest_wait); });
+    std::ranges::sort(found, [](const Contention& a, const Contention& b) {
+      return std::tie(b.callers, b.longest_wait, a.name) < std::tie(a.callers, a.longest_wait, b.name);
+    });
     found.resize(std::min(found.size(), most_names));
     return found;
   }

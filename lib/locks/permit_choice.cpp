@@ -63,7 +63,7 @@ bool PermitChoice::choose_again(const Round& round, std::size_t count, Entropy& 
     vacant_on(permit) = {};
   }
   std::vector<int> by_votes = all_of(bid.permits);
-  std::ranges::stable_sort(by_votes, std::greater{}, votes_for);
+  std::ranges::sort(by_votes, {}, [&](int permit) { return std::pair(max_nodes - votes_for(permit), permit); });
   start_from_any(std::ranges::equal_range(by_votes, votes_for(by_votes.front()), std::greater{}, votes_for), entropy);
   // A node grants all or none, so the permits must be vacant on the same nodes.
   // A node that has granted the claim has not said which others are vacant, so any may be.

@@ -26,11 +26,12 @@ std::optional<KnownHolder> agree_on_holder(std::span<const Holders* const> answe
     }));
   };
   const auto best = std::ranges::max_element(answers, {}, nodes_with);
-  if (best == answers.end() || !(*best)->one) {
+  const std::optional<Entry>* const named = best == answers.end() ? nullptr : &(*best)->one;
+  if (named == nullptr || !named->has_value()) {
     return std::nullopt;
   }
   // Of several readers or holders of permits, each node may name another, so it is enough that it names any.
-  KnownHolder known{.holder = holder_in(*(*best)->one), .count = (*best)->count};
+  KnownHolder known{.holder = holder_in(named->value()), .count = (*best)->count};
   known.holder.nodes = nodes_with(*best);
   const auto naming_any = std::ranges::count_if(answers, [](const Holders* each) { return each->one.has_value(); });
   const std::size_t witnesses = known.count == 1 ? known.holder.nodes : static_cast<std::size_t>(naming_any);

@@ -71,7 +71,7 @@ bool Reservation::is_behind_other_name(const Bid& bid, const Round& round) {
       }
     }
   }
-  const auto most = std::max_element(refusals.rbegin(), refusals.rend());
+  const auto most = std::ranges::max_element(refusals.rbegin(), refusals.rend());
   if (*most == 0 || (obstacle_ && refusals[*obstacle_] == *most)) {
     return false;
   }

@@ -172,6 +172,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
                                .seat_life = random.percent(50) ? draw_span() : Millis(0)};
     const core::Swept swept = run_one(asked, draw_rules());
     std::vector<command::Revise::Revision> revisions;
+    revisions.reserve(swept.overdue.size());
     for (const core::Record& record : swept.overdue) {
       revisions.push_back({record.key, record.token, random.percent(60) ? record.version : 1 + random.below(3),
                            random.percent(65) ? std::nullopt : std::optional(draw_span())});

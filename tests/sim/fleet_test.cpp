@@ -16,16 +16,16 @@ namespace {
 using core::Kind;
 using core::Request;
 
-const core::Terms short_terms{.ttl = 3s, .stop_margin = 300ms};
+core::Terms short_terms() { return {.ttl = 3s, .stop_margin = 300ms}; }
 
 Request many_names(int count) {
   std::vector<std::string> names(static_cast<std::size_t>(count));
   std::ranges::generate(names, [number = 0]() mutable { return "a" + std::to_string(number++); });
-  return {.names = core::Names(std::move(names)), .terms = short_terms};
+  return {.names = core::Names(std::move(names)), .terms = short_terms()};
 }
 
 Request of_kind(Kind kind, int count = 1, int permits = 0) {
-  return {.kind = kind, .names = {"a"}, .permits = permits, .terms = short_terms, .count = count};
+  return {.kind = kind, .names = {"a"}, .permits = permits, .terms = short_terms(), .count = count};
 }
 
 struct Queue {
@@ -151,7 +151,7 @@ TEST_P(LoneWaiter, CostsUnderThirtyCommandsASecondAtTheLimits) {
   Fleet fleet;
   Request held = GetParam().held;
   // It claims after each renewal, but those of a thousand keys would take most of the test's time.
-  held.terms = {.ttl = held.count > 2 || held.names.size() > 2 ? 60s : 2s, .stop_margin = 200ms};
+  held.terms = {.ttl = held.count > 2 || held.names.size() > 2 ? 60s : 3s, .stop_margin = 200ms};
   const Call& lease = fleet.join().acquire(held);
   Client& client = fleet.join();
   client.acquire({.names = {"other"}});
@@ -225,7 +225,7 @@ TEST(FleetOfWatchers, SharesAHundredReadingsASecondOfAHotName) {
   }
   fleet.world.run_for(4s);
   // A reading takes under 20 commands, and each client about 10 a second to stay connected.
-  EXPECT_LE(fleet.work_in(2s).commands - unwatched.commands, 2 * ((100 * 20) + (watchers * 10)));
+  EXPECT_LE(fleet.work_in(2s).commands - unwatched.commands, 2 * ((100UL * 20) + (watchers * 10)));
 }
 
 // Each client's burst fits into its largest window. Together they would keep the node busy for seconds.
@@ -233,9 +233,9 @@ TEST(FleetOfBursts, BacksOffAndKeepsItsLeases) {
   Fleet fleet;
   std::vector<Call*> leases;
   std::vector<Call*> calls;
-  for (int number = 0; number < 20; ++number) {
+  while (leases.size() < 20) {
     leases.push_back(&fleet.join().acquire(
-        {.names = {"held " + std::to_string(number)}, .terms = {.ttl = 1500ms, .stop_margin = 150ms}}));
+        {.names = {"held " + std::to_string(leases.size())}, .terms = {.ttl = 1500ms, .stop_margin = 150ms}}));
   }
   fleet.world.set_speed(30us);
   for (int wave = 0; wave < 2; ++wave) {

@@ -175,7 +175,7 @@ void leave_many_tickets(const Oddity& oddity) {
   World& world = oddity.world;
   Random& random = world.random;
   const std::string life = random.pick({"", "1", "0 100 host:2 1 n", "3 100 host:2 1 n"});
-  const std::size_t wanted = random.pick<std::size_t>({1, 1, 2});
+  const auto wanted = random.pick<std::size_t>({1, 1, 2});
   const core::Kind kind =
       wanted == 1 ? random.pick({core::Kind::shared, core::Kind::exclusive}) : core::Kind::exclusive;
   const int count = life.empty() ? 1300 : random.pick({2, 90});

@@ -210,7 +210,7 @@ TEST_F(Waiting, ADistantWaiterKeepsItsTurnAndCostsAtMostASecondIfItFreezes) {
 
 class Together : public Waiting, public ::testing::WithParamInterface<Kind> {
  protected:
-  std::vector<Call*> ask(Client& client, int callers) {
+  static std::vector<Call*> ask(Client& client, int callers) {
     core::Request request = lock(30s, 3s, GetParam());
     request.permits = GetParam() == Kind::permit ? 200 : 0;
     std::vector<Call*> calls;
