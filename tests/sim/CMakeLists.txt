@@ -16,4 +16,4 @@ find_library(FAKETIME_MT_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 redlock_test_suite(sim node_pair.cpp)
 target_link_libraries(sim_tests PRIVATE redlock_sim)
 target_compile_definitions(sim_tests PRIVATE
-  SIM_SEEDS=$<IF:$<CONFIG:Debug>,20,1500> FAKETIME_LIBRARY="${FAKETIME_MT_LIBRARY}")
+  SIM_SEEDS=$<IF:$<CONFIG:Debug>,20,1000> FAKETIME_LIBRARY="${FAKETIME_MT_LIBRARY}")

@@ -199,11 +199,15 @@ TEST_P(Safeguard, AGuardedNodeGetsTheOthersFloors) {
 }
 
 TEST_P(Safeguard, ANamesOwnFloorDoesNotHideTheCopiedOne) {
-  tamper_if_removed([](Batch& batch, Keyspace& data) {
+  // A node may have more old floors than it has had time to remove. Without the safeguard, only such a one counts.
+  world.setup.tamper = [](Batch& batch, Keyspace& data) {
     if (batch.is<core::command::Claim>() && !data.zscore(keys::side_key(keys::floors), "a")) {
       data.zadd(keys::side_key(keys::floors), 1, "a");
+      if (removed()) {
+        data.zrem(keys::side_key(keys::floors), "");
+      }
     }
-  });
+  };
   Client& client = join();
   finish(client.release(finish(client.acquire(fenced_lock()))));
   world.run_for(10ms);
