@@ -87,7 +87,8 @@ std::string listening_ticket(Nodes& nodes, const std::string& prefix) {
   for (const RedisServer& node : nodes) {
     const auto queues = node.command({"KEYS", prefix + "__redlock__:queue:*"}).elements;
     const auto tickets = node.command({"ZRANGE", queues.empty() ? "none" : queues[0].text, "0", "0"}).elements;
-    if (tickets.empty() || node.command({"GET", prefix + "__redlock__:ticket:" + tickets[0].text}).text != "1") {
+    if (tickets.empty() ||
+        !node.command({"GET", prefix + "__redlock__:ticket:" + tickets[0].text}).text.starts_with('1')) {
       return "";
     }
     ticket = tickets[0].text;
