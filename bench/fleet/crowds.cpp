@@ -65,7 +65,10 @@ void measure_queue(std::size_t nodes, const Kind& kind, int size) {
   crowd.start();
   std::this_thread::sleep_for(4s);
   const NodeWork waiting = group.rate_over(8s);
-  const bool was_held = held.release().has_value();
+  const bool was_held = held.valid();
+  if (const Result<void> released = held.release(); !released) {
+    fmt::print(stderr, "warning: the holder's release failed: {}\n", released.error().message());
+  }
   const Counts& counts = crowd.counts();
   const Seconds drain = wait_until([&] { return counts.granted + counts.failed + counts.overloaded == size; });
   const auto lost = std::ranges::count(leases, false, &Lease::valid) + (was_held ? 0 : 1);

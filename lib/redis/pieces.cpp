@@ -117,9 +117,13 @@ core::Batch piece_of(const core::Batch& batch, std::size_t index) {
         }
       },
       piece.commands.front());
-  // The next piece needs the permits that are left, so no waiter is woken for them yet.
+  // No waiter is woken for permits before the last piece. A claim needs those that are left, and the rest of a release
+  // would have to compete with the crowd that it has woken.
+  const bool has_successor = is_permit && index + 1 < count_pieces(batch);
   if (auto* const claim = std::get_if<command::Claim>(&piece.commands.front())) {
-    claim->has_successor = claim->has_successor || index + 1 < count_pieces(batch);
+    claim->has_successor = claim->has_successor || has_successor;
+  } else if (auto* const release = std::get_if<command::Release>(&piece.commands.front())) {
+    release->has_successor = release->has_successor || has_successor;
   }
   return piece;
 }

@@ -6,6 +6,13 @@
 local HELD, VACANT, KEYLESS = '0', '1', '2'
 local MOST_UNSTORED, MAP_LIFE = 16, '100'
 
+-- A map with no permit in use cannot keep a caller out, so it lasts longer. `redlock watch` reads it for every name.
+local IDLE_MAP_LIFE = '1000'
+
+local function is_idle(map)
+  return not string.find(map, '[^' .. VACANT .. ']')
+end
+
 local function map_key(pool)
   return SIDE .. '@vacancies@' .. pool
 end
@@ -32,7 +39,7 @@ end
 local function survey(pool, permits)
   local map = read_permits(pool, 0, permits)
   if permits > MOST_UNSTORED then
-    redis.pcall('SET', map_key(pool), map, 'PX', MAP_LIFE)
+    redis.pcall('SET', map_key(pool), map, 'PX', is_idle(map) and IDLE_MAP_LIFE or MAP_LIFE)
   end
   return map
 end
@@ -55,11 +62,12 @@ end
 local function mark_permits(pool, keys, letter)
   local map = redis.call('GET', map_key(pool))
   if map then
+    local expiry = is_idle(map) and {'PX', MAP_LIFE} or {'KEEPTTL'}
     for _, key in ipairs(keys) do
       local at = place_of(key, pool)
       map = at <= #map and string.sub(map, 1, at - 1) .. letter .. string.sub(map, at + 1) or map
     end
-    redis.call('SET', map_key(pool), map, 'KEEPTTL')
+    redis.call('SET', map_key(pool), map, unpack(expiry))
   end
 end
 
