@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "redlock/redlock.hpp"
-#include "support/nodes.hpp"
+#include "support/redis_server.hpp"
 
 namespace {
 
@@ -36,18 +36,27 @@ void print_warning(redlock::LogLevel level, std::string_view text) {
   }
 }
 
+// The tests' helper of this name is compiled against today's headers, which do not fit an earlier release's library.
+redlock::Client open_ready(const redlock::Options& options) {
+  const redlock::Client client = redlock::Client::open(options).value();
+  if (const redlock::Result<void> ready = client.wait_ready(60s); !ready) {
+    throw std::runtime_error(ready.error().message());
+  }
+  return client;
+}
+
 /// One node with the guard on, the client that holds its leases, and its bystanders.
 class Group {
  public:
   Group(milliseconds ttl, Bystanders bystanders) {
     node_.stamp_long_ago();
     const redlock::Options options{.nodes = {node_.address()}, .on_log = print_warning};
-    const redlock::Client holder = redlock::support::open_ready(options);
+    const redlock::Client holder = open_ready(options);
     for (int name = 0; name < lease_count; ++name) {
       leases_.push_back(holder.acquire("order:" + std::to_string(name), {.ttl = ttl, .wait = 10s}).value());
     }
     while (bystanders != Bystanders::none && std::ssize(clients_) < bystander_count) {
-      const redlock::Client& client = clients_.emplace_back(redlock::support::open_ready(options));
+      const redlock::Client& client = clients_.emplace_back(open_ready(options));
       if (bystanders == Bystanders::that_have_locked) {
         const redlock::Lease released_at_once = client.acquire("once", {.wait = 10s}).value();
       }
