@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "adapters/adapter.hpp"
+#include "adapters/checked.hpp"
 #include "adapters/metrics.hpp"
 #include "redlock/client.hpp"
 
@@ -22,16 +23,6 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds guard_period = 1s;
 
 bool has(const Job& job, std::string_view word) { return job.variant.find(word) != std::string::npos; }
-
-template <class T>
-T checked(Result<T> result) {
-  if (!result) {
-    throw std::runtime_error(result.error().message());
-  }
-  if constexpr (!std::is_void_v<T>) {
-    return std::move(*result);
-  }
-}
 
 LockOptions lock_options(const Job& job) {
   return {.ttl = has(job, "guarded") ? guard_period : 30s,

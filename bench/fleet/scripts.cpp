@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "adapters/checked.hpp"
 #include "fleet/fleet.hpp"
 #include "redlock/inspect.hpp"
 
@@ -22,16 +23,6 @@ struct Scene {
   Client client = support::open_ready(group.options());
   Client other = support::open_ready(group.options());
 };
-
-template <class T>
-T must(Result<T> result) {
-  if (!result) {
-    throw std::runtime_error(result.error().message());
-  }
-  if constexpr (!std::is_void_v<T>) {
-    return std::move(*result);
-  }
-}
 
 void must_be_busy(const Result<Lease>& outcome) {
   if (outcome || outcome.error().code() != Errc::busy) {
@@ -64,23 +55,23 @@ std::vector<Lease> all_at_once(int count, const std::function<void(int, Callback
 }
 
 void look_at(const Client& client, const std::string& name) {
-  must(inspect(client, name));
-  must(list_locks(client, ""));
-  must(most_contended(client));
+  checked(inspect(client, name));
+  checked(list_locks(client, ""));
+  checked(most_contended(client));
   std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
-  must(watch_lock(client, name, 1000, stop.get_token(), [&](const LockReport& /*report*/) { stop.request_stop(); }));
+  checked(watch_lock(client, name, 1000, stop.get_token(), [&](const LockReport& /*report*/) { stop.request_stop(); }));
 }
 
 void hand_over_and_release(const Scene& scene, Lease lease) {
-  must(lease.extend(40s));
-  must(must(scene.other.adopt(must(lease.detach()))).release());
+  checked(lease.extend(40s));
+  checked(checked(scene.other.adopt(checked(lease.detach()))).release());
 }
 
 template <std::size_t name_size>
 void lock_many_names(Scene& scene) {
   std::vector<std::string> names(1000);
   std::ranges::generate(names, [number = 0]() mutable { return name_of(number++, name_size); });
-  Lease lease = must(scene.client.acquire_all(names, {.fenced = true, .payload = longest_payload()}));
+  Lease lease = checked(scene.client.acquire_all(names, {.fenced = true, .payload = longest_payload()}));
   must_be_busy(scene.other.acquire_all(names, {.wait = 400ms}));
   look_at(scene.other, names.front());
   hand_over_and_release(scene, std::move(lease));
@@ -89,7 +80,7 @@ void lock_many_names(Scene& scene) {
 template <std::size_t name_size>
 void take_all_permits(Scene& scene) {
   const std::string name = name_of(0, name_size);
-  Lease lease = must(scene.client.acquire_permits(name, 1000, 1000, {.payload = longest_payload()}));
+  Lease lease = checked(scene.client.acquire_permits(name, 1000, 1000, {.payload = longest_payload()}));
   must_be_busy(scene.other.acquire_permits(name, 1000, 1000, {.wait = 400ms}));
   must_be_busy(scene.other.acquire_permit(name, 1000, {.wait = 400ms}));
   look_at(scene.other, name);
@@ -106,7 +97,7 @@ void read_in_a_crowd(Scene& scene) {
 
 // The tickets are written by hand, since 10,000 clients would not fit. Half are those of clients that have died.
 void queue_in_a_crowd(Scene& scene) {
-  Lease lease = must(scene.client.acquire("a"));
+  Lease lease = checked(scene.client.acquire("a"));
   support::RedisClient node = scene.group[0].connect();
   for (int number = 0; number < 10'000; ++number) {
     const std::string arrival = std::to_string(1'700'000'000'000'000 + number);
@@ -115,7 +106,7 @@ void queue_in_a_crowd(Scene& scene) {
     node.command({"SET", "__redlock__:ticket:" + ticket, number < 5000 ? "1 100 a:1 1 n" : "0 100 a:1 1 n"});
   }
   look_at(scene.other, "a");
-  must(lease.release());
+  checked(lease.release());
   must_be_busy(scene.other.acquire("a", {.wait = 400ms}));
 }
 

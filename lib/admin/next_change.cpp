@@ -66,7 +66,8 @@ bool NextChange::may_begin_step() {
   const auto watchers = static_cast<Millis::rep>(std::min<std::size_t>(state_->watchers, 1000));
   const Millis gap = std::min(alone * watchers, longest_gap);
   if (!std::exchange(is_quiet_, false) || state_->timer.has_notice()) {
-    state_->timer.on_attempt(now(), gap, std::max(static_cast<int>(Millis(640) / gap), least_run));
+    const auto run = static_cast<int>(RetryTimer::longest_run * RetryTimer::least_gap / gap);
+    state_->timer.on_attempt(now(), gap, std::max(run, least_run));
   }
   step_began_ = now();
   std::ranges::fill(answers_, Answer{});

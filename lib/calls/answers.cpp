@@ -70,9 +70,10 @@ std::string describe_vote(const NodeGroup& nodes, const Round& round, Node node)
 std::vector<NodeAnswer> node_answers(const NodeGroup& nodes, const Round* round) {
   std::vector<NodeAnswer> answers;
   answers.reserve(nodes.all().size());
+  // A health check may have found a defect during the round, and the node's vote or silence would not name it.
+  const NodeSet voters = round != nullptr ? round->votes.voters() - nodes.roster().misconfigured() : NodeSet{};
   for (const Node node : nodes.all()) {
-    // A health check may have found a defect during the round, and the node's vote or silence would not name it.
-    const bool asked = round != nullptr && (round->votes.voters() - nodes.roster().misconfigured()).has(node);
+    const bool asked = round != nullptr && voters.has(node);
     answers.push_back(
         {nodes.config().nodes[node], asked ? describe_vote(nodes, *round, node) : describe(nodes.status(node))});
   }
