@@ -48,7 +48,7 @@ class REDLOCK_API Term {
   friend class Election;
   friend struct detail::Access;
   struct State;
-  Term(Lease lease, const std::stop_token& stop);
+  Term(Lease lease, const std::stop_token& stop, std::stop_source end);
 
   std::shared_ptr<State> state_;
 };

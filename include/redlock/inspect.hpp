@@ -125,6 +125,14 @@ REDLOCK_API void async_release_token(const Client& client, std::string_view name
 [[nodiscard]] REDLOCK_API Result<void> release_token_after(const Client& client, std::string_view name,
                                                            std::string_view token, std::chrono::milliseconds delay);
 
+/// Makes every fence that is granted afterwards exceed `fence`, on every name. It is for a resource that refuses new
+/// leases as stale, because all nodes have lost their data and their clocks were set back. Pass the largest fence that
+/// any resource has recorded. It lowers nothing and cannot be undone. Until the nodes' clocks pass `fence`, as
+/// microseconds since 1970, a fenced acquire takes a second round trip, and fences rise only while two nodes keep their
+/// data. Fails with `unavailable` or `misconfigured` if no quorum answered, and with `invalid_argument` unless `fence`
+/// is positive and below 2^53 - 2^50.
+[[nodiscard]] REDLOCK_API Result<void> raise_fences(const Client& client, std::int64_t fence);
+
 struct Finding {
   enum class Severity {
     warning,

@@ -7,4 +7,5 @@
 #include "redlock/lease.hpp"
 #include "redlock/mutex.hpp"
 #include "redlock/options.hpp"
+#include "redlock/partitions.hpp"
 #include "redlock/stats.hpp"

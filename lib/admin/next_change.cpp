@@ -30,7 +30,7 @@ auto identity_of(const LockReport& report, Scope scope) {
   for (const Holder& holder : report.holders) {
     holders.emplace(holder.kind, holder.permit, holder.token);
   }
-  return std::pair(scope == Scope::leader ? LockState::unknown : report.state, std::move(holders));
+  return std::pair(scope == Scope::all_holders ? report.state : LockState::unknown, std::move(holders));
 }
 
 }  // namespace
@@ -75,10 +75,10 @@ bool NextChange::may_begin_step() {
 }
 
 std::optional<core::Command> NextChange::question_for(core::Node /*node*/) {
-  return core::command::ReadHolders{
-      .name = state_->name,
-      .permits = state_->scope == Scope::all_holders ? std::optional(state_->permits) : std::nullopt,
-      .ticket = dispatcher_.notices.ticket(state_->number)};
+  return core::command::ReadHolders{.name = state_->name,
+                                    .scope = state_->scope,
+                                    .permits = state_->permits,
+                                    .ticket = dispatcher_.notices.ticket(state_->number)};
 }
 
 bool NextChange::has_heard_enough() const { return is_clear(read()); }

@@ -10,13 +10,13 @@
 
 namespace redlock::admin {
 
-enum class Scope { leader, all_holders };
+using core::Scope;
 
-/// What a caller of `watch_lock` or `Election::watch` knows from one change to the next. One call at a time has it.
+/// What a watcher knows from one change to the next. One call at a time has it.
 struct WatchState {
   std::string name{};
   Scope scope{};
-  int permits = 0;  ///< How many to read, for `all_holders`.
+  int permits = 0;  ///< How many to read, if the scope has any.
   std::optional<LockReport> told{};
   core::Instant believed_until = core::never;  ///< Without a clear reading, `told` stands until this time.
   core::RetryTimer timer{};
@@ -26,7 +26,7 @@ struct WatchState {
 
 /// Reads a name's holders at each notice and each poll, and ends when they differ from what the watcher was last told.
 /// A watch is one such call after another, so a slow watcher gets the present state, and nothing piles up.
-class NextChange final : public QueryFor<LockReport> {
+class NextChange : public QueryFor<LockReport> {
  public:
   NextChange(core::Dispatcher& dispatcher, core::Entropy& entropy, std::shared_ptr<WatchState> state)
       : CallFor(dispatcher), entropy_(entropy), state_(std::move(state)) {}
@@ -34,8 +34,10 @@ class NextChange final : public QueryFor<LockReport> {
   void begin() override;
   void on_notice(core::Node node) override;
 
- private:
+ protected:
   void on_finished() override;
+
+ private:
   bool may_begin_step() override;
   std::optional<core::Command> question_for(core::Node node) override;
   bool has_heard_enough() const override;

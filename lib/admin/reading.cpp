@@ -1,11 +1,21 @@
 #include "admin/reading.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <iterator>
 #include <utility>
 
 #include "admin/report.hpp"
 
 namespace redlock::admin {
+namespace {
+
+Leader as_leader(const Holder& holder) {
+  const Holder::Owner owner = holder.owner.value_or(Holder::Owner{});
+  return {.token = holder.token, .host = owner.host, .pid = owner.pid, .payload = holder.payload};
+}
+
+}  // namespace
 
 Reading::Reading(std::string name, const std::vector<Answer>& answers, core::Quorum quorum) {
   std::vector<NodeView> views;
@@ -19,19 +29,25 @@ Reading::Reading(std::string name, const std::vector<Answer>& answers, core::Quo
   }
   report = report_on(std::move(name), views, quorum);
   report.nodes = std::move(views);
-  is_final = !quorum.is_ruled_out_by(silent) && std::ranges::all_of(report.holders, [&](const Holder& holder) {
-    return quorum.is_met_by(holder.nodes) || !quorum.is_met_by(holder.nodes + silent);
+  std::ranges::copy_if(report.holders, std::back_inserter(in_doubt), [&](const Holder& holder) {
+    return !quorum.is_met_by(holder.nodes) && quorum.is_met_by(holder.nodes + silent);
   });
+  is_final = !quorum.is_ruled_out_by(silent) && in_doubt.empty();
   std::erase_if(report.holders, [quorum](const Holder& holder) { return !quorum.is_met_by(holder.nodes); });
 }
 
 std::optional<Leader> leader_in(const LockReport& report) {
-  if (report.holders.empty()) {
-    return std::nullopt;
+  return report.holders.empty() ? std::nullopt : std::optional(as_leader(report.holders.front()));
+}
+
+Owners owners_in(const LockReport& report, int count) {
+  Owners owners(static_cast<std::size_t>(count));
+  for (const Holder& holder : report.holders) {
+    if (holder.kind == LockKind::permit && holder.permit >= 0 && holder.permit < count) {
+      owners[static_cast<std::size_t>(holder.permit)] = as_leader(holder);
+    }
   }
-  const Holder& holder = report.holders.front();
-  const Holder::Owner owner = holder.owner.value_or(Holder::Owner{});
-  return Leader{.token = holder.token, .host = owner.host, .pid = owner.pid, .payload = holder.payload};
+  return owners;
 }
 
 }  // namespace redlock::admin

@@ -7,6 +7,7 @@
 #include "net/endpoint.hpp"
 #include "redlock/client.hpp"
 #include "redlock/election.hpp"
+#include "redlock/partitions.hpp"
 
 namespace redlock::detail {
 
@@ -17,6 +18,7 @@ struct Access {
 
   static Client make_client(std::shared_ptr<Runtime> runtime) { return Client(std::move(runtime)); }
   static Runtime& runtime_of(const Client& client) { return *client.runtime_; }
+  static std::shared_ptr<Runtime> share_of(const Client& client) { return client.runtime_; }
 
   static Lease make_lease(std::shared_ptr<Runtime> runtime, std::shared_ptr<void> holding) {
     return {std::move(runtime), std::move(holding)};
@@ -30,6 +32,9 @@ struct Access {
 
   /// Takes the lease out of a term, and does not resign.
   static Lease lease_of(Term term);
+
+  /// The partition ends when either `end` or `stop` fires.
+  static Partition make_partition(Lease lease, const std::stop_token& stop, std::stop_source end);
 };
 
 }  // namespace redlock::detail

@@ -28,6 +28,10 @@ auto leader_search(const Client& client, const std::string& name) {
   return fail_unless(check_name(name), admin::find_leader(dispatcher_of(client), name));
 }
 
+auto owner_search(const Client& client, const std::string& name, int count) {
+  return fail_unless(detail::check_partitions(name, count), admin::find_owners(dispatcher_of(client), name, count));
+}
+
 auto token_release(const Client& client, std::string_view name, std::string_view token, admin::Delay delay) {
   return fail_unless(detail::check_token_release(name, token, delay.span),
                      admin::release_token(dispatcher_of(client), std::string(name), std::string(token), delay));
@@ -81,6 +85,11 @@ Result<void> release_token_after(const Client& client, std::string_view name, st
   return runtime_of(client).wait_for(token_release(client, name, token, exact));
 }
 
+Result<void> raise_fences(const Client& client, std::int64_t fence) {
+  return runtime_of(client).wait_for(
+      fail_unless(detail::check_fence(fence), admin::raise_fences(dispatcher_of(client), fence)));
+}
+
 Result<Diagnosis> diagnose(const Client& client) {
   return runtime_of(client).wait_for(admin::diagnose(dispatcher_of(client)));
 }
@@ -95,6 +104,12 @@ Result<std::optional<Leader>> Election::leader() const {
 
 void Election::async_leader(Callback<Result<std::optional<Leader>>> callback) const {
   runtime_of(client_).submit(leader_search(client_, name_), std::move(callback));
+}
+
+Result<Owners> Partitions::owners() const { return runtime_of(client_).wait_for(owner_search(client_, name_, count_)); }
+
+void Partitions::async_owners(Callback<Result<Owners>> callback) const {
+  runtime_of(client_).submit(owner_search(client_, name_, count_), std::move(callback));
 }
 
 }  // namespace redlock

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "protocol/bid.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -141,6 +142,17 @@ Result<void> complete_request(Request& request, const LockOptions& options, cons
   return complete_terms(request.terms, options, config);
 }
 
+Result<void> complete_partition_request(Request& request, LockOptions options, const Config& config) {
+  options.wait = options.wait == 0ms ? forever : options.wait;
+  options.auto_renew = true;
+  options.fenced = false;
+  Result<void> checked = check_partitions(request.names.front(), request.permits).and_then([&] {
+    return complete_request(request, options, config);
+  });
+  request.fenced = true;
+  return checked;
+}
+
 Result<void> check_name(std::string_view name) {
   if (name.empty()) {
     return invalid("the name is empty. Give from 1 to {} bytes.", max_name_bytes);
@@ -176,6 +188,27 @@ Result<void> check_timeout(Millis timeout) {
 Result<void> check_watch(std::string_view name, int permits) {
   return permits < 0 || permits > max_permits ? invalid("permits is {}. Make it from 0 to {}.", permits, max_permits)
                                               : check_name(name);
+}
+
+// The partitions are the permits of a semaphore, and the name needs room for the endings of the workers' two locks.
+Result<void> check_partitions(std::string_view name, int count) {
+  if (count < 1 || count > max_permits) {
+    return invalid("count is {}. Make it from 1 to {}.", count, max_permits);
+  }
+  if (constexpr std::size_t longest = 4000; name.size() > longest) {
+    return invalid("the name has {} bytes. Give partitions a name of at most {}.", name.size(), longest);
+  }
+  return check_name(name);
+}
+
+Result<void> check_fence(std::int64_t fence) {
+  if (fence <= 0 || !core::leaves_room(fence)) {
+    return invalid(
+        "the fence is {}, but fences are positive and below 2^53 - 2^50. Give the largest that a resource has "
+        "recorded.",
+        fence);
+  }
+  return {};
 }
 
 Result<void> check_token_release(std::string_view name, std::string_view token, Millis delay) {

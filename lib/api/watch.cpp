@@ -1,4 +1,5 @@
-// `watch_lock` and `Election::watch`. A watch is a loop of calls, each of which waits for the next change.
+// `watch_lock`, `Election::watch` and `Partitions::watch`. A watch is a loop of calls, each of which waits for the next
+// change.
 
 #include <utility>
 
@@ -44,7 +45,8 @@ class WatchLoop : public std::enable_shared_from_this<WatchLoop> {
     core::Engine& engine = runtime().engine();
     auto call = std::make_shared<admin::NextChange>(engine.dispatcher(), engine.entropy(), state_);
     call->stop = stop_;
-    return detail::fail_unless(detail::check_watch(state_->name, state_->permits), std::move(call));
+    const auto check = state_->scope == Scope::permits ? detail::check_partitions : detail::check_watch;
+    return detail::fail_unless(check(state_->name, state_->permits), std::move(call));
   }
 
   // Other errors, such as `overloaded`, do not end the watch: the reading is made again.
@@ -94,6 +96,14 @@ Callback<LockReport> telling_the_leader(Callback<std::optional<Leader>> on_chang
   };
 }
 
+Callback<LockReport> telling_the_owners(int count, Callback<Owners> on_change) {
+  return [count, on_change = std::move(on_change)](const LockReport& report) mutable {
+    if (on_change) {
+      on_change(admin::owners_in(report, count));
+    }
+  };
+}
+
 }  // namespace
 
 Result<void> watch_lock(const Client& client, std::string_view name, int permits, std::stop_token stop,
@@ -119,6 +129,18 @@ Result<void> Election::watch(Callback<std::optional<Leader>> on_change) const {
 void Election::async_watch(Callback<std::optional<Leader>> on_change, Callback<Result<void>> callback) const {
   std::make_shared<WatchLoop>(client_, admin::WatchState{name_, Scope::leader}, options_.stop,
                               telling_the_leader(std::move(on_change)))
+      ->start(std::move(callback));
+}
+
+Result<void> Partitions::watch(Callback<Owners> on_change) const {
+  return WatchLoop(client_, admin::WatchState{name_, Scope::permits, count_}, options_.stop,
+                   telling_the_owners(count_, std::move(on_change)))
+      .run();
+}
+
+void Partitions::async_watch(Callback<Owners> on_change, Callback<Result<void>> callback) const {
+  std::make_shared<WatchLoop>(client_, admin::WatchState{name_, Scope::permits, count_}, options_.stop,
+                              telling_the_owners(count_, std::move(on_change)))
       ->start(std::move(callback));
 }
 

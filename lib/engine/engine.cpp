@@ -37,7 +37,7 @@ struct Engine::Parts final : GroupListener {
   LeaseKeeper leases{dispatcher, entropy, telemetry, sweeper, lines};
 
   StayRules stays{nodes, sweeper, journal};
-  const LockParts lock_parts{leases, stays, outage};
+  const LockParts lock_parts{leases, stays, outage, expiry, journal};
 
   const std::shared_ptr<Call> closing = std::make_shared<Closing>(dispatcher, expiry, sweeper);
   bool is_closing = false;  ///< Whether that call has been submitted.
@@ -131,7 +131,7 @@ Turn& Engine::end_turn(Instant now) {
   Turn& turn = parts.turn;
   parts.nodes.take(turn.orders, turn.batches);
   turn.ended.swap(parts.dispatcher.ended);
-  turn.losses.swap(parts.leases.losses);
+  turn.signals.swap(parts.leases.signals);
   turn.events.swap(parts.journal.events);
   turn.log.swap(parts.journal.lines);
   turn.is_last = parts.is_closing && !parts.closing->is_running();

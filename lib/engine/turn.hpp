@@ -16,7 +16,7 @@ struct Turn {
   std::vector<Order> orders;                          ///< To be carried out before the batches are sent.
   std::vector<std::shared_ptr<const Batch>> batches;  ///< Each node must get its batches in this order.
   std::vector<std::shared_ptr<Call>> ended;
-  std::vector<std::shared_ptr<Task>> losses;  ///< Each fires the `lost()` of one lease.
+  std::vector<std::shared_ptr<Task>> signals;  ///< Each fires one `lost()`, or one partition's `ended()`.
   std::vector<Event> events;
   std::vector<LogLine> log;
   bool is_last = false;  ///< The client has closed.
@@ -25,7 +25,7 @@ struct Turn {
     orders.clear();
     batches.clear();
     ended.clear();
-    losses.clear();
+    signals.clear();
     events.clear();
     log.clear();
   }

@@ -152,7 +152,7 @@ void Holding::lose(LossReason reason) {
   if (state.lose()) {
     REDLOCK_ASSERT(keeper.held > 0);
     --keeper.held;
-    keeper.losses.emplace_back(self(), &state);
+    keeper.signals.emplace_back(self(), &state);
     keeper.telemetry.on_lost(*this, reason);
   }
 }

@@ -28,8 +28,8 @@ class LeaseKeeper {
   std::uint64_t granted = 0;
   std::uint64_t held = 0;
 
-  /// The leases that have been lost in this turn. Each task fires one `lost()`.
-  std::vector<std::shared_ptr<Task>> losses;
+  /// What holders must be told of this turn. Each task fires one `lost()`, or one partition's `ended()`.
+  std::vector<std::shared_ptr<Task>> signals;
 };
 
 }  // namespace redlock::core

@@ -27,6 +27,9 @@ class Acquisition : public Call, private LineMember {
   void on_notice(Node node) override;
   bool has_stayed() const override { return wait_.stay().has_begun(); }
 
+ protected:
+  void on_finished() override;
+
  private:
   /// The call can end in any of them.
   ///
@@ -72,7 +75,6 @@ class Acquisition : public Call, private LineMember {
   void await_holder();
   void explain_and_finish();
   void give_up_for_lack_of_room() override;
-  void on_finished() override;
 
   const LockParts& parts_;
   Phase phase_ = Phase::waiting;

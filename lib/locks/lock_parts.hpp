@@ -6,11 +6,14 @@
 
 namespace redlock::core {
 
-/// The parts of the engine that an acquire or a hand-over works with, beside those that every lease has.
+/// The parts of the engine that an acquire, a hand-over or a worker of partitions uses, beside those that every lease
+/// has.
 struct LockParts {
   LeaseKeeper& leases;
   StayRules& stays;
   Outage& outage;
+  RecordExpiry& expiry;
+  Journal& journal;
 };
 
 }  // namespace redlock::core

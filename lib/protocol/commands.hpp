@@ -17,6 +17,14 @@ namespace redlock::core {
 /// Who wants a renewal. Automatic renewals have a window of their own, so that no burst of calls can delay them.
 enum class Origin { caller, renewer };
 
+/// Whose tokens a reading of one name reports.
+enum class Scope {
+  leader,       ///< Whoever has the lock's key.
+  all_holders,  ///< The writer or up to 100 readers, and the permits. Leases that have only a record left count too.
+  readers,      ///< Every reader whose share has not expired.
+  permits,      ///< Every permit whose key has not expired.
+};
+
 namespace command {
 
 // The commands of locks. Several of one type can share a batch.
@@ -120,6 +128,12 @@ struct Sweep {
   Millis seat_life{};      ///< For how long the client asks to sweep at the pace, or 0 if it has asked lately.
 };
 
+/// Reads the records of writers or permits, whether they are overdue or not.
+struct ReadRecords {
+  using Reply = Records;
+  std::vector<std::string> keys{};  ///< As the node names them.
+};
+
 /// Tells a node what this client has learnt by watching records. A record that has been renewed since is left alone.
 struct Revise {
   using Reply = Done;
@@ -143,8 +157,9 @@ struct ReadClock {
 struct ReadHolders {
   using Reply = Page;
   std::string name{};
-  std::optional<int> permits{};  ///< How many permits to read beside the lock's holders. Empty for the writer alone.
-  std::string ticket{};          ///< If there is one, it gets a notice at the next change.
+  Scope scope{};
+  int permits = 0;       ///< How many permits to read, if the scope has any.
+  std::string ticket{};  ///< If there is one, it gets a notice at the next change.
   std::string cursor{};
 };
 
@@ -174,16 +189,22 @@ struct Shorten {
   bool may_lengthen = false;  ///< Whether keys with less time left get all of `ttl` too.
 };
 
+/// Makes the node refuse every fence up to `floor`, on every name. It is repeated until the vote is yes.
+struct RaiseFloors {
+  using Reply = Vote;
+  NodeTime floor = 0;
+};
+
 struct Probe {
   using Reply = Settings;
 };
 
 }  // namespace command
 
-using Command =
-    std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release, command::LoadScripts,
-                 command::CheckHealth, command::Sweep, command::Revise, command::ReadClock, command::ReadHolders,
-                 command::Inspect, command::Scan, command::ReadContended, command::Shorten, command::Probe>;
+using Command = std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release,
+                             command::LoadScripts, command::CheckHealth, command::Sweep, command::ReadRecords,
+                             command::Revise, command::ReadClock, command::ReadHolders, command::Inspect, command::Scan,
+                             command::ReadContended, command::Shorten, command::RaiseFloors, command::Probe>;
 
 /// Null unless the command asks the node to keep a lease. The answers to those count only if the node has kept its
 /// data.

@@ -42,6 +42,11 @@ inline constexpr Name contended = "contended:";         ///< Before a period's n
 inline constexpr Name payload = "payload:";             ///< Before a token: that lease's payload.
 inline constexpr Name note = "note:";                   ///< Before a note: the hosts that left it.
 
+// Ends of lock names. Each follows the name of a set of partitions. Each of its workers is a reader of both locks, with
+// its count of partitions as the payload.
+inline constexpr Name partition_workers = ":partition-workers";  ///< Its readers want a share.
+inline constexpr Name partition_count = ":partition-count";      ///< Its readers may have partitions.
+
 // Channels. Each follows the side prefix.
 inline constexpr Name wake_channel = "wake:";        ///< Before a client's id: where that client gets its notices.
 inline constexpr Name pace_channel = "wake:all";     ///< Where every client hears that the pace has fallen.

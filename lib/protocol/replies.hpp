@@ -89,6 +89,10 @@ struct Swept {
   Millis shortest_span{};         ///< The pace, if there is one and the client has a seat, or else 0.
 };
 
+struct Records {
+  std::vector<Record> records{};
+};
+
 struct ClockReading {
   std::optional<NodeTime> time{};  ///< Empty if the answer is no time.
 };
@@ -132,7 +136,8 @@ struct Settings {
 };
 
 /// One node's answer to one command.
-using Reply = std::variant<Failure, Done, Vote, ClaimVote, Health, Swept, ClockReading, Page, Queues, Settings>;
+using Reply =
+    std::variant<Failure, Done, Vote, ClaimVote, Health, Swept, Records, ClockReading, Page, Queues, Settings>;
 
 /// Empty unless the reply is a vote.
 inline std::optional<Verdict> verdict_of(const Reply& reply) {

@@ -45,10 +45,12 @@ std::size_t work_of(const Command& command) {
                  [&](const Renew& renew) { return work_for(*renew.ballot.bid, per_key(*renew.ballot.bid)); },
                  [](const Swap& swap) { return work_for(*swap.ballot.bid, 6); },
                  [&](const command::Release& release) { return work_for(*release.bid, per_key(*release.bid)); },
+                 [](const ReadRecords& read) { return 1 + (read.keys.size() / 4); },
                  [](const Revise& revise) { return 3 * revise.revisions.size(); },
-                 [](const ReadHolders& read) { return 16 + (static_cast<std::size_t>(read.permits.value_or(0)) / 8); },
+                 [](const ReadHolders& read) { return 16 + (static_cast<std::size_t>(read.permits) / 8); },
                  [](const Inspect&) -> std::size_t { return 1000; }, [](const Scan&) -> std::size_t { return 1000; },
                  [](const ReadContended&) -> std::size_t { return 1000; },
+                 [](const RaiseFloors&) -> std::size_t { return 1000; },
                  [](const Probe&) -> std::size_t { return 100; }, [](const auto&) -> std::size_t { return 1; }},
       command);
 }

@@ -119,8 +119,9 @@ class Candidacy : public std::enable_shared_from_this<Candidacy> {
 }  // namespace
 
 struct __attribute__((visibility("hidden"))) Term::State {
-  State(Lease won, const std::stop_token& stop)
+  State(Lease won, const std::stop_token& stop, std::stop_source ender)
       : lease(std::move(won)),
+        end(std::move(ender)),
         on_loss(detail::Access::first_to_hear_of_loss(lease), Stop{end}),
         on_stop(stop, Stop{end}) {}
 
@@ -130,7 +131,8 @@ struct __attribute__((visibility("hidden"))) Term::State {
   std::stop_callback<Stop> on_stop;
 };
 
-Term::Term(Lease lease, const std::stop_token& stop) : state_(std::make_shared<State>(std::move(lease), stop)) {}
+Term::Term(Lease lease, const std::stop_token& stop, std::stop_source end)
+    : state_(std::make_shared<State>(std::move(lease), stop, std::move(end))) {}
 
 Lease detail::Access::lease_of(Term term) { return std::move(term.state_->lease); }
 
@@ -229,7 +231,7 @@ Result<Term> Election::begin_term(Result<Lease> lease) const {
   if (!lease) {
     return tl::unexpected(std::move(lease.error()));
   }
-  return Term(std::move(*lease), options_.stop);
+  return Term(std::move(*lease), options_.stop, std::stop_source());
 }
 
 }  // namespace redlock

@@ -62,6 +62,8 @@ void decode_memory(std::size_t index, const Value& value, core::Memory& memory);
 // sweep.cpp, with sweep.lua and revise.lua.
 void encode(const command::Sweep& sweep, Encoder& encoder);
 std::optional<core::Swept> decode(const command::Sweep& sweep, const Value& value);
+void encode(const command::ReadRecords& read, Encoder& encoder);
+std::optional<core::Records> decode(const command::ReadRecords& read, const Value& value);
 void encode(const command::Revise& revise, Encoder& encoder);
 std::optional<core::Done> decode(const command::Revise& revise, const Value& value);
 /// The records in up to `limit` of a script's fields, from `first` on.
@@ -78,6 +80,10 @@ void encode(const command::ReadContended& read, Encoder& encoder);
 std::optional<core::Queues> decode(const command::ReadContended& read, const Value& value);
 /// Reads a count and a row of rows.lua.
 core::Holders decode_holders(const Value& count, const Value& row);
+
+// raise.cpp and raise.lua.
+void encode(const command::RaiseFloors& raise, Encoder& encoder);
+std::optional<core::Vote> decode(const command::RaiseFloors& raise, const Value& value);
 
 // probe.cpp.
 void encode(const command::Probe& probe, Encoder& encoder);

@@ -1,6 +1,7 @@
 // The commands that only read: the time, the pages of watch.lua, inspect.lua and scan.lua, and contended.lua.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -65,7 +66,9 @@ std::optional<core::ClockReading> decode(const command::ReadClock& /*read*/, con
 void encode(const command::ReadHolders& read, Encoder& encoder) {
   encoder.out.add({"EVALSHA", watch_script.sha1, "0"});
   add_entry_words(encoder, read.name, read.cursor);
-  encoder.out.end({read.ticket, read.permits ? std::to_string(*read.permits) : ""});
+  // In the order of `Scope`.
+  constexpr std::array scopes{"leader", "all", "readers", "permits"};
+  encoder.out.end({read.ticket, scopes.at(static_cast<std::size_t>(read.scope)), std::to_string(read.permits)});
 }
 
 void encode(const command::Inspect& inspect, Encoder& encoder) {

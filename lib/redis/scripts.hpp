@@ -28,7 +28,8 @@ inline constexpr std::array lock_scripts{&claim_script,   &renew_script,   &swap
                                          &watch_script,   &check_script,   &sweep_script,    &revise_script,
                                          &inspect_script, &shorten_script, &contended_script};
 
-/// Listing is rare, and sends this whole.
+// These are rarely needed, and are sent whole.
 extern const Script scan_script;
+extern const Script raise_script;
 
 }  // namespace redlock::redis

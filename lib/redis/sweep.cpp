@@ -1,4 +1,5 @@
-// The arguments and the replies of sweep.lua and revise.lua, and the rows in which scripts report records.
+// The commands about records: sweep.lua, revise.lua and a plain reading. It also reads the rows in which scripts report
+// records.
 
 #include <fmt/format.h>
 
@@ -19,6 +20,11 @@ namespace {
 
 // No lease is anywhere near this long. The bound keeps a node's numbers from overflowing when they become nanoseconds.
 constexpr core::Millis longest_span = std::chrono::days(30);
+constexpr std::size_t longest_row = 10'000;
+
+bool is_plausible(std::int64_t version, core::Millis span) {
+  return version >= 0 && span.count() >= 0 && span <= longest_span;
+}
 
 }  // namespace
 
@@ -44,6 +50,35 @@ std::optional<core::Swept> decode(const command::Sweep& /*sweep*/, const Value& 
   return swept;
 }
 
+void encode(const command::ReadRecords& read, Encoder& encoder) {
+  encoder.out.add({"MGET"});
+  for (const std::string& key : read.keys) {
+    encoder.out.join({encoder.config.key_prefix, keys::side, keys::record, key});
+  }
+  encoder.out.end();
+}
+
+// A record starts with its token, version and span. One that cannot be read is left to the sweeps.
+std::optional<core::Records> decode(const command::ReadRecords& read, const Value& value) {
+  if (value.elements.size() != read.keys.size()) {
+    return std::nullopt;
+  }
+  core::Records found;
+  for (std::size_t at = 0; at < read.keys.size(); ++at) {
+    std::string_view text = value.elements[at].text;
+    const std::string_view token = core::take_field(text, ' ');
+    const std::int64_t version = core::take_number(text, ' ');
+    const core::Millis span(core::take_number(text, ' '));
+    if (is_plausible(version, span) && value.elements[at].text.size() <= longest_row) {
+      found.records.push_back({.key = read.keys[at],
+                               .token = std::string(token),
+                               .version = static_cast<std::uint64_t>(version),
+                               .span = span});
+    }
+  }
+  return found;
+}
+
 void encode(const command::Revise& revise, Encoder& encoder) {
   encoder.out.add({"EVALSHA", revise_script.sha1, "0"});
   encoder.add_common_words();
@@ -60,7 +95,6 @@ std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value&
 
 // records.lua gives the form of a row. One that cannot be read is left out, so it is never watched, and never dropped.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit) {
-  constexpr std::size_t longest_row = 10'000;
   std::vector<core::Record> records;
   for (std::size_t at = first; at < std::min(fields.size(), first + limit); ++at) {
     std::string_view row = fields[at].text;
@@ -70,7 +104,7 @@ std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::
     const std::int64_t version = core::take_number(row, ' ');
     const core::Millis span(core::take_number(row, ' '));
     const core::Millis watched(core::take_number(row, ' '));
-    if (version >= 0 && span.count() >= 0 && span <= longest_span && fields[at].text.size() <= longest_row) {
+    if (is_plausible(version, span) && fields[at].text.size() <= longest_row) {
       records.push_back({.key = std::string(row),
                          .token = std::string(token),
                          .version = static_cast<std::uint64_t>(version),

@@ -23,7 +23,7 @@ class Delivery : public std::enable_shared_from_this<Delivery> {
   void admit(core::Call& call);
   void stop_counting(core::Task& task);
 
-  /// Moves all of the turn's user code, but for its losses, to `tasks`.
+  /// Moves all of the turn's user code, but for its signals, to `tasks`.
   void collect(core::Turn& turn, Tasks& tasks);
 
   /// Runs the task on the executor, or here if there is none. Never call it on the I/O thread: an executor may block,

@@ -93,7 +93,7 @@ bool Runtime::take_turn() {
   wake_callers(turn.ended, false);
   transport_->carry_out(engine_, turn);
   wake_callers(turn.ended, true);
-  signals_.post(turn.losses);
+  signals_.post(turn.signals);
   delivery_->collect(turn, tasks_);
   callbacks_.post(tasks_);
   const bool goes_on = !turn.is_last;

@@ -1,6 +1,7 @@
 add_executable(family_peer peer.cpp)
 redlock_strict(family_peer)
 target_link_libraries(family_peer PRIVATE redlock::redlock)
+target_include_directories(family_peer PRIVATE ..)
 
 redlock_test_suite(family)
 foreach(program family_peer example_quick_start example_nightly_job example_transfer example_leader example_sharded)

@@ -1,12 +1,16 @@
-// Another process that wants the lock "book".
+// Another process that wants the lock "book", or some partitions.
 //   family_peer sign FILE TEXT   appends TEXT to FILE under the lock
 //   family_peer hold             holds the lock until it is lost, and reports its wall clock at each renewal
+//   family_peer partitions       works on its share of the 64 partitions "symbols" until it is killed
 
 #include <fstream>
 #include <iostream>
 #include <mutex>
 #include <redlock/redlock.hpp>
+#include <string_view>
 #include <thread>
+
+#include "support/partition_worker.hpp"
 
 namespace {
 
@@ -42,6 +46,8 @@ int main(int count, char** words) try {
   const redlock::Client client = redlock::Options::from_env().and_then(redlock::Client::open).value();
   if (count == 4) {
     sign(client, words[2], words[3]);
+  } else if (count == 2 && std::string_view(words[1]) == "partitions") {
+    return redlock::support::PartitionWorker(client, "symbols", 64, {.ttl = 2s}).outcome.get() ? 0 : 1;
   } else {
     hold(client);
   }

@@ -242,7 +242,7 @@ void Client::follow_leases(const core::Turn& turn) {
       world_.timeline.note("{}#{} is renewed until {:.3f} ms", name_, call->id, in_millis(call->valid_until));
     }
     if (call->lease->loss() &&
-        std::ranges::count(turn.losses, &call->lease->state, [](auto& task) { return task.get(); }) > 0) {
+        std::ranges::count(turn.signals, &call->lease->state, [](auto& task) { return task.get(); }) > 0) {
       call->lost = world_.now();
       call->loss = call->lease->loss();
       world_.judge.on_lost(*this, *call);

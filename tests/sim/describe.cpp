@@ -104,6 +104,8 @@ std::string describe(const core::Command& any) {
           },
           [](const command::LoadScripts&) { return "load scripts"; },
           [](const command::CheckHealth&) { return "check health"; }, [](const command::Sweep&) { return "sweep"; },
+          [](const command::ReadRecords&) { return "read records"; },
+          [](const command::RaiseFloors& raise) { return fmt::format("raise the floors to {}", raise.floor); },
           [](const command::Revise&) { return "revise"; },
           [](const command::ReadContended&) { return "read the contended names"; },
           [](const command::ReadClock&) { return "read clock"; },
@@ -126,6 +128,7 @@ std::string describe(const core::Reply& reply) {
                          return fmt::format("yes, pace {} ms{}{}", swept.shortest_span.count(),
                                             describe_records(swept.overdue), swept.has_more ? " and more" : "");
                        },
+                       [](const core::Records& found) { return "yes" + describe_records(found.records); },
                        [](const auto&) { return "yes"; }},
       reply);
 }

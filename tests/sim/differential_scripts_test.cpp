@@ -18,6 +18,7 @@ using core::Batch;
 using core::Bid;
 using core::Kind;
 using core::Millis;
+using core::Scope;
 using core::Verdict;
 using keys::side_key;
 namespace command = core::command;
@@ -116,7 +117,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
     claim.waiting = draw_waiting(*ballot.bid);
     claim.is_poll = ballot.bid->key_count() == 1 && random.percent(15);
     claim.has_successor = random.percent(30);
-    if (ballot.bid->kind == Kind::exclusive && random.percent(70)) {
+    if (ballot.bid->kind != Kind::shared && random.percent(70)) {
       claim.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
     }
     return claim;
@@ -237,7 +238,8 @@ TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
     if (random.percent(20)) {
       run_one(command::ReadHolders{
           .name = random.pick({"a", "b", "p"}),
-          .permits = random.pick<std::optional<int>>({{}, {}, 0, 2, 1000}),
+          .scope = random.pick({Scope::leader, Scope::all_holders, Scope::readers, Scope::permits}),
+          .permits = random.pick({0, 2, 1000}),
           .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : ""});
     }
     const Batch batch = draw_batch();
@@ -260,6 +262,10 @@ TEST_P(DifferentialRandomScripts, AnswerOperatorsAlike) {
     run(draw_batch());
     run_one(command::Inspect{random.pick({"a", "b", "p"})});
     run_one(command::ReadContended{});
+    run_one(command::ReadRecords{{"a", "b", side_key(keys::permit, "p:0")}});
+    if (random.percent(10)) {
+      run_one(command::RaiseFloors{nodes.now() - random.pick({0, 5'000'000})});
+    }
     const std::string start = random.pick({"", "", "a", "p"});
     listings.insert(nodes.list([&](const std::string& cursor) -> NodePair::Words {
       return {"EVAL",

@@ -94,10 +94,10 @@ void keep_watching(World& world, Client& client, const std::shared_ptr<admin::Wa
 }
 
 std::shared_ptr<admin::WatchState> draw_watcher(Random& random) {
-  return std::make_shared<admin::WatchState>(
-      admin::WatchState{.name = random.pick({"a", "p"}),
-                        .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders}),
-                        .permits = 3});
+  admin::WatchState state{.name = random.pick({"a", "p"}),
+                          .scope = random.pick({admin::Scope::leader, admin::Scope::all_holders})};
+  state.permits = state.scope == admin::Scope::leader ? 0 : 3;
+  return std::make_shared<admin::WatchState>(std::move(state));
 }
 
 // Releasing by token is safe only for a holder that has stopped.

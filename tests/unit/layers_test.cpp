@@ -30,12 +30,13 @@ std::map<std::string, Words> allowed_folders() {
                                                             {"locks", {"leases"}},
                                                             {"engine", {"locks"}},
                                                             {"admin", {"waiting"}},
+                                                            {"partitions", {"locks", "admin"}},
                                                             {"redis", {"protocol"}},
                                                             {"address", {"protocol"}},
                                                             {"net", {}},
                                                             {"runtime", {"engine", "redis", "address", "net"}},
                                                             {"api", {"runtime", "admin"}},
-                                                            {"recipes", {"api"}},
+                                                            {"recipes", {"api", "partitions"}},
                                                             {"testing", {"api"}}};
   // These two use the public classes, and so see nothing of the core.
   std::map<std::string, Words> allowed{{"c", {"c", "api", "net"}}, {"prometheus", {"prometheus"}}};

@@ -104,21 +104,13 @@ local function claim_keys(bid)
   if bid.is_poll then
     return {OPEN, -1}
   end
-  if bid.fence then
-    local floor = 0
-    for i = bid.first, bid.last do
-      floor = math.max(floor, floor_of(KEYS[i]))
-    end
-    if bid.fence.number <= floor then
-      return {LOW_FENCE, floor}
-    end
+  local too_low = refusal_of_fence(bid)
+  if too_low then
+    return too_low
   end
   grant(bid)
   local is_piece = count_of(bid.ticket) > bid.last - bid.first + 1
   for i = bid.first, bid.last do
-    if bid.fence then
-      raise_floor(KEYS[i], bid.fence)
-    end
     if in_use then
       -- Only the front of the queue has been woken, so each reader that leaves it wakes the one that moves up.
       if dequeue(KEYS[i], bid.ticket, is_piece) and bid.reading then

@@ -56,7 +56,8 @@ local function claim_permits(bid, permits, pool, has_successor, is_later_piece)
   local keys = {unpack(KEYS, bid.first, bid.last)}
   local count = bid.is_poll and count_of(bid.ticket) or #keys
   local can_take = not bid.is_poll and are_vacant(keys)
-  if can_take and not has_successor and redis.call('EXISTS', QUEUE .. pool) == 0 then
+  local too_low = can_take and refusal_of_fence(bid)
+  if can_take and not too_low and not has_successor and redis.call('EXISTS', QUEUE .. pool) == 0 then
     grant_permits(bid, pool, keys)
     return YES
   end
@@ -76,7 +77,9 @@ local function claim_permits(bid, permits, pool, has_successor, is_later_piece)
   end
 
   local has_room = fits(room, false, count)
-  if has_room and can_take then
+  if has_room and too_low then
+    return too_low
+  elseif has_room and can_take then
     grant_permits(bid, pool, keys)
     dequeue(pool, bid.ticket)
     -- The next waiters are woken for the permits that are left, unless another caller of this client claims next. That

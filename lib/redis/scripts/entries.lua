@@ -72,6 +72,15 @@ local function report_key_in_brief(key, name, permit)
   end
 end
 
+-- Reports the writer of the wanted name, or a page of its readers. Returns where the next page starts, if there is one.
+local function report_holders_of_lock(from)
+  if report_key(prefix .. wanted, '') then
+    local readers, rest = page_by_score(readers_of(prefix .. wanted), from)
+    report_readers(readers, '')
+    return rest
+  end
+end
+
 -- Looks at up to `limit` records of a key, after the first `skip`, and reports those that have no key. Returns how many
 -- it looked at.
 local function report_lone_records(key, name, permit, limit, skip)
@@ -88,7 +97,7 @@ end
 
 -- Reports those of so many permits that are in use, from the number `from` on. Returns the number to go on from, if the
 -- page is full. `may_be_stale` allows the stored map to say which those are.
-local function report_permits(permits, from, may_be_stale)
+local function report_permits(permits, from, may_be_stale, with_records)
   -- Most names have no permit in use, and one page shows that. For the others, each page reads only a few.
   local count = math.min(permits - from, math.floor(100000 / #pool), from > 0 and 200 or permits)
   local map = may_be_stale and count == permits and map_of(pool, permits) or read_permits(pool, from, count)
@@ -97,7 +106,9 @@ local function report_permits(permits, from, may_be_stale)
   while at do
     local key = pool .. (from + at - 1)
     report_key(key, '', from + at - 1)
-    report_lone_records(key, '', from + at - 1, 1)
+    if with_records then
+      report_lone_records(key, '', from + at - 1, 1)
+    end
     if page_left <= 0 then
       break
     end

@@ -14,10 +14,22 @@ local function reply_of(refusal, records)
                          refusal.holder or '', refusal.length or 0}, records)
 end
 
+-- Returns the reply if the claim proposes a fence that is not above the floors of all its keys.
+local function refusal_of_fence(bid)
+  local floor = 0
+  for i = bid.first, bid.fence and bid.last or 0 do
+    floor = math.max(floor, floor_of(KEYS[i]))
+  end
+  return bid.fence and bid.fence.number <= floor and {LOW_FENCE, floor}
+end
+
 local function grant(bid)
   for i = bid.first, bid.last do
     local key = KEYS[i]
     keep_key(key, true, bid.token, bid.ttl, bid.reading)
+    if bid.fence then
+      raise_floor(key, bid.fence)
+    end
     -- A reader's claim can be delayed on an old connection, and arrive after that reader's renewal. The newer record
     -- that the renewal wrote must then stay.
     if USES_RECORDS and not (bid.reading and record_of(key, bid.token)) then

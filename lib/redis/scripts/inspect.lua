@@ -11,14 +11,6 @@
 
 local key = prefix .. wanted
 
-local function report_holders(from)
-  if report_key(key, '') then
-    local readers, rest = page_by_score(readers_of(key), from)
-    report_readers(readers, '')
-    return rest
-  end
-end
-
 local function report_records_of_lock(from)
   local limit = math.max(math.floor(page_left), 2)
   return report_lone_records(key, '', nil, limit, from) == limit and from + limit or nil
@@ -40,6 +32,6 @@ local function tickets_of(subject)
   end
 end
 
-return report_parts({report_holders, report_records_of_lock, function(from)
-  return report_permits(1000, from)
+return report_parts({report_holders_of_lock, report_records_of_lock, function(from)
+  return report_permits(1000, from, false, true)
 end, tickets_of(key), tickets_of(pool)})

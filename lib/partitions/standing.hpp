@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace redlock::core {
+
+/// A worker's place among all the workers, the oldest first. Every worker that has the same list works out shares that
+/// fit together.
+struct Standing {
+  std::size_t rank = 0;
+  std::size_t workers = 1;
+
+  /// The oldest workers get the partitions that are left over. So no share grows when a worker joins, and none shrinks
+  /// when one leaves, which moves the fewest partitions possible.
+  std::size_t share_of(std::size_t count) const { return (count / workers) + (rank < count % workers ? 1 : 0); }
+};
+
+}  // namespace redlock::core
