@@ -19,6 +19,17 @@ if(NOT CMAKE_UNITY_BUILD)
   set_source_files_properties(arguments.cpp flags.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
+# `redlock schema` prints the fence kit from its own binary, so it works wherever it is copied.
+foreach(file IN ITEMS postgres.sql mysql.sql redis.lua)
+  set(path ${PROJECT_SOURCE_DIR}/kit/${file})
+  cmake_path(GET path STEM database)
+  file(READ ${path} kit_${database})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  install(FILES ${path} DESTINATION ${CMAKE_INSTALL_DATADIR}/redlock)
+endforeach()
+configure_file(kit_files.hpp.in kit_files.hpp @ONLY)
+target_include_directories(redlock_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 configure_file(redlock.1.in redlock.1 @ONLY)
 install(TARGETS redlock_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/redlock.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -57,6 +57,14 @@ int release(const Client& client, const Arguments& arguments) {
   return print_report(arguments.json ? release_json(*name) : "Released " + escaped(*name) + ".\n");
 }
 
+int raise_all_fences(const Client& client, const Arguments& arguments) {
+  if (const Result<void> raised = raise_fences(client, arguments.fence); !raised) {
+    return fail(raised.error());
+  }
+  return print_report(arguments.json ? raise_json(arguments.fence)
+                                     : fmt::format("Every later fence exceeds {}.\n", arguments.fence));
+}
+
 int doctor(const Client& client, const Arguments& arguments) {
   if (arguments.wait_ready) {
     // The diagnosis says what is wrong if this fails.
@@ -102,6 +110,8 @@ int perform_admin_action(const Arguments& arguments) {
       return watch(*client, arguments);
     case Action::top:
       return top(*client, arguments);
+    case Action::raise_fences:
+      return raise_all_fences(*client, arguments);
     case Action::renew:
       return renew_handle(*client, arguments);
     default:

@@ -4,7 +4,7 @@
 
 namespace redlock::cli {
 
-/// Performs any action but `run` and `acquire`, which wait for a lock. Returns the exit status.
+/// Performs any action that needs the nodes but waits for no lock. Returns the exit status.
 int perform_admin_action(const Arguments& arguments);
 
 }  // namespace redlock::cli

@@ -25,7 +25,9 @@ std::string describe_stray(const std::string& word) {
   return "there are too many arguments. Put -- before a command to run, and commas between nodes.";
 }
 
-bool takes_name(Action action) { return action != Action::doctor && action != Action::top; }
+bool takes_name(Action action) {
+  return action != Action::doctor && action != Action::top && action != Action::raise_fences;
+}
 
 bool needs_name(const Arguments& arguments) {
   return takes_name(arguments.action) && arguments.action != Action::list && !arguments.handle;
@@ -145,10 +147,14 @@ tl::expected<Arguments, int> parse_arguments(std::vector<std::string> words) {
     return mistake(error.what());
   }
   if (app.get_subcommands().empty()) {
-    return mistake("say what to do: run, acquire, renew, release, inspect, watch, list, top or doctor.");
+    return mistake(
+        "say what to do: run, acquire, renew, release, inspect, watch, list, top, doctor, schema or raise-fences.");
   }
   if (const std::vector<std::string> strays = app.remaining(true); !strays.empty()) {
     return mistake(describe_stray(strays.front()));
+  }
+  if (arguments.action == Action::schema) {
+    return rest.empty() ? tl::expected<Arguments, int>(arguments) : mistake(describe_stray(""));
   }
   if (!from_env) {
     return mistake(from_env.error().message());

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "output.hpp"
@@ -12,7 +14,7 @@ namespace redlock::cli {
 
 using Millis = std::chrono::milliseconds;
 
-enum class Action { run, acquire, renew, release, inspect, watch, list, top, doctor };
+enum class Action { run, acquire, renew, release, inspect, watch, list, top, doctor, schema, raise_fences };
 
 /// How `run` and `acquire` take their lock.
 struct LockArguments {
@@ -40,6 +42,8 @@ struct Arguments {
   std::string name{};  ///< For `list`, the prefix.
   std::optional<std::string> token{};
   std::optional<std::string> handle{};  ///< "-" stands for standard input.
+  std::string_view schema{};            ///< The text that `schema` prints.
+  std::int64_t fence = 0;               ///< For `raise-fences`.
   bool json = false;
   std::optional<Millis> wait_ready{};
   std::optional<Millis> wait_all{};

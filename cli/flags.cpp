@@ -2,7 +2,10 @@
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <charconv>
 #include <string>
+
+#include "schema.hpp"
 
 namespace redlock::cli {
 namespace {
@@ -41,6 +44,18 @@ constexpr const char* doctor_examples = R"(Examples:
   redlock doctor --wait-all 90s      may the next node be restarted?
 
 Exit status: 0 safe; 69 no quorum, or with --wait-all a node that does not vote; 78 unsafe or misconfigured.)";
+
+constexpr const char* schema_examples = R"(Examples:
+  redlock schema postgres | psql -v ON_ERROR_STOP=1 shop
+  redlock schema mysql | mysql shop
+  redlock schema redis | cat - reserve.lua >guarded.lua
+
+It needs no nodes. Loading twice does no harm.)";
+
+constexpr const char* raise_examples = R"text(Example:
+  redlock raise-fences "$(psql -Atc 'SELECT redlock_highest_fence()' shop)"
+
+Use it if a resource refuses even new leases as stale. It cannot be undone.)text";
 
 template <class Setting>
 CLI::Option* add_duration(CLI::App& app, const std::string& flag, Setting& setting, const std::string& help) {
@@ -112,7 +127,7 @@ CLI::App& add_action(CLI::App& app, Arguments& arguments, Action action, const c
   return command;
 }
 
-// Every action but `run` reports on standard output.
+// Every action but `run` and `schema` gives a report.
 CLI::App& add_report(CLI::App& app, Arguments& arguments, Action action, const char* name, const char* help,
                      const std::string& footer) {
   CLI::App& command = add_action(app, arguments, action, name, help, footer);
@@ -198,6 +213,34 @@ void add_views(CLI::App& app, Arguments& arguments) {
       ->excludes(wait_ready);
 }
 
+void add_fences(CLI::App& app, Arguments& arguments) {
+  const auto set_schema = [&arguments](const std::string& database) {
+    const std::optional<std::string_view> schema = schema_for(database);
+    if (!schema) {
+      throw CLI::ValidationError("DATABASE", "there is no fence kit for that. Write postgres, mysql or redis.");
+    }
+    arguments.schema = *schema;
+  };
+  add_action(app, arguments, Action::schema, "schema", "Print the fence kit for a database", schema_examples)
+      .add_option_function<std::string>("DATABASE", set_schema, "postgres, mysql or redis")
+      ->required();
+
+  // CLI11 would read a leading zero as octal.
+  const auto set_fence = [&arguments](const std::string& word) {
+    const std::string digits = CLI::detail::trim_copy(word);
+    const char* const end = digits.data() + digits.size();
+    if (const auto read = std::from_chars(digits.data(), end, arguments.fence);
+        read.ec != std::errc() || read.ptr != end) {
+      throw CLI::ValidationError("FENCE", "that is no fence. Give the whole number that the resource's error shows.");
+    }
+  };
+  add_report(app, arguments, Action::raise_fences, "raise-fences", "Make every later fence exceed a number",
+             raise_examples)
+      .add_option_function<std::string>("FENCE", set_fence, "The largest fence that any resource has recorded")
+      ->type_name("NUMBER")
+      ->required();
+}
+
 }  // namespace
 
 void add_flags(CLI::App& app, Arguments& arguments) {
@@ -208,6 +251,7 @@ void add_flags(CLI::App& app, Arguments& arguments) {
   add_run(app, arguments);
   add_steps(app, arguments);
   add_views(app, arguments);
+  add_fences(app, arguments);
 }
 
 }  // namespace redlock::cli

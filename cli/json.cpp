@@ -154,4 +154,6 @@ std::string renewal_json(std::chrono::milliseconds validity) { return dump({{"ti
 
 std::string release_json(const std::string& name) { return dump({{"name", name}, {"released", true}}); }
 
+std::string raise_json(std::int64_t fence) { return dump({{"fences_above", fence}}); }
+
 }  // namespace redlock::cli

@@ -24,5 +24,6 @@ std::string change_json(const LockReport& report, std::chrono::system_clock::tim
 std::string handle_json(const std::string& name, const std::string& handle, std::optional<std::int64_t> fence);
 std::string renewal_json(std::chrono::milliseconds validity);
 std::string release_json(const std::string& name);
+std::string raise_json(std::int64_t fence);
 
 }  // namespace redlock::cli

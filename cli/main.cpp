@@ -27,6 +27,8 @@ int perform(const redlock::cli::Arguments& arguments) {
       return run(arguments);
     case Action::acquire:
       return acquire_handle(arguments);
+    case Action::schema:
+      return print(arguments.schema);
     default:
       return perform_admin_action(arguments);
   }

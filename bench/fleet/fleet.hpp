@@ -83,5 +83,6 @@ void measure_waiters(std::size_t nodes);
 void measure_watchers(std::size_t nodes);
 void measure_overload(std::size_t nodes);
 void measure_scripts(std::size_t nodes);
+void measure_partitions(std::size_t nodes);
 
 }  // namespace redlock::bench

@@ -11,7 +11,7 @@ _redlock_flags() {
     renew) echo --handle= --ttl= --json ;;
     release) echo --handle= --token= --json ;;
     doctor) echo --wait-ready= --wait-all= --json ;;
-    inspect | watch | list | top) echo --json ;;
+    inspect | watch | list | top | raise-fences) echo --json ;;
   esac
   echo -h --help --nodes= --key-prefix= --max-ttl= --expiry= --node-timeout= --no-restart-guard --allow-eviction \
     --password-file= --tls-ca-file= --tls-cert-file= --tls-key-file= --tls-server-name=
@@ -29,7 +29,7 @@ _redlock_command() {
 }
 
 _redlock() {
-  local IFS=$' \t\n' actions='run acquire renew release inspect watch list top doctor'
+  local IFS=$' \t\n' actions='run acquire renew release inspect watch list top doctor schema raise-fences'
   local current=${COMP_WORDS[COMP_CWORD]} action='' awaiting='' flags word at
   COMPREPLY=()
   flags=$(_redlock_flags '')
@@ -53,7 +53,13 @@ _redlock() {
   case $awaiting in
     --expiry) choices='classic confirmed watched' current=${current#=} ;;
     *-file) compopt -o default ;;
-    '') if [[ $current == -* ]]; then choices=${flags//=/}; elif [[ ! $action ]]; then choices=$actions; fi ;;
+    '')
+      case $current:$action in
+        -*) choices=${flags//=/} ;;
+        *:) choices=$actions ;;
+        *:schema) choices='postgres mysql redis' ;;
+      esac
+      ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$current")
 }

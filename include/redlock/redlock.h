@@ -182,8 +182,8 @@ redlock_error* redlock_client_open(const redlock_options* options, redlock_clien
  * callback or a hook, it returns only after every due callback and hook has run, so you may then free their data. */
 redlock_error* redlock_client_close(redlock_client* client);
 
-/* Frees the handle. The client stays open while it has a lease, a campaign, a watch or a running callback, and closes
- * when the last of those ends. */
+/* Frees the handle. The client stays open while it has a lease, a campaign, a run, a watch or a running callback, and
+ * closes when the last of those ends. */
 void redlock_client_free(redlock_client* client);
 
 redlock_error* redlock_wait_ready(redlock_client* client, int64_t timeout_ms);
@@ -318,6 +318,59 @@ redlock_error* redlock_async_find_leader(redlock_client* client, redlock_bytes n
 /* Calls `on_change` with the leader, and again at each change, until `cancel` fires. Then it calls `on_done`. */
 redlock_error* redlock_async_watch_leader(redlock_client* client, redlock_bytes name, const redlock_cancel* cancel,
                                           redlock_leader_callback on_change, redlock_done_callback on_done, void* user);
+
+/* ---- Partitions: redlock/partitions.hpp ---- */
+
+/* One worker's time as the owner of a partition. It is renewed until it is freed, which hands it on. */
+typedef struct redlock_partition redlock_partition;
+
+void redlock_partition_free(redlock_partition* partition);
+
+/* It owns the partition. An error means that there was no memory for one, and the run goes on. */
+typedef void (*redlock_partition_callback)(void* user, redlock_error* error, redlock_partition* partition);
+
+/* Joins the workers that share `count` partitions, and calls `on_gain` for each that this worker gains, until the
+ * options' cancel fires. It then succeeds. However the run ends, its partitions end too. */
+redlock_error* redlock_run_partitions(redlock_client* client, redlock_bytes name, int count,
+                                      const redlock_lock_options* options, redlock_partition_callback on_gain,
+                                      void* user);
+redlock_error* redlock_async_run_partitions(redlock_client* client, redlock_bytes name, int count,
+                                            const redlock_lock_options* options, redlock_partition_callback on_gain,
+                                            redlock_done_callback on_done, void* user);
+
+/* These three do no I/O. A partition is valid until it ends. For NULL they give -1, zero and false. */
+int redlock_partition_index(const redlock_partition* partition);
+int64_t redlock_partition_fence(const redlock_partition* partition);
+bool redlock_partition_valid(const redlock_partition* partition);
+
+/* These tell when it is time to drain the partition and free it: when another worker should have it, when the run ends,
+ * and on a loss. They work as `redlock_lease_on_lost` and `redlock_lease_lost_fd` do, except that the callback can run
+ * on the thread that fires the cancel, and that a slow callback can delay the descriptor. */
+redlock_error* redlock_partition_on_ended(redlock_partition* partition, redlock_loss_callback callback, void* user);
+redlock_error* redlock_partition_ended_fd(redlock_partition* partition, int* fd);
+
+/* The partition's lease, which stays valid while the partition drains. Use it to hear of a loss, to read the token, or
+ * to release and learn the result. It belongs to the partition, so do not free it. */
+redlock_lease* redlock_partition_lease(redlock_partition* partition);
+
+typedef struct redlock_owners {
+  const redlock_leader* const* owners; /* By index. It is NULL for a partition that has no owner. */
+  size_t count;
+} redlock_owners;
+
+void redlock_owners_free(redlock_owners* owners);
+
+typedef void (*redlock_owners_callback)(void* user, redlock_error* error, redlock_owners* owners);
+
+/* The answer can be stale, so never decide from it whether to work. */
+redlock_error* redlock_find_owners(redlock_client* client, redlock_bytes name, int count, redlock_owners** owners);
+redlock_error* redlock_async_find_owners(redlock_client* client, redlock_bytes name, int count,
+                                         redlock_owners_callback callback, void* user);
+
+/* Calls `on_change` with the owners, and again at each change, until `cancel` fires. Then it calls `on_done`. */
+redlock_error* redlock_async_watch_owners(redlock_client* client, redlock_bytes name, int count,
+                                          const redlock_cancel* cancel, redlock_owners_callback on_change,
+                                          redlock_done_callback on_done, void* user);
 
 /* ---- The client's own state: redlock/stats.hpp ---- */
 
@@ -504,10 +557,12 @@ typedef struct redlock_queue redlock_queue;
 
 typedef enum redlock_completion_kind {
   REDLOCK_COMPLETION_RESULT, /* The last completion of a call, a watch or a client's hooks. */
-  REDLOCK_COMPLETION_CHANGE, /* A watch has seen a new `leader` or `report`. */
+  REDLOCK_COMPLETION_CHANGE, /* A watch has seen a new `leader`, `report` or `owners`. */
   REDLOCK_COMPLETION_LOSS,
   REDLOCK_COMPLETION_LOG,
-  REDLOCK_COMPLETION_EVENT
+  REDLOCK_COMPLETION_EVENT,
+  REDLOCK_COMPLETION_GAIN, /* A run has gained a `partition`. */
+  REDLOCK_COMPLETION_END   /* A partition has ended. */
 } redlock_completion_kind;
 
 /* A completion has a member for each argument of the callbacks and hooks above. Those that do not apply are NULL or
@@ -526,6 +581,8 @@ typedef struct redlock_completion {
   const redlock_event* event;
   const char* log_line;
   redlock_log_level log_level;
+  redlock_partition* partition;
+  redlock_owners* owners;
 } redlock_completion;
 
 /* Frees the members too, which releases a lease. To keep a member that is not const, copy it and set it to NULL. */
@@ -562,14 +619,23 @@ void redlock_post_leader(void* user, redlock_error* error, redlock_leader* leade
 void redlock_post_report(void* user, redlock_error* error, redlock_report* report);
 void redlock_post_listing(void* user, redlock_error* error, redlock_listing* listing);
 void redlock_post_diagnosis(void* user, redlock_error* error, redlock_diagnosis* diagnosis);
+void redlock_post_owners(void* user, redlock_error* error, redlock_owners* owners);
 
 /* These post a REDLOCK_COMPLETION_CHANGE. Pass one as a watch's `on_change`, with `redlock_post_done` as `on_done`. */
 void redlock_post_leader_change(void* user, redlock_error* error, redlock_leader* leader);
 void redlock_post_report_change(void* user, redlock_error* error, redlock_report* report);
+void redlock_post_owners_change(void* user, redlock_error* error, redlock_owners* owners);
+
+/* Posts a REDLOCK_COMPLETION_GAIN. Pass it as a run's `on_gain`, with `redlock_post_done` as `on_done`. The queue's
+ * limit must be above the count of partitions, since one that is dropped is handed on. */
+void redlock_post_gain(void* user, redlock_error* error, redlock_partition* partition);
 
 /* Posts a REDLOCK_COMPLETION_LOSS when the lease is lost, or at once if it has been. A release is not a loss. Any
  * number of queues may follow one lease, but a queue follows only the last lease that it was given. */
 redlock_error* redlock_queue_follow_lease(redlock_queue* queue, redlock_lease* lease);
+
+/* The same for a REDLOCK_COMPLETION_END, when the partition ends. It replaces any lease that the queue follows. */
+redlock_error* redlock_queue_follow_partition(redlock_queue* queue, redlock_partition* partition);
 
 /* Sets the options' log hook, and their event hook if `with_events`, to post copies to the queue. A last
  * REDLOCK_COMPLETION_RESULT is posted once the options and every client that was opened from them have been freed. */

@@ -33,6 +33,9 @@ struct Access {
   /// Takes the lease out of a term, and does not resign.
   static Lease lease_of(Term term);
 
+  /// The partition's `ended()` goes on working.
+  static Lease take_lease(Partition& partition);
+
   /// The partition ends when either `end` or `stop` fires.
   static Partition make_partition(Lease lease, const std::stop_token& stop, std::stop_source end);
 };

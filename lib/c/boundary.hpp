@@ -41,6 +41,16 @@ redlock_error* giving(Output* output, Body body) noexcept {
   });
 }
 
+/// `giving` leaves zero after an error, which the caller could mistake for the descriptor of standard input.
+template <class Body>
+redlock_error* giving_descriptor(int* fd, Body body) noexcept {
+  redlock_error* const error = giving(fd, std::move(body));
+  if (error && fd) {
+    *fd = -1;
+  }
+  return error;
+}
+
 /// Makes a C++ callback that converts its result and passes it to the C callback.
 template <class Output>
 auto calling(void (*callback)(void*, redlock_error*, Output), void* user) {
@@ -51,7 +61,7 @@ auto calling(void (*callback)(void*, redlock_error*, Output), void* user) {
   };
 }
 
-/// Like `calling`, for a watch's `on_change`, which is given a plain value and not a `Result`.
+/// Like `calling`, for a watch's `on_change` or a run's `on_gain`, which is given a plain value and not a `Result`.
 template <class Output>
 auto calling_with_each(void (*callback)(void*, redlock_error*, Output), void* user) {
   return [pass_on = calling(callback, user)]<class T>(T change) { pass_on(Result<T>(std::move(change))); };

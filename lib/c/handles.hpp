@@ -8,6 +8,7 @@
 #include "c/arguments.hpp"
 #include "c/loss_listeners.hpp"
 #include "redlock/client.hpp"
+#include "redlock/partitions.hpp"
 
 struct redlock_options {
   redlock::Options value;
@@ -31,6 +32,15 @@ struct redlock_lease {
   /// `redlock_lease_on_lost` holds a copy of this pointer, since for a lost lease it runs the callback at once, and the
   /// callback may free the lease.
   std::shared_ptr<redlock::c::LossListeners> listeners = std::make_shared<redlock::c::LossListeners>();
+};
+
+struct redlock_partition {
+  /// Its lease has been moved to `lease`, so it gives only the index and the end.
+  redlock::Partition signals;
+  redlock_lease lease;
+
+  /// It comes last, so that it is gone before freeing the partition ends it. It is shared as a lease's listeners are.
+  std::shared_ptr<redlock::c::LossListeners> end_listeners = std::make_shared<redlock::c::LossListeners>();
 };
 
 namespace redlock::c {

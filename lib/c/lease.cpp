@@ -19,13 +19,8 @@ namespace {
 
 redlock_bytes bytes_of(const std::string& string) { return {string.c_str(), string.size()}; }
 
-// This refuses a lease that was inherited in a fork. Only the parent is told of the loss, so the child would wait for
-// ever.
 Result<std::shared_ptr<LossListeners>> listeners_of(redlock_lease* lease) {
-  if (detail::Access::is_inherited(value_of(lease))) {
-    return tl::unexpected(Error(Errc::closed, "the lease belongs to the parent process. Take a new one after a fork."));
-  }
-  return lease->listeners;
+  return refuse_if_inherited(value_of(lease)).map([&] { return lease->listeners; });
 }
 
 }  // namespace
@@ -76,22 +71,18 @@ redlock_error* redlock_lease_on_lost(redlock_lease* lease, redlock_loss_callback
 }
 
 redlock_error* redlock_lease_lost_fd(redlock_lease* lease, int* fd) {
-  redlock_error* const error = giving(fd, [&] {
+  return giving_descriptor(fd, [&] {
     return listeners_of(lease).map([&](const auto& listeners) {
       return listeners->descriptor(detail::Access::first_to_hear_of_loss(lease->value));
     });
   });
-  // `giving` leaves zero after an error, which the caller could mistake for the descriptor of standard input.
-  if (error && fd) {
-    *fd = -1;
-  }
-  return error;
 }
 
 redlock_error* redlock_queue_follow_lease(redlock_queue* queue, redlock_lease* lease) {
   return guarded([&] {
     return listeners_of(lease).and_then([&](const auto& /*listeners*/) {
-      return given(queue, "queue").post_loss_at(detail::Access::first_to_hear_of_loss(lease->value));
+      return given(queue, "queue")
+          .post_at(detail::Access::first_to_hear_of_loss(lease->value), REDLOCK_COMPLETION_LOSS);
     });
   });
 }

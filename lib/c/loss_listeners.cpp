@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "api/access.hpp"
+
 namespace redlock::c {
 
 // A new listener runs its callback at once if the lease is lost, and a listener's destructor waits for a running
@@ -31,6 +33,13 @@ int LossListeners::descriptor(const std::stop_token& lost) {
 void LossListeners::abandon() {
   std::ignore = makes_readable_.release();
   std::ignore = callback_.release();
+}
+
+Result<void> refuse_if_inherited(const Lease& lease) {
+  if (detail::Access::is_inherited(lease)) {
+    return tl::unexpected(Error(Errc::closed, "the lease belongs to the parent process. Take a new one after a fork."));
+  }
+  return {};
 }
 
 }  // namespace redlock::c

@@ -6,10 +6,12 @@
 #include <stop_token>
 
 #include "net/descriptor.hpp"
+#include "redlock/lease.hpp"
 
 namespace redlock::c {
 
-/// The callback and the descriptor through which a C program hears of one lease's loss. It is thread-safe.
+/// The callback and the descriptor through which a C program hears of one lease's loss, or of one
+/// partition's end. It is thread-safe.
 class LossListeners {
  public:
   void set_callback(const std::stop_token& lost, std::function<void()> callback);
@@ -31,5 +33,8 @@ class LossListeners {
   std::unique_ptr<Listener> makes_readable_;
   std::unique_ptr<Listener> callback_;
 };
+
+/// Only the parent is told of the loss of a lease that was inherited in a fork, so the child would wait for ever.
+Result<void> refuse_if_inherited(const Lease& lease);
 
 }  // namespace redlock::c

@@ -55,10 +55,22 @@ void redlock_post_diagnosis(void* user, redlock_error* error, redlock_diagnosis*
   post_as<&redlock_completion::diagnosis>(user, error, diagnosis);
 }
 
+void redlock_post_owners(void* user, redlock_error* error, redlock_owners* owners) {
+  post_as<&redlock_completion::owners>(user, error, owners);
+}
+
 void redlock_post_leader_change(void* user, redlock_error* error, redlock_leader* leader) {
   post_as<&redlock_completion::leader, REDLOCK_COMPLETION_CHANGE>(user, error, leader);
 }
 
 void redlock_post_report_change(void* user, redlock_error* error, redlock_report* report) {
   post_as<&redlock_completion::report, REDLOCK_COMPLETION_CHANGE>(user, error, report);
+}
+
+void redlock_post_owners_change(void* user, redlock_error* error, redlock_owners* owners) {
+  post_as<&redlock_completion::owners, REDLOCK_COMPLETION_CHANGE>(user, error, owners);
+}
+
+void redlock_post_gain(void* user, redlock_error* error, redlock_partition* partition) {
+  post_as<&redlock_completion::partition, REDLOCK_COMPLETION_GAIN>(user, error, partition);
 }

@@ -119,11 +119,11 @@ Result<void> redlock_queue::report_to(const std::shared_ptr<Poller>& poller, std
   return {};
 }
 
-Result<void> redlock_queue::post_loss_at(const std::stop_token& lost) {
+Result<void> redlock_queue::post_at(const std::stop_token& signal, redlock_completion_kind kind) {
   if (is_inherited()) {
     return made_before_fork();
   }
-  loss_.set_callback(lost, [this] { post(completion_of(REDLOCK_COMPLETION_LOSS)); });
+  loss_.set_callback(signal, [this, kind] { post(completion_of(kind)); });
   return {};
 }
 

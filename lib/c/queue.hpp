@@ -36,7 +36,7 @@ struct redlock_queue {
 
   redlock::Result<redlock_completion*> take(std::chrono::milliseconds timeout);
   redlock::Result<void> report_to(const std::shared_ptr<redlock::c::Poller>& poller, std::uint64_t tag);
-  redlock::Result<void> post_loss_at(const std::stop_token& lost);
+  redlock::Result<void> post_at(const std::stop_token& signal, redlock_completion_kind kind);
   redlock_cancel* cancel() { return is_inherited() ? nullptr : &cancel_; }
 
  private:

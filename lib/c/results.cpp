@@ -69,7 +69,13 @@ redlock_client* to_c(const Client& client) { return new redlock_client{client}; 
 redlock_lease* to_c(Lease lease) { return new redlock_lease{std::move(lease)}; }
 redlock_lease* to_c(Term term) { return to_c(detail::Access::lease_of(std::move(term))); }
 
+redlock_partition* to_c(Partition partition) {
+  Lease lease = detail::Access::take_lease(partition);
+  return new redlock_partition{std::move(partition), {std::move(lease)}};
+}
+
 redlock_leader* to_c(const std::optional<Leader>& leader) { return leader ? owned_copy(*leader) : nullptr; }
+redlock_owners* to_c(const Owners& owners) { return owned_copy(owners); }
 redlock_stats* to_c(const Stats& stats) { return owned_copy(stats); }
 redlock_report* to_c(const LockReport& report) { return owned_copy(report); }
 redlock_listing* to_c(const std::vector<LockReport>& reports) { return owned_copy(reports); }
@@ -85,6 +91,8 @@ void free_members(const redlock_completion& completion) {
   free_owned(completion.listing);
   free_owned(completion.diagnosis);
   free_owned(completion.event);
+  redlock_partition_free(completion.partition);
+  free_owned(completion.owners);
   std::free(const_cast<char*>(completion.log_line));
 }
 
@@ -94,6 +102,7 @@ using redlock::c::free_owned;
 
 void redlock_error_free(redlock_error* error) { free_owned(error == redlock::c::out_of_memory() ? nullptr : error); }
 void redlock_leader_free(redlock_leader* leader) { free_owned(leader); }
+void redlock_owners_free(redlock_owners* owners) { free_owned(owners); }
 void redlock_stats_free(redlock_stats* stats) { free_owned(stats); }
 void redlock_report_free(redlock_report* report) { free_owned(report); }
 void redlock_listing_free(redlock_listing* listing) { free_owned(listing); }

@@ -12,6 +12,7 @@
 
 #include "redlock/election.hpp"
 #include "redlock/inspect.hpp"
+#include "redlock/partitions.hpp"
 #include "redlock/redlock.h"
 
 namespace redlock::c {
@@ -32,8 +33,10 @@ redlock_cancel* to_c(std::stop_source source);
 redlock_client* to_c(const Client& client);
 redlock_lease* to_c(Lease lease);
 redlock_lease* to_c(Term term);
+redlock_partition* to_c(Partition partition);
 
 redlock_leader* to_c(const std::optional<Leader>& leader);
+redlock_owners* to_c(const Owners& owners);
 redlock_stats* to_c(const Stats& stats);
 redlock_report* to_c(const LockReport& report);
 redlock_listing* to_c(const std::vector<LockReport>& reports);

@@ -97,6 +97,11 @@ redlock_leader Structs::from(const Leader& leader) {
   return {.token = from(leader.token), .host = from(leader.host), .pid = leader.pid, .payload = from(leader.payload)};
 }
 
+redlock_owners Structs::from(const Owners& owners) {
+  const auto convert = [this](const std::optional<Owner>& owner) { return owner ? keep(from(*owner)) : nullptr; };
+  return {.owners = array(owners, convert), .count = owners.size()};
+}
+
 redlock_node_status Structs::from(const NodeStatus& status) {
   return {.node = text(status.node),
           .state = static_cast<redlock_node_state>(status.state),

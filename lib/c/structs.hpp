@@ -6,6 +6,7 @@
 
 #include "redlock/election.hpp"
 #include "redlock/inspect.hpp"
+#include "redlock/partitions.hpp"
 #include "redlock/redlock.h"
 
 namespace redlock::c {
@@ -16,6 +17,7 @@ class Structs {
   redlock_error from(const Error& error);
   redlock_event from(const Event& event);
   redlock_leader from(const Leader& leader);
+  redlock_owners from(const Owners& owners);
   redlock_stats from(const Stats& stats);
   redlock_report from(const LockReport& report);
   redlock_listing from(const std::vector<LockReport>& reports);

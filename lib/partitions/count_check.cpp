@@ -18,7 +18,6 @@ constexpr Millis pause_between_tries{400};
 
 }  // namespace
 
-// A payload can expire a moment before its lease does, and then says nothing.
 bool has_other_count(const Holder& worker, std::string_view count) {
   return !worker.payload.empty() && worker.payload != count;
 }
@@ -37,39 +36,44 @@ std::optional<Error> CountCheck::advance(const Request& request) {
   if (std::optional<Error> error = lease_.take_error()) {
     return error;
   }
+  const bool is_due = dispatcher.clock.now() >= next_try_;
   if (lease_.held() == nullptr) {
     has_read_ = false;
     cancel_subcall(search_);
-    if (!lease_.is_pending() && dispatcher.clock.now() >= next_try_) {
+    if (!lease_.is_pending() && is_due) {
       lease_.acquire(parts_, parent_, request);
     }
-  } else if (!has_read_ && !search_) {
+  } else if (!has_read_ && !search_ && is_due) {
     search_ = Subcall<admin::HolderSearch>::start(parent_, dispatcher,
-                                                  command::ReadHolders{request.names.front(), Scope::readers});
+                                                  command::ReadHolders{request.names.front(), Scope::all_readers});
   } else if (search_ && !search_->is_running()) {
     const std::shared_ptr<admin::HolderSearch> search = std::move(search_);
     if (search->error) {
       return search->error;
     }
-    judge(search->read(), request);
+    judge(search->read(), request.payload);
   }
   return std::nullopt;
 }
 
-void CountCheck::judge(const admin::Reading& reading, const Request& request) {
-  std::vector<Holder> others = reading.report.holders;
-  others.insert(others.end(), reading.in_doubt.begin(), reading.in_doubt.end());
-  const auto other =
-      std::ranges::find_if(others, [&](const Holder& each) { return has_other_count(each, request.payload); });
-  if (other == others.end()) {
+// A worker whose keys have expired has no payload, but may still be running, as after a step of the nodes' clocks. So
+// the check is made again until that worker has renewed, or its record has ended.
+void CountCheck::judge(const admin::Reading& reading, std::string_view count) {
+  std::vector<Holder> workers = reading.report.holders;
+  workers.insert(workers.end(), reading.in_doubt.begin(), reading.in_doubt.end());
+  if (std::ranges::all_of(workers, [count](const Holder& each) { return each.payload == count; })) {
     has_read_ = true;
     disagreements_ = 0;
     return;
   }
-  lease_.give_up();
   next_try_ = parts_.leases.dispatcher.clock.now() + jittered(pause_between_tries, parts_.leases.entropy);
-  if (++disagreements_ == most_tries) {
-    refusal_ = counts_differ(request.payload, *other);
+  const auto other =
+      std::ranges::find_if(workers, [count](const Holder& each) { return has_other_count(each, count); });
+  if (other != workers.end()) {
+    lease_.give_up();
+    if (++disagreements_ == most_tries) {
+      refusal_ = counts_differ(count, *other);
+    }
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace redlock::core {
 
-/// `worker` is a reader whose payload is its count of partitions.
+/// `worker` is a reader whose payload is its count of partitions. A payload that has expired says nothing.
 bool has_other_count(const Holder& worker, std::string_view count);
 Error counts_differ(std::string_view count, const Holder& other);
 
@@ -37,7 +37,7 @@ class CountCheck {
   std::shared_ptr<Holding> end();
 
  private:
-  void judge(const admin::Reading& reading, const Request& request);
+  void judge(const admin::Reading& reading, std::string_view count);
 
   const LockParts& parts_;
   Machine& parent_;

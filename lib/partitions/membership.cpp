@@ -47,7 +47,7 @@ void Membership::take_in(std::vector<Holder> workers, const Bid& own) {
   }
   standing_ = {.rank = static_cast<std::size_t>(place - workers.begin()), .workers = workers.size()};
 
-  // `CountCheck` misses a worker whose keys were gone at that moment, as after a step of the nodes' clocks.
+  // `CountCheck` misses a worker whose keys had vanished at that moment, if it keeps no records.
   const auto other =
       std::find_if(workers.begin(), place, [&](const Holder& older) { return has_other_count(older, *own.payload); });
   if (other != place) {

@@ -92,13 +92,15 @@ void PartitionWorker::advance() {
   wake_at(count_check_.next_try() > now() ? std::min(next, count_check_.next_try()) : next);
 }
 
-// A worker whose count's lease has been lost, as in a long pause, leaves until it has been checked again.
+// A worker whose count's lease has been lost, as in a long pause, hands on all that it has, and leaves until it
+// has been checked again.
 std::optional<Error> PartitionWorker::join() {
   std::optional<Error> failure = count_check_.advance(readers_request(keys::partition_count));
   if (count_check_.has_passed()) {
     return membership_.advance(readers_request(keys::partition_workers));
   }
   membership_.leave();
+  share_.resize(0);
   return failure;
 }
 

@@ -22,6 +22,7 @@ enum class Scope {
   leader,       ///< Whoever has the lock's key.
   all_holders,  ///< The writer or up to 100 readers, and the permits. Leases that have only a record left count too.
   readers,      ///< Every reader whose share has not expired.
+  all_readers,  ///< Those, and the readers that have only a record left.
   permits,      ///< Every permit whose key has not expired.
 };
 

@@ -136,6 +136,8 @@ Term::Term(Lease lease, const std::stop_token& stop, std::stop_source end)
 
 Lease detail::Access::lease_of(Term term) { return std::move(term.state_->lease); }
 
+Lease detail::Access::take_lease(Partition& partition) { return std::move(partition.term_.state_->lease); }
+
 Term::Term(Term&& other) noexcept = default;
 
 Term& Term::operator=(Term&& other) noexcept {

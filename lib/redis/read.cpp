@@ -67,7 +67,7 @@ void encode(const command::ReadHolders& read, Encoder& encoder) {
   encoder.out.add({"EVALSHA", watch_script.sha1, "0"});
   add_entry_words(encoder, read.name, read.cursor);
   // In the order of `Scope`.
-  constexpr std::array scopes{"leader", "all", "readers", "permits"};
+  constexpr std::array scopes{"leader", "all", "readers", "all readers", "permits"};
   encoder.out.end({read.ticket, scopes.at(static_cast<std::size_t>(read.scope)), std::to_string(read.permits)});
 }
 

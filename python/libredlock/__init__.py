@@ -8,6 +8,7 @@ from ._errors import Busy, Cancelled, Closed, Error, InvalidArgument, Lost, Misc
 from ._lease import Lease
 from ._lock import Lock
 from ._options import ClientOptions, LockOptions
+from ._partitions import Gains, Partition, Partitions
 from ._watch import Watch
 
 __version__: str = _native.ffi.string(_native.lib.redlock_version()).decode()
@@ -21,6 +22,7 @@ __all__ = [
     "Closed",
     "Duration",
     "Error",
+    "Gains",
     "InvalidArgument",
     "Lease",
     "Lock",
@@ -28,6 +30,8 @@ __all__ = [
     "Lost",
     "Misconfigured",
     "Overloaded",
+    "Partition",
+    "Partitions",
     "Unavailable",
     "Watch",
     "reports",

@@ -40,13 +40,20 @@ class Call(Generic[T]):
     """One `redlock_async_` call, and the queue that receives its result.
 
     `begin` is given the C `cancel` and `user` arguments, and makes the call. `read` converts a result that succeeded.
+    `limit` is how many results may wait for a slow reader.
     """
 
-    def __init__(self, begin: Callable[[Any, Any], Any], read: Callable[[Completion], T], cancel: Cancel | None = None):
+    def __init__(
+        self,
+        begin: Callable[[Any, Any], Any],
+        read: Callable[[Completion], T],
+        cancel: Cancel | None = None,
+        limit: int = 1,
+    ):
         self._begin = begin
         self._read = read
         self._cancel = cancel
-        self.queue = Queue()
+        self.queue = Queue(limit)
 
     def run(self) -> T:
         result = Completion()

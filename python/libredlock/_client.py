@@ -18,6 +18,7 @@ from ._lease import Lease
 from ._lock import Lock
 from ._native import ffi, lib
 from ._options import CampaignOptions, ClientOptions, LockOptions
+from ._partitions import Partitions
 from ._watch import Watch
 from .reports import Diagnosis, Leader, LockReport, Stats
 
@@ -66,10 +67,12 @@ class Client:
 
     def campaign(self, name: str | bytes, **options: Unpack[CampaignOptions]) -> Lock:
         """The leader's lock. It waits with no limit unless `wait` is set, and the term is a fenced, renewed lease."""
-        values = _options.read(options, _options.CAMPAIGN)
-        if values.get("wait") == 0:
-            values["wait"] = 1  # For a campaign the library reads zero as no limit, so 1 ms stands for one try.
-        return self._lock_with(lib.redlock_async_campaign, values, arguments.data("name", name))
+        return self._lock_with(lib.redlock_async_campaign, _options.read_campaign(options), arguments.data("name", name))
+
+    def partitions(self, name: str | bytes, count: int, **options: Unpack[CampaignOptions]) -> Partitions:
+        """From 1 to 1,000 partitions for workers to share. `wait`, if it is set, limits only a worker's first joining."""
+        given = arguments.data("name", name), arguments.whole_number("count", count)
+        return Partitions(self, *given, _options.read_campaign(options))
 
     def adopt(self, handle: str, **options: Unpack[LockOptions]) -> Lock:
         """The lock behind a handle from `Lease.detach`. Taking it raises `Lost` if that has expired or been adopted."""

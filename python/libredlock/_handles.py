@@ -30,7 +30,7 @@ class Handle:
 
 
 class Completion(Handle):
-    """Owns what was taken from a queue, including its lease if it has one."""
+    """Owns what was taken from a queue, including its lease or its partition if it has one."""
 
     __slots__ = ()
 
@@ -41,4 +41,4 @@ class Completion(Handle):
     def lease(self) -> Any:
         """The C lease, or NULL after `clear`. The library treats NULL as a lease that has ended."""
         completion = self.c
-        return completion.lease if completion else ffi.NULL
+        return (completion.lease or lib.redlock_partition_lease(completion.partition)) if completion else ffi.NULL

@@ -22,6 +22,7 @@ from ._queue import Queue
 from ._values import read_name, read_text
 
 T = TypeVar("T")
+_Follow = Callable[[Queue], Any]
 
 # This keeps each lease, and its client, alive until the lease is released or detached. Freeing one would release it,
 # and code that has dropped its `Lease` may still be working under the lock.
@@ -44,7 +45,7 @@ class Lease:
         self._grant = grant
         self._client = client
         self._was_given_up = False
-        self._loss_queues: set[Queue] = set()
+        self._end_queues: set[Queue] = set()
         # The weak reference is stored outside `self`, since Python skips its callback if both are collected together.
         _held[grant] = client, weakref.ref(self, lambda _: _on_drop(grant))
 
@@ -85,19 +86,10 @@ class Lease:
 
     def wait_lost(self, timeout: Duration | None = None) -> bool:
         """Waits until the lease is lost or released. False means that it is still held after the timeout."""
-        seconds = _seconds(timeout)
-        with self._loss_queue() as loss:
-            if self.valid:
-                loss.take(Completion(), seconds)
-        return not self.valid
+        return self._wait_for_end(lambda: self.valid, self._follow_loss, timeout)
 
     async def wait_lost_async(self, timeout: Duration | None = None) -> bool:
-        seconds = _seconds(timeout)
-        with self._loss_queue() as loss, contextlib.suppress(TimeoutError):
-            if self.valid:
-                async with asyncio.timeout(None if seconds == math.inf else seconds):
-                    await loss.take_async(Completion())
-        return not self.valid
+        return await self._wait_for_end_async(lambda: self.valid, self._follow_loss, timeout)
 
     def extend(self, ttl: Duration) -> None:
         """Makes the lease last at least `ttl` from now. It does not lift `max_hold`."""
@@ -177,20 +169,38 @@ class Lease:
         else:
             pending.add_note(f"libredlock.Lost: {message}")
 
+    def _follow_loss(self, queue: Queue) -> Any:
+        return lib.redlock_queue_follow_lease(queue.c, self._grant.lease)
+
+    def _wait_for_end(self, lasts: Callable[[], bool], follow: _Follow, timeout: Duration | None) -> bool:
+        seconds = _seconds(timeout)
+        with self._end_queue(follow) as end:
+            if lasts():
+                end.take(Completion(), seconds)
+        return not lasts()
+
+    async def _wait_for_end_async(self, lasts: Callable[[], bool], follow: _Follow, timeout: Duration | None) -> bool:
+        seconds = _seconds(timeout)
+        with self._end_queue(follow) as end, contextlib.suppress(TimeoutError):
+            if lasts():
+                async with asyncio.timeout(None if seconds == math.inf else seconds):
+                    await end.take_async(Completion())
+        return not lasts()
+
     @contextlib.contextmanager
-    def _loss_queue(self) -> Iterator[Queue]:
-        """A queue for one waiter. The library posts a loss to it, and `_ending` closes it after a release.
+    def _end_queue(self, follow: _Follow) -> Iterator[Queue]:
+        """A queue for one waiter. `follow` has the library post to it, and `_ending` closes it after a release.
 
         Check `valid` inside the block, since a release that came before the block does not close the queue.
         """
         queue = Queue()
         try:
-            self._loss_queues.add(queue)
+            self._end_queues.add(queue)
             if self.valid:  # The library refuses a lease that was inherited in a fork, and such a lease is not valid.
-                check(lib.redlock_queue_follow_lease(queue.c, self._grant.lease))
+                check(follow(queue))
             yield queue
         finally:
-            self._loss_queues.discard(queue)
+            self._end_queues.discard(queue)
 
     def _extend(self, ttl: Duration) -> Call[None]:
         span = arguments.span("ttl", ttl)
@@ -222,7 +232,7 @@ class Lease:
                 if not self.valid:
                     self._was_given_up |= was_valid
                     _held.pop(self._grant, None)
-                    for queue in list(self._loss_queues):
+                    for queue in list(self._end_queues):
                         queue.close()
 
         return Call(begin, read)

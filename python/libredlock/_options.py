@@ -145,6 +145,13 @@ def read(options: Mapping[str, object], readers: _Readers) -> dict[str, Any]:
     return {name: readers[name](name, value) for name, value in options.items() if value is not None}
 
 
+def read_campaign(options: Mapping[str, object]) -> dict[str, Any]:
+    values = read(options, CAMPAIGN)
+    if values.get("wait") == 0:
+        values["wait"] = 1  # For a campaign or partitions the library reads zero as no limit, so 1 ms means one try.
+    return values
+
+
 def _make(kind: str, constructor: Any, values: Mapping[str, Any]) -> Any:
     made = ffi.new(f"{kind}**")
     check(constructor(made))

@@ -103,13 +103,20 @@ def read_event(event: Any) -> reports.Event:
     )
 
 
-def read_leader(result: Completion) -> reports.Leader | None:
-    leader = result.c.leader
+def _leader(leader: Any) -> reports.Leader | None:
     if not leader:
         return None
     return reports.Leader(
         token=read_name(leader.token), host=read_name(leader.host), pid=leader.pid, payload=read_bytes(leader.payload)
     )
+
+
+def read_leader(result: Completion) -> reports.Leader | None:
+    return _leader(result.c.leader)
+
+
+def read_owners(result: Completion) -> reports.Owners:
+    return _each(_leader, result.c.owners.owners, result.c.owners.count)
 
 
 def read_report(result: Completion) -> reports.LockReport:

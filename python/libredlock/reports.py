@@ -36,6 +36,10 @@ class Leader:
     payload: bytes
 
 
+Owners = tuple[Leader | None, ...]
+"""The worker that has each partition, by its index, or None for a partition that has no owner."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class NodeStatus:
     node: str

@@ -42,6 +42,7 @@ class CArguments : public CInterface {
   }
 
   Own<redlock_lease> lease = acquire("held");
+  Own<redlock_partition> partition;
   int refusals = 0;
 
  private:
@@ -49,7 +50,7 @@ class CArguments : public CInterface {
   T good() {
     using Target = std::remove_const_t<std::remove_pointer_t<T>>;
     const std::tuple handles{client.get(),  lease.get(),  options.get(), settings_.get(),
-                             cancel_.get(), queue_.get(), poller_.get()};
+                             cancel_.get(), queue_.get(), poller_.get(), partition.get()};
     if constexpr (std::is_arithmetic_v<T>) {
       return 1;
     } else if constexpr (std::is_same_v<T, void*>) {
@@ -80,12 +81,14 @@ class CArguments : public CInterface {
 };
 
 TEST_F(CArguments, EveryFunctionRefusesEveryNullAndDoesNothing) {
+  partition = gain("part");
+  const std::uint64_t acquired = made<redlock_stats>(redlock_client_stats, client.get())->acquired;
 #define FUNCTION(name) expect_each_null_is_refused(#name, name);
 #include "functions.inc"
 #undef FUNCTION
   EXPECT_GT(refusals, 150);
   EXPECT_TRUE(redlock_lease_valid(lease.get()));
-  EXPECT_EQ(made<redlock_stats>(redlock_client_stats, client.get())->acquired, 1U);
+  EXPECT_EQ(made<redlock_stats>(redlock_client_stats, client.get())->acquired, acquired);
 }
 
 TEST(CNull, IsAHandleThatHasEnded) {
@@ -98,7 +101,11 @@ TEST(CNull, IsAHandleThatHasEnded) {
   free_null(redlock_error_free, redlock_options_free, redlock_lock_options_free, redlock_cancel_free,
             redlock_client_free, redlock_lease_free, redlock_leader_free, redlock_stats_free, redlock_report_free,
             redlock_listing_free, redlock_diagnosis_free, redlock_completion_free, redlock_queue_close,
-            redlock_queue_free, redlock_poller_free);
+            redlock_queue_free, redlock_poller_free, redlock_partition_free, redlock_owners_free);
+  EXPECT_EQ(redlock_partition_index(nullptr), -1);
+  EXPECT_EQ(redlock_partition_fence(nullptr), 0);
+  EXPECT_FALSE(redlock_partition_valid(nullptr));
+  EXPECT_EQ(redlock_partition_lease(nullptr), nullptr);
   EXPECT_EQ(redlock_queue_cancel(nullptr), nullptr);
   EXPECT_EQ(redlock_queue_user(nullptr), nullptr);
   redlock_post_done(nullptr, redlock_cancel_fire(nullptr));

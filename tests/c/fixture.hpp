@@ -26,6 +26,8 @@ struct Free {
   void operator()(redlock_lease* it) const { redlock_lease_free(it); }
   void operator()(redlock_error* it) const { redlock_error_free(it); }
   void operator()(redlock_leader* it) const { redlock_leader_free(it); }
+  void operator()(redlock_partition* it) const { redlock_partition_free(it); }
+  void operator()(redlock_owners* it) const { redlock_owners_free(it); }
   void operator()(redlock_stats* it) const { redlock_stats_free(it); }
   void operator()(redlock_report* it) const { redlock_report_free(it); }
   void operator()(redlock_listing* it) const { redlock_listing_free(it); }
@@ -108,6 +110,17 @@ class CInterface : public ::testing::Test {
   Own<redlock_report> report_on(const char* name) const {
     return made<redlock_report>(redlock_inspect, client.get(), redlock_text(name));
   }
+
+  /// The only partition of a run, which lasts until the client closes or the options' cancel fires.
+  Own<redlock_partition> gain(const char* name) const {
+    const auto queue = made<redlock_queue>(redlock_queue_new, 2U);
+    must(redlock_async_run_partitions(client.get(), redlock_text(name), 1, options.get(), redlock_post_gain,
+                                      redlock_post_done, redlock_queue_user(queue.get())));
+    const auto gained = made<redlock_completion>(redlock_queue_take, queue.get(), REDLOCK_FOREVER);
+    return Own<redlock_partition>(std::exchange(gained->partition, nullptr));
+  }
+
+  void TearDown() override { must(client ? redlock_client_close(client.get()) : nullptr); }
 
   support::Nodes nodes{3};
   Own<redlock_client> client = open(client_options());

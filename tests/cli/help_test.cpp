@@ -36,7 +36,7 @@ Names flags_of(const std::string& action) { return first_column(help_of(action),
 Names all_actions() {
   const std::string help = help_of("");
   const std::size_t start = help.find("Subcommands:");
-  return first_column(help.substr(start, help.find("Examples:") - start), R"(\n  (\w+))");
+  return first_column(help.substr(start, help.find("Examples:") - start), R"(\n  ([\w-]+))");
 }
 
 TEST(Help, EveryActionAndFlagIsInTheManPageAndTheManual) {
@@ -49,7 +49,7 @@ TEST(Help, EveryActionAndFlagIsInTheManPageAndTheManual) {
   for (const std::string& action : all_actions()) {
     EXPECT_TRUE(exited(run({REDLOCK_COMMAND, action, "--help"}), 0, "Example"));
     Names expected = flags_of(action);
-    EXPECT_EQ(expected.contains("--json"), action != "run");
+    EXPECT_EQ(expected.contains("--json"), action != "run" && action != "schema");
     expected.insert("redlock " + action);
     for (const std::string& words : expected) {
       EXPECT_TRUE(contains(man, words)) << words;
@@ -86,6 +86,7 @@ TEST_P(Completion, OffersModesAndFiles) {
   dir.write("secret.txt", "");
   EXPECT_EQ(offers("redlock run --expiry "), (Names{"classic", "confirmed", "watched"}));
   EXPECT_EQ(offers("redlock list --expiry=w"), Names{GetParam() == "bash" ? "--expiry=watched" : "watched"});
+  EXPECT_EQ(offers("redlock schema "), (Names{"postgres", "mysql", "redis"}));
   EXPECT_EQ(offers("redlock list --password-file sec"), Names{"secret.txt"});
 }
 

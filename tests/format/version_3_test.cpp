@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "stored_format.hpp"
+#include "support/partition_worker.hpp"
 
 namespace redlock::support {
 namespace {
@@ -128,6 +129,21 @@ TEST_F(Version3, ItWritesTheLifeOfATicketAndTheHintsOfWaitersInThatForm) {
     return redis({"ZSCORE", "app:__redlock__:contended:" + std::to_string(now() / 2000), pool}).text == "2";
   }));
   stop.request_stop();
+}
+
+TEST_F(Version3, ItWritesPartitionsAsFencedPermitsAndTheirWorkersAsReaders) {
+  const PartitionWorker worker(open_ready(options), "symbols", 2);
+  ASSERT_TRUE(eventually([&] { return worker.size() == 2; }));
+  for (const auto& [index, fence] : worker.fences()) {
+    const std::string key = "app:__redlock__:permit:symbols:" + std::to_string(index);
+    EXPECT_EQ(redis({"EXISTS", key}).integer, 1);
+    EXPECT_EQ(score("app:__redlock__:floors", key), fence);
+  }
+  for (const std::string name : {"symbols:partition-workers", "symbols:partition-count"}) {
+    const Words tokens = members("app:__redlock__:readers:app:" + name);
+    ASSERT_EQ(tokens.size(), 1U);
+    EXPECT_EQ(redis({"GET", "app:__redlock__:payload:" + tokens[0]}).text, "2");
+  }
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ async def main() -> None:
         assert_type(await permit.wait_lost_async(1), bool)
     async for leader in client.watch_leader("matcher"):
         assert_type(leader, Leader | None)
+    async for partition in client.partitions("symbols", 64, ttl=5).run():
+        assert_type(partition.index, int)
 
     client.lock("order:1", ttl="10s")  # type: ignore[arg-type]
     client.lock("order:1", timeout=1)  # type: ignore[call-arg]

@@ -8,6 +8,7 @@
 #include "../cli/command.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/redlock.hpp"
+#include "support/partition_worker.hpp"
 #include "support/wall_clock.hpp"
 
 namespace redlock::support {
@@ -131,6 +132,10 @@ TEST_F(Acl, EveryLockWorksUnderTheDocumentedRule) {
   std::stop_source stop;
   EXPECT_TRUE(succeeded(
       Election(rival, "leader", {.stop = stop.get_token()}).watch([&](const auto&) { stop.request_stop(); })));
+  const PartitionWorker first(client, "symbols", 2, {.payload = "here"});
+  const PartitionWorker second(rival, "symbols", 2);
+  EXPECT_TRUE(eventually([&] { return first.size() == 1 && second.size() == 1; }));
+  EXPECT_TRUE(succeeded(Partitions(rival, "symbols", 2).owners()));
   const std::string handle = client.acquire("handed", patient).value().detach().value();
   EXPECT_TRUE(succeeded(rival.renew(handle)));
   EXPECT_TRUE(succeeded(rival.adopt(handle).value().downgrade()));
@@ -192,6 +197,7 @@ TEST_F(Acl, TheCommandWorksUnderTheDocumentedRules) {
   EXPECT_TRUE(exited(redlock({"list"}), 0, "stuck"));
   EXPECT_TRUE(exited(redlock({"release", "stuck", "--token", "dead"}), 0));
   EXPECT_TRUE(exited(redlock({"run", "--hold-at-least", "2s", "job", "--", "true"}), 0));
+  EXPECT_TRUE(exited(redlock({"raise-fences", "5"}), 0));
   expect_exact_fit(rules[1]);
 }
 

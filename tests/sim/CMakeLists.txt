@@ -1,6 +1,6 @@
 add_library(redlock_sim STATIC
   client.cpp conditions.cpp describe.cpp faults.cpp judge.cpp link.cpp oddities.cpp scenario.cpp script_coverage.cpp
-  server.cpp timeline.cpp workload.cpp world.cpp)
+  server.cpp timeline.cpp workers.cpp workload.cpp world.cpp)
 redlock_strict(redlock_sim)
 target_link_libraries(redlock_sim PUBLIC redlock_testing_internals)
 target_include_directories(redlock_sim PUBLIC ..)

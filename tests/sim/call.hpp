@@ -41,6 +41,8 @@ struct Call {
   int adoptions = 0;  ///< For a detach: those that have been granted.
   int adopters = 0;   ///< For a detach: the adoptions that have begun and have not failed.
 
+  bool is_partition = false;  ///< It is a worker's `NextGain`.
+
   bool stays() const { return stayed_from != core::never; }
   bool granted() const { return lease != nullptr; }
   bool held() const { return granted() && !lost && !released; }

@@ -8,6 +8,7 @@
 #include "leases/release.hpp"
 #include "leases/renewal.hpp"
 #include "locks/readiness.hpp"
+#include "partitions/worker.hpp"
 #include "sim/describe.hpp"
 #include "sim/world.hpp"
 
@@ -24,6 +25,14 @@ core::Config config_for(const World& world, const Traits& traits) {
   config.wants_events = !traits.first_release;
   config.wants_log = world.timeline.tracing();
   return config;
+}
+
+std::shared_ptr<core::Holding> take_lease(const Call& call) {
+  if (call.is_partition) {
+    return static_cast<core::NextGain&>(*call.machine).take_lease();
+  }
+  return call.goal ? static_cast<core::Handover&>(*call.machine).take_lease()
+                   : static_cast<core::Acquisition&>(*call.machine).take_lease();
 }
 
 }  // namespace
@@ -117,6 +126,25 @@ Call& Client::watch(std::shared_ptr<admin::WatchState> watcher, std::function<vo
   Call& made = submit(forever, [this, watcher = std::move(watcher)](Call& call) {
     world_.timeline.note("{}#{} watches {}", name_, call.id, watcher->name);
     return std::make_shared<admin::NextChange>(dispatcher(), engine_.entropy(), watcher);
+  });
+  made.on_end = std::move(on_end);
+  return made;
+}
+
+Call& Client::work(core::Request partition) {
+  return submit(forever, [this, partition = std::move(partition)](Call& call) {
+    world_.timeline.note("{}#{} works on {} partitions", name_, call.id, partition.permits);
+    call.request = partition;
+    return std::make_shared<core::PartitionWorker>(engine_.lock_parts(), partition);
+  });
+}
+
+Call& Client::next_gain(const Call& worker, std::stop_source end, std::function<void(Call&)> on_end) {
+  Call& made = submit(forever, [this, &worker, end = std::move(end)](Call& call) {
+    call.request = worker.request;
+    call.is_partition = true;
+    return std::make_shared<core::NextGain>(engine_.lock_parts(),
+                                            std::static_pointer_cast<core::PartitionWorker>(worker.machine), end);
   });
   made.on_end = std::move(on_end);
   return made;
@@ -223,6 +251,7 @@ void Client::take_turn() {
     }
   }
   carry_out(turn);
+  std::ranges::for_each(turn.signals, &core::Task::run);
   has_closed_ = turn.is_last;
   turn.clear();
   std::erase_if(active_, [](const Call* call) { return call->ended && !call->held(); });
@@ -269,8 +298,7 @@ void Client::end(Call& call) {
 }
 
 void Client::grant(Call& call) {
-  std::shared_ptr<core::Holding> lease = call.goal ? static_cast<core::Handover&>(*call.machine).take_lease()
-                                                   : static_cast<core::Acquisition&>(*call.machine).take_lease();
+  std::shared_ptr<core::Holding> lease = take_lease(call);
   if (!lease->state.claim()) {
     call.error = core::client_closed();
     return;

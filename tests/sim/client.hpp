@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,10 @@ class Client {
   Call& hand_over(core::Handover::Goal goal, Call& source, std::function<void(Call&)> on_end = {});
   /// Ends at the next change that the watcher has not been told of.
   Call& watch(std::shared_ptr<admin::WatchState> watcher, std::function<void(Call&)> on_end = {});
+  /// Runs a `PartitionWorker` until it is cancelled or fails.
+  Call& work(core::Request partition);
+  /// Ends with the lease of that worker's next partition, for which `end` will fire.
+  Call& next_gain(const Call& worker, std::stop_source end, std::function<void(Call&)> on_end);
   Call& wait_ready(Millis timeout);
   Call& close();
   /// An operator's call. Only one of a single step has a deadline.

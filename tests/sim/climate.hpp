@@ -1,6 +1,9 @@
 #pragma once
 
-#include "sim/world.hpp"
+#include <deque>
+#include <functional>
+
+#include "sim/workers.hpp"
 
 namespace redlock::sim {
 
@@ -14,6 +17,7 @@ struct Climate {
   bool steps_clocks = false;
   bool has_wrong_client_clocks = false;
   bool has_oddity = false;
+  bool has_workers = false;    ///< They share partitions.
   bool mixes_clients = false;  ///< Some are of the first release, or have another `expiry`.
 
   /// Mostly one of the extremes, where the margin is thinnest.
@@ -47,6 +51,15 @@ void undo_oddity(World& world, const Climate& climate);
 
 /// Makes a few calls with the same terms at one instant, so that their claims, renewals and releases travel in batches.
 void make_calls(World& world, const Climate& climate, Client& client);
+
+/// Workers for partitions start, and some stop again. A few have another count than the rest.
+void schedule_workers(World& world, const Climate& climate, std::deque<Worker>& workers);
+
+/// Runs the world until `done`, which it checks at that interval, for far longer than anything should take.
+bool comes_true(World& world, Duration interval, const std::function<bool()>& done);
+
+/// Once the faults have stopped: the workers must come to even shares, and keep them. It then stops them all.
+void check_balance(World& world, const Climate& climate, std::deque<Worker>& workers);
 
 /// Once the faults have stopped: waiters must be served although others keep coming, and then all calls must end.
 void check_progress(World& world, const Climate& climate);

@@ -236,10 +236,12 @@ TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
     meddle();
     swept += random.percent(50) ? tidy() : 0;
     if (random.percent(20)) {
+      const Scope scope =
+          random.pick({Scope::leader, Scope::all_holders, Scope::readers, Scope::all_readers, Scope::permits});
       run_one(command::ReadHolders{
           .name = random.pick({"a", "b", "p"}),
-          .scope = random.pick({Scope::leader, Scope::all_holders, Scope::readers, Scope::permits}),
-          .permits = random.pick({0, 2, 1000}),
+          .scope = scope,
+          .permits = random.pick({scope == Scope::permits ? 1 : 0, 2, 1000}),
           .ticket = random.percent(80) ? fmt::format("{:016}:w:{}:{}", 0, draw_client(), step % 3) : ""});
     }
     const Batch batch = draw_batch();

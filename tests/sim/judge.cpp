@@ -35,6 +35,23 @@ bool share_a_key(const core::Bid& a, const core::Bid& b) {
          (a.places.empty() || std::ranges::find_first_of(*a.places, *b.places) != a.places->end());
 }
 
+// What the lease excludes others from, and has its fence for. Each partition is a lock of its own.
+std::vector<std::string> subjects_of(const Call& lease) {
+  const core::Names& names = lease.request->names;
+  if (lease.is_partition) {
+    return {fmt::format("{}/{}", names.front(), lease.lease->bid.places->front())};
+  }
+  return {names.begin(), names.end()};
+}
+
+// A worker for partitions has leases that no caller is given.
+bool holds_for_itself(Client& client, const std::string& token) {
+  return std::ranges::any_of(client.dispatcher().scheduler.all(), [&](const std::shared_ptr<core::Machine>& machine) {
+    const auto* const lease = dynamic_cast<const core::Holding*>(machine.get());
+    return lease != nullptr && lease->bid.token == token && lease->bid.names.front().ends_with(keys::partition_count);
+  });
+}
+
 }  // namespace
 
 void Judge::fail(std::string rule, std::string detail) {
@@ -46,6 +63,7 @@ void Judge::fail(std::string rule, std::string detail) {
 
 void Judge::on_granted(const Client& client, const Call& lease) {
   count(tally.grants, lease.request->kind);
+  tally.partitions += lease.is_partition ? 1U : 0U;
   tally.grants_after_stays += lease.stays() ? 1U : 0U;
   const Conditions& conditions = world_.conditions;
   if (conditions.promise_exclusion(client)) {
@@ -82,11 +100,11 @@ void Judge::on_detached(const Client& client, const Call& call) {
 
 // A lease counts until its validity ends even if it was lost or its process died: its work may be winding down.
 void Judge::check_exclusion(const Client& client, const Call& lease) {
-  for (const std::string& name : lease.request->names) {
+  for (const std::string& name : subjects_of(lease)) {
     std::vector<Lease>& others = leases_[name];
     std::erase_if(others,
                   [&](const Lease& old) { return old.call->released || old.call->valid_until <= world_.now(); });
-    int room = std::max(lease.request->permits, 1) - lease.request->count;
+    int room = lease.is_partition ? 0 : std::max(lease.request->permits, 1) - lease.request->count;
     std::set<const Call*> counted{lease.goal == Goal::renew ? lease.source : &lease};
     for (const auto& [owner, other] : others) {
       if (compete(*lease.request, *other->request) && world_.conditions.promise_exclusion(*owner) &&
@@ -129,7 +147,7 @@ void Judge::check_fence(const Client& client, const Call& lease) {
   REDLOCK_ASSERT(attempt != nullptr);
   // Once leases can overlap, only a grant that came before the attempt has to be smaller.
   const Time since = conditions.promise_exclusion_to_all() ? world_.now() : attempt->began;
-  for (const std::string& name : lease.request->names) {
+  for (const std::string& name : subjects_of(lease)) {
     for (const Fence& earlier : fences_[name]) {
       const auto is_promised = [&](const Conditions::Floors& floors) {
         return conditions.promise_to_pass(earlier.number, earlier.began, floors);
@@ -219,10 +237,11 @@ void Judge::check_deadline(const Client& client, const Call& call, core::Instant
   }
 }
 
-void Judge::check_clean_ups(const Client& client) {
+void Judge::check_clean_ups(Client& client) {
   std::erase_if(attempts_, [&](const auto& entry) {
     const auto& [token, attempt] = entry;
-    if (attempt.client != &client || (attempt.lease && !attempt.lease->released)) {
+    if (attempt.client != &client || (attempt.lease && !attempt.lease->released) ||
+        (!attempt.lease && !attempt.owed.empty() && holds_for_itself(client, token))) {
       return false;
     }
     if (!attempt.owed.empty()) {

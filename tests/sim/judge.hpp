@@ -35,6 +35,8 @@ struct Tally {
   std::array<std::uint64_t, 4> hand_overs{};  ///< Those that succeeded, by `Handover::Goal`.
   std::uint64_t refused_adoptions = 0;
   std::uint64_t changes_told = 0;
+  std::uint64_t partitions = 0;  ///< Those that workers gained.
+  std::uint64_t balances = 0;    ///< Calms in which several workers came to even shares.
   std::uint64_t fences_after_clock_steps = 0;
   std::uint64_t fences_after_data_loss = 0;
   std::uint64_t fences_kept_by_copied_floors = 0;  ///< Checked after both a loss and clocks that were set back.
@@ -103,7 +105,7 @@ class Judge {
   void check_hand_over(const Client& client, const Call& call);
   void check_fence(const Client& client, const Call& lease);
   void check_deadline(const Client& client, const Call& call, core::Instant next_turn);
-  void check_clean_ups(const Client& client);
+  void check_clean_ups(Client& client);
 
   World& world_;
   std::optional<Violation> violation_;

@@ -63,6 +63,10 @@ void play(World& world, const Climate& climate) {
   if (climate.has_oddity) {
     schedule_oddity(world, climate);
   }
+  std::deque<Worker> workers;
+  if (climate.has_workers) {
+    schedule_workers(world, climate, workers);
+  }
   world.run_for(climate.length + climate.unit);
   if (climate.has_oddity) {
     undo_oddity(world, climate);
@@ -75,6 +79,7 @@ void play(World& world, const Climate& climate) {
   world.setup.turn_delay = std::min<Duration>(world.setup.turn_delay, 1ms);
   world.setup.stragglers_percent = 0;
   world.set_speed({});
+  check_balance(world, climate, workers);
   check_progress(world, climate);
   check_sweep(world, climate);
   // A burst that overruns the shipped window takes too long to be part of many seeds.
@@ -89,6 +94,7 @@ std::pair<std::optional<Violation>, std::string> run(std::uint64_t seed, Tally& 
   Random random(seed);
   Climate climate = draw_climate(random);
   climate.has_oddity = seed % 4 == 0;
+  climate.has_workers = seed % 10 == 2;
   Setup setup = draw_setup(random, climate);
   if (mutate) {
     mutate(setup);

@@ -36,6 +36,8 @@ TEST(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(std::ranges::min(tally.hand_overs), 0U) << "a kind of hand-over never succeeded";
   EXPECT_GT(tally.refused_adoptions, 0U);
   EXPECT_GT(tally.changes_told, 0U);
+  EXPECT_GT(tally.partitions, 0U);
+  EXPECT_GT(tally.balances, 0U);
   EXPECT_GT(tally.losses, 0U);
   EXPECT_GT(tally.lost_scripts, 0U);
   EXPECT_GT(tally.queries, 0U);

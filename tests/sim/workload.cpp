@@ -143,6 +143,8 @@ bool takes_a_node_for_misconfigured(Client& client) {
          });
 }
 
+}  // namespace
+
 // It checks only now and then, since checking after every event would take most of the run's time.
 bool comes_true(World& world, Duration interval, const std::function<bool()>& done) {
   const Time end = world.now() + patience;
@@ -151,8 +153,6 @@ bool comes_true(World& world, Duration interval, const std::function<bool()>& do
   }
   return done();
 }
-
-}  // namespace
 
 void make_calls(World& world, const Climate& climate, Client& client) {
   Random& random = world.random;

@@ -95,6 +95,12 @@ local function report_lone_records(key, name, permit, limit, skip)
   return #records
 end
 
+-- Reports a page of those for the wanted name. Returns where the next page starts, if there is one.
+local function report_records_of_lock(from)
+  local limit = math.max(math.floor(page_left), 2)
+  return report_lone_records(prefix .. wanted, '', nil, limit, from) == limit and from + limit or nil
+end
+
 -- Reports those of so many permits that are in use, from the number `from` on. Returns the number to go on from, if the
 -- page is full. `may_be_stale` allows the stored map to say which those are.
 local function report_permits(permits, from, may_be_stale, with_records)

@@ -11,11 +11,6 @@
 
 local key = prefix .. wanted
 
-local function report_records_of_lock(from)
-  local limit = math.max(math.floor(page_left), 2)
-  return report_lone_records(key, '', nil, limit, from) == limit and from + limit or nil
-end
-
 local function tickets_of(subject)
   return function(from)
     local page, rest = page_by_score(QUEUE .. subject, from)

@@ -1,7 +1,7 @@
 -- Reports a page of the holders of one name, and has a watcher told of the next change.
 --
--- ARGV: as entries.lua expects; the watcher's ticket, or nothing; the scope, which is 'leader', 'all', 'readers' or
---       'permits', as in commands.hpp; how many permits to read.
+-- ARGV: as entries.lua expects; the watcher's ticket, or nothing; the scope, which is 'leader', 'all', 'readers',
+--       'all readers' or 'permits', as in commands.hpp; how many permits to read.
 -- The first page of a watcher has the number of the name's watchers among its rows.
 
 --include common
@@ -40,6 +40,8 @@ if ticket ~= '' and cursor == '' then
 end
 if scope == 'readers' then
   return report_parts({report_holders_of_lock})
+elseif scope == 'all readers' then
+  return report_parts({report_holders_of_lock, report_records_of_lock})
 elseif scope == 'permits' then
   return report_parts({function(from)
     return report_permits(permits, from, true, false)
