@@ -99,7 +99,18 @@ void measure_sharing(std::size_t nodes, int count, int size) {
   workers.await_balance(1);
   std::this_thread::sleep_for(3s);
   const std::string died = change([&] { victim.reset(); });
-  fmt::print("| {} | {} | {} | {} | {} | {} | {:.1f}% |\n", count, size, started, joined, left, died,
+
+  // The outage outlasts every lease.
+  for (std::size_t node = 0; node < nodes; ++node) {
+    group[node].freeze();
+  }
+  std::this_thread::sleep_for(6s);
+  const std::string recovered = change([&] {
+    for (std::size_t node = 0; node < nodes; ++node) {
+      group[node].thaw();
+    }
+  });
+  fmt::print("| {} | {} | {} | {} | {} | {} | {} | {:.1f}% |\n", count, size, started, joined, left, died, recovered,
              100 * resting.cpu_seconds);
 }
 
@@ -107,8 +118,9 @@ void measure_sharing(std::size_t nodes, int count, int size) {
 
 void measure_partitions(std::size_t nodes) {
   fmt::print(
-      "| Partitions | Workers | All start | One more joins | One leaves | One is killed | A node's CPU at rest |\n");
-  fmt::print("|--:|--:|--:|--:|--:|--:|--:|\n");
+      "| Partitions | Workers | All start | One more joins | One leaves | One is killed | An outage ends | A node's "
+      "CPU at rest |\n");
+  fmt::print("|--:|--:|--:|--:|--:|--:|--:|--:|\n");
   for (const auto& [count, size] : {std::pair{64, 3}, {1000, 50}, {1000, 199}}) {
     measure_sharing(nodes, count, size);
   }
