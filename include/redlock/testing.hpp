@@ -23,8 +23,8 @@ class World;
 /// that are due have run or been handed to their executor. All are thread-safe. A bad argument is a bug in the test,
 /// and throws `std::invalid_argument`. A callback must not wait for the test's thread.
 ///
-/// Every lock kind works here, and so do hand-overs, watches and `inspect.hpp`. The nodes have no delay, and never
-/// restart empty. A wait with no limit, for a lock that nobody will release, never returns.
+/// Every lock kind works here, and so do partitions, hand-overs, watches and `inspect.hpp`. The nodes have no delay,
+/// and never restart empty. A wait with no limit, for a lock that nobody will release, never returns.
 class REDLOCK_API FakeNodes {
  public:
   /// From 1 to 64 nodes, all up and past their restart guard.

@@ -8,16 +8,34 @@ import pytest
 from support import ROOT
 
 
-def test_the_examples_run():
+def run_examples(**scope):
+    for block in re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL):
+        exec(block, scope)
+    return scope
+
+
+def test_the_lock_and_the_leader_run():
     fences = []
 
     async def match_orders(fence):
         fences.append(fence)
         scope["client"].close()
 
-    scope = {"settle": fences.append, "match_orders": match_orders}
-    for block in re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL):
-        exec(block, scope)
+    scope = run_examples(settle=fences.append, match_orders=match_orders)
     with pytest.raises(libredlock.Lost):
         asyncio.run(scope["lead"]())
     assert [fence > 0 for fence in fences] == [True, True]
+
+
+def test_the_worker_serves_every_partition_and_hands_them_on():
+    served, shutdown = set(), libredlock.Cancel()
+
+    async def match_symbol(index, _fence):
+        served.add(index)
+        if len(served) == 64:
+            shutdown.fire()
+
+    scope = run_examples(settle=lambda _: None, match_symbol=match_symbol)
+    with scope["client"] as client:
+        asyncio.run(scope["work"](shutdown))
+        assert not any(client.partitions("symbols", 64).owners())
