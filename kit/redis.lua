@@ -57,7 +57,11 @@ do
   end
 
   local function score(set, member)
-    return tonumber(redis.call('ZSCORE', set, member) or '')
+    local reply = redis.call('ZSCORE', set, member)
+    if reply ~= false and type(reply) ~= 'string' then
+      fail('22023', 'the fence kit reads RESP2. Call it before redis.setresp(3)')
+    end
+    return reply and tonumber(reply)
   end
 
   -- A set that is missing is either new or evicted. Only on a server that cannot evict it must it be new.
@@ -73,8 +77,12 @@ do
     return empty_score
   end
 
-  local function cutoff(seconds)
-    return digits(now() - 1e6 * whole_number(seconds, 0, 1e9, 'the age must be from 0 to 1000000000 whole seconds'))
+  local function microseconds(seconds)
+    return 1e6 * whole_number(seconds, 0, 1e9, 'the age must be from 0 to 1000000000 whole seconds')
+  end
+
+  local function older_than(set, age)
+    return redis.call('ZRANGEBYSCORE', set, 0, digits(now() - age), 'LIMIT', 0, batch)
   end
 
   function redlock_enter_all(names, fence)
@@ -138,16 +146,22 @@ do
   end
 
   function redlock_highest_fence()
-    return tonumber(redis.call('ZRANGE', fences, -1, -1, 'WITHSCORES')[2] or 0)
+    return score(fences, redis.call('ZRANGE', fences, -1, -1)[1] or '') or 0
   end
 
+  -- The floor must stay below the next fence of a new name. A fence is normally a time in microseconds, but after
+  -- `raise-fences` it only counts up. So a fence is old only if it is old by this clock and beside the highest fence.
   function redlock_prune_fences(seconds)
-    local names = redis.call('ZRANGEBYSCORE', used, 0, cutoff(seconds), 'LIMIT', 0, batch)
-    if #names > 0 then
-      local floor = score(fences, '') or create(fences, 0)
-      for _, fence in ipairs(redis.call('ZMSCORE', fences, unpack(names))) do
-        floor = math.max(floor, tonumber(fence or 0))
+    local age = microseconds(seconds)
+    local last_fence, floor, names = redlock_highest_fence() - age, 0, {}
+    for _, name in ipairs(older_than(used, age)) do
+      local fence = score(fences, name) or 0
+      if fence <= last_fence then
+        floor, names[#names + 1] = math.max(floor, fence), name
       end
+    end
+    if #names > 0 then
+      floor = math.max(floor, score(fences, '') or create(fences, 0))
       -- A full server refuses a script's first write only if it can add memory, so the removal goes first.
       redis.call('ZREM', used, unpack(names))
       redis.call('ZADD', fences, digits(floor), '')
@@ -157,7 +171,7 @@ do
   end
 
   function redlock_prune_keys(seconds)
-    local old = redis.call('ZRANGEBYSCORE', keys, 0, cutoff(seconds), 'LIMIT', 0, batch)
+    local old = older_than(keys, microseconds(seconds))
     return #old > 0 and redis.call('ZREM', keys, unpack(old)) or 0
   end
 end
