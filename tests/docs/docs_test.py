@@ -64,6 +64,12 @@ class DocsTest(unittest.TestCase):
             with self.subTest(f"{page.name}: broken links"):
                 self.assertEqual(list(broken_links(page)), [])
 
+    def test_the_guides_fence_scripts_are_those_that_a_test_runs(self):
+        section = (ROOT / "docs/guide.md").read_text().split("## Protect money with the fence")[1].split("\n## ")[0]
+        blocks = dict(FENCE.findall(section))
+        for language, file in (("python", "settle.py"), ("sh", "settle.sh")):
+            self.assertIn(unindented(blocks[language]), unindented((ROOT / "examples/settlement" / file).read_text()))
+
     def test_examples_are_safe_to_copy(self):
         examples = [*PAGES, *ROOT.glob("examples/*/*.[ch]pp")]
         # A default would turn a forgotten `.fenced` into writes that no fence protects.
