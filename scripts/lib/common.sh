@@ -57,8 +57,8 @@ build() {
 # What the tests run, beside Redis.
 require_test_packages() {
   require_build_packages
-  require_packages faketime libfaketime openssl postgresql prometheus procps python3 python3-pytest python3-yaml \
-    util-linux wrk zsh
+  require_packages faketime libfaketime mariadb-server openssl postgresql prometheus procps python3 python3-psycopg \
+    python3-pymysql python3-pytest python3-redis python3-yaml util-linux wrk zsh
 }
 
 # shellcheck disable=SC2034 # The scripts that source this file use them.
