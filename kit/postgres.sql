@@ -113,8 +113,8 @@ DECLARE
   turn text := 2 * date_part('epoch', current_setting('deadlock_timeout')::interval) || 's';
 BEGIN
   LOOP
-    -- The first test spares most waits the cost of reading pg_locks.
     PERFORM pg_stat_clear_snapshot();
+    -- CASE reads pg_locks, which is costly, only if some session has paused.
     PERFORM pg_terminate_backend(pid) FROM pg_stat_activity AS session
       WHERE CASE WHEN wait_event_type = 'Client' AND xact_start IS NOT NULL AND datname = current_database()
                       AND state_change < clock_timestamp() - pause_limit

@@ -77,16 +77,17 @@ def test_a_stale_holder_that_waits_for_a_pruning_is_refused(db, level):
         entry.result()
 
 
+@pytest.mark.parametrize("fence", [OLD - 1, OLD + 1], ids=["stale", "later"])
 @pytest.mark.parametrize("is_in_snapshot", [False, True])
-def test_a_snapshot_from_before_a_pruning_lets_no_stale_holder_in(db, is_in_snapshot):
-    stale = db.session("REPEATABLE READ")
+def test_a_snapshot_from_before_a_pruning_is_refused(db, is_in_snapshot, fence):
+    late = db.session("REPEATABLE READ")
     if is_in_snapshot:
-        stale.visit("a", OLD - 1)
-    stale.begin()
-    stale.balance()
+        late.visit("a", OLD - 1)
+    late.begin()
+    late.balance()
     assert prune(grow_old(db, {"a": OLD})) == 1
-    with refused(f"({RETRY}|{STALE})"):
-        stale.enter("a", OLD - 1)
+    with refused(RETRY):
+        late.enter("a", fence)
 
 
 def test_pruning_keeps_a_name_that_is_being_entered(db):
