@@ -46,7 +46,7 @@ constexpr const char* doctor_examples = R"(Examples:
 Exit status: 0 safe; 69 no quorum, or with --wait-all a node that does not vote; 78 unsafe or misconfigured.)";
 
 constexpr const char* schema_examples = R"(Examples:
-  redlock schema postgres | psql -v ON_ERROR_STOP=1 shop
+  redlock schema postgres | psql -1 -v ON_ERROR_STOP=1 -f - shop
   redlock schema mysql | mysql shop
   redlock schema redis | cat - reserve.lua >guarded.lua
 
