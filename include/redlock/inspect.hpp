@@ -127,10 +127,12 @@ REDLOCK_API void async_release_token(const Client& client, std::string_view name
 
 /// Makes every fence that is granted afterwards exceed `fence`, on every name. It is for a resource that refuses new
 /// leases as stale, because all nodes have lost their data and their clocks were set back. Pass the largest fence that
-/// any resource has recorded. It lowers nothing and cannot be undone. Until the nodes' clocks pass `fence`, as
-/// microseconds since 1970, a fenced acquire takes a second round trip, and fences rise only while two nodes keep their
-/// data. Fails with `unavailable` or `misconfigured` if no quorum answered, and with `invalid_argument` unless `fence`
-/// is positive and below 2^53 - 2^50.
+/// any resource has recorded. It lowers nothing and cannot be undone. Leases that are held keep their fences. Until the
+/// nodes' clocks pass `fence`, as microseconds since 1970, a fenced acquire takes a second round trip, and fences rise
+/// only while two nodes keep their data.
+///
+/// Fails with `unavailable` or `misconfigured` unless a quorum answered, and at least three nodes if there are so many.
+/// Repeating it does no harm. Fails with `invalid_argument` unless `fence` is positive and below 2^53 - 2^50.
 [[nodiscard]] REDLOCK_API Result<void> raise_fences(const Client& client, std::int64_t fence);
 
 struct Finding {

@@ -14,7 +14,8 @@
 namespace redlock {
 
 /// One worker's time as the owner of a partition. It is a fenced lease, which is renewed while it lives. Destroying it
-/// hands it on, without blocking. If `ended()` has not fired by then, this worker claims another after half a second.
+/// hands it on, without blocking. If `ended()` has not fired, the shares are even, so this worker mostly gains the same
+/// partition again after half a second. A worker that cannot serve its share must end its run.
 ///
 /// Any thread may call any method. A moved-from partition may only be assigned to or destroyed.
 class Partition {
@@ -71,11 +72,11 @@ class REDLOCK_API Partitions {
   /// keep the partition somewhere and return, since the next one waits for that. After a loss, the same index can come
   /// again while the lost partition still exists.
   ///
-  /// Succeeds when `stop` fires. However it ends, `ended()` fires on its partitions, and each is held until it is
-  /// destroyed. It waits out outages, and logs and outlasts nodes that are misconfigured or overloaded. `wait` and
-  /// `outage_wait`, if they are set, limit only the first joining, which then fails as an acquire does. Otherwise it
-  /// fails with `misconfigured` if a running worker has another count, with `overloaded` if there are 200 workers
-  /// already, and with `invalid_argument` or `closed`.
+  /// Succeeds when `stop` fires. However it ends, `ended()` fires on its partitions. Each is held until it is
+  /// destroyed, unless the client has closed, which loses them. It waits out outages, and logs and outlasts nodes that
+  /// are misconfigured or overloaded. `wait` and `outage_wait`, if they are set, limit only the first joining, which
+  /// then fails as an acquire does. Otherwise it fails with `misconfigured` if a running worker has another count, with
+  /// `overloaded` if there are 200 workers already, and with `invalid_argument` or `closed`.
   [[nodiscard]] Result<void> run(Callback<Partition> on_gain) const;
 
   /// The same without a thread. The calls of `on_gain` never overlap.

@@ -321,7 +321,8 @@ redlock_error* redlock_async_watch_leader(redlock_client* client, redlock_bytes 
 
 /* ---- Partitions: redlock/partitions.hpp ---- */
 
-/* One worker's time as the owner of a partition. It is renewed until it is freed, which hands it on. */
+/* One worker's time as the owner of a partition. It is renewed until it is freed, which hands it on. One that is freed
+ * before it has ended mostly comes back to the same worker. */
 typedef struct redlock_partition redlock_partition;
 
 void redlock_partition_free(redlock_partition* partition);

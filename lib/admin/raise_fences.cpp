@@ -1,13 +1,20 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "admin/calls.hpp"
 
 namespace redlock::admin {
 namespace {
 
-/// Raises the floors of every node that answers, guarded or not. A quorum is enough, since every grant needs the vote
-/// of one of its nodes.
+/// Raises the floors of every node that answers, guarded or not. It takes a quorum, since every grant needs the vote of
+/// one of its nodes. It also takes three nodes, if there are so many: after one has restarted, the floor is copied to
+/// it only if two others have it.
 class FenceRaise final : public QueryFor<void> {
  public:
   FenceRaise(core::Dispatcher& dispatcher, core::NodeTime floor) : CallFor(dispatcher), floor_(floor) {}
@@ -34,8 +41,24 @@ class FenceRaise final : public QueryFor<void> {
       }
     }
     if (!fail_without_quorum() && std::ranges::none_of(answers_, has_more_to_do)) {
-      finish();
+      finish(lack_of_copies());
     }
+  }
+
+  std::optional<Error> lack_of_copies() const {
+    std::vector<std::string> missed;
+    for (const Answer& answer : answers_) {
+      if (const std::string problem = answer.problem(); !problem.empty()) {
+        missed.push_back(answer.status.node + ": " + problem);
+      }
+    }
+    if (missed.empty() || answers_.size() - missed.size() >= 3) {
+      return std::nullopt;
+    }
+    return Error(Errc::unavailable,
+                 fmt::format("the fences are raised, but on so few nodes that one restart would undo "
+                             "it ({}). Repeat this once more nodes answer.",
+                             fmt::join(missed, "; ")));
   }
 
   Result<void> take_value() override { return {}; }

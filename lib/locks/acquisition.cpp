@@ -285,6 +285,8 @@ bool Acquisition::prepare_instant_retry(bool was_refused) {
   const Millis margin = config().max_ttl;
   if (const auto floor = was_refused ? floor_to_beat(*round_, margin).floor : shared_high_floor(*round_, margin)) {
     floor_ = std::max(floor_, *floor);
+    // A node checks the fence only of permits that are vacant, so the same ones are worth asking for again.
+    permits_.suggest(*attempts_.bid().places);
     return true;
   }
   if (!was_refused) {

@@ -48,25 +48,29 @@ std::optional<Error> CountCheck::advance(const Request& request) {
                                                   command::ReadHolders{request.names.front(), Scope::all_readers});
   } else if (search_ && !search_->is_running()) {
     const std::shared_ptr<admin::HolderSearch> search = std::move(search_);
-    if (search->error) {
-      return search->error;
+    if (!search->error) {
+      return judge(search->read(), request);
     }
-    judge(search->read(), request.payload);
+    // An outage is left to the next acquire, which knows for how long the caller wants to wait it out.
+    lease_.give_up();
+    pause();
+    return search->error->code() == Errc::unavailable ? std::nullopt : search->error;
   }
   return std::nullopt;
 }
 
 // A worker whose keys have expired has no payload, but may still be running, as after a step of the nodes' clocks. So
 // the check is made again until that worker has renewed, or its record has ended.
-void CountCheck::judge(const admin::Reading& reading, std::string_view count) {
+std::optional<Error> CountCheck::judge(const admin::Reading& reading, const Request& request) {
+  const std::string_view count = request.payload;
   std::vector<Holder> workers = reading.report.holders;
   workers.insert(workers.end(), reading.in_doubt.begin(), reading.in_doubt.end());
   if (std::ranges::all_of(workers, [count](const Holder& each) { return each.payload == count; })) {
     has_read_ = true;
     disagreements_ = 0;
-    return;
+    return std::nullopt;
   }
-  next_try_ = parts_.leases.dispatcher.clock.now() + jittered(pause_between_tries, parts_.leases.entropy);
+  pause();
   const auto other =
       std::ranges::find_if(workers, [count](const Holder& each) { return has_other_count(each, count); });
   if (other != workers.end()) {
@@ -74,7 +78,16 @@ void CountCheck::judge(const admin::Reading& reading, std::string_view count) {
     if (++disagreements_ == most_tries) {
       refusal_ = counts_differ(count, *other);
     }
+  } else if (request.wait == Millis::zero() && !parts_.leases.dispatcher.nodes.config().stays()) {
+    return Error(Errc::busy,
+                 "an earlier worker has left only a record, so its count of partitions is not known. Wait "
+                 "one ttl for that record to end.");
   }
+  return std::nullopt;
+}
+
+void CountCheck::pause() {
+  next_try_ = parts_.leases.dispatcher.clock.now() + jittered(pause_between_tries, parts_.leases.entropy);
 }
 
 std::shared_ptr<Holding> CountCheck::end() {

@@ -37,7 +37,8 @@ class CountCheck {
   std::shared_ptr<Holding> end();
 
  private:
-  void judge(const admin::Reading& reading, std::string_view count);
+  std::optional<Error> judge(const admin::Reading& reading, const Request& request);
+  void pause();
 
   const LockParts& parts_;
   Machine& parent_;

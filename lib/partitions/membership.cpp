@@ -45,9 +45,10 @@ void Membership::take_in(std::vector<Holder> workers, const Bid& own) {
   if (place == workers.end()) {
     return;
   }
-  standing_ = {.rank = static_cast<std::size_t>(place - workers.begin()), .workers = workers.size()};
+  standing_ = {.rank = static_cast<std::size_t>(place - workers.begin()),
+               .workers = std::min(workers.size(), Standing::max_workers)};
 
-  // `CountCheck` misses a worker whose keys had vanished at that moment, if it keeps no records.
+  // Under `classic` expiry there are no records, so `CountCheck` misses a worker whose keys had vanished just then.
   const auto other =
       std::find_if(workers.begin(), place, [&](const Holder& older) { return has_other_count(older, *own.payload); });
   if (other != place) {

@@ -7,6 +7,9 @@
 
 namespace redlock::core {
 
+/// Nothing wakes a machine when a lease is lost or released, so one that cares looks this often.
+inline constexpr Millis look_interval{200};
+
 /// Releases a lease that no caller has been given.
 void release_own(const std::shared_ptr<Holding>& lease);
 

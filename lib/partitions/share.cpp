@@ -1,6 +1,7 @@
 #include "partitions/share.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace redlock::core {
@@ -78,6 +79,22 @@ void Share::stop_claiming() {
   while (!claims_.empty()) {
     give_up_one();
   }
+}
+
+void Share::lose_all() {
+  for (const std::shared_ptr<Holding>& lease : handed_out()) {
+    if (lease->still_held()) {
+      lease->lose(LossReason::expired);
+    }
+  }
+  owned_.clear();
+  resize(0);
+}
+
+std::vector<std::shared_ptr<Holding>> Share::handed_out() const {
+  std::vector<std::shared_ptr<Holding>> leases = draining_;
+  std::ranges::transform(owned_, std::back_inserter(leases), &Owned::lease);
+  return leases;
 }
 
 std::shared_ptr<Holding> Share::hand_out(std::stop_source end) {

@@ -27,12 +27,15 @@ class Share {
 
   void stop_claiming();
 
+  /// Gives up all that it has, and ends the leases of the caller's partitions as a loss does.
+  void lose_all();
+
   /// The next partition that the caller has not been given yet, or null. `end` fires when it should be handed on.
   std::shared_ptr<Holding> hand_out(std::stop_source end);
   bool has_gains() const { return !gains_.empty(); }
 
-  /// The partitions whose `end` has been fired, and which the caller has not released yet.
-  const std::vector<std::shared_ptr<Holding>>& draining() const { return draining_; }
+  /// The partitions that the caller has been given, and had not released at the last `update`.
+  std::vector<std::shared_ptr<Holding>> handed_out() const;
 
  private:
   struct Owned {

@@ -6,7 +6,6 @@
 #include <chrono>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "base/text.hpp"
 #include "protocol/keys.hpp"
@@ -14,38 +13,8 @@
 namespace redlock::core {
 namespace {
 
-// Nothing wakes the worker when a lease is lost or released, so it looks this often.
-constexpr Millis look_interval{200};
-
 constexpr Millis pause_after_failure{500};
 constexpr Millis report_interval{60'000};
-
-/// Keeps the count's lease of a worker that has ended for as long as any of its partitions drains, so that no worker
-/// with another count starts meanwhile.
-class Drain final : public Machine {
- public:
-  Drain(std::shared_ptr<Holding> count, std::vector<std::shared_ptr<Holding>> partitions)
-      : count_(std::move(count)), partitions_(std::move(partitions)) {}
-
-  void advance() override {
-    if (std::ranges::any_of(partitions_, &Holding::still_held)) {
-      dispatcher().scheduler.wake_at(*this, dispatcher().clock.now() + look_interval);
-    } else {
-      close();
-    }
-  }
-
-  void close() override {
-    release_own(count_);
-    dispatcher().scheduler.retire(*this);
-  }
-
- private:
-  Dispatcher& dispatcher() const { return count_->keeper.dispatcher; }
-
-  std::shared_ptr<Holding> count_;
-  std::vector<std::shared_ptr<Holding>> partitions_;
-};
 
 }  // namespace
 
@@ -56,15 +25,24 @@ PartitionWorker::PartitionWorker(const LockParts& parts, Request request)
       first_wait_(std::exchange(partition_.wait, Millis::max())),
       first_outage_wait_(std::exchange(partition_.outage_wait, std::nullopt)) {}
 
-void PartitionWorker::begin() { join_by_ = after(now(), first_wait_); }
+void PartitionWorker::begin() {
+  join_by_ = after(now(), first_wait_);
+  drain_ = std::make_shared<Drain>(dispatcher_);
+  dispatcher_.scheduler.add(drain_);
+}
 
 void PartitionWorker::advance() {
+  // Once the count's lease is lost, as in a long pause, workers with another count may have started.
+  if (!count_check_.has_passed()) {
+    share_.lose_all();
+    membership_.leave();
+  }
   std::optional<Error> failure = share_.update();
   if (!failure && now() >= next_try_) {
     failure = join();
   }
-  if (const auto& refusal = count_check_.refusal() ? count_check_.refusal() : membership_.refusal()) {
-    finish(refusal);
+  if (std::optional<Error> reason = refusal()) {
+    finish(std::move(reason));
     return;
   }
   if (failure && !goes_on_after(std::move(*failure))) {
@@ -75,11 +53,6 @@ void PartitionWorker::advance() {
   if (const std::optional<Standing>& standing = membership_.standing(); !standing) {
     // It keeps what it has, which is better than leaving those partitions with no owner.
     share_.stop_claiming();
-  } else if (standing->rank >= max_workers) {
-    finish(Error(Errc::overloaded, fmt::format("{} has {} workers already, which is the most. Run fewer, or split the "
-                                               "partitions over several names.",
-                                               quoted(partition_.names.front()), max_workers)));
-    return;
   } else if (now() >= next_try_) {
     join_by_ = never;
     first_outage_wait_.reset();
@@ -92,16 +65,19 @@ void PartitionWorker::advance() {
   wake_at(count_check_.next_try() > now() ? std::min(next, count_check_.next_try()) : next);
 }
 
-// A worker whose count's lease has been lost, as in a long pause, hands on all that it has, and leaves until it
-// has been checked again.
 std::optional<Error> PartitionWorker::join() {
   std::optional<Error> failure = count_check_.advance(readers_request(keys::partition_count));
-  if (count_check_.has_passed()) {
-    return membership_.advance(readers_request(keys::partition_workers));
+  return count_check_.has_passed() ? membership_.advance(readers_request(keys::partition_workers)) : failure;
+}
+
+// Why the other workers leave no place for this one, if that is so. Unlike a failure, it always ends the run.
+std::optional<Error> PartitionWorker::refusal() const {
+  if (membership_.standing() && membership_.standing()->rank >= Standing::max_workers) {
+    return Error(Errc::overloaded, fmt::format("{} has {} workers already, which is the most. Run fewer, or split the "
+                                               "partitions over several names.",
+                                               quoted(partition_.names.front()), Standing::max_workers));
   }
-  membership_.leave();
-  share_.resize(0);
-  return failure;
+  return count_check_.refusal() ? count_check_.refusal() : membership_.refusal();
 }
 
 Request PartitionWorker::readers_request(std::string_view ending) const {
@@ -135,11 +111,14 @@ bool PartitionWorker::goes_on_after(Error failure) {
 void PartitionWorker::on_finished() {
   membership_.leave();
   record_watch_.stop();
-  share_.resize(0);
-  if (const std::shared_ptr<Holding> count = count_check_.end(); count && error && error->code() == Errc::closed) {
-    release_own(count);
-  } else if (count) {
-    dispatcher_.scheduler.start(std::make_shared<Drain>(count, share_.draining()));
+  // A client that closes loses its partitions next, and `lost()` must fire before `ended()`.
+  if (error.value().code() == Errc::closed) {
+    share_.stop_claiming();
+  } else {
+    share_.resize(0);
+  }
+  if (drain_) {
+    drain_->take_over(count_check_.end(), share_.handed_out());
   }
   if (listener_ != nullptr) {
     dispatcher_.scheduler.wake(*listener_);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <stop_token>
 
 #include "partitions/count_check.hpp"
+#include "partitions/drain.hpp"
 #include "partitions/membership.hpp"
 #include "partitions/record_watch.hpp"
 #include "partitions/share.hpp"
@@ -13,12 +13,10 @@
 namespace redlock::core {
 
 /// One `Partitions::run`: it has its count checked, joins the workers, and keeps its share at the size that follows
-/// from their list. It runs until it is cancelled or fails. Exclusion rests on none of this, but only on each
-/// partition's lease.
+/// from their list. It runs until it is cancelled or fails. That an index has one owner rests only on that partition's
+/// lease. That an item has one index rests on `CountCheck`.
 class PartitionWorker final : public VoidCall {
  public:
-  static constexpr std::size_t max_workers = 200;
-
   /// `request` is for one of the partitions, as a fenced permit. Its `wait` and `outage_wait` limit only the first
   /// joining.
   PartitionWorker(const LockParts& parts, Request request);
@@ -30,6 +28,7 @@ class PartitionWorker final : public VoidCall {
   friend class NextGain;
 
   std::optional<Error> join();
+  std::optional<Error> refusal() const;
   Request readers_request(std::string_view ending) const;
   bool goes_on_after(Error failure);
   void on_finished() override;
@@ -43,6 +42,7 @@ class PartitionWorker final : public VoidCall {
   Membership membership_{parts_, *this};
   Share share_{parts_, *this, partition_};
   RecordWatch record_watch_{parts_, partition_};
+  std::shared_ptr<Drain> drain_;  ///< Null if the worker never began.
 
   Instant join_by_ = never;
   Instant next_try_ = Instant::min();  ///< After a call has failed, no other starts before then.

@@ -67,10 +67,11 @@ class Client:
 
     def campaign(self, name: str | bytes, **options: Unpack[CampaignOptions]) -> Lock:
         """The leader's lock. It waits with no limit unless `wait` is set, and the term is a fenced, renewed lease."""
-        return self._lock_with(lib.redlock_async_campaign, _options.read_campaign(options), arguments.data("name", name))
+        values = _options.read_campaign(options)
+        return self._lock_with(lib.redlock_async_campaign, values, arguments.data("name", name))
 
     def partitions(self, name: str | bytes, count: int, **options: Unpack[CampaignOptions]) -> Partitions:
-        """From 1 to 1,000 partitions for workers to share. `wait`, if it is set, limits only a worker's first joining."""
+        """From 1 to 1,000 partitions for workers to share. `wait`, if set, limits only a worker's first joining."""
         given = arguments.data("name", name), arguments.whole_number("count", count)
         return Partitions(self, *given, _options.read_campaign(options))
 

@@ -28,7 +28,7 @@ class Partition:
     """One worker's time as the owner of a partition. It is renewed until it is released, which hands it on.
 
     As with a `Lease`, a `with` block releases it and raises `Lost` if it was lost, and dropping it does not release it.
-    Any thread or task may call any method.
+    One that is released before it has ended mostly comes back. Any thread or task may call any method.
     """
 
     def __init__(self, gain: Completion, client: "Client") -> None:
@@ -105,8 +105,8 @@ class Partition:
 class Gains:
     """Gives each partition that this worker gains, to `for` or `async for`. Hand each to a thread or a task.
 
-    The loop ends when `cancel` fires, and raises `Misconfigured` if a running worker has another count. However it ends,
-    the worker leaves and its partitions end, but each is held until it is released.
+    The loop ends when `cancel` fires, and raises `Misconfigured` if a running worker has another count. However it
+    ends, the worker leaves and its partitions end. Each is held until it is released, unless the client has closed.
     """
 
     def __init__(self, make_call: Callable[[], Call[Partition | None]]) -> None:

@@ -102,7 +102,7 @@ TEST_F(CPartitions, TheOwnersCanBeFoundAndWatched) {
   EXPECT_EQ(owners->owners[1], nullptr);
 
   Later<redlock_owners*> later;
-  must(redlock_async_find_owners(client.get(), name, 1, later.callback, &later));
+  must(redlock_async_find_owners(client.get(), name, 1, Later<redlock_owners*>::callback, &later));
   EXPECT_EQ(Own<redlock_owners>(later.value())->count, 1U);
 }
 

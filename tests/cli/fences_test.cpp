@@ -46,23 +46,25 @@ TEST_F(RaisingFences, LiftsEveryNameAndNeverLowersOne) {
 
 TEST_F(RaisingFences, RemovesEveryLowerFloorWhichAnEarlierReleaseWouldGoBy) {
   Words fill{"ZADD", "__redlock__:floors"};
+  // After an earlier raise, thousands of names have the same floor.
   for (int name = 1; name <= 7000; ++name) {
-    fill.insert(fill.end(), {std::to_string(name), "name" + std::to_string(name)});
+    fill.insert(fill.end(), {std::to_string(1 + (name / 5000)), "name" + std::to_string(name)});
   }
   on_all(fill);
-  nodes[2].kill();
   EXPECT_TRUE(exited(redlock({"raise-fences", std::to_string(recorded)}), 0));
-  EXPECT_EQ(nodes[0].command({"ZCARD", "__redlock__:floors"}).integer, 1);
-  EXPECT_EQ(nodes[1].command({"ZCARD", "__redlock__:floors"}).integer, 1);
+  for (const RedisServer& node : nodes) {
+    EXPECT_EQ(node.command({"ZCARD", "__redlock__:floors"}).integer, 1);
+  }
 }
 
-TEST_F(RaisingFences, WorksOnNodesThatAreStillGuardedAndFailsWithoutAQuorum) {
+TEST_F(RaisingFences, WorksOnNodesThatAreStillGuardedAndFailsIfOneRestartWouldUndoIt) {
   on_all({"FLUSHALL"});
   EXPECT_TRUE(exited(shell("REDLOCK_RESTART_GUARD=1 $R raise-fences " + std::to_string(recorded)), 0));
   EXPECT_GT(fence_of("old"), recorded);
   nodes[0].kill();
+  EXPECT_TRUE(exited(redlock({"raise-fences", "5"}), 69, "one restart would undo it"));
   nodes[1].kill();
-  EXPECT_TRUE(exited(redlock({"raise-fences", "5"}), 69));
+  EXPECT_TRUE(exited(redlock({"raise-fences", "5"}), 69, "no quorum"));
 }
 
 TEST_F(RaisingFences, RefusesWhatIsNoFence) {

@@ -224,13 +224,14 @@ TEST_F(Partitioning, AnExceptionLeavesRunAndEndsTheWorkerButNotAnAsyncRun) {
 
 TEST_F(Partitioning, ClosingTheClientEndsTheRunAndLosesThePartitions) {
   std::optional<Partition> kept;
+  std::atomic<bool> was_lost_at_its_end = false;
   const Result<void> result = Partitions(client, "symbols", 1).run([&](Partition partition) {
     kept = std::move(partition);
+    const std::stop_callback on_end(kept->ended(), [&] { was_lost_at_its_end = kept->lost().stop_requested(); });
     client.close();
   });
   EXPECT_TRUE(failed_with(result, Errc::closed));
-  EXPECT_TRUE(kept.value().lost().stop_requested());
-  EXPECT_TRUE(kept.value().ended().stop_requested());
+  EXPECT_TRUE(was_lost_at_its_end);
   EXPECT_TRUE(failed_with(Partitions(client, "symbols", 1).run({}), Errc::closed));
 }
 

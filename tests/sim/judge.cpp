@@ -44,8 +44,12 @@ std::vector<std::string> subjects_of(const Call& lease) {
   return {names.begin(), names.end()};
 }
 
-// A worker for partitions has leases that no caller is given.
+// A worker's lease on its count is given to no caller. It lasts while partitions drain, also past a close.
 bool holds_for_itself(Client& client, const std::string& token) {
+  if (client.has_closed()) {
+    return std::ranges::any_of(client.calls(),
+                               [](const Call& call) { return call.is_partition && call.lost && !call.released; });
+  }
   return std::ranges::any_of(client.dispatcher().scheduler.all(), [&](const std::shared_ptr<core::Machine>& machine) {
     const auto* const lease = dynamic_cast<const core::Holding*>(machine.get());
     return lease != nullptr && lease->bid.token == token && lease->bid.names.front().ends_with(keys::partition_count);

@@ -1,5 +1,5 @@
 #include "admin/calls.hpp"
-#include "partitions/worker.hpp"
+#include "partitions/standing.hpp"
 #include "sim/story.hpp"
 #include "sim/workers.hpp"
 
@@ -134,6 +134,73 @@ TEST_F(Sharing, AnotherCountWaitsForAWorkerWhoseKeysAClockStepHasTaken) {
   EXPECT_LE(balance(), 10s);
 }
 
+// The partition is gained late, so the pause outlasts the count's lease and not the partition's.
+TEST_F(Sharing, AWorkerThatLosesItsCountLosesItsPartitionsAlsoWhileTheyDrain) {
+  for (const bool has_stopped : {false, true}) {
+    Worker& first = start(1);
+    balance();
+    Worker& second = start(1);
+    second.drain_time = 20s;
+    world.run_for(1s);
+    first.stop();
+    world.run_for(100ms);
+    ASSERT_EQ(second.size(), 1U);
+    if (has_stopped) {
+      second.stop();
+      world.run_for(100ms);
+    }
+    const Call& partition = second.client.calls().at(1);
+    second.client.pause(3600ms);
+    world.run_for(3610ms);
+    EXPECT_LT(second.client.now(), partition.stop_at);
+    EXPECT_TRUE(partition.lost);
+    second.stop();
+    world.run_for(30s);
+  }
+}
+
+TEST_F(Sharing, TheCountOutlastsAClosedClientOnlyIfItHadPartitions) {
+  for (const Duration drain_time : {0h, 1h}) {
+    Worker& closed = start(2);
+    closed.drain_time = drain_time;
+    balance();
+    closed.stop();
+    world.run_for(10ms);
+    finish(closed.client.close());
+    Worker& other = start(3);
+    world.run_for(3s);
+    EXPECT_EQ(other.gains(), drain_time == 0h ? 3U : 0U);
+    other.stop();
+    world.run_for(1s);
+  }
+}
+
+TEST_F(Sharing, AnOutageShorterThanOutageWaitEndsNoJoining) {
+  core::Request request = partition_of(2, 5s);
+  request.outage_wait = 60s;
+  for (Duration lag{}; lag < 6ms; lag += 1ms) {
+    Worker& worker = workers.emplace_back(world, join(), request);
+    world.run_for(lag);
+    for (core::Node node = 0; node < 3; ++node) {
+      world.freeze(node, 1500ms);
+    }
+    world.run_for(10s);
+    EXPECT_EQ(worker.size(), 2U);
+    worker.stop();
+  }
+}
+
+TEST_F(Sharing, AWorkerThatNeverStaysDoesNotWaitForADeadWorkersRecord) {
+  start_balanced(1, 2);
+  workers[0].client.crash();
+  world.run_for(6s);
+  core::Request request = partition_of(2, 5s);
+  request.wait = 100ms;
+  const Worker& hasty = workers.emplace_back(world, join({.expiry = Expiry::watched}), request);
+  world.run_for(1s);
+  EXPECT_TRUE(hasty.run.failed_with(Errc::busy));
+}
+
 TEST_F(Sharing, TheWaitLimitsOnlyTheFirstJoining) {
   core::Request request = partition_of(2, 5s);
   request.wait = 1s;
@@ -151,19 +218,20 @@ TEST_F(Sharing, TheWaitLimitsOnlyTheFirstJoining) {
   EXPECT_TRUE(joined.is_running());
 }
 
-TEST_F(Sharing, OneWorkerTooManyIsRefused) {
+TEST_F(Sharing, OneWorkerTooManyIsRefusedAndMovesNothing) {
   core::Request other_worker = lock(60s, 0s, core::Kind::shared);
   other_worker.names = {"s:partition-workers"};
   Client& others = join();
-  for (std::size_t left = core::PartitionWorker::max_workers - 1; left > 0; --left) {
+  for (std::size_t left = core::Standing::max_workers - 1; left > 0; --left) {
     others.acquire(other_worker);
   }
   world.run_for(100ms);
-  const Worker& last = start();
+  const Worker& last = start(200);
   world.run_for(1s);
-  const Worker& extra = start();
+  const Worker& extra = start(200);
   world.run_for(1s);
-  EXPECT_TRUE(last.is_running());
+  EXPECT_EQ(last.size(), 1U);
+  EXPECT_EQ(last.gains(), 1U);
   EXPECT_TRUE(extra.run.failed_with(Errc::overloaded));
 }
 

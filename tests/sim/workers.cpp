@@ -10,7 +10,7 @@
 
 namespace redlock::sim {
 
-Worker::Worker(World& world, Client& process, core::Request partition)
+Worker::Worker(World& world, Client& process, const core::Request& partition)
     : client(process), run(process.work(partition)), count(partition.permits), world_(world) {
   await_gain();
 }

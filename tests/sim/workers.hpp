@@ -12,7 +12,7 @@ namespace redlock::sim {
 /// A service that runs `Partitions`: it keeps each partition until it has ended, drains it, and releases it.
 class Worker {
  public:
-  Worker(World& world, Client& process, core::Request partition);
+  Worker(World& world, Client& process, const core::Request& partition);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 

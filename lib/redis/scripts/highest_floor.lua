@@ -11,11 +11,16 @@ local function highest_floor()
 end
 
 -- Raises the floor of every key to at least `floor`, by raising the empty member. Earlier releases heed only a key's
--- own floor if it has one, so each call also removes as many of the lower ones as it has time for.
+-- own floor if it has one, so each call also removes as many of the lower ones as it has time for. Returns whether more
+-- of those may be left.
 local function raise_floors(floor)
   if floor ~= '0' then
     redis.call('ZADD', FLOORS, 'GT', floor, '')
     local last = redis.call('ZRANGE', FLOORS, '2000', '2000', 'WITHSCORES')[2]
-    redis.call('ZREMRANGEBYSCORE', FLOORS, '-inf', string.format('(%.0f', math.min(last or floor, floor)))
+    local by_rank = {'ZREMRANGEBYRANK', FLOORS, '0', '2000'}
+    local by_score = {'ZREMRANGEBYSCORE', FLOORS, '-inf', '(' .. floor}
+    local has_many = last and tonumber(last) < tonumber(floor)
+    redis.call(unpack(has_many and by_rank or by_score))
+    return has_many
   end
 end

@@ -5,5 +5,4 @@
 
 --include highest_floor
 
-raise_floors(ARGV[2])
-return redis.call('ZRANGE', FLOORS, '-inf', '(' .. ARGV[2], 'BYSCORE', 'LIMIT', '0', '1')[1] and 'n' or 'y'
+return raise_floors(ARGV[2]) and 'n' or 'y'
