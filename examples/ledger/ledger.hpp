@@ -1,12 +1,13 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+// The accounts of schema.sql. This code knows nothing of fences, since the kit protects the transaction around it.
 
-struct pg_conn;
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "database.hpp"
 
 namespace ledger {
 
@@ -20,36 +21,26 @@ struct Transfer {
 struct Balances {
   std::int64_t payer = 0;
   std::int64_t payee = 0;
-
-  Balances after(const Transfer& transfer) const { return {payer - transfer.amount, payee + transfer.amount}; }
 };
 
-enum class Outcome {
-  written,
-  duplicate,  ///< The order was written before. Nothing changed.
-  stale,      ///< A later holder has recorded its fence. Nothing changed.
-};
+inline Balances read_balances(Database& database, const Transfer& transfer) {
+  const auto balance_of = [&](const std::string& account) {
+    const auto balance = database.query("SELECT balance FROM accounts WHERE name = $1", {account});
+    if (!balance) {
+      throw std::runtime_error("there is no account named " + account);
+    }
+    return std::stoll(*balance);
+  };
+  return {transfer.payer ? balance_of(*transfer.payer) : 0, balance_of(transfer.payee)};
+}
 
-/// The accounts of schema.sql, which check fences. For one thread. A database error throws `std::runtime_error`.
-class Ledger {
- public:
-  /// Connects to where libpq's variables point: PGHOST, PGUSER, PGDATABASE and the rest.
-  Ledger();
-
-  /// Records the fence on its accounts, which shuts out every earlier holder, and only then reads them.
-  /// Empty if a larger fence is recorded already.
-  std::optional<Balances> fence_and_read(const Transfer& transfer, std::int64_t fence);
-
-  /// Stores the transfer and the new balances, unless a larger fence has been recorded since.
-  Outcome write(const Transfer& transfer, const Balances& balances, std::int64_t fence);
-
- private:
-  std::optional<std::int64_t> fence_and_read(const std::string& account, std::int64_t fence);
-
-  /// The first value of the first row, if there is a row. An empty parameter is NULL.
-  std::optional<std::string> query(const char* statement, const std::vector<std::optional<std::string>>& parameters);
-
-  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
-};
+/// The new balances come from those that were read, so whatever another writer did in between would be lost.
+inline void write_transfer(Database& database, const Transfer& transfer, const Balances& before) {
+  const char* const set_balance = "UPDATE accounts SET balance = $2 WHERE name = $1";
+  database.query(set_balance, {transfer.payer, std::to_string(before.payer - transfer.amount)});
+  database.query(set_balance, {transfer.payee, std::to_string(before.payee + transfer.amount)});
+  database.query("INSERT INTO transfers VALUES ($1, $2, $3, $4)",
+                 {transfer.order_id, transfer.payer, transfer.payee, std::to_string(transfer.amount)});
+}
 
 }  // namespace ledger

@@ -1,6 +1,7 @@
-// Moves money between two accounts in PostgreSQL, or pays it into one. The database checks the lease's fence, so a
-// holder that pauses past its lease cannot overwrite its successor's work.
+// Moves money between two accounts in PostgreSQL, or pays it into one. With the fence kit, a holder that pauses past
+// its lease cannot overwrite its successor's work, and an order that runs again is paid once.
 //
+//   redlock schema postgres | psql
 //   psql -f schema.sql -c "INSERT INTO accounts VALUES ('alice', 100), ('bob', 0)"
 //   REDLOCK_NODES=... ledger order-1 alice bob 30
 //   REDLOCK_NODES=... ledger order-2 --deposit bob 5
@@ -15,25 +16,33 @@
 namespace {
 
 using namespace std::literals;
-using ledger::Outcome;
 
-Outcome pay(const redlock::Client& client, ledger::Ledger& accounts, const ledger::Transfer& transfer) {
-  // Both calls wait in the same queues, so deposits to a busy account cannot keep a transfer out.
-  const redlock::LockOptions options{.wait = 90s, .fenced = true};
-  const std::string payee = "account:" + transfer.payee;
-  const auto lease = transfer.payer ? client.acquire_all({"account:" + *transfer.payer, payee}, options)
-                                    : client.acquire(payee, options);
+/// False if the order was paid before. An exception closes the connection, which rolls the transaction back.
+bool pay(const redlock::Client& client, const ledger::Transfer& transfer) {
+  ledger::Database database;
+  std::vector<std::string> names{"account:" + transfer.payee};
+  if (transfer.payer) {
+    names.push_back("account:" + *transfer.payer);
+  }
+  const auto lease = client.acquire_all(names, {.wait = 90s, .fenced = true});
   if (!lease) {
     throw std::runtime_error(lease.error().message());
   }
-  const std::int64_t fence = lease->fence().value();
 
-  const auto balances = accounts.fence_and_read(transfer, fence);  // Shuts out every earlier holder.
-  if (!balances) {
-    return Outcome::stale;
+  // The process may pause anywhere below. Once a successor has entered, nothing that it writes is committed.
+  database.query("BEGIN");
+  database.query("SELECT redlock_enter_all($1, $2)", {ledger::array_of(names), std::to_string(lease->fence().value())});
+  const bool is_new = database.query("SELECT redlock_once($1)", {transfer.order_id}) == "t";
+  if (is_new) {
+    write_transfer(database, transfer, read_balances(database, transfer));
   }
-  // The process may pause here for any length of time. If a successor has come, the database refuses the write.
-  return accounts.write(transfer, balances->after(transfer), fence);
+  database.query("COMMIT");
+  return is_new;
+}
+
+int ask_to_run_again(const std::exception& error) {
+  std::cerr << error.what() << "\nIt is safe to run the same order again.\n";
+  return 75;
 }
 
 std::int64_t parse_amount(std::string_view text) {
@@ -57,15 +66,11 @@ int main(int argc, char** argv) try {
   if (!client) {
     throw std::runtime_error(client.error().message());
   }
-  ledger::Ledger accounts;
-
-  const Outcome outcome = pay(*client, accounts, transfer);
-  if (outcome == Outcome::stale) {
-    std::cout << "refused: a later holder has taken over. It is safe to run the same order again.\n";
-    return 75;
-  }
-  std::cout << (outcome == Outcome::written ? "paid\n" : "already paid\n");
-  return 0;
+  std::cout << (pay(*client, transfer) ? "paid\n" : "already paid\n");
+} catch (const ledger::StaleFence& error) {
+  return ask_to_run_again(error);
+} catch (const ledger::Disconnected& error) {
+  return ask_to_run_again(error);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

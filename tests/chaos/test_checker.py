@@ -107,7 +107,7 @@ class Updates(unittest.TestCase):
             self.assertEqual(judge(books=Books({"a": balance, "b": 30}, orders)).conserves_money, balance == 20)
 
     def test_the_ledger_must_agree_with_what_it_told_the_worker(self):
-        for outcome, is_stored in itertools.product(("written", "stale", ""), (True, False)):
+        for outcome, is_stored in itertools.product(("written", "stale", "disconnected", ""), (True, False)):
             order = lease(1, 2, outcome=outcome)
             found = judge(order, books=Books({}, {order.id: ("a", "b", 1)} if is_stored else {}))
             self.assertEqual(bool(found.lost_updates), (outcome, is_stored) in (("written", False), ("stale", True)))

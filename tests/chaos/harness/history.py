@@ -26,7 +26,7 @@ class Lease:
     until: float = -math.inf  # The furthest validity that its holder saw.
     lost: float = math.inf
     released: float = math.inf
-    outcome: str = ""  # The ledger's answer: "written" or "stale".
+    outcome: str = ""  # The ledger's answer: "written", "stale", or "disconnected" if it gave none.
 
     @property
     def given_up(self) -> float:
@@ -131,7 +131,7 @@ class History:
                 lease.released = at
             case "parked":
                 self.parked[lease.worker] = lease
-            case "written" | "stale":
+            case "written" | "stale" | "disconnected":
                 lease.outcome = record["event"]
             case unknown:
                 raise ValueError(f"unknown event in the history of {lease.worker}: {unknown}")

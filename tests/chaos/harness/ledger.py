@@ -1,4 +1,4 @@
-"""The PostgreSQL server of examples/ledger."""
+"""The PostgreSQL server of examples/ledger, with the fence kit."""
 
 import json
 import os
@@ -22,18 +22,24 @@ class Ledger:
     def __init__(self, backend: Backend) -> None:
         folder = backend.folder("ledger") / "server"
         folder.mkdir()
-        self.environment = {"PGHOST": str(folder), "PGUSER": "postgres"}
+        # A worker that freezes inside a transaction must not keep its successor out for longer than its lease does.
+        self.environment = {"PGHOST": str(folder), "PGUSER": "postgres", "PGOPTIONS": "-c redlock.pause_limit=1s"}
         backend.define("ledger", ["sh", backend.share(POSTGRES_SCRIPT), folder])
         backend.start("ledger")
         wait_for(
             "the ledger to start", lambda: succeeds("pg_isready", f"--host={folder}", "--port=5432"), backend.check
         )
-        self._psql("--file", str(ROOT / "examples/ledger/schema.sql"))
 
     def reset(self) -> None:
+        """The kit starts afresh too, since the last scenario may have left fences from a clock that was ahead."""
         owners = [VAULT, *(f"customer{number + 1}" for number in range(CUSTOMERS))]
         rows = ", ".join(f"('{owner}/{kind}', 0)" for owner in owners for kind in ("current", "savings"))
-        self._psql("--command", f"TRUNCATE accounts, transfers; INSERT INTO accounts VALUES {rows}")
+        self._psql(
+            "--command=DROP SCHEMA public CASCADE; CREATE SCHEMA public",
+            f"--file={ROOT}/kit/postgres.sql",
+            f"--file={ROOT}/examples/ledger/schema.sql",
+            f"--command=INSERT INTO accounts VALUES {rows}",
+        )
 
     def books(self) -> Books:
         return Books(**json.loads(self._psql("--command", BOOKS_QUERY)))

@@ -33,7 +33,11 @@ LeaseRecord::LeaseRecord(const redlock::Term& term, const Request& request)
 // The clock is always read before `remaining`, so that a pause in between can only understate the validity.
 LeaseRecord::LeaseRecord(const Request& request, const std::string& token, std::int64_t fence,
                          const std::stop_token& lost, Remaining remaining)
-    : remaining_(std::move(remaining)), id_(token.substr(0, 16)), on_loss_(lost, [this] { note("lost"); }) {
+    : remaining_(std::move(remaining)),
+      id_(token.substr(0, 16)),
+      names_(request.names),
+      fence_(fence),
+      on_loss_(lost, [this] { note("lost"); }) {
   const microseconds at = now();
   valid_until_ = at + remaining_();
   record("granted",

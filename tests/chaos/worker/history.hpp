@@ -38,6 +38,9 @@ class LeaseRecord {
   /// Unique in the run.
   const std::string& id() const { return id_; }
 
+  const std::vector<std::string>& names() const { return names_; }
+  std::int64_t fence() const { return fence_; }
+
   void note(std::string_view event) const;
 
   /// Waits while the condition is true, and meanwhile records how far renewals carry the lease.
@@ -52,6 +55,8 @@ class LeaseRecord {
 
   Remaining remaining_;
   std::string id_;
+  std::vector<std::string> names_;
+  std::int64_t fence_;
   std::chrono::microseconds valid_until_{};
   std::stop_callback<std::function<void()>> on_loss_;
 };

@@ -9,11 +9,10 @@
 //   hold      The same, and it stops in that transfer.
 //   sleep     If it has just started, it does not open its client yet.
 //   rush      It also makes transfers and deposits without a rest, so that every account is hot.
-//   unfenced  It shows the ledger a fence of zero, which shuts nobody out.
+//   unfenced  It does not enter its fence, so nobody is shut out.
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <iostream>
 #include <random>
 #include <redlock/redlock.hpp>
@@ -22,7 +21,8 @@
 
 #include "checked.hpp"
 #include "history.hpp"
-#include "ledger.hpp"
+#include "orders.hpp"
+#include "teller.hpp"
 
 namespace chaos {
 namespace {
@@ -33,8 +33,6 @@ using std::chrono::milliseconds;
 constexpr int customers = 3;  // As in harness/ledger.py.
 constexpr int permits = 2;
 
-bool is_ordered(const char* order) { return std::filesystem::exists(order); }
-
 class Workload {
  public:
   Workload(const redlock::Client& client, milliseconds ttl, unsigned seed)
@@ -42,21 +40,21 @@ class Workload {
 
   /// A customer's lock covers both of their accounts, so paying another customer takes two locks.
   [[noreturn]] void transfer() {
-    ledger::Ledger accounts;
+    Teller teller;
     for (;; rest(100)) {
       const std::string payer = customer();
       const std::string payee = customer();
       const Request request = payer == payee ? Request{"exclusive", {payer}} : Request{"multiple", {payer, payee}};
-      lock_and_pay(request, options(true), accounts, "park");
+      lock_and_pay(request, options(true), teller, "park");
     }
   }
 
   /// Each call tries once, so that the history has every answer of the nodes.
   [[noreturn]] void contest() {
-    ledger::Ledger accounts;
+    Teller teller;
     for (;; std::this_thread::sleep_for(20ms)) {
       if (is_ordered("ask") || is_ordered("hold")) {
-        lock_and_pay({"exclusive", {"vault"}}, options(0ms, true), accounts, "hold");
+        lock_and_pay({"exclusive", {"vault"}}, options(0ms, true), teller, "hold");
       }
     }
   }
@@ -100,15 +98,15 @@ class Workload {
 
  private:
   [[noreturn]] void rush(const std::function<Request()>& next_request) {
-    ledger::Ledger accounts;
+    Teller teller;
     for (;; std::this_thread::sleep_for(20ms)) {
-      while (is_ordered("rush") && lock_and_pay(next_request(), options(2s, true), accounts, nullptr)) {
+      while (is_ordered("rush") && lock_and_pay(next_request(), options(2s, true), teller, nullptr)) {
       }
     }
   }
 
   /// False if the lock was refused.
-  bool lock_and_pay(const Request& request, const redlock::LockOptions& options, ledger::Ledger& accounts,
+  bool lock_and_pay(const Request& request, const redlock::LockOptions& options, Teller& teller,
                     const char* stop_order) {
     const auto& names = request.names;
     const auto lease =
@@ -117,8 +115,7 @@ class Workload {
       return false;
     }
     LeaseRecord held(*lease, request);
-    const std::int64_t fence = is_ordered("unfenced") ? 0 : lease->fence().value();
-    held.note(pay(accounts, order_for(request, held.id()), fence, held, stop_order) ? "written" : "stale");
+    teller.pay(order_for(request, held.id()), held, stop_order);
     return true;
   }
 
@@ -129,21 +126,6 @@ class Workload {
       return {id, std::nullopt, names.front() + "/current", amount};
     }
     return {id, names.front() + "/current", names.back() + (names.size() == 1 ? "/savings" : "/current"), amount};
-  }
-
-  /// It never looks at the lease, as if it had paused right after a check: the fence alone protects the ledger.
-  static bool pay(ledger::Ledger& accounts, const ledger::Transfer& order, std::int64_t fence, LeaseRecord& held,
-                  const char* stop_order) {
-    const auto balances = accounts.fence_and_read(order, fence);
-    if (!balances) {
-      return false;
-    }
-    std::this_thread::sleep_for(5ms);
-    if (stop_order != nullptr && is_ordered(stop_order)) {
-      held.note("parked");
-      held.hold_while([&] { return is_ordered(stop_order); });
-    }
-    return accounts.write(order, balances->after(order), fence) != ledger::Outcome::stale;
   }
 
   template <class Held>
