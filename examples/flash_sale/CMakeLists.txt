@@ -3,6 +3,7 @@ add_executable(flash_sale sale.cpp)
 foreach(target flash_sale flash_sale_buyer)
   redlock_strict(${target})
   target_link_libraries(${target} PRIVATE redlock_support redlock::redlock)
+  target_compile_definitions(${target} PRIVATE REDIS_KIT="${CMAKE_CURRENT_SOURCE_DIR}/../../kit/redis.lua")
 endforeach()
 
 add_dependencies(flash_sale flash_sale_buyer)

@@ -1,12 +1,15 @@
-// Buys one item after another until the shop is sold out. Run several at once: the lock keeps them from overselling.
+// Buys one item after another until the shop is sold out. Run several at once: the lock makes them take turns, and the
+// fence kit refuses the write of one that has paused past its lease.
 
 #include <chrono>
+#include <csignal>
 #include <iostream>
 #include <optional>
 #include <redlock/redlock.hpp>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "shop.hpp"
@@ -14,15 +17,19 @@
 namespace {
 
 using namespace std::chrono_literals;
+using flash_sale::Order;
 using flash_sale::Shop;
 
-constexpr const char* usage = R"(Usage: flash_sale_buyer [--no-lock] [--stock ITEMS] HOST:PORT
+constexpr const char* usage = R"(Usage: flash_sale_buyer [--no-lock | --no-fence] [--pause] [--stock ITEMS] HOST:PORT
 
 Buys from the shop in the Redis server at HOST:PORT, under a lock on the nodes in $REDLOCK_NODES.
---stock starts a new sale first. --no-lock shows what goes wrong without the lock.)";
+--stock starts a new sale first. --no-lock and --no-fence show what goes wrong without each.
+--pause stops the process between its first read and its write, until it gets SIGCONT.)";
 
 struct Arguments {
   bool lock = true;
+  bool fenced = true;
+  bool pause = false;
   std::optional<int> stock;
   std::string host;
   int port = 0;
@@ -34,11 +41,15 @@ Arguments parse(const std::vector<std::string>& words) {
     const std::size_t colon = word->rfind(':');
     if (*word == "--no-lock") {
       arguments.lock = false;
+    } else if (*word == "--no-fence") {
+      arguments.fenced = false;
+    } else if (*word == "--pause") {
+      arguments.pause = true;
     } else if (*word == "--stock" && word + 1 != words.end()) {
       arguments.stock = flash_sale::parse_stock(*++word);
     } else if (colon != std::string::npos) {
       arguments.host = word->substr(0, colon);
-      arguments.port = flash_sale::parse_number("the port", word->substr(colon + 1), 65'535);
+      arguments.port = example::parse_number("the port", word->substr(colon + 1), 1, 65'535);
     } else {
       throw std::invalid_argument(usage);
     }
@@ -49,44 +60,45 @@ Arguments parse(const std::vector<std::string>& words) {
   return arguments;
 }
 
-void take_payment() { std::this_thread::sleep_for(500us); }
-
-int buy_without_lock(Shop& shop) {
+struct Buyer {
+  Shop shop;
+  bool pause = false;
   int bought = 0;
-  for (long long stock = shop.stock(); stock > 0; stock = shop.stock()) {
-    take_payment();
-    shop.set_stock(stock - 1);
-    shop.add_order(0us);
-    ++bought;
-  }
-  return bought;
-}
 
-int buy_with_lock(Shop& shop) {
+  /// False once the shop is sold out. It never looks at the lease, since a pause could come right after any check.
+  bool buy(const Order& order) try {
+    const long long stock = shop.stock(order);
+    if (stock <= 0) {
+      return false;
+    }
+    std::this_thread::sleep_for(500us);  // This stands for the work of a checkout.
+    if (std::exchange(pause, false)) {
+      std::raise(SIGSTOP);
+    }
+    shop.sell(order, stock - 1);
+    ++bought;
+    return true;
+  } catch (const example::StaleFence& refusal) {
+    std::cout << "refused: " << refusal.what() << '\n' << std::flush;
+    return true;
+  }
+};
+
+void buy_with_lock(Buyer& buyer, bool fenced) {
   const auto client = redlock::Options::from_env().and_then(redlock::Client::open);
   if (!client) {
     throw std::runtime_error(client.error().message());
   }
-  int bought = 0;
   while (true) {
     const auto asked = std::chrono::steady_clock::now();
     // Long enough to sit out the default restart guard on nodes that have just started.
-    const auto lease = client->acquire("flash_sale:lock", {.wait = 90s});
+    const auto lease = client->acquire(flash_sale::lock_name, {.wait = 90s, .fenced = fenced});
     if (!lease) {
       throw std::runtime_error(lease.error().message());
     }
-    const auto wait = std::chrono::steady_clock::now() - asked;
-
-    const long long stock = shop.stock();
-    if (stock <= 0) {
-      return bought;
-    }
-    take_payment();
-    // A pause between this check and the write could still outlast the lease. examples/ledger closes that gap.
-    if (lease->valid()) {
-      shop.set_stock(stock - 1);
-      shop.add_order(std::chrono::duration_cast<std::chrono::microseconds>(wait));
-      ++bought;
+    const auto wait = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - asked);
+    if (!buyer.buy({.id = lease->token(), .fence = lease->fence(), .wait = wait})) {
+      return;
     }
   }
 }
@@ -95,12 +107,17 @@ int buy_with_lock(Shop& shop) {
 
 int main(int argc, char** argv) try {
   const Arguments arguments = parse({argv + 1, argv + argc});
-  Shop shop(arguments.host, arguments.port);
+  Buyer buyer{.shop{arguments.host, arguments.port}, .pause = arguments.pause};
   if (arguments.stock) {
-    shop.restock(*arguments.stock);
+    buyer.shop.restock(*arguments.stock);
   }
-  const int bought = arguments.lock ? buy_with_lock(shop) : buy_without_lock(shop);
-  std::cout << "Sold out. This buyer got " << bought << " of the " << shop.orders() << " items sold.\n";
+  if (arguments.lock) {
+    buy_with_lock(buyer, arguments.fenced);
+  } else {
+    while (buyer.buy({})) {
+    }
+  }
+  std::cout << "Sold out. This buyer got " << buyer.bought << " of the " << buyer.shop.orders() << " items sold.\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,4 +1,7 @@
-// Runs the sale twice on servers of its own: with no lock, and with the lock while its nodes fail.
+// Runs the sale three times on servers of its own: with no lock, with the lock while a holder pauses, and with the lock
+// and the fence kit while a holder pauses and nodes fail.
+
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <chrono>
@@ -6,10 +9,10 @@
 #include <deque>
 #include <iomanip>
 #include <iostream>
-#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "shop.hpp"
@@ -22,7 +25,7 @@ using Clock = std::chrono::steady_clock;
 using redlock::support::Nodes;
 using redlock::support::Process;
 
-constexpr int buyer_count = 6;
+constexpr std::size_t buyer_count = 6;
 constexpr int default_stock = 3000;
 constexpr std::chrono::seconds max_ttl = 2s;
 
@@ -39,16 +42,50 @@ void wait_until(Condition condition) {
   }
 }
 
+bool has_stopped(const Process& process) {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(process.pid()), &info, WSTOPPED | WNOHANG | WNOWAIT);
+  return info.si_pid != 0;
+}
+
 // One shop, and the processes that buy from it.
 class Sale {
  public:
-  Sale(int stock, std::vector<std::string> buyer_command, const std::vector<std::string>& environment) : stock_(stock) {
+  Sale(int stock, std::vector<std::string> flags, std::vector<std::string> environment)
+      : stock_(stock), flags_(std::move(flags)), environment_(std::move(environment)) {
     shop_.restock(stock);
-    buyer_command.push_back(server_.address());
-    for (int i = 0; i < buyer_count; ++i) {
-      buyers_.emplace_back(buyer_command,
-                           Process::Setup{.environment = environment, .output_file = server_.dir().path() + "/buyers"});
+  }
+
+  void open() {
+    while (buyers_.size() < buyer_count) {
+      add_buyer({});
     }
+  }
+
+  /// The first buyer sends itself SIGSTOP after its read, since a signal from here could come at any step.
+  void open_with_a_paused_holder() {
+    Process& holder = add_buyer({"--pause"});
+    wait_until([&] { return has_stopped(holder) || !holder.running(); });
+    std::cout << "  at 0 sold: the holder is paused between its read and its write\n";
+    open();
+    wait_until([&] { return shop_.orders() > 0 || !buyers_.back().running(); });
+    start_ = Clock::now();
+    std::cout << "  at " << shop_.orders() << " sold: its lease has run out, others are buying, and it wakes\n";
+    holder.thaw();
+  }
+
+  /// Waits until the shop has refused a buyer, and shows why.
+  void show_refusal() {
+    const auto refusal = [&] {
+      const std::string output = server_.dir().read("buyers");
+      const std::size_t start = output.find("refused: ");
+      return start == std::string::npos ? "" : output.substr(start, output.find(". ", start) - start);
+    };
+    wait_until([&] { return !refusal().empty() || over(); });
+    if (refusal().empty()) {
+      throw std::runtime_error("the late write was not refused:\n" + server_.dir().read("buyers"));
+    }
+    std::cout << "  its late write is " << refusal() << '\n';
   }
 
   /// Waits until this much of the stock is sold, and announces what happens then.
@@ -74,15 +111,24 @@ class Sale {
     const auto waits = shop_.waits();
     const auto grants = static_cast<double>(waits.size());
     const Milliseconds p99 = waits.at(waits.size() * 99 / 100);
-    const Milliseconds mean = std::accumulate(waits.begin(), waits.end(), Milliseconds{}) / grants;
+    const Milliseconds median = waits.at(waits.size() / 2);
     std::cout << std::fixed << std::setprecision(0) << "  " << grants / duration_.count() << " grants per second"
-              << std::setprecision(1) << ", wait mean " << mean.count() << " ms, p99 " << p99.count() << " ms\n";
+              << std::setprecision(1) << ", wait median " << median.count() << " ms, p99 " << p99.count() << " ms\n";
   }
 
  private:
+  Process& add_buyer(std::vector<std::string> command) {
+    command.insert(command.begin(), {BUYER_PROGRAM, server_.address()});
+    command.insert(command.end(), flags_.begin(), flags_.end());
+    return buyers_.emplace_back(
+        command, Process::Setup{.environment = environment_, .output_file = server_.dir().path() + "/buyers"});
+  }
+
   bool over() { return std::ranges::none_of(buyers_, &Process::running); }
 
   long long stock_;
+  std::vector<std::string> flags_;
+  std::vector<std::string> environment_;
   redlock::support::RedisServer server_;
   flash_sale::Shop shop_{"127.0.0.1", server_.port()};
   std::deque<Process> buyers_;
@@ -92,7 +138,9 @@ class Sale {
 
 void sell_without_lock(int stock) {
   std::cout << buyer_count << " processes buy " << stock << " items with no lock:\n";
-  Sale(stock, {BUYER_PROGRAM, "--no-lock"}, {}).finish();
+  Sale sale(stock, {"--no-lock"}, {});
+  sale.open();
+  sale.finish();
 }
 
 void wait_out_restart_guard(const Nodes& nodes) {
@@ -106,19 +154,32 @@ void wait_out_restart_guard(const Nodes& nodes) {
   });
 }
 
-long long sell_with_lock(int stock, Nodes& nodes) {
-  std::cout << "\nThe same with the lock, on " << nodes.size() << " Redis nodes:\n";
+std::string guard_time() { return std::to_string(max_ttl.count()) + "s"; }
+
+std::vector<std::string> settings_for(const Nodes& nodes) {
+  return {"REDLOCK_NODES=" + nodes.address_list(), "REDLOCK_MAX_TTL=" + guard_time(), "REDLOCK_RESTART_GUARD=1",
+          "REDLOCK_PASSWORD_FILE="};
+}
+
+void sell_without_fence(int stock, const Nodes& nodes) {
+  std::cout << "\nThe same with the lock, on " << nodes.size() << " Redis nodes, and no fence:\n";
   wait_out_restart_guard(nodes);
-  const std::string guard = std::to_string(max_ttl.count()) + "s";
-  Sale sale(stock, {BUYER_PROGRAM},
-            {"REDLOCK_NODES=" + nodes.address_list(), "REDLOCK_MAX_TTL=" + guard, "REDLOCK_RESTART_GUARD=1",
-             "REDLOCK_PASSWORD_FILE="});
+  Sale sale(stock, {"--no-fence"}, settings_for(nodes));
+  sale.open_with_a_paused_holder();
+  sale.finish();
+}
+
+long long sell_with_fence(int stock, Nodes& nodes) {
+  std::cout << "\nThe same with the lock and the fence kit:\n";
+  Sale sale(stock, {}, settings_for(nodes));
+  sale.open_with_a_paused_holder();
+  sale.show_refusal();
 
   sale.at_percent(15, "node 1 is killed");
   nodes[0].kill();
   sale.at_percent(30, "node 2 is frozen");
   nodes[1].freeze();
-  sale.at_percent(45, "node 1 restarts empty, and has no vote for " + guard);
+  sale.at_percent(45, "node 1 restarts empty, and has no vote for " + guard_time());
   nodes[0].start();
 
   const long long sold = sale.finish();
@@ -137,8 +198,9 @@ int main(int argc, char** argv) try {
 
   Nodes nodes(5);
   sell_without_lock(stock);
-  if (sell_with_lock(stock, nodes) != stock) {
-    throw std::runtime_error("the sale under the lock did not match the stock");
+  sell_without_fence(stock, nodes);
+  if (sell_with_fence(stock, nodes) != stock) {
+    throw std::runtime_error("the sale with the fence kit did not match the stock");
   }
 } catch (const std::exception& error) {
   if (ending_signal != 0) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "../../examples/flash_sale/shop.hpp"
 #include "support/eventually.hpp"
 #include "support/nodes.hpp"
 
@@ -23,17 +24,39 @@ std::vector<pid_t> children_of(pid_t parent) {
   return {std::istream_iterator<pid_t>(list), std::istream_iterator<pid_t>()};
 }
 
-TEST(FlashSale, OversellsWithoutTheLockAndSellsExactlyTheStockWithIt) {
+TEST(FlashSale, OversellsWithoutTheLockOrTheFenceAndSellsExactlyTheStockWithBoth) {
   const auto [status, output] = run({SALE_PROGRAM, "300"});
   ASSERT_EQ(status, 0) << output;
 
-  const std::size_t second_sale = output.find("with the lock");
-  ASSERT_NE(second_sale, std::string::npos) << output;
-  EXPECT_TRUE(says(output.substr(0, second_sale), "of 300, oversold "));
-  EXPECT_FALSE(says(output.substr(0, second_sale), "oversold 0"));
-  for (const char* words : {"killed", "frozen", "restarts empty", "sold 300 of 300, oversold 0", "per second", "p99"}) {
-    EXPECT_TRUE(says(output.substr(second_sale), words));
+  const std::size_t second = output.find("no fence");
+  const std::size_t third = output.find("the fence kit");
+  ASSERT_TRUE(second < third && third != std::string::npos) << output;
+  const std::string without_fence = output.substr(second, third - second);
+  for (const std::string& control : {output.substr(0, second), without_fence}) {
+    EXPECT_TRUE(says(control, "of 300, oversold "));
+    EXPECT_FALSE(says(control, "oversold 0"));
   }
+  EXPECT_TRUE(says(without_fence, "is paused"));
+  for (const char* words : {"is paused", "late write is refused: RL001 stale fence", "killed", "frozen",
+                            "restarts empty", "sold 300 of 300, oversold 0", "per second", "p99"}) {
+    EXPECT_TRUE(says(output.substr(third), words));
+  }
+}
+
+TEST(FlashSale, ALaterReadShutsOutAnEarlierHolderAndAnOrderSellsOnce) {
+  const RedisServer server;
+  flash_sale::Shop shop("127.0.0.1", server.port());
+  shop.restock(10);
+  const flash_sale::Order earlier{.id = "a", .fence = 1};
+  const flash_sale::Order later{.id = "b", .fence = 2};
+
+  EXPECT_EQ(shop.stock(earlier), 10);
+  EXPECT_EQ(shop.stock(later), 10);
+  EXPECT_THROW(shop.sell(earlier, 9), example::StaleFence);
+  shop.sell(later, 9);
+  shop.sell(later, 8);
+  EXPECT_EQ(shop.stock(later), 9);
+  EXPECT_EQ(shop.orders(), 1);
 }
 
 TEST(FlashSale, CtrlCLeavesNoProcessAndNoFile) {
@@ -41,7 +64,7 @@ TEST(FlashSale, CtrlCLeavesNoProcessAndNoFile) {
   const TempDir scratch;
   Process sale({SALE_PROGRAM, "1000"},
                {.environment = {"TMPDIR=" + scratch.path()}, .output_file = logs.path() + "/output"});
-  ASSERT_TRUE(eventually([&] { return says(logs.read("output"), "frozen"); }, std::chrono::minutes(2)));
+  ASSERT_TRUE(eventually([&] { return says(logs.read("output"), "is paused"); }, std::chrono::minutes(2)));
   const std::vector<pid_t> children = children_of(sale.pid());
   ASSERT_GE(children.size(), 5U);
 
