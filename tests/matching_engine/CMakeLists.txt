@@ -1,0 +1,3 @@
+redlock_test_suite(matching_engine)
+add_dependencies(matching_engine_tests matching_engine)
+target_compile_definitions(matching_engine_tests PRIVATE ENGINE_PROGRAM="$<TARGET_FILE:matching_engine>")
