@@ -2,7 +2,7 @@
 find_package(fmt REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-add_executable(chaos_worker worker/history.cpp worker/main.cpp worker/teller.cpp)
+add_executable(chaos_worker worker/history.cpp worker/main.cpp worker/shards.cpp worker/teller.cpp)
 redlock_strict(chaos_worker)
 target_link_libraries(chaos_worker PRIVATE fmt::fmt ledger_accounts redlock::redlock)
 

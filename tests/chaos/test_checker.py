@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 from harness.checker import MIN_GRANTS, Books, check, complaints
-from harness.history import History, Lease, Span
+from harness.common import PARTITIONS
+from harness.history import History, Lease, Sharing, Span
 
 NO_BOOKS = Books({}, {})
 numbers = itertools.count(1)
@@ -20,8 +21,8 @@ def lease(granted, released=math.inf, names=("a",), kind="exclusive", **fields):
     return Lease(f"lease{number}", kind=kind, names=names, granted=granted, released=released, **fields)
 
 
-def judge(*leases, faults=(), books=NO_BOOKS):
-    return check(History(list(leases), list(faults)), books, 0, 100)
+def judge(*leases, faults=(), books=NO_BOOKS, sharings=()):
+    return check(History(list(leases), list(faults), sharings=list(sharings)), books, 0, 100)
 
 
 class Overlaps(unittest.TestCase):
@@ -107,11 +108,53 @@ class Updates(unittest.TestCase):
             self.assertEqual(judge(books=Books({"a": balance, "b": 30}, orders)).conserves_money, balance == 20)
 
     def test_the_ledger_must_agree_with_what_it_told_the_worker(self):
-        for outcome, is_stored in itertools.product(("written", "stale", "disconnected", ""), (True, False)):
-            order = lease(1, 2, outcome=outcome)
-            found = judge(order, books=Books({}, {order.id: ("a", "b", 1)} if is_stored else {}))
+        for outcome, is_stored in itertools.product(("written", "stale", "disconnected"), (True, False)):
+            stored = {"later": ("a", "b", 1), **({"1": ("a", "b", 1)} if is_stored else {})}
+            found = judge(lease(1, 2, orders={"1": outcome, "later": "written"}), books=Books({}, stored))
             self.assertEqual(bool(found.lost_updates), (outcome, is_stored) in (("written", False), ("stale", True)))
             self.assertEqual(found.stale_writes, outcome == "stale")
+
+
+class Partitions(unittest.TestCase):
+    def partition(self, index, granted, released=math.inf, **fields):
+        return lease(granted, released, (PARTITIONS[index],), "partition", **fields)
+
+    def shared(self, owners):
+        """A letter for each partition names its owner from time 1."""
+        return [self.partition(index, 1, worker=owner) for index, owner in enumerate(owners)]
+
+    def problems(self, *leases):
+        found = judge(*leases, sharings=[Sharing(("a", "b", "c"), 4, 6)])
+        self.assertLessEqual(set(found.uneven_shares), set(complaints(found, [], expect_overlap=False)))
+        return "\n".join(found.uneven_shares)
+
+    def test_one_partition_has_one_owner_and_rising_fences(self):
+        first = self.partition(0, 1, 3, fence=5)
+        self.assertTrue(judge(first, self.partition(0, 2, 4, fence=6)).overlaps)
+        self.assertTrue(judge(first, self.partition(0, 3, 4, fence=5)).inversions)
+        found = judge(first, self.partition(1, 2, 4, fence=1), self.partition(0, 3, 4, fence=6))
+        self.assertFalse(found.overlaps + found.inversions + found.untold)
+
+    def test_a_successor_must_wait_for_the_drain(self):
+        draining = self.partition(0, 1, 5, until=2)
+        self.assertTrue(judge(draining, self.partition(0, 4)).untold)
+        self.assertFalse(judge(draining, self.partition(0, 5)).untold)
+
+    def test_shares_may_differ_by_one_and_no_more(self):
+        self.assertEqual(self.problems(*self.shared("aaaabbbccc")), "")
+        self.assertIn("differ by more than one", self.problems(*self.shared("aaaabbbbcc")))
+        self.assertIn("'c': 0", self.problems(*self.shared("aaaaabbbbb")))
+
+    def test_every_partition_needs_an_owner_among_the_workers(self):
+        self.assertEqual(self.problems(*self.shared("aaabbbccc")), "none of a, b, c kept shards/9")
+        self.assertEqual(self.problems(*self.shared("aaabbbcccd")), "none of a, b, c kept shards/9")
+
+    def test_an_owner_must_last_throughout(self):
+        nine = self.shared("aaabbbccc")
+        self.assertEqual(self.problems(*nine, self.partition(9, 4, 6.1, worker="a")), "")
+        for ending in ({"released": 5}, {"lost": 5}, {"until": 5}):
+            first, second = self.partition(9, 1, worker="a", **ending), self.partition(9, 5, worker="b")
+            self.assertIn("kept shards/9", self.problems(*nine, first, second))
 
 
 class Verdicts(unittest.TestCase):
@@ -127,7 +170,7 @@ class Verdicts(unittest.TestCase):
         self.assert_complaint("two holders", *self.clean, lease(1.2, 1.3))
         self.assert_complaint("not told", *self.clean, lease(1.6, until=1.7))
         self.assert_complaint("did not rise", *self.clean, lease(50, 51, fence=1))
-        self.assert_complaint("not in the ledger", *self.clean, lease(50, 51, outcome="written"))
+        self.assert_complaint("not in the ledger", *self.clean, lease(50, 51, orders={"1": "written"}))
 
     def test_a_wrong_total_fails_unless_it_is_expected(self):
         for balance, is_expected in itertools.product((0, 1), (False, True)):
@@ -141,7 +184,8 @@ class Verdicts(unittest.TestCase):
     def test_a_control_needs_two_holders_and_a_sound_ledger(self):
         self.assertEqual(complaints(judge(*self.clean, lease(1.2, 1.3)), [], expect_overlap=True), [])
         self.assert_complaint("none were seen", *self.clean, expect_overlap=True)
-        self.assert_complaint("not in the ledger", *self.clean, lease(1.2, 1.3, outcome="written"), expect_overlap=True)
+        unstored = lease(1.2, 1.3, orders={"1": "written"})
+        self.assert_complaint("not in the ledger", *self.clean, unstored, expect_overlap=True)
 
     def test_the_outage_and_the_percentile(self):
         self.assertEqual(judge(lease(10, 11), lease(80, 81)).longest_outage, 70)
@@ -156,7 +200,7 @@ class Reading(unittest.TestCase):
             {"at": 2e6, "event": "lost", "lease": "x"},
             {"at": 1e6, "event": "granted", "lease": "x", **grant},
             {"at": 1e6, "event": "renewed", "lease": "x", "until": 4e6},
-            {"at": 5e6, "event": "stale", "lease": "x"},
+            {"at": 5e6, "event": "stale", "lease": "x", "order": "1"},
             {"at": 6e6, "event": "released", "lease": "x"},
         ]
         history = History()
@@ -164,4 +208,5 @@ class Reading(unittest.TestCase):
             for letter in "".join(json.dumps(record) + "\n" for record in records):
                 file.write(letter.encode())
                 history.read("worker1", Path(file.name))
-        self.assertEqual(history.leases, [Lease("x", "worker1", "exclusive", ("a",), 1, 7, 0, 1, 4, 2, 6, "stale")])
+        expected = Lease("x", "worker1", "exclusive", ("a",), 1, 7, 0, 1, 4, 2, 6, {"1": "stale"})
+        self.assertEqual(history.leases, [expected])

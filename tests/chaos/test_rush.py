@@ -7,7 +7,7 @@ from harness.rush import KINDS, fewest_writes, summary
 
 
 def call(worker, kind, asked, waited=0.0, outcome="written"):
-    return Lease("id", worker, kind, asked=asked, granted=asked + waited, outcome=outcome)
+    return Lease("id", worker, kind, asked=asked, granted=asked + waited, orders={"id": outcome})
 
 
 class Rush(unittest.TestCase):

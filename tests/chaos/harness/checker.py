@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .history import TRANSFER_KINDS, History, Lease, Span
+from .common import PARTITIONS
+from .history import TRANSFER_KINDS, History, Lease, Sharing, Span
 
 MIN_GRANTS = 20
 
@@ -45,6 +46,7 @@ class Findings:
     overlaps: list[Pair]
     untold: list[Pair]  # The first was running, and still relied on its lease, when the second was granted.
     inversions: list[Pair]
+    uneven_shares: list[str]
     lost_updates: list[str]
     conserves_money: bool
     stale_writes: int
@@ -63,9 +65,10 @@ def check(history: History, books: Books, start: float, end: float) -> Findings:
         overlaps=_conflicts(valid, lambda lease: lease.end),
         untold=_conflicts(valid, lambda lease: _relied_on_until(lease, history.faults)),
         inversions=_inversions(valid),
+        uneven_shares=[problem for sharing in history.sharings for problem in uneven_shares(valid, sharing)],
         lost_updates=list(_lost_updates(leases, books)),
         conserves_money=books.conserves_money,
-        stale_writes=sum(lease.outcome == "stale" for lease in leases),
+        stale_writes=sum(outcome == "stale" for lease in leases for outcome in lease.orders.values()),
         longest_outage=max(later - earlier for earlier, later in pairwise(moments)),
         p99=p99_wait(lease for lease in leases if lease.kind in TRANSFER_KINDS),
     )
@@ -76,6 +79,25 @@ def p99_wait(leases: Iterable[Lease]) -> float:
     return waits[math.ceil(len(waits) * 0.99) - 1] if waits else 0.0
 
 
+def uneven_shares(leases: Iterable[Lease], sharing: Sharing) -> list[str]:
+    """A partition that changed hands in that time, or that another worker had, counts as having no owner."""
+    owners = {
+        lease.names[0]: lease.worker
+        for lease in leases
+        if lease.kind == "partition"
+        and lease.worker in sharing.workers
+        and lease.granted <= sharing.start
+        and lease.end > sharing.end
+    }
+    shares = {worker: list(owners.values()).count(worker) for worker in sharing.workers}
+    found = []
+    if unowned := [name for name in PARTITIONS if name not in owners]:
+        found.append(f"none of {', '.join(sharing.workers)} kept {', '.join(unowned)}")
+    if max(shares.values()) - min(shares.values()) > 1:
+        found.append(f"the shares differ by more than one: {shares}")
+    return found
+
+
 def complaints(
     findings: Findings, kinds: Sequence[str], expect_overlap: bool, expect_wrong_total: bool = False
 ) -> list[str]:
@@ -83,6 +105,7 @@ def complaints(
     found = [f"no {kind} lease was granted" for kind in kinds if not findings.grants[kind]]
     if findings.grants.total() < MIN_GRANTS:
         found.append(f"only {findings.grants.total()} grants, and {MIN_GRANTS} are needed")
+    found += findings.uneven_shares
     if expect_overlap and not findings.overlaps:
         found.append("two holders were expected, and none were seen")
     if not expect_overlap:
@@ -150,10 +173,11 @@ def _inversions(leases: Sequence[Lease]) -> list[Pair]:
 
 def _lost_updates(leases: Sequence[Lease], books: Books) -> Iterator[str]:
     for lease in leases:
-        if lease.outcome == "written" and lease.id not in books.transfers:
-            yield f"order {lease.id} was confirmed, and is not in the ledger"
-        if lease.outcome == "stale" and lease.id in books.transfers:
-            yield f"order {lease.id} was refused, and is in the ledger"
+        for order, outcome in lease.orders.items():
+            if outcome == "written" and order not in books.transfers:
+                yield f"order {order} was confirmed, and is not in the ledger"
+            if outcome == "stale" and order in books.transfers:
+                yield f"order {order} was refused, and is in the ledger"
     due: Counter[str | None] = Counter()
     for payer, payee, amount in books.transfers.values():
         due[payer] -= amount

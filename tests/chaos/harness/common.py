@@ -24,6 +24,7 @@ SERVICES = (*NODES, *WORKERS, *STANDBY_OF.values(), "sentinel", "links", "ledger
 GUEST = "guest"  # The user's own service. It has links of its own, like a worker.
 CLIENTS = (*WORKERS, GUEST)
 VAULT = "vault"  # The lock that workers take only when told to, as in worker/main.cpp.
+PARTITIONS = tuple(f"shards/{index}" for index in range(10))  # As in worker/shards.cpp.
 
 PATIENCE = 90.0  # Seconds. It only ends a run that has already failed.
 

@@ -15,7 +15,7 @@ TRANSFER_KINDS = ("exclusive", "multiple")
 
 @dataclass
 class Lease:
-    id: str  # Also the order id of its transfer.
+    id: str
     worker: str
     kind: str = ""
     names: tuple[str, ...] = ()
@@ -26,7 +26,13 @@ class Lease:
     until: float = -math.inf  # The furthest validity that its holder saw.
     lost: float = math.inf
     released: float = math.inf
-    outcome: str = ""  # The ledger's answer: "written", "stale", or "disconnected" if it gave none.
+    # The ledger's answer to each order: "written", "stale", or "disconnected". Only a partition has several.
+    orders: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> str:
+        """Of its latest order, if it has had one."""
+        return next(reversed(self.orders.values()), "")
 
     @property
     def given_up(self) -> float:
@@ -61,12 +67,22 @@ class Span:
 
 
 @dataclass
+class Sharing:
+    """A time throughout which these workers must have had all the partitions, in even shares."""
+
+    workers: tuple[str, ...]
+    start: float
+    end: float
+
+
+@dataclass
 class History:
     leases: list[Lease] = field(default_factory=list)
     faults: list[Span] = field(default_factory=list)  # Those of the harness, and the stalls that workers noticed.
     views: dict[tuple[str, str], list[Span]] = field(default_factory=lambda: defaultdict(list))  # By worker and node.
     refusals: list[Refusal] = field(default_factory=list)
     calm: list[tuple[float, float]] = field(default_factory=list)  # From when until when a rush had no fault.
+    sharings: list[Sharing] = field(default_factory=list)
     started: dict[str, float] = field(default_factory=dict)  # When the latest process of each worker began.
     wall_leads: dict[str, float] = field(default_factory=dict)  # Each worker's wall clock, less this clock.
     parked: dict[str, Lease] = field(default_factory=dict)  # The latest of each worker.
@@ -132,6 +148,6 @@ class History:
             case "parked":
                 self.parked[lease.worker] = lease
             case "written" | "stale" | "disconnected":
-                lease.outcome = record["event"]
+                lease.orders[record["order"]] = record["event"]
             case unknown:
                 raise ValueError(f"unknown event in the history of {lease.worker}: {unknown}")

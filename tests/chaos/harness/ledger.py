@@ -5,7 +5,7 @@ import os
 
 from .backend import Backend
 from .checker import Books
-from .common import POSTGRES_SCRIPT, ROOT, VAULT, output_of, succeeds, wait_for
+from .common import PARTITIONS, POSTGRES_SCRIPT, ROOT, VAULT, output_of, succeeds, wait_for
 
 CUSTOMERS = 3  # As in worker/main.cpp.
 
@@ -32,7 +32,7 @@ class Ledger:
 
     def reset(self) -> None:
         """The kit starts afresh too, since the last scenario may have left fences from a clock that was ahead."""
-        owners = [VAULT, *(f"customer{number + 1}" for number in range(CUSTOMERS))]
+        owners = [VAULT, *PARTITIONS, *(f"customer{number + 1}" for number in range(CUSTOMERS))]
         rows = ", ".join(f"('{owner}/{kind}', 0)" for owner in owners for kind in ("current", "savings"))
         self._psql(
             "--command=DROP SCHEMA public CASCADE; CREATE SCHEMA public",

@@ -7,7 +7,7 @@ that fails is what keeps a fault that did nothing from passing.
 
 from collections.abc import Callable, Sequence
 
-from . import lost_keys, rush
+from . import lost_keys, rush, sharing
 from .burst import run_burst
 from .common import CLIENTS, GUEST, NODES, WORKERS, expect, name_of, now
 from .contest import Contest
@@ -220,6 +220,33 @@ def hot_accounts(stage: Stage) -> None:
         stage.say(f"  {line}")
 
 
+def partitions(stage: Stage) -> None:
+    """Workers share ten partitions, and join, leave, pause and die while nodes fail. The shares come out even."""
+    leaver, victim, paused, cut_off = stage.random.sample(WORKERS, len(WORKERS))
+    dead, frozen, *others = stage.pick_nodes(5)
+    with stage.all_ordered("share", [victim, paused, cut_off]):
+        with stage.ordered(leaver, "share"):
+            sharing.wait_for_even_shares(stage, WORKERS)
+            since = now()
+            with stage.killed([dead]), stage.frozen([frozen]), stage.fault([victim], "down"):
+                stage.backend.kill(victim)
+                stage.wait_for_state([dead, frozen], SILENT, since, seen_by=[leaver, paused, cut_off])
+                sharing.wait_for_even_shares(stage, [leaver, paused, cut_off])
+            stage.start_workers([victim])
+            sharing.wait_for_even_shares(stage, WORKERS)
+            with (
+                sharing.paused_before_a_write(stage, paused),
+                stage.delayed([(cut_off, node) for node in others], None),
+            ):
+                sharing.wait_for_even_shares(stage, [leaver, victim])
+        sharing.wait_for_even_shares(stage, [victim, paused, cut_off])
+        with stage.ordered(leaver, "share"):
+            with stage.frozen(others):
+                stage.wait_for("every owner to give up", lambda: not any(sharing.held_by(stage, w) for w in WORKERS))
+            sharing.wait_for_even_shares(stage, WORKERS, lasting=stage.ttl)
+            sharing.wait_for_writes(stage, WORKERS)
+
+
 def restart_empty(stage: Stage, nodes: Sequence[str], guard: bool = True) -> None:
     since = now()
     for node in nodes:
@@ -269,4 +296,4 @@ SINGLE_FAULTS: list[Callable[[Stage], None]] = [
 ]
 # These stay out of `mixed`, since fences need not rise once nodes whose clocks have disagreed lose their data.
 CLOCK_FAULTS = [one_clock, all_clocks, shared_clock]
-SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, hot_accounts, burst]
+SCENARIOS = [*SINGLE_FAULTS, *CLOCK_FAULTS, mixed, hot_accounts, burst, partitions]

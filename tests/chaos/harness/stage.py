@@ -18,7 +18,7 @@ from .nodes import Nodes
 
 T = TypeVar("T")
 
-ORDERS = ("park", "ask", "hold", "sleep", "rush", "unfenced")  # worker/main.cpp explains them.
+ORDERS = ("park", "ask", "hold", "sleep", "rush", "share", "halt", "unfenced")  # worker/main.cpp explains them.
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,11 @@ LeaseRecord::LeaseRecord(const redlock::Lease& lease, const Request& request)
 LeaseRecord::LeaseRecord(const redlock::Term& term, const Request& request)
     : LeaseRecord(request, term.token(), term.fence(), term.ended(), [&term] { return term.valid() ? 1us : 0us; }) {}
 
+// A partition that drains is held and not valid. The checker still sees a successor that comes before its release.
+LeaseRecord::LeaseRecord(const redlock::Partition& partition, const Request& request)
+    : LeaseRecord(request, partition.token(), partition.fence(), partition.lost(),
+                  [&partition] { return partition.valid() ? 1us : 0us; }) {}
+
 // The clock is always read before `remaining`, so that a pause in between can only understate the validity.
 LeaseRecord::LeaseRecord(const Request& request, const std::string& token, std::int64_t fence,
                          const std::stop_token& lost, Remaining remaining)
@@ -50,6 +55,10 @@ LeaseRecord::LeaseRecord(const Request& request, const std::string& token, std::
 LeaseRecord::~LeaseRecord() { note("released"); }
 
 void LeaseRecord::note(std::string_view event) const { record(event, R"("lease":")" + id_ + '"'); }
+
+void LeaseRecord::note_outcome(std::string_view outcome, std::string_view order_id) const {
+  record(outcome, fmt::format(R"("lease":"{}","order":"{}")", id_, order_id));
+}
 
 void LeaseRecord::hold_while(const std::function<bool()>& condition) {
   while (condition()) {

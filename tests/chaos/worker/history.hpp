@@ -6,6 +6,7 @@
 #include <functional>
 #include <redlock/election.hpp>
 #include <redlock/lease.hpp>
+#include <redlock/partitions.hpp>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -20,7 +21,8 @@ std::chrono::microseconds now();
 void record(std::string_view event, std::string_view fields, std::chrono::microseconds at = now());
 
 struct Request {
-  std::string_view kind;  ///< "exclusive", "multiple", "shared", "permit", "leader", "hot-transfer" or "deposit".
+  /// "exclusive", "multiple", "shared", "permit", "leader", "partition", "hot-transfer" or "deposit".
+  std::string_view kind;
   std::vector<std::string> names;
   int permits = 1;
   std::chrono::microseconds asked = now();
@@ -31,6 +33,7 @@ class LeaseRecord {
  public:
   LeaseRecord(const redlock::Lease& lease, const Request& request);
   LeaseRecord(const redlock::Term& term, const Request& request);
+  LeaseRecord(const redlock::Partition& partition, const Request& request);
   LeaseRecord(const LeaseRecord&) = delete;
   LeaseRecord& operator=(const LeaseRecord&) = delete;
   ~LeaseRecord();
@@ -42,6 +45,7 @@ class LeaseRecord {
   std::int64_t fence() const { return fence_; }
 
   void note(std::string_view event) const;
+  void note_outcome(std::string_view outcome, std::string_view order_id) const;
 
   /// Waits while the condition is true, and meanwhile records how far renewals carry the lease.
   void hold_while(const std::function<bool()>& condition);

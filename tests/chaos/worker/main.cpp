@@ -9,6 +9,8 @@
 //   hold      The same, and it stops in that transfer.
 //   sleep     If it has just started, it does not open its client yet.
 //   rush      It also makes transfers and deposits without a rest, so that every account is hot.
+//   share     It also shares ten partitions with the other workers, and leaves them politely when the file goes.
+//   halt      It stops in a transfer under each of its partitions, between the read and the write.
 //   unfenced  It does not enter its fence, so nobody is shut out.
 
 #include <fmt/format.h>
@@ -22,6 +24,7 @@
 #include "checked.hpp"
 #include "history.hpp"
 #include "orders.hpp"
+#include "shards.hpp"
 #include "teller.hpp"
 
 namespace chaos {
@@ -214,6 +217,7 @@ std::chrono::seconds wall_lead() {
     start(&Workload::rush_transfers);
     start(&Workload::rush_deposits);
     start(&Workload::rush_deposits);
+    std::thread(share_partitions, client, options.max_ttl).detach();
   }
   watch(client);
 }

@@ -10,12 +10,12 @@ namespace chaos {
 void Teller::pay(const ledger::Transfer& transfer, LeaseRecord& held, const char* stop_order) {
   try {
     read_and_write(transfer, held, stop_order);
-    held.note("written");
+    held.note_outcome("written", transfer.order_id);
   } catch (const ledger::StaleFence&) {
-    held.note("stale");
+    held.note_outcome("stale", transfer.order_id);
     database_ = {};
   } catch (const ledger::Disconnected&) {
-    held.note("disconnected");
+    held.note_outcome("disconnected", transfer.order_id);
     database_ = {};
   }
 }
