@@ -26,8 +26,8 @@ target_sources(redlock_objects PRIVATE ${sources})
 foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten contended raise)
   redlock_embed_script(redlock_objects ${script})
 endforeach()
-redlock_unity_by_folder(redlock_objects
-  base+protocol+group+records calls+waiting+leases+locks+engine admin+partitions address+redis net+runtime api+recipes+c)
+redlock_unity_by_folder(redlock_objects base+protocol+group+records calls+waiting+leases+locks+engine
+  admin+partitions address+redis net+runtime api+recipes+c)
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
 redlock_library(redlock redlock)

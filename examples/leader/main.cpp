@@ -1,11 +1,11 @@
 // Start several of these, until SIGINT or SIGTERM. One leads at a time, and publishes the address that it serves on.
 // The others send each new leader an order. Set REDLOCK_NODES first.
 
-#include <csignal>
 #include <iostream>
 #include <redlock/redlock.hpp>
 #include <thread>
 
+#include "../common/shutdown.hpp"
 #include "desk.hpp"
 
 using namespace std::chrono_literals;
@@ -61,22 +61,10 @@ redlock::Result<void> stand_for_election(const redlock::Client& client, const st
 }  // namespace
 
 int main() try {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-
-  std::stop_source shutdown;
-  std::thread([signals, shutdown]() mutable {
-    int number = 0;
-    sigwait(&signals, &number);
-    shutdown.request_stop();
-  }).detach();
-
+  const std::stop_token shutdown = example::stop_on_signal();
   const auto result =
       redlock::Options::from_env().and_then(redlock::Client::open).and_then([&](const redlock::Client& client) {
-        return stand_for_election(client, shutdown.get_token());
+        return stand_for_election(client, shutdown);
       });
   if (!result) {
     std::cerr << result.error().message() << '\n';

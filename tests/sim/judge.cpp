@@ -46,7 +46,7 @@ std::vector<std::string> subjects_of(const Call& lease) {
 
 // A worker's lease on its count is given to no caller. It lasts while partitions drain, also past a close.
 bool holds_for_itself(Client& client, const std::string& token) {
-  if (client.has_closed()) {
+  if (!client.takes_calls()) {
     return std::ranges::any_of(client.calls(),
                                [](const Call& call) { return call.is_partition && call.lost && !call.released; });
   }
