@@ -44,8 +44,10 @@ std::optional<Error> CountCheck::advance(const Request& request) {
       lease_.acquire(parts_, parent_, request);
     }
   } else if (!has_read_ && !search_ && is_due) {
-    search_ = Subcall<admin::HolderSearch>::start(parent_, dispatcher,
-                                                  command::ReadHolders{request.names.front(), Scope::all_readers});
+    // A `classic` client ends no record, so it could wait for one for ever.
+    const Scope scope = dispatcher.nodes.config().expiry == Expiry::classic ? Scope::readers : Scope::all_readers;
+    search_ =
+        Subcall<admin::HolderSearch>::start(parent_, dispatcher, command::ReadHolders{request.names.front(), scope});
   } else if (search_ && !search_->is_running()) {
     const std::shared_ptr<admin::HolderSearch> search = std::move(search_);
     if (!search->error) {

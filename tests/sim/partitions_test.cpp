@@ -201,6 +201,14 @@ TEST_F(Sharing, AWorkerThatNeverStaysDoesNotWaitForADeadWorkersRecord) {
   EXPECT_TRUE(hasty.run.failed_with(Errc::busy));
 }
 
+TEST_F(Sharing, AClassicWorkerIgnoresADeadWorkersRecord) {
+  start_balanced(1, 2);
+  workers[0].client.crash();
+  world.run_for(6s);
+  workers.emplace_back(world, join({.expiry = Expiry::classic}), partition_of(2, 5s));
+  EXPECT_LE(balance(), 100ms);
+}
+
 TEST_F(Sharing, TheWaitLimitsOnlyTheFirstJoining) {
   core::Request request = partition_of(2, 5s);
   request.wait = 1s;
