@@ -121,7 +121,7 @@ void measure_partitions(std::size_t nodes) {
       "| Partitions | Workers | All start | One more joins | One leaves | One is killed | An outage ends | A node's "
       "CPU at rest |\n");
   fmt::print("|--:|--:|--:|--:|--:|--:|--:|--:|\n");
-  for (const auto& [count, size] : {std::pair{64, 3}, {1000, 50}, {1000, 199}}) {
+  for (const auto& [count, size] : {std::pair{64, 3}, {1000, 50}, {1000, 100}}) {
     measure_sharing(nodes, count, size);
   }
 }
