@@ -66,8 +66,10 @@ void PartitionWorker::advance() {
 }
 
 std::optional<Error> PartitionWorker::join() {
-  std::optional<Error> failure = count_check_.advance(readers_request(keys::partition_count));
-  return count_check_.has_passed() ? membership_.advance(readers_request(keys::partition_workers)) : failure;
+  if (std::optional<Error> failure = count_check_.advance(readers_request(keys::partition_count))) {
+    return failure;
+  }
+  return count_check_.has_passed() ? membership_.advance(readers_request(keys::partition_workers)) : std::nullopt;
 }
 
 // Why the other workers leave no place for this one, if that is so. Unlike a failure, it always ends the run.

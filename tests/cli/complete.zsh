@@ -18,7 +18,7 @@ if [[ $1 == bash ]]; then
 else
   cat >.zshrc <<'END'
 fpath=($COMPLETIONS $fpath)
-autoload -U compinit && compinit -u -D
+autoload -U compinit && compinit -u -C -d $DIR/.zcompdump  # The dump spares later calls a scan of every function.
 unsetopt auto_list
 compadd() {
   local -a offers
