@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "admin/next_change.hpp"
-#include "api/access.hpp"
+#include "api/call_loop.hpp"
 #include "api/validate.hpp"
 #include "runtime/runtime.hpp"
 
@@ -13,79 +13,38 @@ namespace {
 
 using admin::Scope;
 
-/// Passes on each change of one name until it is stopped. An async loop is owned by its pending call, and keeps the
-/// client open.
-class WatchLoop : public std::enable_shared_from_this<WatchLoop> {
+/// Passes on each change of one name until it is stopped.
+class WatchLoop final : public detail::CallLoop<admin::NextChange> {
  public:
   WatchLoop(const Client& client, admin::WatchState state, std::stop_token stop, Callback<LockReport> on_change)
-      : client_(client),
+      : CallLoop(client),
         state_(std::make_shared<admin::WatchState>(std::move(state))),
         stop_(std::move(stop)),
         on_change_(std::move(on_change)) {}
 
-  Result<void> run() {
-    for (;;) {
-      Result<LockReport> change = runtime().wait_for(next_change(), detail::Runtime::Limit::none);
-      if (ends_watch(change)) {
-        return outcome_of(change.error());
-      }
-      pass_on(std::move(change));
-    }
-  }
-
-  void start(Callback<Result<void>> on_done) {
-    on_done_ = std::move(on_done);
-    wait();
-  }
-
  private:
-  detail::Runtime& runtime() const { return detail::Access::runtime_of(client_); }
-
-  std::shared_ptr<admin::NextChange> next_change() const {
-    core::Engine& engine = runtime().engine();
+  std::shared_ptr<admin::NextChange> next_call() override {
+    core::Engine& engine = runtime_->engine();
     auto call = std::make_shared<admin::NextChange>(engine.dispatcher(), engine.entropy(), state_);
     call->stop = stop_;
     const auto check = state_->scope == Scope::permits ? detail::check_partitions : detail::check_watch;
     return detail::fail_unless(check(state_->name, state_->permits), std::move(call));
   }
 
-  // Other errors, such as `overloaded`, do not end the watch: the reading is made again.
-  static bool ends_watch(const Result<LockReport>& change) {
-    return !change && (change.error().code() == Errc::cancelled || change.error().code() == Errc::closed ||
-                       change.error().code() == Errc::invalid_argument);
+  // Other errors, such as `overloaded`, do not end the watch.
+  bool is_ended_by(const Error& error) const override {
+    return error.code() == Errc::cancelled || error.code() == Errc::closed || error.code() == Errc::invalid_argument;
   }
 
-  static Result<void> outcome_of(const Error& error) {
-    return error.code() == Errc::cancelled ? Result<void>() : tl::unexpected(error);
-  }
-
-  void pass_on(Result<LockReport> change) {
-    if (change && on_change_ && !stop_.stop_requested()) {
-      on_change_(std::move(*change));
+  void pass_on(LockReport change) override {
+    if (on_change_ && !stop_.stop_requested()) {
+      on_change_(std::move(change));
     }
   }
 
-  void wait() {
-    runtime().submit(
-        next_change(), [self = shared_from_this()](Result<LockReport> change) { self->on_result(std::move(change)); },
-        detail::Runtime::Limit::none);
-  }
-
-  void on_result(Result<LockReport> change) {
-    if (!ends_watch(change)) {
-      // The watch goes on even if the callback throws.
-      const std::shared_ptr<WatchLoop> go_on(this, [](WatchLoop* self) { self->wait(); });
-      pass_on(std::move(change));
-    } else if (on_done_) {
-      on_done_(outcome_of(change.error()));
-    }
-  }
-
-  Client client_;
   std::shared_ptr<admin::WatchState> state_;
   std::stop_token stop_;
   Callback<LockReport> on_change_;
-  Callback<Result<void>> on_done_;
 };
 
 Callback<LockReport> telling_the_leader(Callback<std::optional<Leader>> on_change) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/access.hpp"
+#include "api/call_loop.hpp"
 #include "api/lease_call.hpp"
 #include "api/validate.hpp"
 #include "partitions/worker.hpp"
@@ -14,13 +15,12 @@
 namespace redlock {
 namespace {
 
-/// Starts a worker, and asks it for one partition after another until it ends. An async loop is owned by its pending
-/// call, and keeps the client open.
-class GainLoop : public std::enable_shared_from_this<GainLoop> {
+/// Starts a worker, and asks it for one partition after another until it ends.
+class GainLoop final : public detail::CallLoop<detail::LeaseCall<core::NextGain>> {
  public:
   GainLoop(const Client& client, const std::string& name, int count, const LockOptions& options,
            Callback<Partition> on_gain)
-      : runtime_(detail::Access::share_of(client)), stop_(options.stop), on_gain_(std::move(on_gain)) {
+      : CallLoop(client), stop_(options.stop), on_gain_(std::move(on_gain)) {
     core::Request request{.kind = core::Kind::permit, .names = core::Names(name), .permits = count, .count = 1};
     const Result<void> checked = detail::complete_partition_request(request, options, runtime_->config());
     worker_ = std::make_shared<core::PartitionWorker>(runtime_->engine().lock_parts(), std::move(request));
@@ -28,74 +28,34 @@ class GainLoop : public std::enable_shared_from_this<GainLoop> {
     runtime_->submit(detail::fail_unless(checked, worker_), {}, detail::Runtime::Limit::none);
   }
 
-  GainLoop(const GainLoop&) = delete;
-  GainLoop& operator=(const GainLoop&) = delete;
-
   // The worker still runs if `on_gain` has thrown out of `run`, or if an executor has dropped the pending call.
-  ~GainLoop() {  // NOLINT(bugprone-exception-escape): it fails only if memory has run out.
+  ~GainLoop() override {  // NOLINT(bugprone-exception-escape): it fails only if memory has run out.
     runtime_->post(runtime_->call_of([worker = worker_] { worker->cancel(); }));
   }
 
-  Result<void> run() {
-    for (;;) {
-      Result<Lease> gain = runtime_->wait_for(next_gain(), detail::Runtime::Limit::none);
-      if (ends_run(gain)) {
-        return outcome_of(gain.error());
-      }
-      pass_on(std::move(gain));
-    }
-  }
-
-  void start(Callback<Result<void>> on_done) {
-    on_done_ = std::move(on_done);
-    wait();
-  }
-
  private:
-  std::shared_ptr<detail::LeaseCall<core::NextGain>> next_gain() {
+  std::shared_ptr<detail::LeaseCall<core::NextGain>> next_call() override {
     end_ = std::stop_source();
     return std::make_shared<detail::LeaseCall<core::NextGain>>(runtime_, worker_, end_);
   }
 
   // A lease that has run out on its way here is `unavailable`, and the worker claims another.
-  static bool ends_run(const Result<Lease>& gain) { return !gain && gain.error().code() != Errc::unavailable; }
+  bool is_ended_by(const Error& error) const override { return error.code() != Errc::unavailable; }
 
   // A cancelled call has seen the worker end, so this thread may then read the worker's error.
-  Result<void> outcome_of(const Error& error) const {
-    const Error& cause = error.code() == Errc::cancelled ? worker_->error.value() : error;
-    return cause.code() == Errc::cancelled ? Result<void>() : tl::unexpected(cause);
+  Result<void> outcome_of(const Error& error) const override {
+    return CallLoop::outcome_of(error.code() == Errc::cancelled ? worker_->error.value() : error);
   }
 
-  void pass_on(Result<Lease> gain) {
-    if (!gain) {
-      return;
-    }
-    Partition partition = detail::Access::make_partition(std::move(*gain), stop_, std::move(end_));
+  void pass_on(Lease gain) override {
+    Partition partition = detail::Access::make_partition(std::move(gain), stop_, std::move(end_));
     if (partition.valid() && on_gain_) {
       on_gain_(std::move(partition));
     }
   }
 
-  void wait() {
-    runtime_->submit(
-        next_gain(), [self = shared_from_this()](Result<Lease> gain) { self->on_result(std::move(gain)); },
-        detail::Runtime::Limit::none);
-  }
-
-  void on_result(Result<Lease> gain) {
-    if (!ends_run(gain)) {
-      // The run goes on even if the callback throws.
-      const std::shared_ptr<GainLoop> go_on(this, [](GainLoop* self) { self->wait(); });
-      pass_on(std::move(gain));
-    } else if (on_done_) {
-      on_done_(outcome_of(gain.error()));
-    }
-  }
-
-  std::shared_ptr<detail::Runtime> runtime_;
   std::stop_token stop_;
   Callback<Partition> on_gain_;
-  Callback<Result<void>> on_done_;
   std::shared_ptr<core::PartitionWorker> worker_;
   std::stop_source end_{std::nostopstate};  ///< That of the partition which the pending call brings.
 };
