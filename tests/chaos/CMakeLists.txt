@@ -1,14 +1,21 @@
-# The clients that scripts/chaos runs, and the unit tests of its harness.
-find_package(fmt REQUIRED)
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+# The tests of redlock-chaos. `run` has the slow ones.
+if(NOT TARGET redlock_chaos)
+  return()
+endif()
 
-add_executable(chaos_worker worker/history.cpp worker/main.cpp worker/shards.cpp worker/teller.cpp)
-redlock_strict(chaos_worker)
-target_link_libraries(chaos_worker PRIVATE fmt::fmt ledger_accounts redlock::redlock)
+add_executable(chaos_stock stock/stock.cpp)
+redlock_strict(chaos_stock)
+target_compile_options(chaos_stock PRIVATE -O0)
+target_include_directories(chaos_stock PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(chaos_stock PRIVATE redlock_support redlock::redlock)
+target_compile_definitions(chaos_stock PRIVATE
+  REDIS_KIT="${PROJECT_SOURCE_DIR}/kit/redis.lua" STOCK_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/stock/stock.lua")
 
-add_executable(chaos_burst worker/burst.cpp)
-redlock_strict(chaos_burst)
-target_link_libraries(chaos_burst PRIVATE fmt::fmt redlock::redlock)
-
-add_test(NAME chaos_harness COMMAND Python3::Interpreter -B -m unittest WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(chaos_harness PROPERTIES LABELS chaos)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(module IN LISTS modules)
+  string(REGEX REPLACE "^test_|[.]py$" "" name ${module})
+  add_test(NAME chaos_${name} COMMAND ${REDLOCK_CHAOS_PYTHON} -B -m unittest ${module}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(chaos_${name} PROPERTIES LABELS chaos
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/chaos/home;REDLOCK_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness.burst import Outcome
+from redlock_chaos.ledger.burst import Outcome
 
 
 class Verdict(unittest.TestCase):

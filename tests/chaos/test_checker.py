@@ -7,9 +7,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness.checker import MIN_GRANTS, Books, check, complaints
-from harness.common import PARTITIONS
-from harness.history import History, Lease, Sharing, Span
+from redlock_chaos.leases import Lease, Span
+from redlock_chaos.ledger.checker import MIN_GRANTS, Books, check, complaints
+from redlock_chaos.ledger.history import History, Sharing
+from redlock_chaos.ledger.names import PARTITIONS
 
 NO_BOOKS = Books({}, {})
 numbers = itertools.count(1)

@@ -8,12 +8,13 @@ import unittest
 from pathlib import Path
 
 from harness import report
-from harness.checker import Books, check
-from harness.cli import parse_arguments
-from harness.common import Failure, wait_for
-from harness.guest import guest
-from harness.history import History, Lease
-from harness.runner import CATALOGUE, Result
+from redlock_chaos.common import Failure, wait_for
+from redlock_chaos.leases import Lease
+from redlock_chaos.ledger.checker import Books, check
+from redlock_chaos.ledger.cli import parse_arguments
+from redlock_chaos.ledger.guest import guest
+from redlock_chaos.ledger.history import History
+from redlock_chaos.ledger.runner import CATALOGUE, Result
 
 
 class Arguments(unittest.TestCase):

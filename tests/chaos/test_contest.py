@@ -2,9 +2,10 @@
 
 import unittest
 
-from harness.common import VAULT
-from harness.contest import MIN_REFUSALS, MIN_STAY_SECONDS, Contest, judge
-from harness.history import History, Lease, Refusal, Span
+from redlock_chaos.leases import Lease, Span
+from redlock_chaos.ledger.contest import MIN_REFUSALS, MIN_STAY_SECONDS, Contest, judge
+from redlock_chaos.ledger.history import History, Refusal
+from redlock_chaos.ledger.names import VAULT
 
 STRUCK = 2
 HELD = Lease("held", "worker1", "exclusive", (VAULT,), granted=1, until=9, lost=8)

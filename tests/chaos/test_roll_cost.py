@@ -2,8 +2,9 @@
 
 import unittest
 
-from harness.history import History, Lease, Refusal
-from harness.roll_cost import RollCost, cost_since
+from redlock_chaos.leases import Lease
+from redlock_chaos.ledger.history import History, Refusal
+from redlock_chaos.ledger.roll_cost import RollCost, cost_since
 
 
 class Cost(unittest.TestCase):

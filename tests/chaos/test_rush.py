@@ -2,8 +2,9 @@
 
 import unittest
 
-from harness.history import History, Lease, Refusal
-from harness.rush import KINDS, fewest_writes, summary
+from redlock_chaos.leases import Lease
+from redlock_chaos.ledger.history import History, Refusal
+from redlock_chaos.ledger.rush import KINDS, fewest_writes, summary
 
 
 def call(worker, kind, asked, waited=0.0, outcome="written"):

@@ -8,8 +8,8 @@ import unittest
 from collections import Counter
 
 from control_plane import ControlPlane
-from harness.common import Failure
 from manifests import BASE, EXAMPLES, JOB, NODE, NODE_NAMES, SERVICE, WATCHER, the
+from redlock_chaos.common import Failure
 
 
 def selector(labels):

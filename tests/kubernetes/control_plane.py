@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness.common import Failure, expect, output_of, wait_for
 from local import reserve_port, start
+from redlock_chaos.common import Failure, expect, output_of, wait_for
 
 # None of these looks at the health of a host, which nothing would report.
 CONTROLLERS = "deployment,disruption,endpointslice,job,replicaset,serviceaccount,statefulset"

@@ -2,9 +2,9 @@
 
 import re
 
-from harness.common import PATIENCE
 from manifests import JOB, SERVICE
 from processes import GroupTest
+from redlock_chaos.common import PATIENCE
 
 
 class ExamplesTest(GroupTest):

@@ -1,7 +1,11 @@
 """What kustomize makes of deploy/kubernetes."""
 
+from pathlib import Path
+
 import yaml
-from harness.common import ROOT, output_of
+from redlock_chaos.common import output_of
+
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def render(folder):

@@ -4,8 +4,8 @@ import re
 import signal
 import socket
 
-from harness.common import PATIENCE
 from processes import PASSWORD, SECRET, Node, ProcessTest
+from redlock_chaos.common import PATIENCE
 
 
 class NodeTest(ProcessTest):

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import local
-from harness.common import PATIENCE, expect, wait_for
 from manifests import all_of
+from redlock_chaos.common import PATIENCE, expect, wait_for
 
 
 class Pod:

@@ -6,10 +6,10 @@ import re
 import secrets
 import unittest
 
-from harness.common import expect
 from local import reserve_port
 from manifests import NODE, NODE_NAMES
 from pod import Pod
+from redlock_chaos.common import expect
 
 PASSWORD = f"{secrets.token_hex()} #/&$'\\"
 SECRET = {"password": PASSWORD + "\n"}

@@ -3,9 +3,9 @@
 import itertools
 import re
 
-from harness.common import PATIENCE
 from manifests import JOB, WATCHER
 from processes import GroupTest
+from redlock_chaos.common import PATIENCE
 
 MAX_TTL = 5  # Seconds.
 RECORDS = "locks:__redlock__:record:*"

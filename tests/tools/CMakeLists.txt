@@ -2,8 +2,4 @@ add_executable(with_nodes with_nodes.cpp)
 redlock_strict(with_nodes)
 target_link_libraries(with_nodes PRIVATE redlock_support redlock::redlock)
 
-add_executable(fault_proxy fault_proxy.cpp)
-redlock_strict(fault_proxy)
-target_link_libraries(fault_proxy PRIVATE redlock_support redlock::redlock)
-
 redlock_test_suite(tools)

@@ -1,0 +1,1 @@
+"""Runs workers on a fenced ledger while nodes and workers fail, and checks what the workers recorded."""

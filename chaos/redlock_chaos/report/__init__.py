@@ -1,0 +1,1 @@
+"""The results, for a terminal, a browser and CI."""

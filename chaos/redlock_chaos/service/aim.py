@@ -1,0 +1,90 @@
+"""Freezes a replica at a chosen point of its hold. Every fault of a holder starts with that.
+
+A service's bugs lie between two of its steps, such as a read and a write, and a hold can be as short as a millisecond.
+So a point is a *phase*: a share of the usual hold, from 0 to 1. The replicas' links take LINK_DELAY each way, which
+lets us see a grant on the nodes before its replica does.
+"""
+
+import time
+from collections.abc import Iterator
+
+from ..common import PATIENCE, expect, now
+from .attempt import Attempt
+from .stage import Stage
+
+LINK_DELAY = 0.002
+SETTLE_SECONDS = 0.03  # A release that has left a replica is on the nodes by then.
+GRANT_SECONDS = 1.0  # With no new grant for this long, a lease that is held will do.
+
+
+def phases(stage: Stage, count: int) -> Iterator[float]:
+    """One from each equal part of the hold, so that no step longer than a part or two can be missed."""
+    return iter([(part + stage.random.random()) / count for part in stage.random.sample(range(count), count)])
+
+
+def freeze_a_holder(stage: Stage, phase: float) -> Attempt:
+    """Tries until the nodes show that the frozen replica still has its lease."""
+    deadline = now() + PATIENCE
+    while True:
+        attempt = _next_lease(stage)
+        if freeze_at(stage, attempt, phase):
+            stage.strikes += 1
+            return attempt
+        phase *= 0.9
+        expect(now() < deadline, "no replica could be frozen before it released its lock, so no holder was tested")
+
+
+def freeze_at(stage: Stage, attempt: Attempt, phase: float) -> bool:
+    """False if it was too late, and the replica is then running."""
+    work = min((stage.holdings.usual_hold(attempt.key) or stage.ttl) - 2 * LINK_DELAY, stage.ttl)
+    due = attempt.granted + LINK_DELAY + phase * max(work, 0)
+    if due - now() > SETTLE_SECONDS and stage.poll(lambda: bool(attempt.releases), due - now() - SETTLE_SECONDS):
+        return False
+    time.sleep(max(due - now(), 0))
+    stage.pause(attempt.owner)
+    stage.wait(SETTLE_SECONDS)
+    if attempt.is_held(now()):
+        return True
+    stage.resume(attempt.owner)
+    return False
+
+
+def successor_of(stage: Stage, attempt: Attempt, limit: float) -> Attempt | None:
+    """The next grant of the key to another replica, as soon as there is one. A reader is no successor to a reader."""
+    grants = stage.holdings.grants
+    seen = len(grants)
+    while seen and grants[seen - 1].granted > attempt.granted:
+        seen -= 1
+
+    def probe() -> Attempt | None:
+        nonlocal seen
+        fresh, seen = grants[seen:], len(grants)
+        return next((other for other in fresh if _follows(other, attempt)), None)
+
+    return stage.poll(probe, limit)
+
+
+def _follows(other: Attempt, attempt: Attempt) -> bool:
+    return other.key == attempt.key and other.owner != attempt.owner and not (other.is_shared and attempt.is_shared)
+
+
+def _next_lease(stage: Stage) -> Attempt:
+    """A writer's lease on a name that has had several owners is the best, since only that can pass to a rival."""
+    holdings, since = stage.holdings, now()
+
+    def rank(attempt: Attempt) -> tuple[bool, bool]:
+        return not attempt.is_shared, attempt.key in holdings.contended
+
+    def best(granted_after: float) -> Attempt | None:
+        held = [each for each in holdings.held(now()) if each.granted > granted_after and _can_freeze(stage, each)]
+        return max(reversed(held), key=rank, default=None)
+
+    def fresh_and_good() -> Attempt | None:
+        attempt = best(since)
+        return attempt if attempt and all(rank(attempt)) else None
+
+    return stage.poll(fresh_and_good, GRANT_SECONDS) or stage.wait_for("a replica to hold a lock", lambda: best(0))
+
+
+def _can_freeze(stage: Stage, attempt: Attempt) -> bool:
+    return attempt.owner in stage.replicas and attempt.owner not in stage.paused

@@ -1,0 +1,121 @@
+"""The faults that strike a replica while it holds a lock. Each function is one round, with many strikes."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ..common import expect
+from ..rig.links import links_of
+from .aim import freeze_a_holder, freeze_at, phases, successor_of
+from .attempt import Attempt
+from .stage import Stage
+from .supervisor import GRACE_SECONDS
+
+PAUSES, KILLS, CUTS, STOPS = 10, 10, 5, 8  # In a round. There are as many pauses of each of the two kinds.
+RIVAL_SECONDS = 10  # How long after a lease's end a rival may take to ask for the lock.
+MAX_UNCONTESTED = 3
+
+
+def pause_holder(stage: Stage, count: int = PAUSES) -> None:
+    """A holder is frozen until another replica has had its lock. It wakes after that one's work, or in the middle."""
+    contested = uncontested = 0
+    for phase in phases(stage, count):
+        for wake in (_wake_during, _wake_after):
+            attempt = freeze_a_holder(stage, phase)
+            stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
+            if successor := _wait_for_successor(stage, attempt, RIVAL_SECONDS):
+                wake(stage, attempt, successor, phase)
+                contested += 1
+            else:
+                stage.resume(attempt.owner)
+                uncontested += 1
+            expect(
+                contested or uncontested < MAX_UNCONTESTED,
+                "no other replica took a frozen holder's lock, so nothing was tested: let the replicas share names",
+            )
+    expect(contested, "no other replica took a frozen holder's lock, so nothing was tested")
+
+
+def kill_holder(stage: Stage, count: int = KILLS) -> None:
+    """A holder is killed, and started again once another replica has its lock."""
+    for phase in phases(stage, count):
+        attempt = freeze_a_holder(stage, phase)
+        replica = stage.replicas[attempt.owner]
+        stage.end_pause(replica.name)
+        stage.note(f"{replica.name} is killed while it holds {attempt.name}")
+        with stage.fault([replica.name], "down"):
+            replica.kill()
+            _wait_for_successor(stage, attempt)
+            replica.start()
+
+
+def cut_holder(stage: Stage, count: int = CUTS) -> None:
+    """A holder is cut off from all nodes. It runs on, while another replica has its lock."""
+    for phase in phases(stage, count):
+        attempt = freeze_a_holder(stage, phase)
+        stage.note(f"{attempt.owner} is cut off while it holds {attempt.name}")
+        with stage.fault([attempt.owner], "cut"), stage.delayed(links_of([attempt.owner]), None):
+            stage.resume(attempt.owner)
+            _wait_for_successor(stage, attempt)
+            stage.linger(1)
+        # What the links have held back now reaches the nodes, and would look like new leases.
+        stage.linger(0.1)
+
+
+def stop_holder(stage: Stage, count: int = STOPS) -> None:
+    """A holder gets SIGTERM, as in a deployment, and is started again."""
+    for phase in phases(stage, count):
+        attempt = freeze_a_holder(stage, phase)
+        replica = stage.replicas[attempt.owner]
+        stage.end_pause(replica.name)
+        stage.note(f"{replica.name} is asked to stop while it holds {attempt.name}")
+        with stage.fault([replica.name], "stopping"):
+            if not replica.stop(stage.wait):
+                stage.note(f"{replica.name} has not stopped in {GRACE_SECONDS} s, and is killed")
+        if not replica.problems:
+            replica.start()
+        stage.wait_for_locking("after a replica was stopped")
+        stage.linger(0.5)
+
+
+@contextlib.contextmanager
+def under_a_frozen_holder(stage: Stage) -> Iterator[None]:
+    """For a fault of the nodes. The holder cannot renew or hear of it, so its lock must stay shut for its ttl."""
+    attempt = freeze_a_holder(stage, stage.random.random())
+    stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
+    yield
+    if successor := _wait_for_successor(stage, attempt, stage.holdings.max_ttl):
+        _wake_after(stage, attempt, successor, 0)
+    else:
+        stage.resume(attempt.owner)
+
+
+def _wait_for_successor(stage: Stage, attempt: Attempt, longer: float = 0) -> Attempt | None:
+    """A single try gets a dead holder's lock within two ttls."""
+    ttl = stage.holdings.max_ttl
+    successor = successor_of(stage, attempt, 2 * ttl + longer if len(stage.replicas) > 1 else ttl)
+    if successor:
+        stage.note(f"{successor.owner} is granted {attempt.name}", successor.granted)
+    return successor
+
+
+def _wake_after(stage: Stage, attempt: Attempt, successor: Attempt, _phase: float) -> None:
+    """A late write must then be refused. A successor that keeps its lock has worked after half a ttl."""
+    stage.poll(lambda: successor.releases, stage.ttl / 2)
+    stage.note(f"{attempt.owner} wakes after the work of {successor.owner}")
+    stage.resume(attempt.owner)
+    _let_it_act(stage, attempt)
+
+
+def _wake_during(stage: Stage, attempt: Attempt, successor: Attempt, phase: float) -> None:
+    """If both have read and neither has written, a fence that guards only the writes lets both of them in."""
+    if successor.owner not in stage.replicas or not freeze_at(stage, successor, phase):
+        _wake_after(stage, attempt, successor, phase)
+        return
+    stage.note(f"{attempt.owner} wakes while {successor.owner} is frozen at the same point of its work")
+    stage.resume(attempt.owner)
+    _let_it_act(stage, attempt)
+    stage.resume(successor.owner)
+
+
+def _let_it_act(stage: Stage, attempt: Attempt) -> None:
+    stage.wait(min(0.1 + 2 * (stage.holdings.usual_hold(attempt.key) or 0), stage.ttl / 4))
