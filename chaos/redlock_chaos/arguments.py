@@ -12,7 +12,7 @@ from .ledger import runner as ledger
 from .service import runner as service
 from .service.scenarios import DEFAULTS, NEED_RIVALS
 from .suite import Scenario
-from .text import shown
+from .text import printable, shown, without_passwords
 
 EXPIRIES = ("classic", "confirmed", "watched")
 DEFAULT_REPLICAS, MAX_REPLICAS = 3, 16
@@ -171,6 +171,7 @@ def replay_command(program: str, options: argparse.Namespace, scenario: Scenario
     words = [name if shutil.which(name) == program else program]
     for flag in REPLAYED:
         if value := getattr(options, flag):
-            words += [_flag(flag), shown(str(value).replace("\n", "; "))]
+            text = printable(without_passwords(str(value)), keep="\t\n")
+            words += [f"{_flag(flag)}={text}"] if text.startswith("-") else [_flag(flag), text]
     words += ["--ttl", f"{options.ttl:g}s", "--duration", f"{options.duration:g}s", "--seed", str(options.seed)]
     return shlex.join([*words, scenario.name])

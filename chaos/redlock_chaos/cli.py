@@ -118,8 +118,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if summary.error:
         console.say(summary.error)
     for name, command in summary.replays.items():
-        console.say_as_it_is(f"{name} failed. To replay its faults:")
-        console.say_as_it_is(f"  {command}")
+        console.write_line(f"{name} failed. To replay its faults:\n  {command}")
     try:
         write_files(options, summary)
     except OSError as error:

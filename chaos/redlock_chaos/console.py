@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from .common import now
-from .text import printable, shown
+from .text import shown
 
 ERASE_LINE = "\r\x1b[K"
 
@@ -19,10 +19,11 @@ class Console:
         self._mutex = threading.Lock()
 
     def say(self, line: str) -> None:
-        self.say_as_it_is(shown(line))
+        self.write_line(shown(line))
 
-    def say_as_it_is(self, line: str) -> None:
-        self._write(f"{printable(line)}\n")
+    def write_line(self, line: str) -> None:
+        """For text that is fit to show already."""
+        self._write(f"{line}\n")
 
     @contextlib.contextmanager
     def progress(self, name: str, status: Callable[[], str]) -> Iterator[None]:

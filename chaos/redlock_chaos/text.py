@@ -14,9 +14,9 @@ def without_passwords(text: str) -> str:
     return PASSWORD.sub(lambda match: f"{match[1] or match[2]}***", text)
 
 
-def printable(text: str) -> str:
+def printable(text: str, keep: str = "") -> str:
     """One line that no terminal obeys, and that XML can hold."""
-    return "".join(letter if letter.isprintable() else " " for letter in COLOUR.sub("", text))
+    return "".join(letter if letter.isprintable() or letter in keep else " " for letter in COLOUR.sub("", text))
 
 
 def shown(text: str) -> str:

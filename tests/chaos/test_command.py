@@ -1,20 +1,16 @@
-"""The command line, the report and the user's service, with no server."""
+"""The command line, with no server."""
 
 import contextlib
 import io
-import os
-import tempfile
+import shlex
 import unittest
-from pathlib import Path
 
-from harness import report
-from redlock_chaos.common import Failure, wait_for
-from redlock_chaos.leases import Lease
-from redlock_chaos.ledger.checker import Books, check
-from redlock_chaos.ledger.cli import parse_arguments
-from redlock_chaos.ledger.guest import guest
-from redlock_chaos.ledger.history import History
-from redlock_chaos.ledger.runner import CATALOGUE, Result
+from redlock_chaos.arguments import parse_arguments, replay_command
+from redlock_chaos.ledger.runner import CATALOGUE
+
+
+def names(*arguments):
+    return [scenario.name for scenario in parse_arguments(arguments).scenarios]
 
 
 class Arguments(unittest.TestCase):
@@ -22,9 +18,18 @@ class Arguments(unittest.TestCase):
         options = parse_arguments(["Kill_Holder,", "--duration", " 1.5M", "mixed, partition", "--backend=Process"])
         self.assertEqual([scenario.name for scenario in options.scenarios], ["kill-holder", "mixed", "partition"])
         self.assertEqual((options.duration, options.backend), (90, "process"))
+        options = parse_arguments(["--service", " cd shop\r\n./serve\r\n", "--replicas", " 2"])
+        self.assertEqual((options.service, options.replicas), ("cd shop\n./serve", 2))
 
-    def test_the_default_is_every_scenario(self):
+    def test_the_ledger_runs_every_scenario_by_default(self):
         self.assertEqual(parse_arguments([]).scenarios, CATALOGUE)
+
+    def test_a_service_has_its_own_defaults(self):
+        self.assertEqual(
+            names("--service=x"), ["pause-holder", "kill-holder", "kill-majority", "cut-holder", "stop-holder", "mixed"]
+        )
+        self.assertEqual(names("--service=x", "--replicas=1"), ["kill-holder", "kill-majority", "stop-holder", "mixed"])
+        self.assertIn("all-clocks", names("--service=x", "ALL"))
 
     def test_a_mistake_is_named_before_anything_starts(self):
         for arguments, words in (
@@ -34,56 +39,41 @@ class Arguments(unittest.TestCase):
             (["--expiry", "never"], "watched"),
             (["--redis-conf", "/no/such/file"], "cannot read"),
             (["--report", "/no/such/folder/report.html"], "a folder that exists"),
+            (["--junit", "/"], "a folder that exists"),
             (["--backend", "process", "--redis-image", "redis"], "needs --backend compose"),
+            (["--backend", "process", "--compose", __file__, "--service", "x"], "needs --backend compose"),
+            (["--compose", "/no/such/file", "--service", "x"], "needs a Compose file"),
+            (["--compose", __file__], "the name of a service"),
+            (["--check", "true"], "needs --service"),
+            (["--service", " "], "it is empty"),
+            (["--service", "x", "--check", ""], "it is empty"),
+            (["--service", "x", "--replicas", "0"], "from 1 to 16"),
+            (["--service", "x", "--replicas", "17"], "from 1 to 16"),
+            (["--service", "x", "--replicas", "1", "pause-holder"], "--replicas 2"),
+            (["--service", "x", "burst"], "leave out --service"),
+            (["stop-holder"], "give --service"),
         ):
-            with contextlib.redirect_stderr(io.StringIO()) as errors, self.assertRaises(SystemExit):
-                parse_arguments(arguments)
-            self.assertIn(words, errors.getvalue())
+            with self.subTest(arguments):
+                with contextlib.redirect_stderr(io.StringIO()) as errors, self.assertRaises(SystemExit):
+                    parse_arguments(arguments)
+                self.assertIn(words, errors.getvalue())
 
 
-class Report(unittest.TestCase):
-    def page(self, leases, problems=()):
-        history = History(leases)
-        result = Result(CATALOGUE[0], history, 0, 100, check(history, Books({}, {}), 0, 100), list(problems))
-        return report.as_html([result], "<b>setting")
+class Replay(unittest.TestCase):
+    def replay(self, *arguments):
+        options = parse_arguments(arguments)
+        return options, replay_command("./chaos", options, options.scenarios[-1])
 
-    def lease(self, name, at, length):
-        return Lease(
-            str(at), "worker1", "exclusive", (name,), asked=at, granted=at, until=at + 10, released=at + length
+    def test_it_gives_the_same_options_for_one_scenario(self):
+        service = "cd 'my shop' &&\n  ./serve # It's \"quoted\".\n\ttrue"
+        options, command = self.replay(
+            "--service", service, "--check=-x", "--ttl=1500ms", "--duration=1h", "flush,mixed"
         )
+        program, *arguments = shlex.split(command)
+        self.assertEqual(program, "./chaos")
+        self.assertEqual(vars(parse_arguments(arguments)), vars(options) | {"scenarios": options.scenarios[1:]})
 
-    def test_text_stays_text_and_an_overlap_is_drawn(self):
-        page = self.page([self.lease("<b>name", 1, 5), self.lease("<b>name", 2, 5)], ["<b>problem"])
-        self.assertNotIn("<b>", page)
-        self.assertEqual(page.count("&lt;b&gt;"), 3)
-        self.assertIn("<title>two holders</title>", page)
-
-    def test_a_long_run_makes_a_small_file(self):
-        self.assertLess(len(self.page([self.lease("a", at / 100, 0.001) for at in range(10_000)])), 10_000)
-
-
-class Service(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.log = Path(folder.name, "log")
-        self.log.touch()
-
-    def run_until(self, command, lines):
-        with guest(command, {"LOG": str(self.log)}):
-            wait_for("the service", lambda: self.log.read_text().count("\n") >= lines, lambda: None)
-
-    def test_it_is_repeated(self):
-        self.run_until('echo again >>"$LOG"', lines=3)
-        self.assertTrue(self.log.read_text().startswith("again\n" * 3))
-
-    def test_it_is_ended(self):
-        self.run_until('echo $$ >>"$LOG"; exec sleep 600', lines=1)
-        self.assertRaises(ProcessLookupError, os.kill, int(self.log.read_text()), 0)
-
-    def test_its_failure_fails_the_scenario(self):
-        # The line is written only once the failed shell has been noticed, and the rest of its group is being ended.
-        script = """(trap 'echo >>"$LOG"; exit' TERM; touch "$LOG.ready"; while :; do sleep 0.1; done) 2>/dev/null &
-            until [ -e "$LOG.ready" ]; do sleep 0.01; done; exit 3"""
-        with self.assertRaisesRegex(Failure, "status 3"):
-            self.run_until(script, lines=1)
+    def test_it_shows_no_password(self):
+        _, command = self.replay("--service", "PGPASSWORD=hush ./serve", "--check", "psql postgres://app:hush@db/shop")
+        self.assertNotIn("hush", command)
+        self.assertIn("postgres://app:***@db/shop", command)

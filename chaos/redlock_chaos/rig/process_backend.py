@@ -52,7 +52,7 @@ class ProcessBackend(Backend):
             self._processes[service] = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", "sh", "start"],
                 cwd=self.folder(service),
-                env={"PATH": os.environ["PATH"]},
+                env={name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ},
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
             )

@@ -6,7 +6,7 @@ A lease is a token that a quorum of the nodes keeps. Every doubt shortens it, so
 import math
 import re
 import statistics
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Container
 
 from ..common import NODES, expect
@@ -19,6 +19,7 @@ SIDE_KEY = re.compile(r".*?__redlock__:(record:|readers:|permit:|notes$|)(.*)", 
 
 COUNTED_SHARE = 0.9  # Of a ttl. By default a holder gives its lease up before the last tenth.
 MAX_GRANTS = 500_000
+LATEST_GRANTS = 1000
 REPORT_SECONDS = 10.0  # How far one node's reports may be behind another's.
 
 
@@ -34,7 +35,6 @@ class Holdings:
         self._attempts: dict[tuple[str, str], Attempt] = {}  # By key and token, while they may still change.
         self._live: dict[Attempt, None] = {}  # Those that were granted and may be held, oldest first.
         self._last_owners: dict[str, str] = {}  # By key.
-        self._holds: dict[str, deque[float]] = {}  # The last lengths of leases, by key, and under "" for any key.
         self.contended: set[str] = set()  # The keys that have had several owners.
         self.grants: list[Attempt] = []
 
@@ -69,8 +69,12 @@ class Holdings:
         return list(self._live)
 
     def usual_hold(self, key: str) -> float | None:
-        holds = self._holds.get(key) or self._holds.get("")
-        return statistics.median(holds) if holds else None
+        """Of the latest leases on that key, or else on any."""
+        latest = self.grants[-LATEST_GRANTS:]
+        for among in ([each for each in latest if each.key == key], latest):
+            if holds := [each.released - each.granted for each in among[-25:] if each.releases]:
+                return statistics.median(holds)
+        return None
 
     def trusted_from(self, node: str) -> float:
         """No client counts the node's vote before this, though the node may take its keys."""
@@ -119,7 +123,7 @@ class Holdings:
     def _token_in(self, node: str, key: str) -> str | None:
         """A renewal can set the key of a restarted node before that node is heard. It then has what the others have."""
         tokens = self._tokens.get(key)
-        return (tokens.get(node) or Counter(tokens.values()).most_common(1)[0][0]) if tokens else None
+        return tokens.setdefault(node, Counter(tokens.values()).most_common(1)[0][0]) if tokens else None
 
     def _keep(self, node: str, at: float, key: str, token: str, ttl: float, is_shared: bool = False) -> None:
         attempt = self._attempt(key, token, is_shared)
@@ -166,7 +170,4 @@ class Holdings:
         """What is deleted after its time was only cleaned up, and the lease may go on without that node."""
         attempt = self._attempts.get((key, token))
         if attempt and (vote := attempt.vote_at(node, at)) and not vote.is_forgotten:
-            if attempt.granted < at and not attempt.releases:
-                for each in (key, ""):
-                    self._holds.setdefault(each, deque(maxlen=15)).append(at - attempt.granted)
             attempt.releases.setdefault(node, at)
