@@ -1,6 +1,7 @@
 """The command line, and the one that replays a scenario."""
 
 import argparse
+import math
 import random
 import re
 import shlex
@@ -165,7 +166,7 @@ def describe_scenarios() -> str:
     return "\n".join(lines)
 
 
-def replay_command(program: str, options: argparse.Namespace, scenario: Scenario) -> str:
+def replay_command(program: str, options: argparse.Namespace, scenario: Scenario, took: float) -> str:
     """Each scenario draws its faults from the seed and its own name, so it needs none of those before it."""
     name = Path(program).name
     words = [name if shutil.which(name) == program else program]
@@ -173,5 +174,7 @@ def replay_command(program: str, options: argparse.Namespace, scenario: Scenario
         if value := getattr(options, flag):
             text = printable(without_passwords(str(value)), keep="\t\n")
             words += [f"{_flag(flag)}={text}"] if text.startswith("-") else [_flag(flag), text]
-    words += ["--ttl", f"{options.ttl:g}s", "--duration", f"{options.duration:g}s", "--seed", str(options.seed)]
+    # A replay that is a little slower must still reach the last round.
+    duration = math.ceil(max(options.duration, took)) if options.duration else 0
+    words += ["--ttl", f"{options.ttl:g}s", "--duration", f"{duration}s", "--seed", str(options.seed)]
     return shlex.join([*words, scenario.name])

@@ -31,7 +31,8 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def on_ending_signals(handler: "signal._HANDLER") -> None:
     for number in ENDING_SIGNALS:
-        signal.signal(number, handler)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, handler)
 
 
 def interrupt(*_: object) -> None:
@@ -83,7 +84,7 @@ def run_all(program: str, options: argparse.Namespace, console: Console, summary
             console.say(f"[{number}/{len(options.scenarios)}] {scenario.name}: {scenario.summary}")
             result = suite.run(scenario)
             if result.problems:
-                summary.replays[scenario.name] = replay_command(program, options, scenario)
+                summary.replays[scenario.name] = replay_command(program, options, scenario, result.end - result.start)
             summary.results.append(result)
             for line in (*result.problems, result.verdict):
                 console.say(f"  {line}")

@@ -35,7 +35,7 @@ class Console:
                 self._write(f"  {name}: {now() - start:.0f} s, {status()}"[: shutil.get_terminal_size().columns - 1])
             self._write("")
 
-        thread = threading.Thread(target=show)
+        thread = threading.Thread(target=show, daemon=True)
         thread.start()
         try:
             yield

@@ -62,7 +62,7 @@ class Arguments(unittest.TestCase):
 class Replay(unittest.TestCase):
     def replay(self, *arguments):
         options = parse_arguments(arguments)
-        return options, replay_command("./chaos", options, options.scenarios[-1])
+        return options, replay_command("./chaos", options, options.scenarios[-1], took=24.5)
 
     def test_it_gives_the_same_options_for_one_scenario(self):
         service = "cd 'my shop' &&\n  ./serve # It's \"quoted\".\n\ttrue"
@@ -72,6 +72,10 @@ class Replay(unittest.TestCase):
         program, *arguments = shlex.split(command)
         self.assertEqual(program, "./chaos")
         self.assertEqual(vars(parse_arguments(arguments)), vars(options) | {"scenarios": options.scenarios[1:]})
+
+    def test_it_lasts_as_long_as_the_run_did(self):
+        self.assertIn("--duration 25s", self.replay("mixed")[1])
+        self.assertIn("--duration 0s", self.replay("mixed", "--duration=0")[1])
 
     def test_it_shows_no_password(self):
         _, command = self.replay("--service", "PGPASSWORD=hush ./serve", "--check", "psql postgres://app:hush@db/shop")

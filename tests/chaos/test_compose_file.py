@@ -10,7 +10,7 @@ MODEL = {
     "name": "shop",
     "services": {
         "api": {
-            "build": {"context": "/src"},
+            "build": {"context": "/src", "tags": ["shop/api:1"]},
             "image": "shop/api",
             "container_name": "the-api",
             "restart": "always",
@@ -24,7 +24,7 @@ MODEL = {
         "load": {"image": "shop/api", "depends_on": {"api": {}}, "links": ["api:target"]},
     },
     "networks": {"back": {"external": True, "name": "production"}},
-    "volumes": {"data": {"external": True, "name": "precious"}},
+    "volumes": {"data": {"external": True, "name": "precious"}, "logs": {"driver_opts": {"device": "/precious"}}},
 }
 VARIABLES = {"replica1": {"REDLOCK_NODES": "one"}, GUEST: {"REDLOCK_NODES": "$guest"}}
 
@@ -54,6 +54,8 @@ class ComposeFile(unittest.TestCase):
         self.assertEqual((load["depends_on"], load["links"]), ({}, []))
         self.assertEqual(load["environment"], {"REDLOCK_NODES": "$$guest"})
 
-    def test_a_way_out_of_the_machine_is_refused(self):
+    def test_a_way_out_of_the_project_is_refused(self):
         with self.assertRaisesRegex(Failure, "db has the network_mode host"):
             isolate({"services": {"db": {"network_mode": "host"}}}, "run")
+        with self.assertRaisesRegex(Failure, "db uses container:production"):
+            isolate({"services": {"db": {"volumes_from": ["container:production"]}}}, "run")

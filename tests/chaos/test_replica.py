@@ -69,6 +69,12 @@ class Replicas(unittest.TestCase):
             self.replica.stop()
             self.assertEqual(self.problems(), ["it exited with status 1 when it was asked to stop"])
 
+    def test_the_error_of_a_child_that_the_service_never_waited_for_is_no_problem(self):
+        (child,) = self.start("false & echo $!; exec sleep 600", lines=1)
+        until("the child to end", lambda: state_of(child) in ("Z", None))
+        self.replica.stop()
+        self.assertEqual(self.problems(), [])
+
     def test_a_frozen_replica_can_be_stopped_politely(self):
         self.start(f"trap 'echo bye; exit 0' TERM; {IDLE}", lines=1)
         self.replica.freeze()

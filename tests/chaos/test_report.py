@@ -90,10 +90,14 @@ class Text(unittest.TestCase):
             ("PGPASSWORD='a b' psql", "PGPASSWORD=*** psql"),
             ('{"password": "a", "user": "b"}', '{"password": ***, "user": "b"}'),
             ("serve --password a --port 1", "serve --password *** --port 1"),
-            ("http://host:80/a --password-file f", "http://host:80/a --password-file f"),
+            ("postgres://me@corp:a@db", "postgres://me@corp:***@db"),
+            ("export DB_PASS=a;redis-cli -p 1 -a b ping", "export DB_PASS=***;redis-cli -p 1 -a *** ping"),
+            ("\x1b[36mpassword\x1b[0m=\x1b[35ma", "password=***"),
             ("\x1b[31mred\x1b[0m é", "red é"),
         ):
             self.assertEqual(shown(text), expected)
+        for text in ("http://host:80/a@b --password-file f", 'PGPASSWORD="$(cat f)" redis://:$A@host password=$B'):
+            self.assertEqual(shown(text), text)
 
     def test_a_terminal_gets_a_progress_line_which_is_erased(self):
         stream = Terminal()

@@ -18,15 +18,15 @@ BUILD = Path(os.environ["REDLOCK_BUILD"])
 WORKER = "while :; do redlock run -q --wait 1h {} -- sleep 0.2; done"
 SERVICE = WORKER.format("job")
 
-# The rounds are cut short, and a service that takes no lock is not waited for.
+# The rounds are cut short, and a test can shorten the waits for what will never come.
 QUICK = """
 import sys
 from redlock_chaos import cli
 from redlock_chaos.service import holder_faults, runner
-runner.FIRST_LOCK_SECONDS = float(sys.argv[1])
+runner.FIRST_LOCK_SECONDS, holder_faults.RIVAL_SECONDS = map(float, sys.argv[1:3])
 for fault in ("pause", "kill", "cut", "stop"):
     getattr(holder_faults, f"{fault}_holder").__defaults__ = (1,)
-sys.exit(cli.main("redlock-chaos", sys.argv[2:]))
+sys.exit(cli.main("redlock-chaos", sys.argv[3:]))
 """
 
 
@@ -35,8 +35,8 @@ class Service(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "tmp").mkdir()
 
-    def start(self, *arguments, first_lock=600, variables={}):  # noqa: B006
-        command = [sys.executable, "-B", "-c", QUICK, str(first_lock)]
+    def start(self, *arguments, first_lock=600, rival=600, variables={}):  # noqa: B006
+        command = [sys.executable, "-B", "-c", QUICK, str(first_lock), str(rival)]
         process = subprocess.Popen(
             [*command, "--ttl=1s", "--duration=0", "--junit=junit.xml", "--report=report.html", *arguments],
             cwd=self.folder,
@@ -97,9 +97,19 @@ class Service(unittest.TestCase):
         self.assertIn("replica1 exited with status 1 when it was asked to stop", output)
         self.assertIn("books are wrong</pre>", self.report())
 
+    def test_a_replica_that_gives_up_in_an_outage_fails_and_the_check_has_the_nodes_back(self):
+        service, check = "redlock run --nonblock --shared book -- sleep 0.1", "redlock run --wait 1h book -- true"
+        output = self.finish(self.start("--service", service, "--check", check, "--replicas=1", "kill-majority"), 1)
+        self.assertRegex(output, r"replica1 exited with status (69|76)")
+        self.assertNotIn("the check", output)
+
     def test_a_service_that_takes_no_lock_fails(self):
         output = self.finish(self.start("--service", "sleep 600", "--check", "true", first_lock=0), 1)
         self.assertEqual(output.count("never took a lock, so nothing was tested"), 1)
+
+    def test_replicas_that_never_want_the_same_lock_fail(self):
+        process = self.start("--service", WORKER.format("job$REDLOCK_REPLICA"), "pause-holder", rival=0)
+        self.assertIn("no other replica took a frozen holder's lock", self.finish(process, 1))
 
     def test_leases_overlap_only_if_the_guard_is_off(self):
         # The longer ttl leaves a busy machine the time to flush the nodes inside the lease.

@@ -9,7 +9,7 @@ from itertools import cycle
 from ..common import NODES
 from ..ledger.history import TRANSFER_KINDS
 from ..suite import Result
-from ..text import printable
+from ..text import shown
 
 CLIENT_COLOURS = ("#2f6fd0", "#18a07a", "#8a56c9", "#a8742a", "#0e8fa8", "#7a8f1f", "#c2619a", "#6b7686")
 COLOURS = {
@@ -21,7 +21,7 @@ COLOURS = {
     "cut": "#f08a4b",
     "guarded": "#f3cf4e",
     "stalled": "#c3c9d1",
-    "stopping": "#d9b8e8",
+    "stopping": "#e8b400",
     "frozen": "#7fcbea",
     "down": "#4a5361",
     "clock stepped": "#b03fc4",
@@ -55,7 +55,7 @@ class Canvas:
 
     def text(self, x: float, y: float, words: str, anchor: str = "end") -> None:
         """A long text loses its middle, and shows whole under the pointer."""
-        words, half = printable(words), MAX_LABEL // 2
+        words, half = shown(words), MAX_LABEL // 2
         body = escape(words)
         if len(words) > MAX_LABEL:
             body = f"<title>{body}</title>{escape(words[:half])}…{escape(words[1 - half :])}"

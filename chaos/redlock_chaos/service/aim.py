@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 
 from ..common import PATIENCE, expect, now
-from .attempt import Attempt
+from .attempt import Attempt, process_of
 from .stage import Stage
 
 LINK_DELAY = 0.002
@@ -43,7 +43,7 @@ def freeze_at(stage: Stage, attempt: Attempt, phase: float) -> bool:
     time.sleep(max(due - now(), 0))
     stage.pause(attempt.owner)
     stage.wait(SETTLE_SECONDS)
-    if attempt.is_held(now()):
+    if attempt.is_held(now()) and _has_process(stage, attempt):
         return True
     stage.resume(attempt.owner)
     return False
@@ -69,15 +69,17 @@ def _follows(other: Attempt, attempt: Attempt) -> bool:
 
 
 def _next_lease(stage: Stage) -> Attempt:
-    """A writer's lease on a name that has had several owners is the best, since only that can pass to a rival."""
+    """A writer's lease on a name that has had several owners is the best, since that one will pass to a rival."""
     holdings, since = stage.holdings, now()
 
-    def rank(attempt: Attempt) -> tuple[bool, bool]:
-        return not attempt.is_shared, attempt.key in holdings.contended
+    def rank(attempt: Attempt) -> tuple[bool, ...]:
+        return attempt.key not in stage.uncontested, not attempt.is_shared, attempt.key in holdings.contended
 
     def best(granted_after: float) -> Attempt | None:
-        held = [each for each in holdings.held(now()) if each.granted > granted_after and _can_freeze(stage, each)]
-        return max(reversed(held), key=rank, default=None)
+        """Of equals it gives the oldest, such as a leader's."""
+        held = [each for each in holdings.held(now()) if each.granted > granted_after]
+        ranked = sorted(held, key=rank, reverse=True)
+        return next((each for each in ranked if each.owner not in stage.paused and _has_process(stage, each)), None)
 
     def fresh_and_good() -> Attempt | None:
         attempt = best(since)
@@ -86,5 +88,6 @@ def _next_lease(stage: Stage) -> Attempt:
     return stage.poll(fresh_and_good, GRANT_SECONDS) or stage.wait_for("a replica to hold a lock", lambda: best(0))
 
 
-def _can_freeze(stage: Stage, attempt: Attempt) -> bool:
-    return attempt.owner in stage.replicas and attempt.owner not in stage.paused
+def _has_process(stage: Stage, attempt: Attempt) -> bool:
+    """A lease can outlive the process that took it, as a handle does."""
+    return attempt.owner in stage.replicas and stage.replicas[attempt.owner].has_made(*process_of(attempt.token))

@@ -11,6 +11,12 @@ QUORUM = len(NODES) // 2 + 1
 UNKNOWN = "other"  # The owner of a token that no replica made.
 
 
+def process_of(token: str) -> tuple[str, int]:
+    """The host and the process id of whoever made it."""
+    _, host, pid, _ = token.split(":")
+    return host, int(pid)
+
+
 @dataclass(slots=True)
 class Vote:
     """A time in which one node kept the key for the token."""

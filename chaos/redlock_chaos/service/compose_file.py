@@ -46,7 +46,7 @@ def isolate(model: Model, project: str) -> Model:
         name: {"name": f"{project}_{name}", "internal": True, **_only(network, "ipam", "enable_ipv6")}
         for name, network in {"default": None, **model.get("networks", {})}.items()
     }
-    model["volumes"] = {name: _only(each, "driver", "driver_opts") for name, each in model.get("volumes", {}).items()}
+    model["volumes"] = {name: {} for name in model.get("volumes", {})}  # A driver's options can name real data too.
     built = [(name, each) for name, each in model["services"].items() if "build" in each]
     tags = {each.get("image", name): f"{project}-{number}" for number, (name, each) in enumerate(built)}
     for name, service in model["services"].items():
@@ -55,6 +55,9 @@ def isolate(model: Model, project: str) -> Model:
             mode in ("", "none") or mode.startswith("service:"),
             f"the service {name} has the network_mode {mode}, which is not internal: give it a network instead",
         )
+        for shared in (*service.get("volumes_from", []), service.get("pid", ""), service.get("ipc", "")):
+            expect(not shared.startswith("container:"), f"the service {name} uses {shared}: name a service instead")
+        service.get("build", {}).pop("tags", None)
         if (image := service.get("image", name)) in tags:
             service["image"] = tags[image]
             service.pop("pull_policy", None)

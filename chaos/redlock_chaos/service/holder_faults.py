@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator
 
-from ..common import expect
 from ..rig.links import links_of
 from .aim import freeze_a_holder, freeze_at, phases, successor_of
 from .attempt import Attempt
@@ -12,27 +11,24 @@ from .supervisor import GRACE_SECONDS
 
 PAUSES, KILLS, CUTS, STOPS = 10, 10, 5, 8  # In a round. There are as many pauses of each of the two kinds.
 RIVAL_SECONDS = 10  # How long after a lease's end a rival may take to ask for the lock.
-MAX_UNCONTESTED = 3
+MAX_MISSES = 3  # So many pauses in a row with no rival end the round.
 
 
 def pause_holder(stage: Stage, count: int = PAUSES) -> None:
     """A holder is frozen until another replica has had its lock. It wakes after that one's work, or in the middle."""
-    contested = uncontested = 0
+    misses = 0
     for phase in phases(stage, count):
         for wake in (_wake_during, _wake_after):
-            attempt = freeze_a_holder(stage, phase)
-            stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
+            attempt = _freeze(stage, phase)
             if successor := _wait_for_successor(stage, attempt, RIVAL_SECONDS):
                 wake(stage, attempt, successor, phase)
-                contested += 1
+                misses = 0
             else:
                 stage.resume(attempt.owner)
-                uncontested += 1
-            expect(
-                contested or uncontested < MAX_UNCONTESTED,
-                "no other replica took a frozen holder's lock, so nothing was tested: let the replicas share names",
-            )
-    expect(contested, "no other replica took a frozen holder's lock, so nothing was tested")
+                stage.uncontested.add(attempt.key)
+                misses += 1
+            if misses == MAX_MISSES:
+                return
 
 
 def kill_holder(stage: Stage, count: int = KILLS) -> None:
@@ -80,8 +76,7 @@ def stop_holder(stage: Stage, count: int = STOPS) -> None:
 @contextlib.contextmanager
 def under_a_frozen_holder(stage: Stage) -> Iterator[None]:
     """For a fault of the nodes. The holder cannot renew or hear of it, so its lock must stay shut for its ttl."""
-    attempt = freeze_a_holder(stage, stage.random.random())
-    stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
+    attempt = _freeze(stage, stage.random.random())
     yield
     if successor := _wait_for_successor(stage, attempt, stage.holdings.max_ttl):
         _wake_after(stage, attempt, successor, 0)
@@ -89,11 +84,18 @@ def under_a_frozen_holder(stage: Stage) -> Iterator[None]:
         stage.resume(attempt.owner)
 
 
+def _freeze(stage: Stage, phase: float) -> Attempt:
+    attempt = freeze_a_holder(stage, phase)
+    stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
+    return attempt
+
+
 def _wait_for_successor(stage: Stage, attempt: Attempt, longer: float = 0) -> Attempt | None:
     """A single try gets a dead holder's lock within two ttls."""
     ttl = stage.holdings.max_ttl
     successor = successor_of(stage, attempt, 2 * ttl + longer if len(stage.replicas) > 1 else ttl)
     if successor:
+        stage.takeovers += 1
         stage.note(f"{successor.owner} is granted {attempt.name}", successor.granted)
     return successor
 

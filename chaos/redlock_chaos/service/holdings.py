@@ -11,10 +11,10 @@ from collections.abc import Callable, Container
 
 from ..common import NODES, expect
 from ..leases import Lease
-from .attempt import Attempt, Vote
+from .attempt import Attempt, Vote, process_of
 from .monitor import Write
 
-TOKEN = re.compile(r"[0-9a-f]{32}:([^:]*):(\d+):\d+")
+TOKEN = re.compile(r"[0-9a-f]{32}:[^:]*:\d+:\d+")
 SIDE_KEY = re.compile(r".*?__redlock__:(record:|readers:|permit:|notes$|)(.*)", re.DOTALL)
 
 COUNTED_SHARE = 0.9  # Of a ttl. By default a holder gives its lease up before the last tenth.
@@ -116,8 +116,7 @@ class Holdings:
 
     def _attempt(self, key: str, token: str, is_shared: bool = False) -> Attempt:
         if (key, token) not in self._attempts:
-            _, host, pid, _ = token.split(":")
-            self._attempts[key, token] = Attempt(key, token, self._owner_of(host, int(pid)), is_shared)
+            self._attempts[key, token] = Attempt(key, token, self._owner_of(*process_of(token)), is_shared)
         return self._attempts[key, token]
 
     def _token_in(self, node: str, key: str) -> str | None:

@@ -20,10 +20,19 @@ def descendants(pid: int) -> Iterator[int]:
 
 
 def ancestors(pid: int) -> Iterator[int]:
+    """A process that has ended has none."""
     with contextlib.suppress(OSError):
         while pid > 1:
-            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
-            yield pid
+            state, parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[:2]
+            if state == b"Z":
+                return
+            yield (pid := int(parent))
+
+
+def is_run_by_a_shell(pid: int) -> bool:
+    with contextlib.suppress(OSError, StopIteration):
+        return os.readlink(f"/proc/{next(ancestors(pid))}/exe").endswith(("sh", "busybox"))
+    return False
 
 
 def send(number: int, pids: Iterable[int]) -> None:

@@ -29,11 +29,16 @@ class Stage(NodeStage):
         self.paused: dict[str, Span] = {}
         self.events: list[Line] = []
         self.strikes = 0  # The faults that reached a holder.
+        self.takeovers = 0  # Those after which another replica was granted its lock.
+        self.uncontested: set[str] = set()  # The keys for which none came.
         self.holdings = Holdings(ttl, self._owner_of)
         self.watch = Watch(self.nodes, clocks, self.holdings)
 
     def note(self, text: str, at: float | None = None) -> None:
         self.events.append(Line(at or now(), text))
+
+    def tally(self) -> str:
+        return f"{len(self.holdings.grants):,} grants, {self.strikes} holders struck"
 
     def _owner_of(self, host: str, pid: int) -> str:
         return next((name for name, replica in self.replicas.items() if replica.has_made(host, pid)), UNKNOWN)

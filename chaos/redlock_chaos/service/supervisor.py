@@ -10,7 +10,7 @@ import os
 import signal
 import time
 
-from .process_tree import descendants, send
+from .process_tree import descendants, is_run_by_a_shell, send
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 GRACE_SECONDS = 10
@@ -31,7 +31,7 @@ class Supervisor:
         )
         self._status: int | None = None
         self._late_errors: list[int] = []
-        self._is_stopping = False
+        self._run_by_scripts: set[int] = set()
         self._terminated: set[int] = set()
         self._kill_at = float("inf")
 
@@ -52,8 +52,8 @@ class Supervisor:
 
     def _stop(self) -> None:
         """It also wakes a frozen command, which then meets the signal before it does anything else."""
-        self._is_stopping = True
         tree = list(descendants(os.getpid()))
+        self._run_by_scripts.update(filter(is_run_by_a_shell, tree))
         if self._status is None:
             os.killpg(self._shell, signal.SIGTERM)
             for pid in tree:
@@ -74,7 +74,7 @@ class Supervisor:
                 status = shell_status(os.waitstatus_to_exitcode(ended[1]))
                 if ended[0] == self._shell:
                     self._status = status
-                elif self._is_stopping and status not in OUR_DOING:
+                elif ended[0] in self._run_by_scripts and status not in OUR_DOING:
                     # A script dies of SIGTERM at once, and the program that it was waiting for has the real status.
                     self._late_errors.append(status)
         except ChildProcessError:
