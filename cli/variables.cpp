@@ -25,6 +25,8 @@ constexpr auto setting_variables = std::to_array<std::string_view>(
 constexpr std::array other_variables{
     // `redlock run` sets these for its command, which may call it again.
     "REDLOCK_NAME", "REDLOCK_FENCE", "REDLOCK_PERMITS",
+    // redlock-chaos sets this for each copy of a service.
+    "REDLOCK_REPLICA",
     // Kubernetes sets these in every pod, for each Service whose name starts with "redlock".
     "*_SERVICE_HOST", "*_SERVICE_PORT_*", "*_PORT", "*_PORT_[0-9]*_*",
     // Builds, tests and benchmarks use these.

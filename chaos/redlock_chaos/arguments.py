@@ -123,6 +123,8 @@ def _check_options(options: argparse.Namespace) -> None:
         raise ValueError(f"--replicas must be from 1 to {MAX_REPLICAS}")
     if options.compose and not options.compose.is_file():
         raise ValueError(f"--compose needs a Compose file, and {options.compose} is none")
+    if options.compose and re.search(r"docker[- ]compose\s+(-f|-p|--file|--project-name)", options.check or ""):
+        raise ValueError("with -f or -p, --check would reach your own project and not the run's: leave them out")
     try:
         options.redis_settings = options.redis_conf.read_text(encoding="utf-8-sig") if options.redis_conf else ""
     except (OSError, UnicodeError) as error:

@@ -15,7 +15,7 @@ function(redlock_chaos_test name)
   add_test(NAME chaos.${name} COMMAND ${REDLOCK_CHAOS_PYTHON} -B -m unittest ${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(chaos.${name} PROPERTIES LABELS chaos
-    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/chaos/home;REDLOCK_BUILD=${PROJECT_BINARY_DIR}")
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/chaos/home;REDLOCK_TEST_BUILD=${PROJECT_BINARY_DIR}")
 endfunction()
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)

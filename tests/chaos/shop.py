@@ -13,7 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-BUILD = Path(os.environ.get("REDLOCK_BUILD", ROOT / "build/release"))
+BUILD = Path(os.environ.get("REDLOCK_TEST_BUILD", ROOT / "build/release"))
 PYTHON = shlex.join([sys.executable, "-B", str(HERE / "stock/stock.py")])
 PROGRAMS = {"python": PYTHON, "c++": shlex.quote(str(BUILD / "tests/chaos/chaos_stock"))}
 VARIABLES = {"PYTHONPATH": str(ROOT / "build/release/python")}

@@ -44,6 +44,10 @@ class Arguments(unittest.TestCase):
             (["--backend", "process", "--compose", __file__, "--service", "x"], "needs --backend compose"),
             (["--compose", "/no/such/file", "--service", "x"], "needs a Compose file"),
             (["--compose", __file__], "the name of a service"),
+            (
+                ["--compose", __file__, "--service", "x", "--check", "docker compose -f c.yml exec db x"],
+                "leave them out",
+            ),
             (["--check", "true"], "needs --service"),
             (["--service", " "], "it is empty"),
             (["--service", "x", "--check", ""], "it is empty"),

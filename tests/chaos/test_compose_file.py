@@ -21,6 +21,7 @@ MODEL = {
             "networks": {"back": {"ipv4_address": "10.9.0.2"}},
         },
         "db": {"image": "postgres", "volumes": ["data:/data"], "networks": {"back": None}},
+        "debug": {"image": "shell", "network_mode": "container:production", "profiles": ["debug"]},
         "load": {"image": "shop/api", "depends_on": {"api": {}}, "links": ["api:target"]},
     },
     "networks": {"back": {"external": True, "name": "production"}},
@@ -54,8 +55,12 @@ class ComposeFile(unittest.TestCase):
         self.assertEqual((load["depends_on"], load["links"]), ({}, []))
         self.assertEqual(load["environment"], {"REDLOCK_NODES": "$$guest"})
 
+    def test_a_subnet_is_kept_only_for_a_fixed_address(self):
+        model = {**MODEL, "networks": {"back": {"ipam": "kept"}, "default": {"ipam": "dropped"}}}
+        self.assertEqual([each.get("ipam") for each in isolate(model, "run")["networks"].values()], [None, "kept"])
+
     def test_a_way_out_of_the_project_is_refused(self):
-        with self.assertRaisesRegex(Failure, "db has the network_mode host"):
+        with self.assertRaisesRegex(Failure, "db uses the network_mode host"):
             isolate({"services": {"db": {"network_mode": "host"}}}, "run")
         with self.assertRaisesRegex(Failure, "db uses container:production"):
             isolate({"services": {"db": {"volumes_from": ["container:production"]}}}, "run")

@@ -48,7 +48,9 @@ class Leases(unittest.TestCase):
     def lose_data(self, nodes, at, paused=(), lost_data=True):
         for node in nodes:
             self.holdings.forget(node, at, paused)
-            self.holdings.resume(node, at, lost_data)
+            if lost_data:
+                self.holdings.start_guard(node, at)
+            self.holdings.resume(node, at)
 
     def turn_guard_off(self):
         self.write(NODES, 0, "ZADD", "__redlock__:notes", "1", "3 10000 16000 confirmed =a:1 unguarded")

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from redlock_chaos.common import wait_for
 
-BUILD = Path(os.environ["REDLOCK_BUILD"])
+BUILD = Path(os.environ["REDLOCK_TEST_BUILD"])
 # Whatever becomes of a job, the next one follows.
 WORKER = "while :; do redlock run -q --wait 1h {} -- sleep 0.2; done"
 SERVICE = WORKER.format("job")
@@ -96,6 +96,7 @@ class Service(unittest.TestCase):
         output = self.finish(self.start("--service", service, "--replicas=1", "kill-minority"), 1)
         self.assertIn("replica1 exited with status 1 when it was asked to stop", output)
         self.assertIn("books are wrong</pre>", self.report())
+        self.assertNotIn("there is no variable", self.report())
 
     def test_a_replica_that_gives_up_in_an_outage_fails_and_the_check_has_the_nodes_back(self):
         service, check = "redlock run --nonblock --shared book -- sleep 0.1", "redlock run --wait 1h book -- true"

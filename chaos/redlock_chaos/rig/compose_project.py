@@ -48,6 +48,8 @@ class ComposeProject:
         if containers := self._list("--all", "--quiet"):
             output_of("docker", "rm", "--force", "--volumes", *containers)
         self.run("down", "--volumes")
+        if networks := self.networks():  # A check that names a file of its own can make more.
+            output_of("docker", "network", "rm", *networks)
 
     def _list(self, *flags: str) -> list[str]:
         return output_of("docker", "ps", "--filter", self._label, *flags).splitlines()

@@ -19,7 +19,8 @@ class Links:
         """A link that is in order takes `usual_delay` each way, with no jitter."""
         self._backend = backend
         self._all = links_of(clients)
-        self._usual_delay = usual_delay
+        self.usual_delay = usual_delay
+        self._broken: set[Link] = set()
         self._input = backend.folder("links") / "input"
         os.mkfifo(self._input)
         servers = [str(part) for _, node in self._all for part in backend.address(node)]
@@ -38,15 +39,22 @@ class Links:
     def address(self, client: str, node: str, host: str = "") -> str:
         return f"{host or self._host}:{self._ports[client, node]}"
 
-    def slow(self, links: Iterable[Link], seconds: float) -> None:
+    def slow(self, links: Sequence[Link], seconds: float) -> None:
         """Each way takes from `seconds` to half as much again."""
+        self._broken.update(links)
         self._order(links, seconds, seconds / 2)
 
-    def cut(self, links: Iterable[Link]) -> None:
+    def cut(self, links: Sequence[Link]) -> None:
+        self._broken.update(links)
         self._order(links, -1, 0)
 
-    def mend(self, links: Iterable[Link] | None = None) -> None:
-        self._order(self._all if links is None else links, self._usual_delay, 0)
+    def mend(self, links: Sequence[Link] | None = None) -> None:
+        self._broken.difference_update(self._all if links is None else links)
+        self.set_usual_delay(self.usual_delay)
+
+    def set_usual_delay(self, seconds: float) -> None:
+        self.usual_delay = seconds
+        self._order([link for link in self._all if link not in self._broken], seconds, 0)
 
     def _order(self, links: Iterable[Link], delay: float, jitter: float) -> None:
         line = " ".join(f"{self._all.index(link)} {delay * 1e6:.0f} {jitter * 1e6:.0f}" for link in links)

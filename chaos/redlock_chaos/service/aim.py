@@ -1,8 +1,8 @@
 """Freezes a replica at a chosen point of its hold. Every fault of a holder starts with that.
 
 A service's bugs lie between two of its steps, such as a read and a write, and a hold can be as short as a millisecond.
-So a point is a *phase*: a share of the usual hold, from 0 to 1. The replicas' links take LINK_DELAY each way, which
-lets us see a grant on the nodes before its replica does.
+So a point is a *phase*: a share of the usual hold, from 0 to 1. The replicas' links take a few milliseconds,
+which lets us see a grant on the nodes before its replica does.
 """
 
 import time
@@ -12,8 +12,7 @@ from ..common import PATIENCE, expect, now
 from .attempt import Attempt, process_of
 from .stage import Stage
 
-LINK_DELAY = 0.002
-SETTLE_SECONDS = 0.03  # A release that has left a replica is on the nodes by then.
+SETTLE_SECONDS = 0.03  # A release that has passed its link has been reported by then.
 GRANT_SECONDS = 1.0  # With no new grant for this long, a lease that is held will do.
 
 
@@ -36,13 +35,14 @@ def freeze_a_holder(stage: Stage, phase: float) -> Attempt:
 
 def freeze_at(stage: Stage, attempt: Attempt, phase: float) -> bool:
     """False if it was too late, and the replica is then running."""
-    work = min((stage.holdings.usual_hold(attempt.key) or stage.ttl) - 2 * LINK_DELAY, stage.ttl)
-    due = attempt.granted + LINK_DELAY + phase * max(work, 0)
+    delay = stage.links.usual_delay
+    work = min((stage.holdings.usual_hold(attempt.key) or stage.ttl) - 2 * delay, stage.ttl)
+    due = attempt.granted + delay + phase * max(work, 0)
     if due - now() > SETTLE_SECONDS and stage.poll(lambda: bool(attempt.releases), due - now() - SETTLE_SECONDS):
         return False
     time.sleep(max(due - now(), 0))
     stage.pause(attempt.owner)
-    stage.wait(SETTLE_SECONDS)
+    stage.wait(delay + SETTLE_SECONDS)
     if attempt.is_held(now()) and _has_process(stage, attempt):
         return True
     stage.resume(attempt.owner)

@@ -32,7 +32,10 @@ def read(file: Path, service: str) -> Model:
         import yaml
     except ImportError as error:
         raise Failure("--compose needs PyYAML: install it, as with `apt-get install python3-yaml`") from error
-    model: Model = yaml.safe_load(output_of(*compose_program(), "--file", file, "config"))
+    # Compose 2 leaves out the services of a profile that is not named, and puts no quotes around `=` or a date.
+    for tag in ("value", "timestamp"):
+        yaml.SafeLoader.add_constructor(f"tag:yaml.org,2002:{tag}", yaml.SafeLoader.construct_yaml_str)
+    model: Model = yaml.safe_load(output_of(*compose_program(), "--file", file, "--profile", "*", "config"))
     names = ", ".join(model["services"])
     expect(service in model["services"], f"{file} has no service {service!r}: with --compose, name one of {names}")
     return model
@@ -42,32 +45,51 @@ def isolate(model: Model, project: str) -> Model:
     """Drops every name and port that the user's own containers may be using, and every way out of the machine."""
     model = copy.deepcopy(model)
     model.pop("name", None)
-    model["networks"] = {
-        name: {"name": f"{project}_{name}", "internal": True, **_only(network, "ipam", "enable_ipv6")}
-        for name, network in {"default": None, **model.get("networks", {})}.items()
-    }
-    model["volumes"] = {name: {} for name in model.get("volumes", {})}  # A driver's options can name real data too.
     built = [(name, each) for name, each in model["services"].items() if "build" in each]
     tags = {each.get("image", name): f"{project}-{number}" for number, (name, each) in enumerate(built)}
-    for name, service in model["services"].items():
-        mode = service.get("network_mode", "")
-        expect(
-            mode in ("", "none") or mode.startswith("service:"),
-            f"the service {name} has the network_mode {mode}, which is not internal: give it a network instead",
-        )
-        for shared in (*service.get("volumes_from", []), service.get("pid", ""), service.get("ipc", "")):
-            expect(not shared.startswith("container:"), f"the service {name} uses {shared}: name a service instead")
-        service.get("build", {}).pop("tags", None)
-        if (image := service.get("image", name)) in tags:
-            service["image"] = tags[image]
-            service.pop("pull_policy", None)
-        if not mode:
-            service["networks"] = {key: each or {} for key, each in service.get("networks", {"default": None}).items()}
-        if alias := service.pop("container_name", None):
-            _add_alias(service, alias)
-        for key in ("ports", "external_links"):
-            service.pop(key, None)
+    for name, service in list(model["services"].items()):
+        if not (outside := _outside_use(service)):
+            _isolate_service(service, tags.get(service.get("image", name)))
+        elif service.get("profiles"):
+            del model["services"][name]
+        else:
+            raise Failure(
+                f"the service {name} uses {outside}, which is outside the run: remove that, or give it a profile"
+            )
+
+    # A subnet may be in use by the user's own project, so it is kept only for a service with a fixed address.
+    places = [place for each in model["services"].values() for place in each.get("networks", {}).items()]
+    fixed = {name for name, place in places if place.keys() & {"ipv4_address", "ipv6_address"}}
+    model["networks"] = {
+        name: {
+            "name": f"{project}_{name}",
+            "internal": True,
+            **(_only(each, "ipam", "enable_ipv6") if name in fixed else {}),
+        }
+        for name, each in {"default": None, **model.get("networks", {})}.items()
+    }
+    model["volumes"] = {name: {} for name in model.get("volumes", {})}  # A driver's options can name real data too.
     return model
+
+
+def _outside_use(service: Model) -> str:
+    mode = service.get("network_mode", "none")
+    if mode != "none" and not mode.startswith("service:"):
+        return f"the network_mode {mode}"
+    shared = (*service.get("volumes_from", []), service.get("pid", ""), service.get("ipc", ""))
+    return next((each for each in shared if each.startswith("container:")), "")
+
+
+def _isolate_service(service: Model, tag: str | None) -> None:
+    if tag:
+        service["image"] = tag
+        _drop(service, "pull_policy")
+        _drop(service.get("build", {}), "tags", "cache_to")
+    if "network_mode" not in service:
+        service["networks"] = {key: each or {} for key, each in service.get("networks", {"default": None}).items()}
+    if alias := service.get("container_name"):
+        _add_alias(service, alias)
+    _drop(service, "container_name", "ports", "external_links")
 
 
 def with_replicas(
@@ -78,7 +100,11 @@ def with_replicas(
     services = model["services"]
     original = services[name]
     expect("networks" in original, f"the service {name} must reach the nodes, so it can have no network_mode")
-    for service in services.values():
+    for key, service in services.items():
+        expect(
+            service.get("network_mode") != f"service:{name}" or service.get("profiles"),
+            f"the service {key} shares the network of {name}, which has several copies: give it a network of its own",
+        )
         # The copies take the original's place, and it is started only if the check asks for that.
         service.get("depends_on", {}).pop(name, None)
         for link in [link for link in service.get("links", []) if link.partition(":")[0] == name]:
@@ -93,8 +119,7 @@ def with_replicas(
         script = FREEZER.replace("$", "$$")
         services[freezer_of(replica)] = {**tool, "entrypoint": ["sh", "-c", script], "volumes": [mount]}
         service = services[service_of(replica)] = copy.deepcopy(original)
-        for key in ("build", "profiles", "scale", "mac_address"):
-            service.pop(key, None)
+        _drop(service, "build", "profiles", "scale", "mac_address")
         service["deploy"] = _only(service.get("deploy"), "resources")
         service["networks"] = {key: _only(each, "aliases") for key, each in service["networks"].items()}
         _add_alias(service, name)
@@ -111,6 +136,11 @@ def _dependencies(service: Model) -> Model:
 def _add_alias(service: Model, alias: str) -> None:
     for network in service.get("networks", {}).values():
         network["aliases"] = sorted({*network.get("aliases", []), alias})
+
+
+def _drop(settings: Model, *keys: str) -> None:
+    for key in keys:
+        settings.pop(key, None)
 
 
 def _only(settings: Model | None, *keys: str) -> Model:

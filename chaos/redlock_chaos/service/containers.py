@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..common import GUEST, expect, output_of, succeeds
+from ..common import GUEST, PATIENCE, Failure, output_of, succeeds, wait_for
 from ..rig.compose_backend import ComposeBackend
 from ..rig.compose_project import ComposeProject, compose_program, remove_image
 from ..rig.stage import Rig
@@ -16,7 +16,7 @@ from . import compose_file
 from .compose_file import GATE, freezer_of, service_of
 from .deployment import Deployment, Variables
 from .processes import launch, run_once
-from .replica import Replica
+from .replica import Replica, describe
 
 STEP_SECONDS = 1800  # For a build, a pull, or a database that is slow to turn healthy.
 
@@ -66,6 +66,7 @@ class Containers(Deployment):
 
         name, file = f"{backend.name}-service", backend.root / "service.json"
         model = compose_file.isolate(self._model, name)
+        self._model = model
         self._images = [each["image"] for each in model["services"].values() if "build" in each]
         model = compose_file.with_replicas(model, self._name, variables, pipes, backend.name)
         file.touch(0o600)  # It may hold passwords.
@@ -73,7 +74,7 @@ class Containers(Deployment):
         self._project, self._links = ComposeProject(name, [file]), backend.container("links")
 
         if built := [key for key, each in model["services"].items() if "build" in each and self._is_wanted(key)]:
-            self._compose("build", *built)
+            self._compose("build", "--force-rm", *built)
         self._compose("up", "--detach", *map(freezer_of, replicas))
         self._compose("up", "--no-start", "--no-deps", *map(service_of, replicas))
         self._join_networks()
@@ -98,6 +99,9 @@ class Containers(Deployment):
         assert self._project
         others = [key for key in self._model["services"] if key != self._name and self._is_wanted(key)]
         if missing := [key for key in others if key not in self._containers]:
+            needs = [self._model["services"][key].get("depends_on", {}).get(self._name, {}) for key in missing]
+            if any(need.get("condition") == "service_healthy" for need in needs):
+                wait_for(f"{self._name} to turn healthy", self._replicas_have_started, lambda: None, STEP_SECONDS)
             self._compose("up", "--detach", "--no-deps", *missing)
             self._join_networks()
             self._containers = self._project.containers("--all")
@@ -105,6 +109,17 @@ class Containers(Deployment):
     def check_variables(self) -> Variables:
         assert self._project
         return self._project.variables
+
+    def failures(self) -> list[str]:
+        assert self._project
+        found = []
+        for service, container in self._project.containers("--all").items():
+            state = _inspect(container)["State"]
+            if service in self._model["services"] and (state["ExitCode"] or _health(state) == "unhealthy"):
+                _, log = run_once(f"docker logs --tail 5 {container}", {}, PATIENCE)
+                ending = describe(state["ExitCode"]) if state["ExitCode"] else "is unhealthy"
+                found.append(f"{service} {ending}: {' | '.join(log.last_words())}")
+        return found
 
     def close(self) -> None:
         for orders in self._orders.values():
@@ -117,6 +132,12 @@ class Containers(Deployment):
         finally:
             for image in self._images:
                 remove_image(image)
+
+    def _replicas_have_started(self) -> bool:
+        """Or have failed to, which the scenario then reports."""
+        states = [_inspect(self._containers[service_of(replica)])["State"] for replica in self._orders]
+        is_created = any(state["Status"] == "created" and not state["Error"] for state in states)
+        return not is_created and not any(state["Running"] and _health(state) == "starting" for state in states)
 
     def _join_networks(self) -> None:
         """Only the links join the user's networks, so no name of ours can hide one of the user's."""
@@ -133,12 +154,17 @@ class Containers(Deployment):
     def _compose(self, *arguments: str) -> None:
         """These can take long, so Ctrl-C must end them."""
         status, output = run_once(shlex.join([*compose_program(), *arguments]), self.check_variables(), STEP_SECONDS)
-        expect(status == 0, f"Compose could not start your services: {' '.join(output.last_words())}")
+        if status != 0:
+            raise Failure(f"Compose could not start your services: {'; '.join(self.failures() or output.last_words())}")
 
 
 def _inspect(container: str) -> compose_file.Model:
     description: compose_file.Model = json.loads(output_of("docker", "inspect", container))[0]
     return description
+
+
+def _health(state: compose_file.Model) -> str:
+    return str((state.get("Health") or {}).get("Status"))
 
 
 def _connect(container: str, network: str, aliases: Sequence[str]) -> None:

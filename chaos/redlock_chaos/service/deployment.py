@@ -28,6 +28,10 @@ class Deployment(ABC):
         """What --check needs to reach the service's data."""
         return {}
 
+    def failures(self) -> list[str]:
+        """What has become of anything else that it started and that has failed, such as a load generator."""
+        return []
+
     def close(self) -> None:  # noqa: B027
         """Also after an `open` that failed."""
 

@@ -93,12 +93,13 @@ class Holdings:
                 vote.is_forgotten = True
         self.end_forgotten(at, paused)
 
-    def resume(self, node: str, at: float, lost_data: bool) -> None:
+    def resume(self, node: str, at: float) -> None:
         self._heard_since[node] = at
-        if lost_data:
-            self._intact_since[node] = at
-            for tokens in self._tokens.values():
-                tokens.pop(node, None)
+
+    def start_guard(self, node: str, at: float) -> None:
+        self._intact_since[node] = at
+        for tokens in self._tokens.values():
+            tokens.pop(node, None)
 
     def end_forgotten(self, at: float, paused: Container[str]) -> None:
         """The release of a vanished key leaves no trace. So it counts on only while its holder cannot act."""

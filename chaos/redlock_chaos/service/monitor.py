@@ -51,6 +51,7 @@ class Monitor:
         self._socket.sendall(REQUESTS)
         self._decoder = Decoder()
         self.is_open = True
+        self.is_behind = False  # The last read was so large that more is probably waiting.
         answers = b""
         while answers.count(b"+OK\r\n") < 2:
             letter = self._socket.recv(1)  # The first writes may follow at once.
@@ -67,6 +68,7 @@ class Monitor:
             chunk = self._socket.recv(1 << 20)
         except ConnectionError:
             chunk = b""
+        self.is_behind = len(chunk) > 16_384
         if not chunk:
             self.close()
         return self._decoder.feed(chunk)

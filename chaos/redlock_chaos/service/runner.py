@@ -12,9 +12,9 @@ from ..leases import Span
 from ..rig.clocks import Clocks
 from ..rig.stage import Rig
 from ..suite import Plan, Result, Scenario, Suite
-from .aim import LINK_DELAY
 from .deployment import Deployment
 from .holder_faults import pause_holder
+from .pace import LINK_DELAY
 from .processes import run_once
 from .replica import Replica
 from .scenarios import CLOCK_FAULTS, SCENARIOS
@@ -75,9 +75,10 @@ class ServiceSuite(Suite):
             if self._check:
                 variables = {**self._variables(GUEST), **self._deployment.check_variables()}
                 verdict.judge_check(*run_once(self._check, variables, CHECK_SECONDS))
-        for line in (stage.tally(), *verdict.last_words()):
+        result = verdict.result()
+        for line in (stage.tally(), *verdict.last_words(), *(self._deployment.failures() if result.problems else ())):
             self._console.say(f"  {line}")
-        return verdict.result()
+        return result
 
     def _variables(self, client: str, host: str = "") -> dict[str, str]:
         variables = {f"REDLOCK_{name}": "" for name in UNSET}

@@ -1,6 +1,7 @@
 """What a service's scenario works with: its replicas, what they hold, and ways to wait for that."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from ..rig.stage import NodeStage, Rig
 from ..suite import Line
 from .attempt import UNKNOWN
 from .holdings import Holdings
+from .pace import Pace
 from .replica import Replica
 from .watch import Watch
 
@@ -31,8 +33,10 @@ class Stage(NodeStage):
         self.strikes = 0  # The faults that reached a holder.
         self.takeovers = 0  # Those after which another replica was granted its lock.
         self.uncontested: set[str] = set()  # The keys for which none came.
-        self.holdings = Holdings(ttl, self._owner_of)
-        self.watch = Watch(self.nodes, clocks, self.holdings)
+        # Asking takes long for a process, and no id is used twice within a second.
+        owner_of = functools.lru_cache(lambda host, pid, _second: self._owner_of(host, pid))
+        self.holdings = Holdings(ttl, lambda host, pid: owner_of(host, pid, int(now())))
+        self.watch = Watch(self.nodes, clocks, self.holdings, Pace(self.links, self.note))
 
     def note(self, text: str, at: float | None = None) -> None:
         self.events.append(Line(at or now(), text))
@@ -64,27 +68,27 @@ class Stage(NodeStage):
 
     @contextlib.contextmanager
     def killed(self, nodes: Sequence[str]) -> Iterator[None]:
-        with self.watch.losing_keys(nodes, self.paused), super().killed(nodes):
+        with self.watch.losing_data(nodes, self.paused, servers=nodes), super().killed(nodes):
             yield
 
     def flush(self) -> None:
-        with self.watch.losing_keys(NODES, self.paused):
+        with self.watch.losing_data(NODES, self.paused):
             super().flush()
 
     def promote_standby(self, node: str) -> None:
-        with self.watch.losing_keys([node], self.paused, moved_to=[STANDBY_OF[node]]):
+        with self.watch.losing_data([node], self.paused, servers=[STANDBY_OF[node]]):
             super().promote_standby(node)
 
     def cut_over(self) -> None:
-        with self.watch.losing_keys(NODES, self.paused, moved_to=list(STANDBY_OF.values())):
+        with self.watch.losing_data(NODES, self.paused, servers=list(STANDBY_OF.values())):
             super().cut_over()
 
     def roll_back(self, nodes: Sequence[str]) -> None:
-        with self.watch.losing_keys(nodes, self.paused):
+        with self.watch.losing_data(nodes, self.paused):
             super().roll_back(nodes)
 
     def step_clocks(self, nodes: Sequence[str], seconds: int) -> None:
-        with self.watch.losing_keys(nodes, self.paused, with_data=False), self.fault(nodes, "clock stepped"):
+        with self.watch.losing_keys(nodes, self.paused), self.fault(nodes, "clock stepped"):
             self._clocks.step(nodes, seconds)
             for node in nodes:
                 expect(self._clocks.has_followed(node, self.nodes.time(node)), f"the clock of {node} did not move")
