@@ -6,7 +6,6 @@ which lets us see a grant on the nodes before its replica does.
 """
 
 import time
-from collections.abc import Iterator
 
 from ..common import PATIENCE, expect, now
 from .attempt import Attempt, process_of
@@ -16,9 +15,9 @@ SETTLE_SECONDS = 0.03  # A release that has passed its link has been reported by
 GRANT_SECONDS = 1.0  # With no new grant for this long, a lease that is held will do.
 
 
-def phases(stage: Stage, count: int) -> Iterator[float]:
+def phases(stage: Stage, count: int) -> list[float]:
     """One from each equal part of the hold, so that no step longer than a part or two can be missed."""
-    return iter([(part + stage.random.random()) / count for part in stage.random.sample(range(count), count)])
+    return [(part + stage.random.random()) / count for part in stage.random.sample(range(count), count)]
 
 
 def freeze_a_holder(stage: Stage, phase: float) -> Attempt:

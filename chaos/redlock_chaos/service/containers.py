@@ -65,10 +65,9 @@ class Containers(Deployment):
             self._orders[replica] = os.open(pipe, os.O_RDWR)
 
         name, file = f"{backend.name}-service", backend.root / "service.json"
-        model = compose_file.isolate(self._model, name)
-        self._model = model
-        self._images = [each["image"] for each in model["services"].values() if "build" in each]
-        model = compose_file.with_replicas(model, self._name, variables, pipes, backend.name)
+        self._model = compose_file.isolate(self._model, name)
+        self._images = [each["image"] for each in self._model["services"].values() if "build" in each]
+        model = compose_file.with_replicas(self._model, self._name, variables, pipes, backend.name)
         file.touch(0o600)  # It may hold passwords.
         file.write_text(json.dumps(model))
         self._project, self._links = ComposeProject(name, [file]), backend.container("links")
@@ -82,12 +81,7 @@ class Containers(Deployment):
         self._join_networks()
         self._containers = self._project.containers("--all")
         for service in map(service_of, replicas):
-            # Compose 1.29 connects a container to all but one of its networks only when it starts that itself.
-            container = self._containers[service]
-            connected = _inspect(container)["NetworkSettings"]["Networks"]
-            for key, settings in model["services"][service]["networks"].items():
-                if (network := model["networks"][key]["name"]) not in connected:
-                    _connect(container, network, settings["aliases"])
+            _connect_to_all(self._containers[service], model["services"][service], model["networks"])
 
     def replica(self, name: str) -> Replica:
         container = self._containers[service_of(name)]
@@ -165,6 +159,14 @@ def _inspect(container: str) -> compose_file.Model:
 
 def _health(state: compose_file.Model) -> str:
     return str((state.get("Health") or {}).get("Status"))
+
+
+def _connect_to_all(container: str, service: compose_file.Model, networks: compose_file.Model) -> None:
+    """Compose 1.29 gives a new container only one of its networks, and the others only if it starts that itself."""
+    connected = _inspect(container)["NetworkSettings"]["Networks"]
+    for key, settings in service["networks"].items():
+        if networks[key]["name"] not in connected:
+            _connect(container, networks[key]["name"], settings["aliases"])
 
 
 def _connect(container: str, network: str, aliases: Sequence[str]) -> None:

@@ -33,7 +33,7 @@ class Stage(NodeStage):
         self.strikes = 0  # The faults that reached a holder.
         self.takeovers = 0  # Those after which another replica was granted its lock.
         self.uncontested: set[str] = set()  # The keys for which none came.
-        # Asking takes long for a process, and no id is used twice within a second.
+        # Tracing a process to its replica is slow, so each answer is kept for a second. No id is reused so soon.
         owner_of = functools.lru_cache(lambda host, pid, _second: self._owner_of(host, pid))
         self.holdings = Holdings(ttl, lambda host, pid: owner_of(host, pid, int(now())))
         self.watch = Watch(self.nodes, clocks, self.holdings, Pace(self.links, self.note))
