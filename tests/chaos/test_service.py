@@ -69,12 +69,12 @@ class Service(unittest.TestCase):
         check = "redlock run --wait 1h job -- sh -c 'echo >>checks'"
         scenarios = "pause-holder,kill-holder,cut-holder,stop-holder"
         output = self.finish(self.start("--service", SERVICE, "--check", check, scenarios), 0)
-        self.assertEqual(re.findall(r"(\d+) holders struck", output), ["2", "1", "1", "1"])
+        self.assertEqual(re.findall(r"(\d+) holders struck", output), ["3", "1", "1", "1"])
         self.assertEqual((self.folder / "checks").read_text(), "\n" * 4)
         for fault in ("frozen", "killed", "cut off", "asked to stop"):
             self.assertIn(f"is {fault} while it holds job", self.report())
         takeovers = re.findall(r"(\w+) is frozen while .*\n.* (\w+) is granted job\n.* (\w+) wakes", self.report())
-        self.assertEqual([first == woken != second for first, second, woken in takeovers], [True, True])
+        self.assertEqual([first == woken != second for first, second, woken in takeovers], [True] * 3)
 
     def test_readers_and_permits_are_seen_under_a_prefix(self):
         kinds = [WORKER.format(kind) for kind in ("--shared book", "--permits 2 gate")]

@@ -5,6 +5,7 @@ So a point is a *phase*: a share of the usual hold, from 0 to 1. The replicas' l
 which lets us see a grant on the nodes before its replica does.
 """
 
+import math
 import time
 
 from ..common import PATIENCE, expect, now
@@ -12,6 +13,7 @@ from .attempt import Attempt, process_of
 from .stage import Stage
 
 SETTLE_SECONDS = 0.03  # A release that has passed its link has been reported by then.
+EXACT_TRIES, LEAST_SLACK = 4, 0.0005
 GRANT_SECONDS = 1.0  # With no new grant for this long, a lease that is held will do.
 
 
@@ -22,26 +24,30 @@ def phases(stage: Stage, count: int) -> list[float]:
 
 def freeze_a_holder(stage: Stage, phase: float) -> Attempt:
     """Tries until the nodes show that the frozen replica still has its lease."""
-    deadline = now() + PATIENCE
+    deadline, tries = now() + PATIENCE, 0
     while True:
         attempt = _next_lease(stage)
-        if freeze_at(stage, attempt, phase):
+        delay = stage.links.usual_delay
+        work = max(min((stage.holdings.usual_hold(attempt.key) or stage.ttl) - 2 * delay, stage.ttl), 0)
+        # On a busy machine we often wake too late for a short hold, and the next grant is a better chance.
+        is_exact = tries < EXACT_TRIES and work < stage.ttl / 2
+        if freeze_after(stage, attempt, delay + phase * work, max(work / 10, LEAST_SLACK) if is_exact else math.inf):
             stage.strikes += 1
             return attempt
-        phase *= 0.9
         expect(now() < deadline, "no replica could be frozen before it released its lock, so no holder was tested")
+        phase, tries = phase * 0.9, tries + 1
 
 
-def freeze_at(stage: Stage, attempt: Attempt, phase: float) -> bool:
-    """False if it was too late, and the replica is then running."""
-    delay = stage.links.usual_delay
-    work = min((stage.holdings.usual_hold(attempt.key) or stage.ttl) - 2 * delay, stage.ttl)
-    due = attempt.granted + delay + phase * max(work, 0)
+def freeze_after(stage: Stage, attempt: Attempt, seconds: float, slack: float = math.inf) -> bool:
+    """That long after the grant, or up to `slack` later. False if it was too late, and the replica is then running."""
+    due = attempt.granted + seconds
     if due - now() > SETTLE_SECONDS and stage.poll(lambda: bool(attempt.releases), due - now() - SETTLE_SECONDS):
         return False
     time.sleep(max(due - now(), 0))
+    if now() - due > slack:
+        return False
     stage.pause(attempt.owner)
-    stage.wait(delay + SETTLE_SECONDS)
+    stage.wait(stage.links.usual_delay + SETTLE_SECONDS)
     if attempt.is_held(now()) and _has_process(stage, attempt):
         return True
     stage.resume(attempt.owner)

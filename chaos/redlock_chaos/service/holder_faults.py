@@ -4,31 +4,34 @@ import contextlib
 from collections.abc import Iterator
 
 from ..rig.links import links_of
-from .aim import freeze_a_holder, freeze_at, phases, successor_of
+from .aim import freeze_a_holder, freeze_after, phases, successor_of
 from .attempt import Attempt
 from .stage import Stage
 from .supervisor import GRACE_SECONDS
 
-PAUSES, KILLS, CUTS, STOPS = 10, 10, 5, 8  # In a round. There are as many pauses of each of the two kinds.
+LATE_WAKES, KILLS, CUTS, STOPS = 10, 10, 5, 8  # In a round.
 RIVAL_SECONDS = 10  # How long after a lease's end a rival may take to ask for the lock.
 MAX_MISSES = 3  # So many pauses in a row with no rival end the round.
 
 
-def pause_holder(stage: Stage, count: int = PAUSES) -> None:
+def pause_holder(stage: Stage, count: int = LATE_WAKES) -> None:
     """A holder is frozen until another replica has had its lock. It wakes after that one's work, or in the middle."""
+    # A wake in the middle needs two replicas at the right point, so it gets twice as many tries.
+    pauses = [(_wake_after, phase) for phase in phases(stage, count)]
+    pauses += [(_wake_during, phase) for phase in phases(stage, 2 * count)]
+    stage.random.shuffle(pauses)
     misses = 0
-    for phase in phases(stage, count):
-        for wake in (_wake_during, _wake_after):
-            attempt = _freeze(stage, phase)
-            if successor := _wait_for_successor(stage, attempt, RIVAL_SECONDS):
-                wake(stage, attempt, successor, phase)
-                misses = 0
-            else:
-                stage.resume(attempt.owner)
-                stage.uncontested.add(attempt.key)
-                misses += 1
-            if misses == MAX_MISSES:
-                return
+    for wake, phase in pauses:
+        attempt = _freeze(stage, phase)
+        if successor := _wait_for_successor(stage, attempt, RIVAL_SECONDS):
+            wake(stage, attempt, successor)
+            misses = 0
+        else:
+            stage.resume(attempt.owner)
+            stage.uncontested.add(attempt.key)
+            misses += 1
+        if misses == MAX_MISSES:
+            return
 
 
 def kill_holder(stage: Stage, count: int = KILLS) -> None:
@@ -79,7 +82,7 @@ def under_a_frozen_holder(stage: Stage) -> Iterator[None]:
     attempt = _freeze(stage, stage.random.random())
     yield
     if successor := _wait_for_successor(stage, attempt, stage.holdings.max_ttl):
-        _wake_after(stage, attempt, successor, 0)
+        _wake_after(stage, attempt, successor)
     else:
         stage.resume(attempt.owner)
 
@@ -100,7 +103,7 @@ def _wait_for_successor(stage: Stage, attempt: Attempt, longer: float = 0) -> At
     return successor
 
 
-def _wake_after(stage: Stage, attempt: Attempt, successor: Attempt, _phase: float) -> None:
+def _wake_after(stage: Stage, attempt: Attempt, successor: Attempt) -> None:
     """A late write must then be refused. A successor that keeps its lock has worked after half a ttl."""
     stage.poll(lambda: successor.releases, stage.ttl / 2)
     stage.note(f"{attempt.owner} wakes after the work of {successor.owner}")
@@ -108,10 +111,11 @@ def _wake_after(stage: Stage, attempt: Attempt, successor: Attempt, _phase: floa
     _let_it_act(stage, attempt)
 
 
-def _wake_during(stage: Stage, attempt: Attempt, successor: Attempt, phase: float) -> None:
+def _wake_during(stage: Stage, attempt: Attempt, successor: Attempt) -> None:
     """If both have read and neither has written, a fence that guards only the writes lets both of them in."""
-    if successor.owner not in stage.replicas or not freeze_at(stage, successor, phase):
-        _wake_after(stage, attempt, successor, phase)
+    point = min(stage.paused[attempt.owner].start - attempt.granted, stage.ttl)
+    if successor.owner not in stage.replicas or not freeze_after(stage, successor, point):
+        _wake_after(stage, attempt, successor)
         return
     stage.note(f"{attempt.owner} wakes while {successor.owner} is frozen at the same point of its work")
     stage.resume(attempt.owner)

@@ -5,7 +5,6 @@ A lease is a token that a quorum of the nodes keeps. Every doubt shortens it, so
 
 import math
 import re
-import statistics
 from collections import Counter
 from collections.abc import Callable, Container
 
@@ -69,11 +68,11 @@ class Holdings:
         return list(self._live)
 
     def usual_hold(self, key: str) -> float | None:
-        """Of the latest leases on that key, or else on any."""
+        """Of the latest leases on that key, or else on any. It is the lower quartile, since a delay only adds."""
         latest = self.grants[-LATEST_GRANTS:]
         for among in ([each for each in latest if each.key == key], latest):
             if holds := [each.released - each.granted for each in among[-25:] if each.releases]:
-                return statistics.median(holds)
+                return sorted(holds)[len(holds) // 4]
         return None
 
     def trusted_from(self, node: str) -> float:

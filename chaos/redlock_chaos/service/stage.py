@@ -49,11 +49,10 @@ class Stage(NodeStage):
 
     # Faults of replicas.
 
-    def pause(self, name: str) -> Span:
-        self.replicas[name].freeze()
+    def pause(self, name: str) -> None:
         span = self.paused[name] = Span(name, "frozen", now())
+        self.replicas[name].freeze()
         self.faults.append(span)
-        return span
 
     def resume(self, name: str) -> None:
         self.end_pause(name)

@@ -88,7 +88,7 @@ class Watch:
         writes, arrived = monitor.read(), now()
         for write in writes:
             self._holdings.add(node, min(write.time - self._leads[node], arrived), write)
-        self._pace.add_work(now() - arrived)
+        self._pace.adjust()
         # A node drops a reader for which it has kept 32 MB.
         expect(
             monitor.is_open or node in self._struck, f"{node} has stopped reporting. Either it has died, or {TOO_FAST}"
