@@ -168,7 +168,7 @@ def describe_scenarios() -> str:
     return "\n".join(lines)
 
 
-def replay_command(program: str, options: argparse.Namespace, scenario: Scenario, took: float) -> str:
+def replay_command(program: str, options: argparse.Namespace, scenario: Scenario) -> str:
     """Each scenario draws its faults from the seed and its own name, so it needs none of those before it."""
     name = Path(program).name
     words = [name if shutil.which(name) == program else program]
@@ -177,6 +177,6 @@ def replay_command(program: str, options: argparse.Namespace, scenario: Scenario
             text = printable(without_passwords(str(value)), keep="\t\n")
             words += [f"{_flag(flag)}={text}"] if text.startswith("-") else [_flag(flag), text]
     # A replay that is a little slower must still reach the last round.
-    duration = math.ceil(max(options.duration, took)) if options.duration else 0
+    duration = math.ceil(options.duration * 1.25)
     words += ["--ttl", f"{options.ttl:g}s", "--duration", f"{duration}s", "--seed", str(options.seed)]
     return shlex.join([*words, scenario.name])

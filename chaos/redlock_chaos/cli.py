@@ -84,7 +84,7 @@ def run_all(program: str, options: argparse.Namespace, console: Console, summary
             console.say(f"[{number}/{len(options.scenarios)}] {scenario.name}: {scenario.summary}")
             result = suite.run(scenario)
             if result.problems:
-                summary.replays[scenario.name] = replay_command(program, options, scenario, result.end - result.start)
+                summary.replays[scenario.name] = replay_command(program, options, scenario)
             summary.results.append(result)
             for line in (*result.problems, result.verdict):
                 console.say(f"  {line}")

@@ -66,18 +66,18 @@ class Arguments(unittest.TestCase):
 class Replay(unittest.TestCase):
     def replay(self, *arguments):
         options = parse_arguments(arguments)
-        return options, replay_command("./chaos", options, options.scenarios[-1], took=24.5)
+        return options, replay_command("./chaos", options, options.scenarios[-1])
 
     def test_it_gives_the_same_options_for_one_scenario(self):
         service = "cd 'my shop' &&\n  ./serve # It's \"quoted\".\n\ttrue"
         options, command = self.replay(
-            "--service", service, "--check=-x", "--ttl=1500ms", "--duration=1h", "flush,mixed"
+            "--service", service, "--check=-x", "--ttl=1500ms", "--duration=0", "flush,mixed"
         )
         program, *arguments = shlex.split(command)
         self.assertEqual(program, "./chaos")
         self.assertEqual(vars(parse_arguments(arguments)), vars(options) | {"scenarios": options.scenarios[1:]})
 
-    def test_it_lasts_as_long_as_the_run_did(self):
+    def test_it_lasts_a_little_longer(self):
         self.assertIn("--duration 25s", self.replay("mixed")[1])
         self.assertIn("--duration 0s", self.replay("mixed", "--duration=0")[1])
 

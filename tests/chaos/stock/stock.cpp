@@ -26,8 +26,8 @@ std::string variable(const char* name) {
 
 class Shop {
  public:
-  Shop(redlock::Client client, const std::string& address, std::string bug)
-      : client_(std::move(client)),
+  Shop(const redlock::Client& client, const std::string& address, std::string bug)
+      : client_(client),
         database_(address.substr(0, address.find(':')), std::stoi(address.substr(address.find(':') + 1))),
         script_((std::ostringstream() << std::ifstream(STOCK_SCRIPT).rdbuf()).str()),
         bug_(std::move(bug)) {}
@@ -83,7 +83,7 @@ int main(int argc, char** argv) try {
   if (!client) {
     throw std::runtime_error(client.error().message());
   }
-  Shop shop(*std::move(client), variable("STOCK_DATABASE"), argc > 1 ? argv[1] : "");
+  Shop shop(*client, variable("STOCK_DATABASE"), argc > 1 ? argv[1] : "");
   std::minstd_rand random(std::random_device{}());
   while (!is_stopping) {
     shop.serve_an_order(variable("REDLOCK_REPLICA"));
