@@ -47,7 +47,7 @@ def run(backend, language, bug, number, image, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1, help="of each backend, language and bug")
-    parser.add_argument("--jobs", type=int, default=4, help="runs at a time")
+    parser.add_argument("--jobs", type=int, default=4, help="runs at a time; too many blur the aim")
     parser.add_argument("--backends", nargs="+", choices=["process", "compose"], default=["process", "compose"])
     parser.add_argument("--languages", nargs="+", choices=shop.PROGRAMS, default=shop.PROGRAMS)
     parser.add_argument("--bugs", nargs="+", choices=SYMPTOMS, default=SYMPTOMS)
