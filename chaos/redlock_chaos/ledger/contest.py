@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..common import NODES, WORKERS, Failure, at_once, expect, now
 from ..leases import Lease
+from ..rig.links import links_of
 from .history import History
 from .names import VAULT
 from .stage import Stage
@@ -75,7 +76,7 @@ def play_contest(
             f"{holder} to have its key on {', '.join(held_on)}",
             lambda: lease.lost < now() or all(at_once(lambda node: stage.nodes.has_key(node, lease), held_on)),
         )
-        with stage.delayed([(holder, node) for node in held_on], None), stage.ordered(rival, "ask"):
+        with stage.delayed(links_of([holder], held_on), None), stage.ordered(rival, "ask"):
             strike(lease)
             struck = now()
             stage.wait_for_successor(lease)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ..common import GUEST, NODES, PATIENCE, WORKERS, Failure, expect, now, output_of, succeeds
 from ..files import COMMAND_PROGRAM, READY_SCRIPT
 from ..leases import Lease
+from ..rig.links import links_of
 from ..service.processes import ProcessReplica
 from .names import CLIENTS
 from .roll_cost import RollCost, cost_since
@@ -84,7 +85,7 @@ def _restart_and_ask_doctor(stage: Stage, node: str) -> None:
 def _replace_pod(stage: Stage, node: str) -> None:
     """Its clients hear nothing of its end, and reach its successor late, which starts their guards late."""
     since = now()
-    with stage.delayed([(client, node) for client in CLIENTS], None):
+    with stage.delayed(links_of(CLIENTS, [node]), None):
         _restart(stage, node)
         time.sleep(ROUTING_SECONDS)
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..common import PATIENCE
 from ..files import CLOCK_LIBRARY
 from .backend import Backend
 
@@ -29,7 +30,9 @@ class Clocks:
 
     def has_followed(self, service: str, reading: float) -> bool:
         """Whether what the service takes for the time now includes every step."""
-        return abs(reading - time.time() - self.shift(service)) < max(abs(self.shift(service)) / 2, 2)
+        shift = self.shift(service)
+        tolerance = min(max(abs(shift) / 2, 2), PATIENCE)  # A small step must not fit inside it.
+        return abs(reading - time.time() - shift) < tolerance
 
     def shift(self, service: str) -> int:
         return int(self._file(service).read_text())

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..rig.links import links_of
 from .aim import freeze_a_holder, freeze_after, phases, successor_of
 from .attempt import Attempt
+from .replica import Replica
 from .stage import Stage
 from .supervisor import GRACE_SECONDS
 
@@ -37,10 +38,7 @@ def pause_holder(stage: Stage, count: int = LATE_WAKES) -> None:
 def kill_holder(stage: Stage, count: int = KILLS) -> None:
     """A holder is killed, and started again once another replica has its lock."""
     for phase in phases(stage, count):
-        attempt = freeze_a_holder(stage, phase)
-        replica = stage.replicas[attempt.owner]
-        stage.end_pause(replica.name)
-        stage.note(f"{replica.name} is killed while it holds {attempt.name}")
+        replica, attempt = _freeze_to_end(stage, phase, "killed")
         with stage.fault([replica.name], "down"):
             replica.kill()
             _wait_for_successor(stage, attempt)
@@ -63,10 +61,7 @@ def cut_holder(stage: Stage, count: int = CUTS) -> None:
 def stop_holder(stage: Stage, count: int = STOPS) -> None:
     """A holder gets SIGTERM, as in a deployment, and is started again."""
     for phase in phases(stage, count):
-        attempt = freeze_a_holder(stage, phase)
-        replica = stage.replicas[attempt.owner]
-        stage.end_pause(replica.name)
-        stage.note(f"{replica.name} is asked to stop while it holds {attempt.name}")
+        replica, _ = _freeze_to_end(stage, phase, "asked to stop")
         with stage.fault([replica.name], "stopping"):
             if not replica.stop(stage.wait):
                 stage.note(f"{replica.name} has not stopped in {GRACE_SECONDS} s, and is killed")
@@ -91,6 +86,14 @@ def _freeze(stage: Stage, phase: float) -> Attempt:
     attempt = freeze_a_holder(stage, phase)
     stage.note(f"{attempt.owner} is frozen while it holds {attempt.name}", stage.paused[attempt.owner].start)
     return attempt
+
+
+def _freeze_to_end(stage: Stage, phase: float, fate: str) -> tuple[Replica, Attempt]:
+    """The replica is still frozen, and the signal that ends it also wakes it."""
+    attempt = freeze_a_holder(stage, phase)
+    stage.end_pause(attempt.owner)
+    stage.note(f"{attempt.owner} is {fate} while it holds {attempt.name}")
+    return stage.replicas[attempt.owner], attempt
 
 
 def _wait_for_successor(stage: Stage, attempt: Attempt, longer: float = 0) -> Attempt | None:

@@ -122,7 +122,11 @@ class Holdings:
     def _token_in(self, node: str, key: str) -> str | None:
         """A renewal can set the key of a restarted node before that node is heard. It then has what the others have."""
         tokens = self._tokens.get(key)
-        return tokens.setdefault(node, Counter(tokens.values()).most_common(1)[0][0]) if tokens else None
+        if not tokens:
+            return None
+        if node not in tokens:
+            tokens[node] = Counter(tokens.values()).most_common(1)[0][0]
+        return tokens[node]
 
     def _keep(self, node: str, at: float, key: str, token: str, ttl: float, is_shared: bool = False) -> None:
         attempt = self._attempt(key, token, is_shared)
