@@ -18,6 +18,7 @@ namespace redlock::core {
 
 class Dispatcher;
 class NodeGroup;
+struct GrantNotice;
 enum class Lane;
 
 /// A machine that talks to the nodes for a caller. The same object goes into the engine, does the work, and comes out
@@ -46,6 +47,9 @@ class Call : public Machine, public RoundOwner, public Task {
 
   /// A node has published one of this call's tickets.
   virtual void on_notice(Node /*node*/) {}
+
+  /// That message has also said that the node has granted a claim. `on_notice` follows.
+  virtual void on_grant_notice(Node /*node*/, const GrantNotice& /*notice*/) {}
 
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_agreement() final { wake(); }

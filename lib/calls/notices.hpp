@@ -3,17 +3,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "calls/call.hpp"
+#include "protocol/grant_notice.hpp"
 #include "protocol/tokens.hpp"
 
 namespace redlock::core {
 
 /// Gives calls their tickets, and takes each *notice* to its call. A notice is a ticket that a node has published, to
-/// say that its turn may have come, or that the name which it watches may have changed.
+/// say that its turn may have come, or that the name which it watches may have changed. A `GrantNotice` may follow the
+/// ticket.
 class Notices {
  public:
   /// `client` is this client's random id.
@@ -33,10 +36,15 @@ class Notices {
     return Ticket{.arrival = arrival, .kind = kind, .client = client_, .waiter = number, .count = count}.text();
   }
 
-  void on_notice(Node node, std::string_view ticket) const {
-    if (const auto found = by_number_.find(Ticket::waiter_in(ticket).value_or(0)); found != by_number_.end()) {
-      found->second->on_notice(node);
+  void on_notice(Node node, std::string_view message) const {
+    const auto found = by_number_.find(Ticket::waiter_in(take_field(message, ' ')).value_or(0));
+    if (found == by_number_.end()) {
+      return;
     }
+    if (const std::optional<GrantNotice> grant = GrantNotice::in(message)) {
+      found->second->on_grant_notice(node, *grant);
+    }
+    found->second->on_notice(node);
   }
 
  private:

@@ -130,6 +130,10 @@ bool Guard::is_vetted(Node node, Instant sent, std::uint64_t stamp) const {
   return !config_.restart_guard || (stamp != 0 && stamp == member.known.stamp.id && sent > member.lost_at);
 }
 
+bool Guard::is_vetted_notice(Node node, Instant sent, const Memory& memory) const {
+  return is_vetted(node, sent, memory.stamp) && !REDLOCK_RARE(memory.checks.is_behind(members_[node].known.checks));
+}
+
 // Other clients' `max_ttl` is known only once a quorum has answered. Until then a guard can seem to be over too early,
 // which does no harm, since nothing is granted without a quorum.
 void Guard::review(Millis others_max_ttl) {

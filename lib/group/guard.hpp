@@ -31,6 +31,10 @@ class Guard {
   /// Whether a vote may count that was asked for at `sent`, and that came back with this stamp.
   bool is_vetted(Node node, Instant sent, std::uint64_t stamp) const;
 
+  /// The same for a vote that came in a notice. That can overtake a reply, or be overtaken, so a count of checks that
+  /// is too low proves no rollback, and a high one must not be remembered. The vote only does not count.
+  bool is_vetted_notice(Node node, Instant sent, const Memory& memory) const;
+
   /// Works out when each guard ends. One that has ended stays so, until the stamp changes. `others_max_ttl` is the
   /// largest `max_ttl` that other clients are known to have.
   void review(Millis others_max_ttl);

@@ -54,6 +54,12 @@ NodeStatus NodeGroup::status(Node node) const {
   return status;
 }
 
+// A server that has restarted from an old disk can have the claim and the stamp, and have lost a lease. Only a health
+// check shows that, and a connection for notices begins with none. So it must be older than the claim.
+bool NodeGroup::believes_notice(Node node, Instant sent, const Memory& memory) const {
+  return members_[node].subscription.since() <= sent && guard().is_vetted_notice(node, sent, memory);
+}
+
 void NodeGroup::review() {
   vetting_.guard.review(notes().longest_ttl());
   for (const Node node : all()) {

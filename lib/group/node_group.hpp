@@ -82,6 +82,9 @@ class NodeGroup {
   /// The nodes on which this client is subscribed to its notices.
   NodeSet listening() const { return listening_; }
 
+  /// Whether a notice that shows this memory may count as a vote on a claim that was sent at `sent`.
+  bool believes_notice(Node node, Instant sent, const Memory& memory) const;
+
   NodeStatus status(Node node) const;
 
   /// A quorum must be fit. See `ClusterClock` for the difference between the two.

@@ -1,5 +1,7 @@
 #include "group/subscription.hpp"
 
+#include <algorithm>
+
 namespace redlock::core {
 
 void Subscription::keep_up() {
@@ -32,6 +34,7 @@ void Subscription::on_subscribed() {
   if (phase_ == Phase::asking) {
     phase_ = Phase::subscribed;
     silence_.on_heard();
+    since_ = std::min(since_, clock_.now());
     listening_.add(node_);
   }
 }
@@ -41,6 +44,7 @@ void Subscription::on_closed(const Fault& fault) {
     return;
   }
   order(Order::Action::close);
+  since_ = never;
   listening_.remove(node_);
   if (fault.misconfigured) {
     // Each refusal adds to the node's ACL log, so the next try comes late.

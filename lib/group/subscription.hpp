@@ -22,6 +22,9 @@ class Subscription {
   /// For when the node's other connection has ended.
   void close();
 
+  /// Since when the present connection has been subscribed, or `never`.
+  Instant since() const { return since_; }
+
   void on_opened();
   void on_heard() { silence_.on_heard(); }
   void on_subscribed();
@@ -42,6 +45,7 @@ class Subscription {
   NodeSet& listening_;
   Phase phase_ = Phase::closed;
   Silence silence_;
+  Instant since_ = never;
   Instant retry_at_ = Instant::min();
 };
 

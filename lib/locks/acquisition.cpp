@@ -20,7 +20,8 @@ Acquisition::Acquisition(const LockParts& parts, Request request)
       is_fenced_(request.fenced),
       wait_(parts, *this, request),
       attempts_(parts.leases, std::move(request)),
-      timer_(nodes_) {}
+      timer_(nodes_),
+      standing_(nodes_) {}
 
 void Acquisition::begin() {
   wait_.begin();
@@ -30,10 +31,17 @@ void Acquisition::begin() {
 }
 
 void Acquisition::advance() {
+  if (standing_.is_open() && take_standing_grant()) {
+    return;
+  }
   switch (phase_) {
     case Phase::waiting:
+      // The nodes have chosen different waiters, or the holder lacks some. Keeping their keys would hold others up.
+      if (now() >= give_back_at()) {
+        give_back();
+      }
       if (const Instant due = next_attempt_at(); now() < due) {
-        wake_at(due);
+        wake_at(std::min(due, give_back_at()));
         break;
       }
       [[fallthrough]];
@@ -61,11 +69,36 @@ void Acquisition::join_line_if_waiting() {
 
 void Acquisition::on_notice(Node node) {
   timer_.on_notice(node);
+  standing_.expect_turn();
   wake();
+}
+
+void Acquisition::on_grant_notice(Node node, const GrantNotice& notice) {
+  if (standing_.is_open() && !REDLOCK_RARE(notice.token != attempts_.bid().token)) {
+    standing_.on_notice(node, notice);
+  }
+}
+
+bool Acquisition::take_standing_grant() {
+  const std::optional<StandingClaims::Win> win = standing_.count(*round_);
+  if (!win || REDLOCK_RARE(now() >= attempts_.useless_at(win->start))) {
+    return false;
+  }
+  attempts_.latest()->fence = is_fenced_ ? std::optional(win->fence) : std::nullopt;
+  // The refusal may still be on its way.
+  contended_ = true;
+  grant(win->start);
+  return true;
+}
+
+// Once one node has granted a standing claim, the others' grants should be close behind.
+Instant Acquisition::give_back_at() const {
+  return standing_.has_keys_since() == never ? never : standing_.has_keys_since() + timer_.patience();
 }
 
 void Acquisition::on_turn() {
   timer_.on_turn();
+  standing_.expect_turn();
   wake();
 }
 
@@ -106,6 +139,10 @@ void Acquisition::try_to_attempt() {
   if (!delay && is_fenced_ && !time) {
     delay = wait_.without_quorum(true);
   }
+  // Standing claims stay open only for another that leaves at once.
+  if (standing_.is_open() && (delay || !dispatcher_.window.is_open(Lane::others) || !standing_.may_go_on())) {
+    give_back();
+  }
   if (delay) {
     wait_for_nodes_or_fail(std::move(*delay));
     join_line_if_waiting();
@@ -127,11 +164,16 @@ void Acquisition::attempt(NodeTime fence) {
     poll(reservation_.obstacle().value_or(0), to);
   } else {
     reservation_.on_claim(bid, now());
+    const Millis stands_for = standing_.span_for(bid, attempts_.latest()->terms.ttl);
     start_round(command::Claim{.ballot = attempts_.ballot_for(to),
                                .fence = fence,
                                .waiting = waiting(),
+                               .stands_for = stands_for,
                                .has_successor = line_ != nullptr && &line_->callers.back() != this},
                 to);
+    if (stands_for > Millis::zero()) {
+      standing_.on_claim(*round_);
+    }
   }
   attempts_.latest()->fence = is_fenced_ ? std::optional(fence) : std::nullopt;
   resent_releases_before_ = nodes_.resent_releases();
@@ -140,11 +182,15 @@ void Acquisition::attempt(NodeTime fence) {
   act_on_votes();
 }
 
-// The token is new each time. The ticket stays the same, since it is the caller's place in the queue.
+// The token is new each time, unless a claim with the last one may stand. The ticket stays the same, since it is the
+// caller's place in the queue.
 void Acquisition::make_bid() {
-  attempts_.draw_token();
+  if (!standing_.is_open()) {
+    attempts_.draw_token();
+  }
   Bid& bid = attempts_.bid();
   if (wait_.waits() && bid.ticket.empty()) {
+    standing_.expect_turn();
     bid.ticket =
         dispatcher_.notices.ticket(waiter_number_, nodes_.rough_time(wait_.arrival()), bid.kind, bid.key_count());
   }
@@ -200,9 +246,9 @@ void Acquisition::on_reply(Round& round, Node node, Reply&& reply) {
 
 void Acquisition::act_on_votes() {
   const Votes& votes = round_->votes;
-  const Instant useless_at = attempts_.useless_at(*round_);
+  const Instant useless_at = attempts_.useless_at(round_->start);
   if (votes.granted() == Outcome::won && now() < useless_at) {
-    grant();
+    grant(round_->start);
     return;
   }
 
@@ -228,8 +274,8 @@ void Acquisition::act_on_votes() {
   }
 }
 
-void Acquisition::grant() {
-  attempts_.grant(*round_);
+void Acquisition::grant(Instant start) {
+  attempts_.grant(start);
   parts_.outage.on_quorum();
   // One that was let in itself does not know which permits the others of its group are taking.
   if (const Kind kind = attempts_.bid().kind;
@@ -261,8 +307,10 @@ void Acquisition::retry_or_fail() {
     waited_for_room_ = false;
     phase_ = Phase::waiting;
   }
-  give_back();
-  leave_round();
+  // The round of a standing claim is kept, since a release can still turn its refusals into grants.
+  if (!standing_.is_open() || !was_refused || phase_ == Phase::retrying) {
+    give_back();
+  }
   wake();
 }
 
@@ -340,17 +388,21 @@ bool Acquisition::ends_without_quorum(bool too_late) {
   return false;
 }
 
-// Releases what the attempt may have won. A node that has refused a claim has nothing of it. One that has refused a
-// plain lock or a claim in pieces may have, since each of their commands can succeed alone.
+// Releases what the attempt may have won, and leaves its round. A node that has refused a claim has nothing of it,
+// unless the claim stands. One that has refused a plain lock or a claim in pieces may have, since each of their commands
+// can succeed alone.
 void Acquisition::give_back() {
-  if (is_poll()) {
-    return;
-  }
   const bool is_all_or_none = !is_plain_round() && Weight(round_->command, config()).keys_per_script == 0;
-  clean_up(dispatcher_,
-           {.bid = Holding::bid_of(attempts_.latest()),
-            .waiting = wait_.waits() ? std::make_shared<command::Waiting>(waiting()) : nullptr},
-           (round_->sent - (is_all_or_none ? round_->votes.refused() : NodeSet{})) & nodes_.roster().connected());
+  const NodeSet may_have_it = standing_.is_open() ? attempts_.touched()
+                                                  : round_->sent - (is_all_or_none ? round_->votes.refused() : NodeSet{});
+  if (!is_poll()) {
+    clean_up(dispatcher_,
+             {.bid = Holding::bid_of(attempts_.latest()),
+              .waiting = wait_.waits() ? std::make_shared<command::Waiting>(waiting()) : nullptr},
+             may_have_it & nodes_.roster().connected());
+  }
+  standing_.close();
+  leave_round();
 }
 
 // Failing.

@@ -10,6 +10,7 @@
 #include "locks/claim_timer.hpp"
 #include "locks/permit_choice.hpp"
 #include "locks/quorum_wait.hpp"
+#include "locks/standing_claims.hpp"
 #include "waiting/reservation.hpp"
 
 namespace redlock::core {
@@ -25,13 +26,14 @@ class Acquisition : public Call, private LineMember {
   void advance() override;
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_notice(Node node) override;
+  void on_grant_notice(Node node, const GrantNotice& notice) override;
   bool has_stayed() const override { return wait_.stay().has_begun(); }
 
  protected:
   void on_finished() override;
 
  private:
-  /// The call can end in any of them.
+  /// The call can end in any of them. While its claims stand, the first two can also end in a grant by notices.
   ///
   ///     waiting --> voting --> asking_who_holds
   ///        ^--------/ | ^
@@ -53,6 +55,9 @@ class Acquisition : public Call, private LineMember {
   bool is_first_in_line() const { return line_ == nullptr || &line_->callers.front() == this; }
   Instant next_attempt_at() const;
 
+  bool take_standing_grant();
+  Instant give_back_at() const;
+
   void try_to_attempt();
   void attempt(NodeTime fence);
   void make_bid();
@@ -63,7 +68,7 @@ class Acquisition : public Call, private LineMember {
   bool is_poll() const { return !is_plain_round() && std::get<command::Claim>(round_->command).is_poll; }
 
   void act_on_votes();
-  void grant();
+  void grant(Instant start);
   void retry_or_fail();
   void note_obstacles();
   bool prepare_instant_retry(bool was_refused);
@@ -86,6 +91,7 @@ class Acquisition : public Call, private LineMember {
   QuorumWait wait_;
   Attempts attempts_;
   ClaimTimer timer_;
+  StandingClaims standing_;
   PermitChoice permits_;
   Reservation reservation_;
 

@@ -44,8 +44,8 @@ Ballot Attempts::ballot_for(NodeSet to) {
   return Holding::next_ballot(latest_, latest_->terms.ttl);
 }
 
-Instant Attempts::useless_at(const Round& round) const {
-  return round.start + keeper_.dispatcher.nodes.config().validity(latest_->terms.ttl) - latest_->terms.stop_margin;
+Instant Attempts::useless_at(Instant start) const {
+  return start + keeper_.dispatcher.nodes.config().validity(latest_->terms.ttl) - latest_->terms.stop_margin;
 }
 
 void Attempts::clean_up() const {

@@ -35,11 +35,11 @@ class Attempts {
   /// The nodes that may have a key or a ticket of any of the attempts.
   NodeSet touched() const { return touched_; }
 
-  /// From then on, a lease that this round won would be lost at once.
-  Instant useless_at(const Round& round) const;
+  /// From then on, a lease would be lost at once if it was won by a round with this start.
+  Instant useless_at(Instant start) const;
 
   /// Turns the latest attempt into a lease.
-  void grant(const Round& round) const { Holding::grant(latest_, round.start, touched_); }
+  void grant(Instant start) const { Holding::grant(latest_, start, touched_); }
 
   /// Once the call has ended without an error, this is the lease. Whoever takes it must `claim` its state.
   std::shared_ptr<Holding> take_lease() { return std::move(latest_); }

@@ -38,6 +38,7 @@ class ClaimTimer {
 
   bool allows_attempt() const { return timer_.allowed_at() <= nodes_.now(); }
   bool has_notice() const { return timer_.has_notice() || follows_release_; }
+  Duration patience() const { return timer_.patience(); }
 
   /// Whether its last attempt was so recent that its ticket is surely alive, and will get a notice.
   bool has_fresh_ticket() const { return nodes_.now() < last_attempt_ + RetryTimer::longest_poll; }

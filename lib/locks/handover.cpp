@@ -107,7 +107,7 @@ void Handover::act_on_votes() {
   const Votes& votes = round_->votes;
   const bool is_kept = votes.token_is_kept() == Outcome::won;
   const bool was_missing = votes.token_was_missing() == Outcome::won;
-  const Instant useless_at = attempts_.useless_at(*round_);
+  const Instant useless_at = attempts_.useless_at(round_->start);
   // The second swap of a detach has a `node_timeout` of its own.
   Instant until = std::min(
       {round_->start + config().node_timeout, useless_at, phase_ == Phase::swapping ? wait_.deadline() : never});
@@ -153,7 +153,7 @@ void Handover::on_swapped() {
   }
   valid_until_ = round_->start + config().validity(attempts_.latest()->terms.ttl);
   if (makes_lease()) {
-    attempts_.grant(*round_);
+    attempts_.grant(round_->start);
   }
   finish();
 }

@@ -64,6 +64,10 @@ struct Claim {
   NodeTime fence = 0;  ///< The proposal, or 0 for no fence.
   Waiting waiting{};
 
+  /// If it is refused, it *stands* for this long: a release in that time grants it, and sends a `GrantNotice`. Such a
+  /// claim is for one exclusive name, and also takes a key that has its token already.
+  Millis stands_for{};
+
   /// For permits: another caller of this client claims next, so the node need not wake a waiter for those left over.
   bool has_successor = false;
 
@@ -88,7 +92,8 @@ struct Swap {
   bool may_restore = false;  ///< Whether it takes a vacant key too, as a renewal does.
 };
 
-/// Deletes the keys and records that hold the token, and wakes whoever is next.
+/// Deletes the keys and records that hold the token, and withdraws the standing claim of the bid's ticket. Then it
+/// grants the next waiter's standing claim, or else wakes whoever is next.
 struct Release {
   using Reply = Vote;
   std::shared_ptr<const Bid> bid{};

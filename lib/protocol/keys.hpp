@@ -36,6 +36,7 @@ inline constexpr Name queue = "queue:";                 ///< Before a lock's key
 inline constexpr Name watchers = "watchers:";           ///< Before a lock's key or a pool: its watchers' tickets.
 inline constexpr Name ticket = "ticket:";               ///< Before a ticket: a key that exists while the ticket lives.
 inline constexpr Name ticket_for_several = "ticket:*";  ///< The same, if the ticket wants several names or permits.
+inline constexpr Name standing = "standing:";           ///< Before a ticket: its claim, while a release may grant it.
 inline constexpr Name audience = "audience:";           ///< Before a lock's key: its watchers, notified or not.
 inline constexpr Name vacancies = "vacancies:";         ///< Before a pool: which of its permits were just vacant.
 inline constexpr Name contended = "contended:";         ///< Before a period's number: the names that were waited for.

@@ -49,6 +49,9 @@ class Votes {
 
   Quorum quorum() const { return quorum_; }
 
+  /// The nodes that have said yes, even if they have no vote.
+  NodeSet all_in_favour() const { return by_verdict_[static_cast<std::size_t>(Verdict::yes)] | *shared_yes_; }
+
   // These are all subsets of the voters.
   NodeSet voters() const { return voters_; }
   NodeSet said(Verdict verdict) const {

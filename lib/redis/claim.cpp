@@ -22,7 +22,7 @@ bool share_claim_terms(const command::Claim& a, const command::Claim& b) {
   const core::Bid& bid = *a.ballot.bid;
   return Encoder::share_terms(a.ballot, b.ballot) && bid.kind != core::Kind::permit &&
          bid.key_count() == b.ballot.bid->key_count() && a.fence == b.fence && a.waiting == b.waiting &&
-         a.is_poll == b.is_poll && a.ballot.promise.version == b.ballot.promise.version;
+         a.stands_for == b.stands_for && a.is_poll == b.is_poll && a.ballot.promise.version == b.ballot.promise.version;
 }
 
 void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands run) {
@@ -34,6 +34,7 @@ void add_claims(Encoder& encoder, const command::Claim& first, Encoder::Commands
   out.add({*bid->payload});
   encoder.add_waiting(first.waiting);
   first.waiting.name.empty() ? out.add({""}) : encoder.add_key(first.waiting.name);
+  out.add_number(first.stands_for.count());
   const std::string_view poll = first.is_poll ? "?" : "";
   if (bid->kind == core::Kind::permit) {
     const std::string_view successor = Encoder::flag(first.has_successor);

@@ -53,11 +53,12 @@ class RetryTimer {
     if (notices_.empty()) {
       return never;
     }
-    // After one notice the others should be close behind. They are not waited for long, since a node keeps a ticket for
-    // only a short time after its notice.
-    const Duration patience = std::min<Duration>(Millis(1) + (2 * round_trip_), scheduling_slack);
-    return std::max(quorum.is_met_by(notices_) ? now : first_notice_at_ + patience, allowed_at_);
+    return std::max(quorum.is_met_by(notices_) ? now : first_notice_at_ + patience(), allowed_at_);
   }
+
+  /// After one notice the others should be close behind. They are waited for only this long, since a node keeps a
+  /// ticket for only a short time after its notice.
+  Duration patience() const { return std::min<Duration>(Millis(1) + (2 * round_trip_), scheduling_slack); }
 
  private:
   Instant allowed_at_ = Instant::min();

@@ -90,9 +90,9 @@ std::string describe(const core::Command& any) {
       core::Overloaded{
           [](const command::Set& set) { return describe_ballot("set", set.ballot); },
           [](const command::Claim& claim) {
+            const std::string passing = claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "";
             return describe_ballot(claim.is_poll ? "poll" : "claim", claim.ballot,
-                                   claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "",
-                                   claim.fence);
+                                   passing + describe_number("stands for", claim.stands_for.count()), claim.fence);
           },
           [](const command::Renew& renew) { return describe_ballot("renew", renew.ballot); },
           [](const command::Swap& swap) {

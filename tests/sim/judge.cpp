@@ -298,11 +298,12 @@ void Judge::on_reply(core::Node node, const core::Command& command, const core::
     return;
   }
   count(tally.verdicts, *verdict);
-  // A refused claim or swap leaves nothing to clean up, unless it went in pieces. A plain SET that is refused can
-  // still leave a record.
+  // A refused claim or swap leaves nothing to clean up, unless it went in pieces or stands. A plain SET that is refused
+  // can still leave a record.
+  const auto* const claim = std::get_if<core::command::Claim>(&command);
   if (verdict != Verdict::yes && verdict != Verdict::restored &&
       core::Weight(command, world_.setup.config).keys_per_script == 0 &&
-      (std::holds_alternative<core::command::Claim>(command) || std::holds_alternative<core::command::Swap>(command))) {
+      (claim != nullptr ? claim->stands_for == 0ms : std::holds_alternative<core::command::Swap>(command))) {
     if (Attempt* const attempt = find_attempt(*core::bid_of(command))) {
       attempt->owed.remove(node);
     }

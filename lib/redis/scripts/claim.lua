@@ -8,6 +8,7 @@
 --   payload   or nothing
 --   waiter    how a caller waits if it is refused, as `parse_waiter` reads it
 --   waits_at  the only key in whose queue it waits, or nothing for all of its keys
+--   stands    for how many milliseconds a refused claim stands, or 0
 --   shape     the number of exclusive keys, 'r' for a reader, or for permits
 --             "p<count>:<permits>:<1 if another claim of the client is next><1 for a later piece>:<pool>".
 --             A '?' in front makes it a poll, which takes nothing, and only asks whether a claim could be granted.
@@ -90,16 +91,16 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   end
   if head then
     call('ZREM', queue, ticket)
-    call('DEL', TICKET .. ticket)
+    call('DEL', TICKET .. ticket, SIDE .. '@standing@' .. ticket)
   end
   return true
 end
 
 -- Each claim goes to `take_if_open` if it can, and otherwise becomes a `bid`. A new term may be needed by both.
-local TERMS = 9
+local TERMS = 10
 local replies, claim, at, first = {}, nil, 4, 1
 while first <= count do
-  local size, ttl, proposal, payload, waiter, waits_at, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
+  local size, ttl, proposal, payload, waiter, waits_at, stands, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
   local fence = proposal ~= '' and {text = proposal, number = tonumber(proposal)}
   at = at + TERMS
   for _ = 1, size do
@@ -108,7 +109,8 @@ while first <= count do
       replies[#replies + 1], first = 1, first + 1
     else
       local bid = {first = first, token = token, ttl = ttl, fence = fence, ticket = ticket, payload = payload,
-                   waiter = waiter, waits_at = waits_at, record = token .. ending, due = due}
+                   waiter = waiter, waits_at = waits_at, stands = stands ~= '0' and stands, record = token .. ending,
+                   due = due}
       claim = claim or define_claim()
       replies[#replies + 1] = claim(bid, shape)
       first, all_are_unused = bid.last + 1, false

@@ -11,6 +11,11 @@ local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
 --   is_first       whether no ticket is ahead of the caller
 local function look_at(key, bid)
   local found = redis.call('MGET', key, RECORD .. key)
+  -- A release has granted an earlier claim with this token, so the caller is past the queue.
+  if bid.stands and found[1] == bid.token and not (found[2] and parse_record(key, found[2]).token ~= bid.token) then
+    bid.has_key = true
+    return {letter = '-', records = {}, is_first = true}
+  end
   local value, left = found[1], redis.call('PTTL', key)
   local is_taken = left ~= -2 and not (bid.reading and value == MARKER)
   -- A writer's record is reported even while the key exists. The caller can then start to watch it at once, and if the
@@ -68,6 +73,10 @@ end
 local function wait_for_keys(bid, looks)
   local waiter, is_listed = parse_waiter(bid.waiter), false
   keep_alive(bid.ticket, waiter)
+  if bid.stands then
+    local terms = {bid.ttl, bid.fence and bid.fence.text or '0', USES_RECORDS and bid.due or '', bid.record, bid.payload}
+    redis.call('SET', standing_of(bid.ticket), table.concat(terms, ' '), 'PX', bid.stands)
+  end
   for i = bid.first, bid.last do
     local key, look = KEYS[i], looks[i]
     if bid.waits_at == '' or bid.waits_at == key then

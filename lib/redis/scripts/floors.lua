@@ -39,6 +39,8 @@ local function save_floors()
     local last = math.min(excess, #raised / 2) + TRIM_STEP
     local highest = redis.call('ZRANGE', FLOORS, last, last, 'WITHSCORES')[2]
     redis.call('ZREMRANGEBYRANK', FLOORS, '0', last)
-    redis.call('ZADD', FLOORS, string.format('%.0f', math.max(highest, floor_of_all)), '')
+    floor_of_all = math.max(highest, floor_of_all)
+    redis.call('ZADD', FLOORS, string.format('%.0f', floor_of_all), '')
   end
+  raised = {}
 end

@@ -26,14 +26,15 @@ end
 local function grant(bid)
   for i = bid.first, bid.last do
     local key = KEYS[i]
-    keep_key(key, true, bid.token, bid.ttl, bid.reading)
+    keep_key(key, not bid.has_key, bid.token, bid.ttl, bid.reading)
     if bid.fence then
       raise_floor(key, bid.fence)
     end
-    -- A reader's claim can be delayed on an old connection, and arrive after that reader's renewal. The newer record
-    -- that the renewal wrote must then stay.
-    if USES_RECORDS and not (bid.reading and record_of(key, bid.token)) then
-      write_record(key, bid.reading, bid.record)
+    -- A claim can be delayed on an old connection, and arrive after a renewal of its own lease. The newer record that
+    -- the renewal wrote must then stay.
+    local own = USES_RECORDS and (bid.reading or bid.has_key) and record_of(key, bid.token)
+    if USES_RECORDS and not (own and own.version + 0 >= parse_record(key, bid.record).version + 0) then
+      write_record(key, bid.reading, bid.record, own)
       add_to_index(index_entry(key, bid.token, bid.reading), bid.due)
     end
   end

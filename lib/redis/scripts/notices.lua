@@ -7,10 +7,15 @@
 -- How many more notices and dead tickets this call may spend its time on, beyond the first few of each queue.
 local effort_left = 600
 
--- Returns how many heard it, or an error if the ACL denies PUBLISH.
-local function notify(ticket)
+local function client_of(ticket)
+  return string.sub(ticket, 20, 35)
+end
+
+-- Publishes the ticket, or a `message` that starts with it. Returns how many heard it, or an error if the ACL denies
+-- PUBLISH.
+local function notify(ticket, message)
   effort_left = effort_left - 1
-  return redis.pcall('PUBLISH', SIDE .. '@wake_channel@' .. string.sub(ticket, 20, 35), ticket)
+  return redis.pcall('PUBLISH', SIDE .. '@wake_channel@' .. client_of(ticket), message or ticket)
 end
 
 local function tell_watchers(key)

@@ -54,7 +54,7 @@ end
 local function dequeue(subject, ticket, is_in_others)
   local was_queued = ticket ~= '' and redis.call('ZREM', QUEUE .. subject, ticket) == 1
   if was_queued and not is_in_others then
-    redis.call('DEL', life_of(ticket))
+    redis.call('DEL', life_of(ticket), standing_of(ticket))
   end
   return was_queued
 end

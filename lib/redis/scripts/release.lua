@@ -1,4 +1,5 @@
--- Compare-deletes a batch of keys with their records and payloads, then wakes whoever is next or watches.
+-- Compare-deletes a batch of keys with their records and payloads, then passes each on to whoever is next, and wakes
+-- whoever watches.
 --
 -- KEYS: the keys.
 -- ARGV: the words of common.lua; one token per key; one word with "<index> <ticket> " for each key whose caller has a
@@ -114,6 +115,12 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   --include tickets
   --include queue
   --include turns
+  --include pass_on
+
+  local tickets, withdrawn = {}, {}
+  for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
+    tickets[tonumber(index)], withdrawn[ticket] = ticket, true
+  end
 
   -- Returns how many names or permits the first live ticket wants.
   local function count_of_first(subject)
@@ -129,7 +136,11 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
   local function wake(i, caller)
     local pool, room = pools[i], nil
     if not pool then
-      room = room_of_lock(redis.pcall('GET', KEYS[i]))
+      local value = redis.pcall('GET', KEYS[i])
+      if not value then
+        return pass_on(KEYS[i], caller, withdrawn)
+      end
+      room = room_of_lock(value)
     elseif pool.permits == 0 then
       -- The size of the pool is not known. The first waiter knows it, and its claim wakes the others.
       room = room_of_pool(count_of_first(subjects[i]))
@@ -141,10 +152,6 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     end
   end
 
-  local tickets = {}
-  for index, ticket in string.gmatch(ARGV[count + 4], '(%d+) (%S+) ') do
-    tickets[tonumber(index)] = ticket
-  end
   local function stays(i)
     return plans[i] and plans[i] ~= 'passes' and plans[i] ~= 'leaves'
   end
@@ -152,6 +159,9 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     return stays(i) and (not letters or letters[i] == 'y')
   end
   for i = 1, count do
+    if stays(i) then
+      redis.call('DEL', standing_of(tickets[i]))
+    end
     -- This node granted the claim, and so removed the ticket, but the caller won no quorum and goes on waiting. Its
     -- ticket is queued again as it gives the key back, before any other release of the batch wakes a younger one.
     if gave_back(i) then

@@ -27,6 +27,12 @@ local function life_of(ticket)
   return (count_of(ticket) > 1 and SIDE .. '@ticket_for_several@' or TICKET) .. ticket
 end
 
+-- Returns the key of the ticket's standing claim. That reads "<ttl> <proposed fence, or 0> <when its record is due, or
+-- nothing if it has none> <the text of its record> <payload>".
+local function standing_of(ticket)
+  return SIDE .. '@standing@' .. ticket
+end
+
 -- Returns a list with each ticket's life, or false where it has none.
 local function read_lives(tickets)
   local keys = {}
