@@ -23,7 +23,8 @@ target_compile_definitions(redlock_objects PUBLIC $<$<BOOL:${REDLOCK_ASSERTS}>:R
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(prometheus|testing)/[^/]*$")
 target_sources(redlock_objects PRIVATE ${sources})
-foreach(script IN ITEMS claim renew swap release watch check sweep revise inspect scan shorten contended raise)
+foreach(script IN ITEMS
+    fence claim renew swap release watch check sweep revise unlist inspect scan shorten contended raise)
   redlock_embed_script(redlock_objects ${script})
 endforeach()
 redlock_unity_by_folder(redlock_objects base+protocol+group+records calls+waiting+leases+locks+engine

@@ -17,8 +17,9 @@ constexpr std::size_t hash_slots = 8192;
 
 Outbox::Load Outbox::Load::of(const Command& command) {
   const auto* const renew = std::get_if<command::Renew>(&command);
-  const bool is_release =
-      std::holds_alternative<command::Release>(command) || std::holds_alternative<command::Revise>(command);
+  const bool is_release = std::holds_alternative<command::Release>(command) ||
+                          std::holds_alternative<command::Revise>(command) ||
+                          std::holds_alternative<command::Unlist>(command);
   // A command keeps its round and its lease in memory until it is answered, which takes about a kilobyte.
   Load load{.bytes = 1024, .releases = is_release ? 1U : 0U};
   (renew != nullptr && renew->origin == Origin::renewer ? load.renewals : load.work) = work_of(command);
@@ -157,6 +158,7 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight,
 void Outbox::take(std::vector<std::shared_ptr<const Batch>>& batches, const Rules& rules) {
   for (const std::shared_ptr<SentBatch>& sent : untaken_) {
     sent->batch.rules = rules;
+    sent->batch.id = rules.client + sent->serial;
     batches.emplace_back(sent, &sent->batch);
   }
   untaken_.clear();

@@ -74,7 +74,7 @@ class Outbox {
   /// The nodes whose unanswered commands take more than `max_backlog_bytes`.
   NodeSet overflowing() const;
 
-  /// The nodes that have yet to answer a release or a `Revise`. A closing client waits for those.
+  /// The nodes that have yet to answer a release, a `Revise` or an `Unlist`. A closing client waits for those.
   NodeSet with_releases() const;
 
  private:

@@ -14,10 +14,15 @@ namespace {
 // Whether the reply is of a type that the command can get.
 bool is_reply_to(const Command& command, const Reply& reply) {
   return std::holds_alternative<Failure>(reply) ||
+         (std::holds_alternative<command::Set>(command) && verdict_of(reply) == Verdict::low_fence) ||
          std::visit([&]<class C>(const C&) { return std::holds_alternative<typename C::Reply>(reply); }, command);
 }
 
 bool has_run(const Reply& reply) { return !std::holds_alternative<Failure>(reply); }
+
+bool has_met_record(const Reply& reply) {
+  return verdict_of(reply) == Verdict::no || verdict_of(reply) == Verdict::recorded;
+}
 
 }  // namespace
 
@@ -59,6 +64,13 @@ void NodeGroup::on_round_replies(Node node, const Batch& batch, BatchReply& answ
   if (std::ranges::all_of(answer.replies, is_plain_yes) && counts(outbox_.waiting_since(node)) &&
       outbox_.agree(node, trusted(), quorum())) {
     return;
+  }
+
+  // The node counts the records of a batch of SETs before it has run them, and would wait for the refused ones too.
+  if (batch.is<command::Set>() && batch.is_listed()) {
+    if (const auto refused = std::ranges::count_if(answer.replies, has_met_record); refused > 0) {
+      send(command::Unlist{.batch = batch.id, .records = static_cast<std::size_t>(refused)}, NodeSet::of(node));
+    }
   }
 
   auto reply = answer.replies.begin();

@@ -157,9 +157,8 @@ void Acquisition::attempt(NodeTime fence) {
   const Bid& bid = attempts_.bid();
   const NodeSet to = nodes_.able_to_lock();
   was_first_in_line_ = is_first_in_line();
-  if (bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !is_fenced_ && !wait_.waits() &&
-      !needs_script_) {
-    start_round(command::Set{attempts_.ballot_for(to)}, to);
+  if (bid.kind == Kind::exclusive && bid.names.size() == 1 && bid.payload.empty() && !wait_.waits() && !needs_script_) {
+    start_round(command::Set{.ballot = attempts_.ballot_for(to), .fence = fence}, to);
   } else if (is_enough_to_poll()) {
     poll(reservation_.obstacle().value_or(0), to);
   } else {
@@ -335,6 +334,11 @@ bool Acquisition::prepare_instant_retry(bool was_refused) {
     floor_ = std::max(floor_, *floor);
     // A node checks the fence only of permits that are vacant, so the same ones are worth asking for again.
     permits_.suggest(*attempts_.bid().places);
+    return true;
+  }
+  // A node has run the SETs, and had lost the script for their fence. A claim can be sent again in that case.
+  if (REDLOCK_RARE(is_plain_round() && lacked_script(*round_))) {
+    needs_script_ = true;
     return true;
   }
   if (!was_refused) {

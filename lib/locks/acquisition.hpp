@@ -27,6 +27,7 @@ class Acquisition : public Call, private LineMember {
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_notice(Node node) override;
   void on_grant_notice(Node node, const GrantNotice& notice) override;
+  bool may_resend() override { return !is_plain_round(); }
   bool has_stayed() const override { return wait_.stay().has_begun(); }
 
  protected:
@@ -85,7 +86,7 @@ class Acquisition : public Call, private LineMember {
   Phase phase_ = Phase::waiting;
   const bool is_fenced_;
   bool contended_ = false;     ///< A quorum has found the lock taken.
-  bool needs_script_ = false;  ///< A plain SET has met a record, which only a claim can judge.
+  bool needs_script_ = false;  ///< A plain SET has met a record, which only a claim can judge, or lacked a script.
   bool was_blocked_by_record_ = false;
   bool was_first_in_line_ = false;  ///< When it made its latest attempt.
   QuorumWait wait_;

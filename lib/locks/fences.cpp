@@ -22,8 +22,6 @@ std::vector<NodeTime> floors_of(const Round& round, NodeSet nodes) {
   return floors;
 }
 
-NodeTime fence_of(const Round& round) { return std::get<command::Claim>(round.command).fence; }
-
 }  // namespace
 
 FloorToBeat floor_to_beat(const Round& round, Millis margin) {
@@ -41,7 +39,7 @@ FloorToBeat floor_to_beat(const Round& round, Millis margin) {
   };
 
   // The usual case: another caller's fence was a little higher.
-  const std::size_t near = count_up_to(fence_of(round) + reach);
+  const std::size_t near = count_up_to(fence_of(round.command) + reach);
   if (near > 0 && quorum.is_met_by(granted + near + pending)) {
     return {.floor = floors[near - 1]};
   }
@@ -61,7 +59,7 @@ FloorToBeat floor_to_beat(const Round& round, Millis margin) {
 
 std::optional<NodeTime> shared_high_floor(const Round& round, Millis margin) {
   std::vector<NodeTime> floors = floors_of(round, round.votes.failed());
-  std::erase_if(floors, [&](NodeTime floor) { return floor < fence_of(round) || leaves_room(floor); });
+  std::erase_if(floors, [&](NodeTime floor) { return floor < fence_of(round.command) || leaves_room(floor); });
   // A group with one node has no second node to compare with, so that node's floor is believed.
   const std::size_t others = std::min<std::size_t>(round.votes.quorum().size() - 1, 1);
   for (std::size_t at = floors.size(); at-- > others;) {

@@ -59,12 +59,17 @@ bool is_explained_by(Verdict refusal, const Votes& votes) {
   return !refusing.empty() && (votes.refused() == refusing || votes.quorum().is_ruled_out_by(refusing));
 }
 
+bool lacked_script(const Round& round) {
+  return std::ranges::any_of(round.failures,
+                             [](const auto& each) { return each.second.kind == Failure::Kind::unloaded; });
+}
+
 NodeSet nodes_with_room(const Round& round) {
   NodeSet nodes = open_nodes(round.votes);
   const auto* const claim = std::get_if<command::Claim>(&round.command);
   for (const auto& [node, vote] : round.claim_votes) {
     // The bid of a poll has fewer permits than the caller wants, but a poll that finds room says so in its verdict.
-    if (!claim->is_poll && round.votes.said(Verdict::no).has(node) &&
+    if (claim != nullptr && !claim->is_poll && round.votes.said(Verdict::no).has(node) &&
         std::cmp_greater_equal(std::ranges::count(vote.vacancies, '1'), round.bid().key_count())) {
       nodes.add(node);
     }

@@ -24,6 +24,9 @@ bool is_blocked_only_by_records(const Round& round);
 /// Whether the refusals with this verdict are reason enough: there are no others, or they alone rule out a quorum.
 bool is_explained_by(Verdict refusal, const Votes& votes);
 
+/// Whether a node had lost a script that the round calls.
+bool lacked_script(const Round& round);
+
 /// The voters on which nothing kept the caller from what it wants, though it may have asked for the wrong permits.
 NodeSet nodes_with_room(const Round& round);
 

@@ -1,7 +1,6 @@
 #include "locks/standing_claims.hpp"
 
 #include <algorithm>
-#include <variant>
 
 namespace redlock::core {
 
@@ -39,7 +38,7 @@ std::optional<StandingClaims::Win> StandingClaims::count(const Round& latest) {
     has_keys_since_ = std::min(has_keys_since_, nodes_.now());
   }
   if (!claims_.front().grants.empty()) {
-    claims_.front().add(std::get<command::Claim>(latest.command).fence, latest.votes.said(Verdict::yes));
+    claims_.front().add(fence_of(latest.command), latest.votes.said(Verdict::yes));
   }
   for (const Claim& claim : claims_) {
     for (const auto& [fence, nodes] : claim.grants) {

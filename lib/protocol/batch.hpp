@@ -29,6 +29,7 @@ struct Batch {
   bool listening = false;  ///< Whether the client hears notices from all these nodes.
   std::vector<Command> commands{};
   Rules rules{};
+  std::uint64_t id = 0;  ///< The client's random id, plus the number of the batch.
 
   /// If the batch is one command that is too heavy for one call of its script: how many of its keys each call takes.
   /// Otherwise it is 0.
@@ -51,6 +52,13 @@ struct Batch {
       return std::ranges::any_of(commands, [](const Command& each) { return bid_of(each)->may_have_records; });
     }
     return !has_ballots() || rules.expiry != Expiry::classic;
+  }
+
+  /// Whether its new records share one entry in the index, as redis/scripts/batches.lua describes. For fewer, that
+  /// would cost a node more than it saves.
+  bool is_listed() const {
+    constexpr std::size_t fewest = 8;
+    return commands.size() >= fewest && (is<command::Set>() || is<command::Claim>()) && uses_records();
   }
 };
 

@@ -30,10 +30,12 @@ namespace command {
 
 // The commands of locks. Several of one type can share a batch.
 
-/// A plain lock: SET NX PX for its key, and SET NX for its record.
+/// A plain lock: SET NX PX for its key, and SET NX for its record. If it has a fence, a script then raises its floor.
+/// Each of the three can succeed alone.
 struct Set {
-  using Reply = Vote;
+  using Reply = Vote;  ///< For a fence that is too low it is a `ClaimVote`, which has the floor.
   Ballot ballot{};
+  NodeTime fence = 0;  ///< The proposal, or 0 for no fence.
 };
 
 /// How a caller waits if it is refused. The nodes keep most of this with its ticket.
@@ -154,6 +156,13 @@ struct Revise {
   std::vector<Revision> revisions{};
 };
 
+/// Tells a node that it has refused this many of the records that a listed batch of plain locks had announced.
+struct Unlist {
+  using Reply = Done;
+  std::uint64_t batch = 0;
+  std::size_t records = 0;
+};
+
 struct ReadClock {
   using Reply = ClockReading;
 };
@@ -209,7 +218,7 @@ struct Probe {
 
 using Command = std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release,
                              command::LoadScripts, command::CheckHealth, command::Sweep, command::ReadRecords,
-                             command::Revise, command::ReadClock, command::ReadHolders, command::Inspect, command::Scan,
+                             command::Revise, command::Unlist, command::ReadClock, command::ReadHolders, command::Inspect, command::Scan,
                              command::ReadContended, command::Shorten, command::RaiseFloors, command::Probe>;
 
 /// Null unless the command asks the node to keep a lease. The answers to those count only if the node has kept its
@@ -226,6 +235,12 @@ inline const Ballot* ballot_of(const Command& command) {
   }
   const auto* const swap = std::get_if<command::Swap>(&command);
   return swap ? &swap->ballot : nullptr;
+}
+
+/// The fence that a `Set` or a `Claim` proposes, or 0.
+inline NodeTime fence_of(const Command& command) {
+  const auto* const set = std::get_if<command::Set>(&command);
+  return set ? set->fence : std::get<command::Claim>(command).fence;
 }
 
 /// Null unless it is one of the commands of locks.

@@ -18,7 +18,8 @@ inline constexpr Name side = "__redlock__:";
 
 // Keys that all locks share. Each follows the side prefix.
 inline constexpr Name floors = "floors";    ///< The last fence of each recently fenced key.
-inline constexpr Name index = "records";    ///< Lists every record by when it will have missed a renewal.
+inline constexpr Name index = "records";    ///< Lists records by when they will have missed a renewal.
+inline constexpr Name batches = "batches";  ///< Lists the batches that stand in the index for their new records.
 inline constexpr Name watched = "watched";  ///< Exists while any name has watchers.
 inline constexpr Name stamp = "stamp";      ///< Shows the restart guard whether the node has kept its data.
 inline constexpr Name checks = "checks";    ///< The count of health checks, in all and at each client's last.
@@ -32,6 +33,7 @@ inline constexpr Name probe = "probe";      ///< Never written. Commands are tri
 inline constexpr Name readers = "readers:";             ///< Before a lock's key: its readers.
 inline constexpr Name permit = "permit:";               ///< Before "<name>:" for a pool, or "<name>:<number>".
 inline constexpr Name record = "record:";               ///< Before a lock's or a permit's key: its records.
+inline constexpr Name batch = "batch:";                 ///< Before a batch's id: the keys of its locks.
 inline constexpr Name queue = "queue:";                 ///< Before a lock's key or a pool: its waiters' tickets.
 inline constexpr Name watchers = "watchers:";           ///< Before a lock's key or a pool: its watchers' tickets.
 inline constexpr Name ticket = "ticket:";               ///< Before a ticket: a key that exists while the ticket lives.

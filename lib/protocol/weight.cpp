@@ -25,6 +25,9 @@ std::size_t size_of(const std::string& name) { return name.size(); }
 
 std::size_t weight_of_key(const Command& command, const Bid& bid) {
   const bool is_shared = bid.kind == Kind::shared;
+  if (std::holds_alternative<command::Set>(command)) {
+    return 2;
+  }
   if (std::holds_alternative<command::Renew>(command)) {
     return is_shared || !bid.payload.empty() ? 8 : 2;
   }
@@ -40,7 +43,7 @@ std::size_t work_of(const Command& command) {
   using namespace command;
   const auto per_key = [](const Bid& bid) -> std::size_t { return bid.kind == Kind::shared ? 4 : 2; };
   return std::visit(
-      Overloaded{[](const Set& set) { return work_for(*set.ballot.bid, 1); },
+      Overloaded{[](const Set& set) { return work_for(*set.ballot.bid, set.fence == 0 ? 1 : 2); },
                  [](const Claim& claim) { return work_for(*claim.ballot.bid, claim.ballot.bid->permits > 0 ? 6 : 4); },
                  [&](const Renew& renew) { return work_for(*renew.ballot.bid, per_key(*renew.ballot.bid)); },
                  [](const Swap& swap) { return work_for(*swap.ballot.bid, 6); },
@@ -57,7 +60,7 @@ std::size_t work_of(const Command& command) {
 
 Weight::Weight(const Command& command, const Config& config) {
   const Bid* const bid = bid_of(command);
-  if (bid == nullptr || std::holds_alternative<command::Set>(command)) {
+  if (bid == nullptr) {
     total = 2;
     return;
   }

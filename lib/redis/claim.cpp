@@ -71,11 +71,11 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
     return false;
   }
   vote.verdict = verdicts[static_cast<std::size_t>(fields[0].integer - 1)];
-  // No fence reaches 2^53. An expiry that is a century off is as good as none, and would overflow as nanoseconds.
+  // An expiry that is a century off is as good as none, and would overflow as nanoseconds.
   const std::int64_t number = fields[1].integer;
-  if (vote.verdict == Verdict::low_fence && number >= 0 && number < (1LL << 53) - 1) {
-    vote.floor = number;
-  } else if (vote.verdict != Verdict::low_fence && number >= 0 && core::Millis(number) < std::chrono::years(100)) {
+  if (vote.verdict == Verdict::low_fence) {
+    vote.floor = decode_floor(number);
+  } else if (number >= 0 && core::Millis(number) < std::chrono::years(100)) {
     vote.expires_in = core::Millis(number);
   }
   (bid.kind == core::Kind::permit ? vote.vacancies : vote.name_states) = fields.size() > 2 ? fields[2].text : "";
@@ -89,6 +89,12 @@ bool decode_claim(const core::Bid& bid, const Value& value, core::ClaimVote& vot
 
 void encode(const command::Claim& /*first*/, Encoder& encoder) {
   encoder.begin_lock_script(claim_script);
+  if (encoder.batch.is_listed()) {
+    encoder.out.add({Encoder::text_of_batch(encoder.batch.id)});
+    encoder.add_listed_keys();
+  } else {
+    encoder.out.add({"", ""});
+  }
   encoder.for_each_run<command::Claim>(
       share_claim_terms, [&](const command::Claim& first, Encoder::Commands run) { add_claims(encoder, first, run); });
   encoder.out.end();

@@ -7,6 +7,7 @@
 // nothing has met a reply that no Redis server would give.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,12 @@ namespace redlock::redis {
 namespace command = core::command;
 using Replies = std::vector<core::Reply>;
 
-// set.cpp: a plain lock, with no script.
+/// Nothing if the number is beyond the range of fences, which stay below 2^53.
+inline std::optional<core::NodeTime> decode_floor(std::int64_t number) {
+  return number >= 0 && number < (1LL << 53) - 1 ? std::optional(number) : std::nullopt;
+}
+
+// set.cpp: a plain lock, which needs no script, and fence.lua for its fence.
 void encode(const command::Set& first, Encoder& encoder);
 std::size_t count_set_values(const core::Batch& batch);
 /// Adds the value with this index to the votes.
@@ -59,13 +65,15 @@ inline constexpr std::size_t memory_values = 2;
 void encode_memory_reading(Encoder& encoder);
 void decode_memory(std::size_t index, const Value& value, core::Memory& memory);
 
-// sweep.cpp, with sweep.lua and revise.lua.
+// sweep.cpp, with sweep.lua, revise.lua and unlist.lua.
 void encode(const command::Sweep& sweep, Encoder& encoder);
 std::optional<core::Swept> decode(const command::Sweep& sweep, const Value& value);
 void encode(const command::ReadRecords& read, Encoder& encoder);
 std::optional<core::Records> decode(const command::ReadRecords& read, const Value& value);
 void encode(const command::Revise& revise, Encoder& encoder);
 std::optional<core::Done> decode(const command::Revise& revise, const Value& value);
+void encode(const command::Unlist& unlist, Encoder& encoder);
+std::optional<core::Done> decode(const command::Unlist& unlist, const Value& value);
 /// The records in up to `limit` of a script's fields, from `first` on.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit);
 

@@ -115,10 +115,25 @@ class Encoder {
     }
   }
 
-  /// Adds one word: the text of a record. With no token, it is what a script puts behind each token.
-  void add_record_text(std::string_view token, const core::Promise& promise) {
+  /// Adds one word: the text of a record, and any `more` fields. With no token, it is what a script puts behind each
+  /// token.
+  void add_record_text(std::string_view token, const core::Promise& promise, std::string_view more = {}) {
     const fmt::format_int version(promise.version);
-    out.join({token, " ", {version.data(), version.size()}, record_ending(promise)});
+    out.join({token, " ", {version.data(), version.size()}, record_ending(promise), more});
+  }
+
+  /// A batch's id, as the nodes store it.
+  static std::string text_of_batch(std::uint64_t id) { return fmt::format(FMT_COMPILE("{:016x}"), id); }
+
+  /// Adds one word: the first key of each of the batch's commands, behind its length and a colon.
+  void add_listed_keys() {
+    fmt::memory_buffer keys;
+    for (const core::Command& command : batch.commands) {
+      const std::string& name = core::bid_of(command)->names.front();
+      fmt::format_to(fmt::appender(keys), FMT_COMPILE("{}:{}{}"), config.key_prefix.size() + name.size(),
+                     config.key_prefix, name);
+    }
+    out.add({{keys.data(), keys.size()}});
   }
 
   /// The last two fields of a record: its span, and a deadline of 0, which tells release 0.2.0 not to end the lease by

@@ -11,6 +11,7 @@ struct Script {
   std::string_view sha1;
 };
 
+extern const Script fence_script;
 extern const Script claim_script;
 extern const Script renew_script;
 extern const Script swap_script;
@@ -19,13 +20,14 @@ extern const Script watch_script;
 extern const Script check_script;
 extern const Script sweep_script;
 extern const Script revise_script;
+extern const Script unlist_script;
 extern const Script inspect_script;
 extern const Script shorten_script;
 extern const Script contended_script;
 
 /// The handshake loads these, so the least ACL can call them.
-inline constexpr std::array lock_scripts{&claim_script,   &renew_script,   &swap_script,     &release_script,
-                                         &watch_script,   &check_script,   &sweep_script,    &revise_script,
+inline constexpr std::array lock_scripts{&fence_script, &claim_script,   &renew_script,   &swap_script,     &release_script,
+                                         &watch_script,   &check_script,   &sweep_script,    &revise_script, &unlist_script,
                                          &inspect_script, &shorten_script, &contended_script};
 
 // These are rarely needed, and are sent whole.

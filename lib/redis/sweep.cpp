@@ -1,5 +1,5 @@
-// The commands about records: sweep.lua, revise.lua and a plain reading. It also reads the rows in which scripts report
-// records.
+// The commands about records: sweep.lua, revise.lua, unlist.lua and a plain reading. It also reads the rows in which
+// scripts report records.
 
 #include <fmt/format.h>
 
@@ -91,6 +91,16 @@ void encode(const command::Revise& revise, Encoder& encoder) {
 
 std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value& value) {
   return value.text == "y" ? std::optional(core::Done{}) : std::nullopt;
+}
+
+void encode(const command::Unlist& unlist, Encoder& encoder) {
+  encoder.out.add({"EVALSHA", unlist_script.sha1, "0"});
+  encoder.add_common_words();
+  encoder.out.end({Encoder::text_of_batch(unlist.batch), std::to_string(unlist.records)});
+}
+
+std::optional<core::Done> decode(const command::Unlist& /*unlist*/, const Value& value) {
+  return decode(command::Revise{}, value);
 }
 
 // records.lua gives the form of a row. One that cannot be read is left out, so it is never watched, and never dropped.

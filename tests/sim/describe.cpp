@@ -88,7 +88,7 @@ std::string describe(const core::Request& request) {
 std::string describe(const core::Command& any) {
   return std::visit<std::string>(
       core::Overloaded{
-          [](const command::Set& set) { return describe_ballot("set", set.ballot); },
+          [](const command::Set& set) { return describe_ballot("set", set.ballot, "", set.fence); },
           [](const command::Claim& claim) {
             const std::string passing = claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "";
             return describe_ballot(claim.is_poll ? "poll" : "claim", claim.ballot,
@@ -107,6 +107,7 @@ std::string describe(const core::Command& any) {
           [](const command::ReadRecords&) { return "read records"; },
           [](const command::RaiseFloors& raise) { return fmt::format("raise the floors to {}", raise.floor); },
           [](const command::Revise&) { return "revise"; },
+          [](const command::Unlist& unlist) { return fmt::format("unlist {} records", unlist.records); },
           [](const command::ReadContended&) { return "read the contended names"; },
           [](const command::ReadClock&) { return "read clock"; },
           [](const command::ReadHolders& read) { return "read holders " + read.name; },

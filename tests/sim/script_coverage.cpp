@@ -20,6 +20,7 @@ namespace {
 constexpr auto shipped_scripts = std::to_array<std::pair<std::string_view, const redis::Script*>>({
     {"check", &redis::check_script},
     {"claim", &redis::claim_script},
+    {"fence", &redis::fence_script},
     {"inspect", &redis::inspect_script},
     {"release", &redis::release_script},
     {"renew", &redis::renew_script},
@@ -28,6 +29,7 @@ constexpr auto shipped_scripts = std::to_array<std::pair<std::string_view, const
     {"shorten", &redis::shorten_script},
     {"swap", &redis::swap_script},
     {"sweep", &redis::sweep_script},
+    {"unlist", &redis::unlist_script},
     {"watch", &redis::watch_script},
 });
 

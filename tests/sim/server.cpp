@@ -125,7 +125,8 @@ void Server::delete_keys() {
 }
 
 bool Server::has_records() {
-  return !data().keys(keys::side_key(keys::record)).empty() || data().exists(keys::side_key(keys::index));
+  return std::ranges::any_of(std::array{keys::record, keys::index, keys::batch, keys::batches},
+                             [&](std::string_view start) { return !data().keys(keys::side_key(start)).empty(); });
 }
 
 core::Stamp Server::stamp() {

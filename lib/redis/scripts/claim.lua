@@ -1,7 +1,8 @@
 -- Tries a batch of claims, in order.
 --
 -- KEYS: the keys of every claim.
--- ARGV: the words of common.lua; then runs of claims on the same terms. A run starts with these TERMS words:
+-- ARGV: the words of common.lua; the id and the keys of the batch, or two empty words if it is too small to be listed;
+--       then runs of claims on the same terms. A run starts with these TERMS words:
 --   size      its number of claims
 --   ttl       in milliseconds
 --   proposal  the fence, or nothing
@@ -68,6 +69,9 @@ for i = 1, count do
 end
 local all_are_unused = count > 1 and call('EXISTS', unpack(side_keys)) == 0
 
+-- The records that the fast path writes share one entry, as batches.lua describes, if the batch has an id.
+local batch, in_batch, batch_due = ARGV[4] ~= '' and ARGV[4], 0, nil
+
 -- The fast path. Most claims are for one vacant key that has no record, no watcher and no older ticket. This grants
 -- such a claim and returns true. For any other it changes nothing and returns false.
 local function take_if_open(i, token, ticket, ttl, fence, ending, due)
@@ -79,10 +83,13 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
       return false
     end
   end
-  if (fence and fence.number <= floor_of(key)) or not call('SET', key, token, 'NX', 'PX', ttl) then
+  if (fence and floor_against(key, fence)) or not call('SET', key, token, 'NX', 'PX', ttl) then
     return false
   end
-  if USES_RECORDS then
+  if batch then
+    call('SET', record, token .. ending .. ' 0 ' .. batch)
+    in_batch = in_batch + 1
+  elseif USES_RECORDS then
     call('SET', record, token .. ending)
     add_to_index(key, due)
   end
@@ -98,11 +105,11 @@ end
 
 -- Each claim goes to `take_if_open` if it can, and otherwise becomes a `bid`. A new term may be needed by both.
 local TERMS = 10
-local replies, claim, at, first = {}, nil, 4, 1
+local replies, claim, at, first = {}, nil, 6, 1
 while first <= count do
   local size, ttl, proposal, payload, waiter, waits_at, stands, shape, ending, due = unpack(ARGV, at, at + TERMS - 1)
   local fence = proposal ~= '' and {text = proposal, number = tonumber(proposal)}
-  at = at + TERMS
+  at, batch_due = at + TERMS, math.min(batch_due or due, due)
   for _ = 1, size do
     local token, ticket = ARGV[at], ARGV[at + 1]
     if shape == '1' and payload == '' and take_if_open(first, token, ticket, ttl, fence, ending, due) then
@@ -120,4 +127,8 @@ while first <= count do
 end
 save_floors()
 save_index()
+if in_batch > 0 then
+  call('ZADD', SIDE .. '@batches@', string.format('%.0f', batch_due * 1000 + in_batch), batch)
+  call('SET', SIDE .. '@batch@' .. batch, ARGV[5])
+end
 return replies

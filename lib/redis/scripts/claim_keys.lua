@@ -117,7 +117,7 @@ local function claim_keys(bid)
   if too_low then
     return too_low
   end
-  grant(bid)
+  grant(bid, not in_use)
   local is_piece = count_of(bid.ticket) > bid.last - bid.first + 1
   for i = bid.first, bid.last do
     if in_use then

@@ -23,7 +23,8 @@ local function refusal_of_fence(bid)
   return bid.fence and bid.fence.number <= floor and {LOW_FENCE, floor}
 end
 
-local function grant(bid)
+-- `is_unused` says that none of the keys has a record.
+local function grant(bid, is_unused)
   for i = bid.first, bid.last do
     local key = KEYS[i]
     keep_key(key, not bid.has_key, bid.token, bid.ttl, bid.reading)
@@ -32,7 +33,7 @@ local function grant(bid)
     end
     -- A claim can be delayed on an old connection, and arrive after a renewal of its own lease. The newer record that
     -- the renewal wrote must then stay.
-    local own = USES_RECORDS and (bid.reading or bid.has_key) and record_of(key, bid.token)
+    local own = USES_RECORDS and not is_unused and (bid.reading or bid.has_key) and record_of(key, bid.token)
     if USES_RECORDS and not (own and own.version + 0 >= parse_record(key, bid.record).version + 0) then
       write_record(key, bid.reading, bid.record, own)
       add_to_index(index_entry(key, bid.token, bid.reading), bid.due)

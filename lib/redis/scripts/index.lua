@@ -1,5 +1,5 @@
--- The index lists every record, scored by when it will have missed a renewal, so that sweeps find those of dead
--- holders. It is only a hint: a wrong entry cannot give two holders.
+-- The index lists every record that is in no batch, scored by when it will have missed a renewal, so that sweeps find
+-- those of dead holders. It is only a hint: a wrong entry cannot give two holders.
 
 local index_words, index_size = {}, 0
 

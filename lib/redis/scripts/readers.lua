@@ -33,7 +33,11 @@ end
 local function add_reader(key, token, ttl)
   local readers = readers_of(key)
   if redis.call('SET', key, MARKER, 'NX', 'PX', ttl) then
+    local deadline = string.format('%.0f', node_time() + ttl)
     redis.call('DEL', readers)
+    redis.call('ZADD', readers, deadline, token)
+    redis.call('PEXPIREAT', readers, deadline)
+    return false
   end
   local deadline = drop_expired_readers(key, token) + ttl
   local added = redis.call('ZADD', readers, 'GT', string.format('%.0f', deadline), token)

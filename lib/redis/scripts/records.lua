@@ -1,9 +1,13 @@
 -- Records: what a node knows of a lease when its clock has removed the key. They never expire.
 --
--- A record reads "<token> <version> <span> <deadline>", and then for how long it has been watched, if it has been. Only
--- release 0.2.0 reads the deadline. A writer's or a permit's record is a string under RECORD and the lock's key. The
--- readers of a lock have a sorted set under that same name. So one read finds records of either kind, and the SET NX
--- with which a plain acquire writes its record fails on both.
+-- A record reads "<token> <version> <span> <deadline>", and then for how long it has been watched, if it has been, and
+-- its batch, if it has one. Only release 0.2.0 reads the deadline.
+--
+-- A writer's or a permit's record is a string under RECORD and the lock's key. The readers of a lock have a sorted set
+-- under that same name. So one read finds records of either kind, and the SET NX with which a plain acquire writes its
+-- record fails on both.
+
+--include batches
 
 local function parse_record(key, text, reading)
   local start, token, version, span, watched = string.match(text, '^((%S+) (%d+) (%d+) %d+) ?(%d*)')
@@ -12,7 +16,7 @@ local function parse_record(key, text, reading)
     token, version, span, watched = '?', '0', '86400000', ''
   end
   return {key = key, text = text, start = start, reading = reading, token = token, version = version, span = span,
-          watched = watched ~= '' and watched or '0'}
+          watched = watched ~= '' and watched or '0', batch = start and batch_in(text)}
 end
 
 local function index_entry(key, token, reading)
@@ -43,14 +47,18 @@ local function drop_record(record)
   else
     redis.call('DEL', RECORD .. record.key)
   end
-  redis.call('ZREM', INDEX, index_entry(record.key, record.token, record.reading))
+  if record.batch then
+    leave_batch(record.batch, 1)
+  else
+    redis.call('ZREM', INDEX, index_entry(record.key, record.token, record.reading))
+  end
 end
 
--- Stores a record. `old` is the same lease's previous record, if it has one, which a reader must remove from the set.
+-- Stores a record, which the caller then adds to the index. `old` is the same lease's previous record, if it has one.
 local function write_record(key, reading, text, old)
   if not reading then
     redis.call('SET', RECORD .. key, text)
-    return
+    return old and old.batch and leave_batch(old.batch, 1)
   end
   if old then
     redis.call('ZREM', RECORD .. key, old.text)

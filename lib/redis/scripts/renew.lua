@@ -38,12 +38,13 @@ local function define_renew()
 end
 
 --include batch_keys
+--include batches
 
 local call, find, match = redis.call, string.find, string.match
 allow_writes_when_full()
 local values = call('MGET', unpack(keys_and_records))
 
-local letters, seen, renew, at, first, step = {}, {}, nil, 4, 1, USES_RECORDS and 2 or 1
+local letters, seen, left_batch, renew, at, first, step = {}, {}, {}, nil, 4, 1, USES_RECORDS and 2 or 1
 while first <= count do
   local size, ttl, kind, payload, ending, due = unpack(ARGV, at, at + 5)
   -- The fast paths serve writers without a payload. With records, the span must also equal the ttl. A longer span means
@@ -63,6 +64,10 @@ while first <= count do
       call('PEXPIRE', key, ttl)
       call('SET', keys_and_records[count + i], text)
       add_to_index(key, due)
+      local batch = batch_in(old)
+      if batch then
+        left_batch[batch] = (left_batch[batch] or 0) + 1
+      end
     elseif has_key and not USES_RECORDS then
       if call('PTTL', key) < ttl + 0 then
         call('PEXPIRE', key, ttl)
@@ -75,4 +80,7 @@ while first <= count do
   first = first + size
 end
 save_index()
+for batch, records in pairs(left_batch) do
+  leave_batch(batch, records)
+end
 return table.concat(letters)

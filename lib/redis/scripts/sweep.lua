@@ -26,20 +26,33 @@ if pace > 0 and ARGV[8] ~= '' and not keep_seat(ARGV[8], tonumber(ARGV[9])) then
   pace = 0
 end
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entries = {}
+local entries, has_more_batches = {}, false
+
+-- Returns up to `limit` members of a list that are due. Its scores are in milliseconds times `scale`.
+local function read_due(list, scale, limit)
+  local due = redis.call('ZRANGE', list, '-inf', string.format('(%.0f', (now + 1) * scale), 'BYSCORE', 'LIMIT', 0, limit)
+  -- Members that are due implausibly late are read too. They come from a holder whose clock was far ahead, and if it
+  -- has died, its record would otherwise never be found.
+  local far_off = string.format('(%.0f', (now + 2 * longest) * scale)
+  for _, member in ipairs(redis.call('ZRANGE', list, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, limit - #due)) do
+    due[#due + 1] = member
+  end
+  return due
+end
+
 -- A rest with more than REST left was set before this node's clock stepped back, and is ignored.
 local rest_left = redis.call('PTTL', RESTING)
 if rest_left <= 0 or rest_left > REST then
-  entries = redis.call('ZRANGE', INDEX, '-inf', ARGV[4], 'BYSCORE', 'LIMIT', 0, PAGE)
-  -- Entries that are due implausibly late are read too. They come from a holder whose clock was far ahead, and if it
-  -- has died, its record would otherwise never be found.
-  local far_off = string.format('(%.0f', now + 2 * longest)
-  for _, entry in ipairs(redis.call('ZRANGE', INDEX, far_off, '+inf', 'BYSCORE', 'LIMIT', 0, PAGE - #entries)) do
-    entries[#entries + 1] = entry
+  local batches = redis.call('EXISTS', SIDE .. '@batches@') == 1 and read_due(SIDE .. '@batches@', 1000, PAGE) or {}
+  if #batches > 0 then
+    --include index
+    --include records
+    --include overdue_batches
   end
+  entries = read_due(INDEX, 1, PAGE)
 end
 if #entries == 0 then
-  return {pace, 0}
+  return {pace, has_more_batches and 1 or 0}
 end
 
 --include index
@@ -92,4 +105,5 @@ end
 
 -- A full page asks for the next one soon, unless half of it was healthy. Clients whose clocks differ find each other's
 -- live leases due again and again, and would otherwise sweep without a pause.
-return {pace, #entries == PAGE and healthy < PAGE / 2 and 1 or 0, report_records({}, overdue)}
+local has_more = has_more_batches or (#entries == PAGE and healthy < PAGE / 2)
+return {pace, has_more and 1 or 0, report_records({}, overdue)}

@@ -1,0 +1,24 @@
+-- Most leases end long before anyone needs to find them, and their entries in the index would cost a node as much as
+-- their records do. So the new records of a large batch share one entry, and each names that batch in its last field.
+-- A record leaves its batch when it is deleted or written again, and the entry goes with the last one.
+--
+-- The entry's score is when the records are due, followed by three digits for how many are left. A count that is too
+-- high only leaves the entry to a sweep. One that is too low would leave a record that no sweep finds.
+
+local function batch_in(record_text)
+  return string.match(record_text, '^ (%x+)$', -17)
+end
+
+local function drop_batch(id)
+  redis.call('ZREM', SIDE .. '@batches@', id)
+  redis.call('DEL', SIDE .. '@batch@' .. id)
+end
+
+local function leave_batch(id, records)
+  local score = tonumber(redis.call('ZMSCORE', SIDE .. '@batches@', id)[1])
+  if score and score % 1000 > records then
+    redis.call('ZADD', SIDE .. '@batches@', string.format('%.0f', score - records), id)
+  else
+    drop_batch(id)
+  end
+end

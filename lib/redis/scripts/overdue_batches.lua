@@ -1,0 +1,29 @@
+-- Gives the records of overdue batches entries of their own in the index, where the sweep then finds them.
+
+-- One call has time for this many batches.
+local BATCHES_PER_PAGE = 2
+
+-- `keys` has each key behind its length and a colon. A key whose record has left the batch is passed over.
+local function list_records_of(id, keys, due)
+  local at = 1
+  while at <= #keys do
+    local length, first = string.match(keys, '^(%d+):()', at)
+    if not length then
+      return
+    end
+    at = first + length
+    local record = sole_record(string.sub(keys, first, at - 1))
+    if record and record.batch == id then
+      add_to_index(record.key, due)
+      redis.call('SET', RECORD .. record.key, record.start)
+    end
+  end
+end
+
+allow_writes_when_full()
+for i = 1, math.min(#batches, BATCHES_PER_PAGE) do
+  list_records_of(batches[i], redis.call('MGET', SIDE .. '@batch@' .. batches[i])[1] or '', ARGV[4])
+  drop_batch(batches[i])
+end
+save_index()
+has_more_batches = #batches > BATCHES_PER_PAGE
