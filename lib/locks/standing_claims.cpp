@@ -6,8 +6,7 @@ namespace redlock::core {
 
 // The time for which the claim has stood is taken from the lease, so it is at most a tenth of that.
 Millis StandingClaims::span_for(const Bid& bid, Millis ttl) const {
-  const bool stands = bid.kind == Kind::exclusive && bid.names.size() == 1 && !bid.ticket.empty() &&
-                      nodes_.now() < expects_turn_until_ && nodes_.quorum().is_met_by(nodes_.listening());
+  const bool stands = bid.kind == Kind::exclusive && bid.names.size() == 1 && !bid.ticket.empty() && is_worth_standing();
   return stands ? std::min(longest, ttl / 10) : Millis::zero();
 }
 

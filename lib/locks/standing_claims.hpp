@@ -41,8 +41,8 @@ class StandingClaims {
 
   bool is_open() const { return opened_at_ != never; }
 
-  /// Whether another claim may have the same token.
-  bool may_go_on() const { return nodes_.now() < std::min(after(opened_at_, longest_run), expects_turn_until_); }
+  /// Whether another claim would stand, and may have the same token.
+  bool may_go_on() const { return is_worth_standing() && nodes_.now() < after(opened_at_, longest_run); }
 
   /// The round is of a claim that stands.
   void on_claim(const Round& round);
@@ -67,6 +67,10 @@ class StandingClaims {
 
     void add(NodeTime fence, NodeSet nodes);
   };
+
+  bool is_worth_standing() const {
+    return nodes_.now() < expects_turn_until_ && nodes_.quorum().is_met_by(nodes_.listening());
+  }
 
   const NodeGroup& nodes_;
 

@@ -98,7 +98,7 @@ TEST_F(Blame, APlainLockAsksWhyItWasRefusedAndAClaimIsToldAtOnce) {
     world.server(node).data().del("a");
   }
   ASSERT_TRUE(finish(client.acquire(lock())).granted());
-  for (const auto& [request, time] : {std::pair{lock(), 4ms}, {fenced_lock(), 2ms}}) {
+  for (const auto& [request, time] : {std::pair{lock(), 4ms}, {fenced_lock(), 4ms}, {claimed_lock(), 2ms}}) {
     Call& held = client.acquire(request);
     EXPECT_EQ(time_to_finish(held), time);
     EXPECT_TRUE(says(held, "It is held by host (pid 1) for another 3")) << held.error->message();
@@ -109,7 +109,7 @@ TEST_F(Blame, OneStrayDataKeyDoesNotMakeAHeldNameData) {
   Client& client = join();
   occupy({1, 2, 3, 4}, 3s);
   world.server(0).data().set("a", "data");
-  for (const core::Request& request : {lock(), fenced_lock()}) {
+  for (const core::Request& request : {lock(), claimed_lock()}) {
     EXPECT_TRUE(says(finish(client.acquire(request)), "Try again later"));
   }
 }

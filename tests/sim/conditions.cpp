@@ -71,15 +71,24 @@ void Conditions::on_reply(const Client& client, core::Node node, const core::Bat
   const core::GuardReading* const reading = health != nullptr && health->guard ? &*health->guard : nullptr;
   const std::uint64_t stamp = reading ? reading->stamp.id : answer.memory.stamp;
   Heard& heard = heard_[&client][node];
-  if (stamp != 0 && std::exchange(heard.rollback, rollback.number) != rollback.number && stamp == rollback.stamp &&
-      (heard.stamp != stamp || heard.checks <= rollback.checks)) {
-    blind_.insert(&client);
+  if (stamp != 0) {
+    on_stamp_shown(client, node, stamp, rollback);
+    heard.rollback = rollback.number;
   }
   if (reading != nullptr) {
     heard.stamp = stamp;
     heard.checks = reading->checks_after.own;
     heard.floor = reading->highest_floor;
     heard.lowest_floor_in_turn = std::min(heard.lowest_floor_in_turn, heard.floor);
+  }
+}
+
+// A client that has seen no check since the snapshot cannot notice the rollback.
+void Conditions::on_stamp_shown(const Client& client, core::Node node, std::uint64_t stamp, const Rollback& rollback) {
+  const Heard& heard = heard_[&client][node];
+  if (stamp != 0 && heard.rollback != rollback.number && stamp == rollback.stamp &&
+      (heard.stamp != stamp || heard.checks <= rollback.checks)) {
+    blind_.insert(&client);
   }
 }
 

@@ -49,6 +49,9 @@ class Conditions {
   /// `rollback` is the node's latest, as of when it gave the reply.
   void on_reply(const Client& client, core::Node node, const core::BatchReply& answer, const Rollback& rollback);
 
+  /// The same for the stamp in a reply or in the notice of a grant.
+  void on_stamp_shown(const Client& client, core::Node node, std::uint64_t stamp, const Rollback& rollback);
+
   /// Whether leases of this client are promised to exclude those of others that have the same promise.
   bool promise_exclusion(const Client& client) const;
   bool promise_exclusion_to_all() const;

@@ -60,6 +60,8 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
 
   core::WallTime draw_wall_time() { return (nodes.now() / 1000) + random.pick({-3000, 0, 0, 0, 50, 9000}); }
 
+  core::NodeTime draw_fence() { return nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1}); }
+
   core::Rules draw_rules() {
     return {.expiry = random.pick({Expiry::classic, Expiry::confirmed, Expiry::confirmed, Expiry::watched}),
             .now = draw_wall_time(),
@@ -117,8 +119,11 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
     claim.waiting = draw_waiting(*ballot.bid);
     claim.is_poll = ballot.bid->key_count() == 1 && random.percent(15);
     claim.has_successor = random.percent(30);
+    const Bid& bid = *ballot.bid;
+    const bool may_stand = bid.kind == Kind::exclusive && bid.key_count() == 1 && !bid.ticket.empty() && !claim.is_poll;
+    claim.stands_for = may_stand ? Millis(random.pick({0, 100, 250, 250})) : Millis(0);
     if (ballot.bid->kind != Kind::shared && random.percent(70)) {
-      claim.fence = nodes.now() + random.pick({-500'000'000, -5'000'000, 0, 1});
+      claim.fence = draw_fence();
     }
     return claim;
   }
@@ -134,7 +139,7 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
       case Step::set:
         ballot.bid = std::make_shared<Bid>(
             Bid{.names = {bid->names.front()}, .token = bid->token + (bid->kind == Kind::shared ? "w" : "")});
-        return command::Set{ballot};
+        return command::Set{ballot, random.percent(40) ? draw_fence() : 0};
       case Step::claim:
         return draw_claim(ballot);
       case Step::renew:
@@ -152,8 +157,8 @@ class DifferentialRandomScripts : public DifferentialScripts, public ::testing::
   Batch draw_batch() {
     using enum Step;
     const Step step = random.pick({set, set, claim, claim, claim, claim, renew, swap, swap, release, release});
-    Batch batch{.listening = random.percent(75), .rules = draw_rules()};
-    for (int left = random.pick({1, 1, 2, 5}); left > 0; --left) {
+    Batch batch{.listening = random.percent(75), .rules = draw_rules(), .id = random.bits()};
+    for (int left = random.pick({1, 1, 1, 2, 5, 8}); left > 0; --left) {
       auto& bid = bids.at(random.below(bids.size()));
       if (!bid || random.percent(10)) {
         bid = draw_bid();
@@ -250,8 +255,8 @@ TEST_P(DifferentialRandomScripts, TakeRenewAndReleaseLocksAlike) {
     }
     nodes.compare_data();
   }
-  // Four for a set, seven for a claim, three for a renewal, three for a swap and two for a release.
-  EXPECT_EQ(outcomes.size(), 19U) << ::testing::PrintToString(outcomes);
+  // Five for a set, seven for a claim, three for a renewal, three for a swap and two for a release.
+  EXPECT_EQ(outcomes.size(), 20U) << ::testing::PrintToString(outcomes);
   EXPECT_GT(swept, 0U);
   EXPECT_GT(nodes.messages_heard(), 0U);
 }

@@ -95,7 +95,7 @@ TEST_F(Fairness, ALaterCallerWaitsForAFreeNameThatAnEarlierOneIsDue) {
   holder.release(lease);
   EXPECT_EQ(time_to_finish(transfer), 4ms);
   both.release(transfer);
-  EXPECT_EQ(time_to_finish(later), 4ms);
+  EXPECT_EQ(time_to_finish(later), 2ms);
 }
 
 TEST_F(Fairness, AFreeNameGoesOnAtOnceWhenTheTransferGivesUp) {
@@ -104,7 +104,7 @@ TEST_F(Fairness, AFreeNameGoesOnAtOnceWhenTheTransferGivesUp) {
   const Call& transfer = queue_up(both, names({"a", "b"}));
   Call& later = queue_up(join(), names({"b"}));
   both.cancel(transfer);
-  EXPECT_EQ(time_to_finish(later), 4ms);
+  EXPECT_EQ(time_to_finish(later), 2ms);
 }
 
 TEST_F(Fairness, AFrozenTransferKeepsAFreeNameForANoticeAndAPoll) {

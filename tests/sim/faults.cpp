@@ -199,6 +199,15 @@ void strand_commands(const Strike& strike) {
   }
 }
 
+// The notices of grants come late, and from some nodes later than from others.
+void stall_notices(const Strike& strike) {
+  for (Client& client : strike.world.clients()) {
+    for (Node node = 0; node <= strike.node; ++node) {
+      client.link(node).stall_notices(strike.world.random.up_to(strike.span));
+    }
+  }
+}
+
 void pause_client(const Strike& strike) { strike.client.pause(strike.span); }
 
 void replace_client(const Strike& strike) {
@@ -216,7 +225,7 @@ constexpr std::array faults{restart_node,    restart_node,     restart_most_node
                             strand_commands, pause_client,     replace_client,     replace_client,
                             go_silent,       step_node_clocks, step_client_clock,  restart_with_clock_behind,
                             flush_nodes,     promote_replica,  step_every_clock,   set_clocks_back_and_restart,
-                            delete_keys,     cut_over,         roll_back,          add_newcomer};
+                            delete_keys,     cut_over,         roll_back,          add_newcomer, stall_notices};
 
 }  // namespace
 

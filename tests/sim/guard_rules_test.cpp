@@ -201,7 +201,7 @@ TEST_P(Safeguard, AGuardedNodeGetsTheOthersFloors) {
 TEST_P(Safeguard, ANamesOwnFloorDoesNotHideTheCopiedOne) {
   // A node may have more old floors than it has had time to remove. Without the safeguard, only such a one counts.
   world.setup.tamper = [](Batch& batch, Keyspace& data) {
-    if (batch.is<core::command::Claim>() && !data.zscore(keys::side_key(keys::floors), "a")) {
+    if (batch.is<core::command::Set>() && !data.zscore(keys::side_key(keys::floors), "a")) {
       data.zadd(keys::side_key(keys::floors), 1, "a");
       if (removed()) {
         data.zrem(keys::side_key(keys::floors), "");

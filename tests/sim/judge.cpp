@@ -264,6 +264,7 @@ void Judge::on_sent(const Client& client, const core::Batch& batch) {
   if (!batch.is_about_locks()) {
     return;
   }
+  tally.listed_batches += batch.is_listed() ? 1U : 0U;
   if (batch.commands.size() > 1) {
     count(tally.batches, batch.commands.front().index());
   }

@@ -182,5 +182,14 @@ TEST_F(Batches, AnAcquireThatOvertookAReleaseAfterAScriptFlushTriesAgain) {
   EXPECT_TRUE(release.succeeded());
 }
 
+TEST_F(Story, AFencedTryOutlastsTheLossOfItsScript) {
+  Client& client = join();
+  finish(client.release(finish(client.acquire(fenced_lock()))));
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.server(node).flush_scripts();
+  }
+  EXPECT_TRUE(finish(client.acquire(fenced_lock())).granted());
+}
+
 }  // namespace
 }  // namespace redlock::sim

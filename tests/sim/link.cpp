@@ -102,12 +102,31 @@ void Link::subscribe(Connection& connection) {
       to_client(connection, [this] { on_closed(Purpose::notices, {"NOPERM", true}); });
       // A server keeps one subscriber per client, so a late request must not displace that of a newer connection.
     } else if (&connection == current(Purpose::notices)) {
-      connection.server.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& ticket) {
-        to_client(connection, [this, ticket] { client_.engine().on_notice(node_, ticket, client_.now()); });
+      connection.server.subscribe(client_.wake_channel(), &connection, [this, &connection](const std::string& text) {
+        to_client(connection, [this, text, rollback = connection.server.last_rollback()] { hear(text, rollback); });
       });
       to_client(connection, [this] { client_.engine().on_subscribed(node_, client_.now()); });
     }
   });
+}
+
+void Link::hear(const std::string& message, const Rollback& rollback) {
+  std::string_view rest = message;
+  const std::string_view ticket = core::take_field(rest, ' ');
+  std::optional<core::GrantNotice> grant = core::GrantNotice::in(rest);
+  if (grant) {
+    ++world_.judge.tally.grant_notices;
+    world_.conditions.on_stamp_shown(client_, node_, grant->memory.stamp, rollback);
+  }
+  if (!grant || !world_.setup.distort_grant) {
+    client_.engine().on_notice(node_, message, client_.now());
+    return;
+  }
+  world_.setup.distort_grant(*grant);
+  const auto& [token, version, fence, memory] = *grant;
+  client_.engine().on_notice(
+      node_, fmt::format("{} {} {} {} {} {} {}", ticket, token, version, fence, memory.stamp, memory.checks.now, memory.checks.own),
+      client_.now());
 }
 
 void Link::send(const std::shared_ptr<const Batch>& batch) {
@@ -210,6 +229,13 @@ void Link::stall(Duration span) {
   if (Connection* const connection = current(Purpose::commands)) {
     world_.timeline.note("{}'s commands to n{} stall for {:.3f} ms", client_.name(), node_, in_millis(span));
     connection->requests_until = std::max(connection->requests_until, world_.now() + span);
+  }
+}
+
+void Link::stall_notices(Duration span) {
+  if (Connection* const connection = current(Purpose::notices)) {
+    world_.timeline.note("{}'s notices from n{} stall for {:.3f} ms", client_.name(), node_, in_millis(span));
+    connection->replies_until = std::max(connection->replies_until, world_.now() + span);
   }
 }
 

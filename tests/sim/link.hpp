@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "engine/turn.hpp"
@@ -32,6 +33,8 @@ class Link {
   void partition(Duration span);
   /// The commands of this connection wait for `span`, also if it is reset in the meantime.
   void stall(Duration span);
+  /// The notices of this connection wait for `span`.
+  void stall_notices(Duration span);
   /// What the client sends on this connection still runs, but it hears nothing more.
   void lose_replies(core::Purpose purpose = core::Purpose::commands);
   /// The client loses the connection and makes a new one. Commands on their way are lost, or run late.
@@ -65,6 +68,7 @@ class Link {
   void to_client(Connection& connection, Work work);
 
   void subscribe(Connection& connection);
+  void hear(const std::string& message, const Rollback& rollback);
   void execute(Connection& connection, const std::shared_ptr<const core::Batch>& batch, core::NodeTime known_floor);
   core::BatchReply run(Server& server, const core::Batch& batch);
   void report_closed(Connection& connection);

@@ -44,7 +44,7 @@ TEST_P(Safeguard, ARestoreHeedsAnothersRecord) {
   });
   world.setup.config.node_timeout = 1s;
   Client& a = join();
-  const Call& late = bid_against_a_renewal(a, join(), fenced_lock(1s));
+  const Call& late = bid_against_a_renewal(a, join(), claimed_lock(1s));
   world.step_clock(3, 1h);
   world.step_clock(4, 1h);
   // As a client would that has watched it, since A cannot renew there.
@@ -95,7 +95,7 @@ TEST_P(Safeguard, ADropNamesItsVersion) {
   const Call& lease = finish(a.acquire(unrenewed()));
   // It sees the first version, and nothing more until its watch of that is over.
   Client& b = join();
-  ASSERT_TRUE(finish(b.acquire(fenced_lock())).failed_with(Errc::busy));
+  ASSERT_TRUE(finish(b.acquire(claimed_lock())).failed_with(Errc::busy));
   b.pause(3100ms);
   ASSERT_TRUE(finish(a.extend(lease, 30s)).succeeded());
   world.run_for(3200ms);
@@ -111,7 +111,7 @@ TEST_P(Safeguard, WatchedTimeBelongsToOneVersion) {
   const Call& lease = finish(a.acquire(unrenewed()));
   world.run_for(1200ms);
   Client& b = join();
-  finish(b.acquire(fenced_lock()));
+  finish(b.acquire(claimed_lock()));
   world.run_for(10ms);
   b.pause(1100ms);
   b.close();

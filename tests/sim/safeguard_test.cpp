@@ -29,7 +29,8 @@ TEST_P(Safeguard, EachAttemptHasAFreshToken) {
     changing_commands<Renew>([&](Renew& renew) { reuse_token(renew.ballot.bid); })(batch, data);
     changing_commands<Release>([&](Release& release) { reuse_token(release.bid); })(batch, data);
   });
-  Client& a = join();
+  // The claims of a client that hears no notices never stand, so each refusal is followed by its clean-up.
+  Client& a = join({.listens = false});
   Client& b = join();
   occupy({0, 1}, 20ms);
   occupy({3, 4}, 400ms);
@@ -46,7 +47,7 @@ TEST_P(Safeguard, EachAttemptHasAFreshToken) {
   expect_double_grant_only_if_removed();
 }
 
-// This also covers record_rules_test.cpp and guard_rules_test.cpp.
+// This also covers the other files whose names end in _rules_test.cpp.
 INSTANTIATE_TEST_SUITE_P(Mutation, Safeguard, ::testing::Bool(),
                          [](const auto& run) { return run.param ? "Removed" : "InPlace"; });
 

@@ -43,6 +43,8 @@ TEST(Seeds, KeepEveryGuarantee) {
   EXPECT_GT(tally.queries, 0U);
   EXPECT_GT(tally.bursts, 0U);
   EXPECT_GT(tally.passed_on, 0U);
+  EXPECT_GT(tally.grant_notices, 0U);
+  EXPECT_GT(tally.listed_batches, 0U);
   EXPECT_GT(tally.fences_after_clock_steps, 0U);
   EXPECT_GT(tally.fences_after_data_loss, 0U);
   EXPECT_GT(tally.grants_after_node_clock_steps.at(static_cast<std::size_t>(Expiry::confirmed)), 0U);
@@ -127,7 +129,7 @@ TEST(Mutation, WithoutTheWindowABurstFails) {
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
   expect_violation("fences", 37, [](sim::Setup& setup) {
-    setup.tamper = changing_commands<core::command::Claim>([](core::command::Claim& claim) { claim.fence = 0; });
+    setup.tamper = [](core::Batch& /*batch*/, testing::Keyspace& data) { data.del(keys::side_key(keys::floors)); };
   });
 }
 

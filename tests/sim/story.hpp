@@ -25,6 +25,13 @@ class Story : public ::testing::Test {
     return client;
   }
 
+  /// The same, and it has had its first attempt, which sends a health check and a sweep as well.
+  Client& join_and_lock() {
+    Client& client = join();
+    finish(client.release(finish(client.acquire(lock()))));
+    return client;
+  }
+
   Call& finish(Call& call) {
     EXPECT_TRUE(world.run_until([&] { return call.ended.has_value(); }, 2min));
     return call;
@@ -53,7 +60,13 @@ class Story : public ::testing::Test {
     return {.kind = kind, .names = {"a"}, .wait = wait, .terms = {.ttl = ttl, .stop_margin = ttl / 10}};
   }
 
-  /// It goes by the script, which leaves no record where the key is taken.
+  /// Its payload makes it go by the script, which leaves no record where the key is taken.
+  static core::Request claimed_lock(Millis ttl = 3s) {
+    core::Request request = lock(ttl);
+    request.payload = "payload";
+    return request;
+  }
+
   static core::Request fenced_lock(Millis ttl = 3s, Millis wait = 0s) {
     core::Request request = lock(ttl, wait);
     request.fenced = true;

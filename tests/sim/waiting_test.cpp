@@ -35,7 +35,7 @@ class Waiting : public Story {
   }
 };
 
-TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesTwoRoundTrips) {
+TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesOneRoundTrip) {
   world.stop(0);
   world.stop(1);
   std::vector<std::pair<Client*, Call*>> line;
@@ -46,7 +46,7 @@ TEST_F(Waiting, IsInArrivalOrderAndEachHandOverTakesTwoRoundTrips) {
   for (std::size_t i = 1; i < line.size(); ++i) {
     ASSERT_FALSE(line[i].second->ended);
     line[i - 1].first->release(*line[i - 1].second);
-    ASSERT_EQ(time_to_finish(*line[i].second), 4ms);
+    ASSERT_EQ(time_to_finish(*line[i].second), 2ms);
   }
 }
 
@@ -68,7 +68,7 @@ TEST_F(Waiting, AWaiterInTheHoldersClientDoesNotPassAnOlderOne) {
   Call& older = queue_up(join());
   const Call& younger = queue_up(client);
   client.release(lease);
-  EXPECT_EQ(time_to_finish(older), 4ms);
+  EXPECT_EQ(time_to_finish(older), 2ms);
   EXPECT_FALSE(younger.ended);
 }
 
@@ -110,7 +110,7 @@ TEST_F(Waiting, ASuccessorThatIsCancelledPassesTheTurnOn) {
   Call& next = queue_up(join());
   client.release(lease);
   client.cancel(successor);
-  EXPECT_EQ(time_to_finish(next), 4ms);
+  EXPECT_EQ(time_to_finish(next), 2ms);
 }
 
 TEST_F(Waiting, ASuccessorThatHasNoTicketYetKeepsNobodyFromBeingWoken) {
@@ -164,6 +164,7 @@ TEST_F(Waiting, AFrozenWaiterCostsAtMostANoticeAndAPoll) {
   Client& frozen = join();
   queue_up(frozen);
   frozen.pause(1h);
+  world.run_for(core::StandingClaims::longest);
   Call& next = queue_up(join());
   holder.release(lease);
   EXPECT_LE(time_to_finish(next), notice_and_poll);

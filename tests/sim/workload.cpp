@@ -129,6 +129,35 @@ void keep_coming(World& world, Client& client, const Request& request, const std
   });
 }
 
+// Its holds are so short that most waiters' claims still stand at their turn.
+void pass_a_name_round(World& world, const Climate& climate) {
+  Random& random = world.random;
+  for (int left = random.pick({3, 6}); left > 0; --left) {
+    world.timeline.in(random.up_to(climate.unit / 10), [&world, &climate] {
+      Client& client = pick_client(world);
+      Request request{.names = {"a"}, .wait = climate.unit, .fenced = world.random.percent(70)};
+      request.terms.ttl = climate.unit;
+      request.terms.stop_margin = climate.unit / 10;
+      request.payload = world.random.percent(20) ? "payload" : "";
+      const Duration hold = world.random.up_to(climate.unit / world.random.pick({2, 20, 20}));
+      client.acquire(std::move(request), end_after(world, client, hold));
+    });
+  }
+}
+
+// There are enough for their records to be listed as a batch. Two such calls compete for some of the names.
+void take_many_names(World& world, const Climate& climate) {
+  Random& random = world.random;
+  Client& client = pick_client(world);
+  const core::Terms terms = draw_terms(random, climate);
+  const Millis wait = climate.unit * random.pick({0, 0, 1});
+  for (std::size_t name = random.below(4), end = name + 9; name < end; ++name) {
+    Request request{.names = {fmt::format("many {}", name)}, .wait = wait, .fenced = random.percent(30), .terms = terms};
+    const Duration hold = random.up_to(terms.ttl * random.pick({0, 1}));
+    client.acquire(std::move(request), end_after(world, client, hold));
+  }
+}
+
 bool has_open_calls(World& world) {
   return std::ranges::any_of(world.clients(), [](const Client& client) {
     return client.takes_calls() && !std::ranges::all_of(client.calls(), [](const Call& call) {
@@ -191,6 +220,13 @@ void make_calls(World& world, const Climate& climate, Client& client) {
 }
 
 void schedule_calls(World& world, const Climate& climate) {
+  if (world.random.percent(40)) {
+    world.timeline.in(world.random.up_to(climate.length), [&world, &climate] { pass_a_name_round(world, climate); });
+  }
+  const Duration start = world.random.up_to(climate.length);
+  for (int left = world.random.percent(10) ? 2 : 0; left > 0; --left) {
+    world.timeline.in(start + world.random.up_to(climate.unit / 4), [&world, &climate] { take_many_names(world, climate); });
+  }
   for (std::size_t left = 4 + world.random.below(6); left > 0; --left) {
     world.timeline.in(world.random.up_to(climate.length),
                       [&world, &climate] { make_calls(world, climate, pick_client(world)); });

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "protocol/config.hpp"
+#include "protocol/grant_notice.hpp"
 #include "redlock/options.hpp"
 #include "sim/client.hpp"
 #include "sim/conditions.hpp"
@@ -25,12 +26,14 @@ struct Setup {
 
   Duration turn_delay{};  ///< From an input to the turn that takes it in.
 
-  // These two take a safeguard away.
+  // These three take a safeguard away.
 
   /// Changes a batch, or the node's data, just before the node runs it.
   std::function<void(core::Batch&, testing::Keyspace&)> tamper{};
   /// Changes the replies to a batch on their way to a client. The judge sees the true ones.
   std::function<void(core::BatchReply&)> distort{};
+  /// The same for the notice of a grant.
+  std::function<void(core::GrantNotice&)> distort_grant{};
 
   /// Checks exclusion even where it is not promised, for a control.
   bool expects_exclusion_always = false;
