@@ -113,8 +113,11 @@ void Acquisition::on_room(std::vector<int> permits) {
 
 // Two kinds of caller do not count as successors. A reader does not, since other clients' readers may enter with it,
 // and must be woken. Nor does one that has sent nothing yet: if it gave up, it would send no clean-up, and nothing
-// would wake the next.
+// would wake the next. A caller whose claim stands need not follow, since the release itself grants that.
 bool Acquisition::follow_release() {
+  if (standing_.is_fresh()) {
+    return false;
+  }
   timer_.on_release();
   wake();
   return (phase_ == Phase::waiting || phase_ == Phase::retrying) && attempts_.bid().kind == Kind::exclusive &&

@@ -1,6 +1,7 @@
 #include "locks/standing_claims.hpp"
 
 #include <algorithm>
+#include <variant>
 
 namespace redlock::core {
 
@@ -12,6 +13,7 @@ Millis StandingClaims::span_for(const Bid& bid, Millis ttl) const {
 
 void StandingClaims::on_claim(const Round& round) {
   opened_at_ = std::min(opened_at_, round.start);
+  fresh_until_ = round.start + (std::get<command::Claim>(round.command).stands_for / 2);
   claims_.back() = std::exchange(claims_.front(), {.version = ballot_of(round.command)->promise.version,
                                                    .start = round.start,
                                                    .voters = round.votes.voters(),
@@ -51,6 +53,7 @@ std::optional<StandingClaims::Win> StandingClaims::count(const Round& latest) {
 
 void StandingClaims::close() {
   claims_ = {};
+  fresh_until_ = Instant::min();
   opened_at_ = has_keys_since_ = never;
 }
 

@@ -44,6 +44,9 @@ class StandingClaims {
   /// Whether another claim would stand, and may have the same token.
   bool may_go_on() const { return is_worth_standing() && nodes_.now() < after(opened_at_, longest_run); }
 
+  /// Whether a release that is sent now will surely find the latest claim standing.
+  bool is_fresh() const { return nodes_.now() < fresh_until_; }
+
   /// The round is of a claim that stands.
   void on_claim(const Round& round);
 
@@ -78,6 +81,7 @@ class StandingClaims {
   std::array<Claim, 2> claims_;
 
   Instant opened_at_ = never;
+  Instant fresh_until_ = Instant::min();
   Instant expects_turn_until_ = Instant::min();
   Instant has_keys_since_ = never;
 };

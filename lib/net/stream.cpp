@@ -49,22 +49,13 @@ void Stream::on_writable() {
   flush();
 }
 
-void Stream::flush() {
-  if (!writing_ || writing_->enabled()) {
-    return;
+void Stream::flush(std::string_view more) {
+  // Most writes go out whole, and need no copy then.
+  if (output_.empty()) {
+    more.remove_prefix(send(more));
   }
-  while (written_ < output_.size()) {
-    const Outcome<std::size_t> moved = channel_->write(std::string_view(output_).substr(written_));
-    if (!moved) {
-      fail_soon(moved.error());
-      return;
-    }
-    if (*moved == 0) {
-      writing_->enable(!channel_->write_awaits_input());
-      break;
-    }
-    written_ += *moved;
-  }
+  output_ += more;
+  written_ += send(std::string_view(output_).substr(written_));
   if (written_ > output_.size() / 2) {
     output_.erase(0, std::exchange(written_, 0));
   }
@@ -72,6 +63,22 @@ void Stream::flush() {
   if (output_.empty() && output_.capacity() > kept_capacity) {
     output_.shrink_to_fit();
   }
+}
+
+std::size_t Stream::send(std::string_view bytes) {
+  std::size_t sent = 0;
+  while (sent < bytes.size() && writing_ && !writing_->enabled()) {
+    const Outcome<std::size_t> moved = channel_->write(bytes.substr(sent));
+    if (!moved) {
+      fail_soon(moved.error());
+    } else if (*moved == 0) {
+      writing_->enable(!channel_->write_awaits_input());
+      break;
+    } else {
+      sent += *moved;
+    }
+  }
+  return sent;
 }
 
 void Stream::on_readable() {

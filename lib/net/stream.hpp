@@ -29,12 +29,18 @@ class Stream {
 
   /// Only gathers the bytes, so that all of a turn's commands leave in one system call.
   void write(std::string_view bytes) { output_.append(bytes); }
-  void flush();
+
+  /// Sends what has been gathered, and `more` behind it.
+  void flush(std::string_view more = {});
 
   bool has_connected() const { return channel_ != nullptr; }
 
  private:
   void connect_next(Failure last);
+
+  /// Returns how many of the bytes the socket has taken.
+  std::size_t send(std::string_view bytes);
+
   void on_readable();
   void on_writable();
   void fail_soon(Failure failure);

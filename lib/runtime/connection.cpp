@@ -42,9 +42,10 @@ void Connection::write(std::string_view bytes) {
   session_->stream.write(bytes);
 }
 
-void Connection::flush() {
+void Connection::flush(std::string_view more) {
+  REDLOCK_ASSERT(session_ != nullptr || more.empty());
   if (session_) {
-    session_->stream.flush();
+    session_->stream.flush(more);
   }
 }
 

@@ -17,7 +17,9 @@ class Connection {
 
   /// Only gathers the bytes, so that all of a turn's commands leave in one system call.
   void write(std::string_view bytes);
-  void flush();
+
+  /// Sends those, and `more` behind them.
+  void flush(std::string_view more);
 
  private:
   /// All that lasts from a successful dial until the close.

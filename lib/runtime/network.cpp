@@ -30,21 +30,35 @@ class Network final : public Transport {
     for (const core::Order& order : turn.orders) {
       connection(order.node, order.purpose).carry_out(order.action);
     }
+    // Each node's last run of batches is sent straight from `out_`. That is mostly all of them.
+    out_.clear();
     for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
-      out_.clear();
+      const std::size_t begin = out_.bytes().size();
       redis::encode(*batch, engine.config(), out_);
       for (const core::Node node : batch->to) {
-        connection(node, Purpose::commands).write(out_.bytes());
+        if (Run& run = runs_[node]; run.end != begin) {
+          connection(node, Purpose::commands).write(bytes_of(std::exchange(run, {begin, begin})));
+        }
+        runs_[node].end = out_.bytes().size();
       }
     }
-    for (Connection& each : connections_) {
-      each.flush();
+    for (core::Node node = 0; node < runs_.size(); ++node) {
+      connection(node, Purpose::commands).flush(bytes_of(std::exchange(runs_[node], {})));
+      connection(node, Purpose::notices).flush({});
     }
   }
 
   void stop() override { connections_.clear(); }
 
  private:
+  /// A part of `out_`.
+  struct Run {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+  };
+
+  std::string_view bytes_of(Run run) const { return out_.bytes().substr(run.begin, run.end - run.begin); }
+
   void make_connections(core::Engine& engine) {
     for (core::Node node = 0; node < targets_.size(); ++node) {
       connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::commands);
@@ -63,6 +77,7 @@ class Network final : public Transport {
   net::Timer timer_{loop_};
   std::deque<Connection> connections_;  ///< Two per node, from the first turn on.
   redis::Writer out_;
+  std::vector<Run> runs_{targets_.size()};
 };
 
 }  // namespace

@@ -146,12 +146,6 @@ TEST_F(Standing, AWaiterThatGivesUpAsItIsGrantedPassesTheLockOn) {
 TEST_F(Standing, AReleaseGrantsNoClaimWhoseCleanUpIsInItsOwnBatch) {
   Call& lease = wait_with(holder);
   const Call& cancelled = wait_with(holder);
-  holder.link(0).lose_replies();
-  world.setup.tamper = [](core::Batch& batch, testing::Keyspace& /*data*/) {
-    if (auto* const release = std::get_if<core::command::Release>(&batch.commands.front())) {
-      release->has_successor = false;
-    }
-  };
   holder.release(lease);
   holder.cancel(cancelled);
   world.run_for(2ms);

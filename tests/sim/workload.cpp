@@ -224,7 +224,9 @@ void schedule_calls(World& world, const Climate& climate) {
     world.timeline.in(world.random.up_to(climate.length), [&world, &climate] { pass_a_name_round(world, climate); });
   }
   const Duration start = world.random.up_to(climate.length);
-  for (int left = world.random.percent(10) ? 2 : 0; left > 0; --left) {
+  // The slowest nodes would take longer over so many names than any check waits.
+  const bool is_fast = world.server(0).time_per_set < Duration(climate.unit) / 200;
+  for (int left = is_fast && world.random.percent(12) ? 2 : 0; left > 0; --left) {
     world.timeline.in(start + world.random.up_to(climate.unit / 4), [&world, &climate] { take_many_names(world, climate); });
   }
   for (std::size_t left = 4 + world.random.below(6); left > 0; --left) {

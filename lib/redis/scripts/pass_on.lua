@@ -1,38 +1,26 @@
 -- The grant inside a release. A waiter's refused claim *stands* for a moment, and a release in that time gives it the
 -- key. The notice is then this node's vote, which saves the waiter a round trip.
 
---include floors
-
--- Fences must stay well below 2^53. Only a claim may pass a floor this high, since its client compares the nodes.
-local HIGHEST_FENCE = 7881299347898368
-
--- A waiter whose claim stands for less than this many milliseconds more is asked to claim again before its turn.
-local SOON = 125
-
--- A grant takes as long as this many notices. A release of many keys grants until half of its effort is spent, and only
--- wakes the other waiters.
-local EFFORT_OF_GRANT, EFFORT_KEPT = 20, 300
-
--- Returns what shows whether this node has kept its data: the stamp's id, the count of checks, and the client's own.
-local function read_memory(stamp, client)
-  local scores = redis.pcall('ZMSCORE', SIDE .. '@checks@', '@all_checks@', client, '')
-  return string.match(stamp or '', '^%d+') or '0', scores[1] or '0', scores[2] or scores[3] or '0'
-end
-
 -- Gives a vacant key to the ticket, if its claim stands and nothing is in the way. Returns whether it did.
-local function grant_standing(key, ticket)
-  local found = redis.call('MGET', standing_of(ticket), SIDE .. '@stamp@')
+local function grant_standing(key, ticket, may_have_record)
+  local call = redis.call
+  local found = call('MGET', standing_of(ticket), SIDE .. '@stamp@')
   local ttl, fence, due, record, token, version, payload =
       string.match(found[1] or '', '^(%d+) (%d+) (%d*) ((%S+) (%d+) %d+ %d+) (.*)$')
-  if not ttl or (due ~= '' and redis.call('EXISTS', RECORD .. key) == 1) then
+  if not ttl or (due ~= '' and may_have_record and call('EXISTS', RECORD .. key) == 1) then
     return false
   end
-  effort_left = effort_left - EFFORT_OF_GRANT
+  -- A grant takes about as long as this many notices.
+  effort_left = effort_left - 20
   if fence ~= '0' then
+    local KEYS = {key}
+    --include floors
+
     -- Other leases may have had higher fences since the waiter proposed its own. The nodes nearly always have the same
-    -- floor, and the client counts only those that have come to the same fence.
+    -- floor, and the client counts only those that have come to the same fence. A floor that leaves too little room
+    -- below 2^53 is left to a claim, since only the client can tell whether it is one node's mistake.
     local number = math.max(fence, floor_of(key) + 1)
-    if number >= HIGHEST_FENCE then
+    if number >= 2 ^ 53 - 2 ^ 50 then
       return false
     end
     fence = string.format('%.0f', number)
@@ -40,57 +28,42 @@ local function grant_standing(key, ticket)
     save_floors()
   end
 
-  -- The notice comes last, since a script that fails half-way is not undone.
-  redis.call('SET', key, token, 'NX', 'PX', ttl)
+  call('SET', key, token, 'NX', 'PX', ttl)
   if due ~= '' then
-    redis.call('ZADD', INDEX, due, key)
-    redis.call('SET', RECORD .. key, record)
+    call('ZADD', INDEX, due, key)
+    call('SET', RECORD .. key, record)
   end
   if payload ~= '' then
-    redis.call('SET', PAYLOAD .. token, payload, 'PX', ttl)
+    call('SET', PAYLOAD .. token, payload, 'PX', ttl)
   end
-  local fields = {ticket, token, version, fence, read_memory(found[2], client_of(ticket))}
-  local heard = notify(ticket, table.concat(fields, ' '))
+  -- The notice comes after the writes, since a script that fails half-way is not undone. It shows whether this node has
+  -- kept its data, as every vote does: by the stamp's id, the count of checks, and the client's own count.
+  local checks = redis.pcall('ZMSCORE', SIDE .. '@checks@', '@all_checks@', client_of(ticket), '')
+  local heard = notify(ticket, table.concat({ticket, token, version, fence, string.match(found[2] or '', '^%d+') or '0',
+                                             checks[1] or '0', checks[2] or checks[3] or '0'}, ' '))
   if type(heard) == 'number' and heard > 0 then
-    dequeue(key, ticket)
-    return true
+    return dequeue(key, ticket)
   end
 
   -- The waiter has gone, or cannot be told, so it must not keep the key.
-  redis.call('DEL', key, PAYLOAD .. token, standing_of(ticket), due ~= '' and RECORD .. key or key)
+  call('DEL', key, PAYLOAD .. token, standing_of(ticket))
   if due ~= '' then
-    redis.call('ZREM', INDEX, key)
+    call('DEL', RECORD .. key)
+    call('ZREM', INDEX, key)
   end
   return false
 end
 
--- Tells the waiter that is next but one to claim again, unless its claim will still stand. So in a long queue too, each
--- claim is sent while the lock is with the waiter before. Earlier releases, whose lives have one field, leave no claims.
+-- Tells the waiter that is next but one to claim again, unless its claim stands for at least half of the longest time.
+-- So in a long queue too, each claim is sent while the lock is with the waiter before. Earlier releases, whose lives
+-- have one field, leave no claims.
 local function prompt(ticket)
   effort_left = effort_left - 2
-  if is_reader(ticket) or count_of(ticket) > 1 or redis.call('PTTL', standing_of(ticket)) >= SOON then
+  if is_reader(ticket) or count_of(ticket) > 1 or redis.call('PTTL', standing_of(ticket)) >= 125 then
     return
   end
   local state = string.match(read_lives({ticket})[1] or '', '^(%d) ')
   if state == LISTENING or state == RESTING then
     notify(ticket)
-  end
-end
-
--- Passes a vacant key on to the first waiter, by a grant or else by a notice. `caller` is as for `share_out`. The
--- tickets in `withdrawn` have a clean-up in this batch, which would miss a key that they got now.
-local function pass_on(key, caller, withdrawn)
-  if effort_left < EFFORT_KEPT then
-    return share_out(key, room_of_lock(false), caller)
-  end
-  local first, second = unpack(redis.call('ZRANGE', QUEUE .. key, '0', '1'))
-  if not first then
-    return
-  end
-  if withdrawn[first] or (caller and first >= caller.ticket) or not grant_standing(key, first) then
-    share_out(key, room_of_lock(false), caller)
-  end
-  if second and not caller then
-    prompt(second)
   end
 end

@@ -50,15 +50,6 @@ local function keep_alive(ticket, waiter)
   redis.call('SET', life_of(ticket), waiter.life, 'PX', 3 * (LONGEST_POLL + waiter.rest))
 end
 
--- Returns whether the ticket was in the queue. `is_in_others` keeps its life, for a ticket that has several names.
-local function dequeue(subject, ticket, is_in_others)
-  local was_queued = ticket ~= '' and redis.call('ZREM', QUEUE .. subject, ticket) == 1
-  if was_queued and not is_in_others then
-    redis.call('DEL', life_of(ticket), standing_of(ticket))
-  end
-  return was_queued
-end
-
 -- Returns the length of the queue for a caller that is behind others in it, or else 0.
 local function length_for(subject, ticket, is_first)
   return ticket ~= '' and not is_first and redis.call('ZCARD', QUEUE .. subject) or 0

@@ -16,6 +16,24 @@
 
 local is_watched = values[#keys_and_records]
 
+-- The fast path. Most releases of a single key find nobody waiting, or a first waiter whose claim stands.
+if count == 1 and #ARGV == 5 and not letters and not is_watched then
+  local first, second = unpack(call('ZRANGE', QUEUE .. KEYS[1], '0', '1'))
+  if not first then
+    return 'y'
+  end
+  --include notices
+  --include tickets
+  --include pass_on
+
+  if ARGV[5] ~= '1 ' .. first .. ' ' and grant_standing(KEYS[1], first, not USES_RECORDS) then
+    if second then
+      prompt(second)
+    end
+    return 'y'
+  end
+end
+
 -- `subjects[i]` is the name under which the waiters and watchers of KEYS[i] are listed: the key, or its pool if it is a
 -- permit. `plans[i]` and `pools[i]` are as the arguments give them, or nil.
 local subjects, plans, pools = {unpack(KEYS)}, {}, {}
@@ -46,7 +64,7 @@ if next(pools) then
 end
 
 -- The queue of KEYS[i] is at `i`. If any name is watched, its watchers are at `count + i`.
-local lists = {}
+local lists = {unpack(KEYS)}
 for i = 1, count do
   lists[i] = QUEUE .. subjects[i]
 end
@@ -76,13 +94,27 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
     return count_of(first)
   end
 
+  -- Passes a vacant key on to the first waiter, by a grant or else by a notice. `caller` is as for `share_out`. A ticket
+  -- that has its clean-up in this batch gets no grant, which that clean-up would miss. Nor does any once half of the
+  -- call's effort is spent, so that the rest is enough to wake the waiters of its other keys.
+  local function pass_on(key, caller)
+    local first, second = unpack(effort_left > 300 and call('ZRANGE', QUEUE .. key, '0', '1') or {})
+    local is_due = first and not withdrawn[first] and not (caller and first >= caller.ticket)
+    if not (is_due and grant_standing(key, first, true)) then
+      share_out(key, room_of_lock(false), caller)
+    end
+    if second and not caller then
+      prompt(second)
+    end
+  end
+
   -- Wakes whoever could take what is free now. GET fails on a key of another type, which nobody can take.
   local function wake(i, caller)
     local pool, room = pools[i], nil
     if not pool then
       local value = redis.pcall('GET', KEYS[i])
       if not value then
-        return pass_on(KEYS[i], caller, withdrawn)
+        return pass_on(KEYS[i], caller)
       end
       room = room_of_lock(value)
     elseif pool.permits == 0 then

@@ -33,6 +33,15 @@ local function standing_of(ticket)
   return SIDE .. '@standing@' .. ticket
 end
 
+-- Returns whether the ticket was in the queue. `is_in_others` keeps its life, for a ticket that has several names.
+local function dequeue(subject, ticket, is_in_others)
+  local was_queued = ticket ~= '' and redis.call('ZREM', QUEUE .. subject, ticket) == 1
+  if was_queued and not is_in_others then
+    redis.call('DEL', life_of(ticket), standing_of(ticket))
+  end
+  return was_queued
+end
+
 -- Returns a list with each ticket's life, or false where it has none.
 local function read_lives(tickets)
   local keys = {}
