@@ -44,6 +44,11 @@
 #define RELAYS 0
 #endif
 
+/* Whether a refused claim stands, so that a release can grant it, and a waiter claims again with the same token. */
+#ifndef STANDING
+#define STANDING 0
+#endif
+
 /* In a split network client 0 reaches nodes 0 and 1, and client 1 reaches nodes 1 and 2. A node that only one client
  * reaches says yes at once, so only node 1 has a key and a record.
  */

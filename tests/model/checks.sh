@@ -16,6 +16,12 @@ safe rollback-renewal SPLIT=1 ROLLBACKS=1 ROUNDS_A=2
 safe rollbacks SPLIT=1 ROLLBACKS=ANY
 safe rollback-wipe SPLIT=1 ROLLBACKS=1 WIPES=1
 
+# In these a release may grant a standing claim.
+safe standing-mesh STANDING=1
+safe standing-rounds STANDING=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2
+safe standing-wipe STANDING=1 SPLIT=1 WIPES=1
+safe standing-rollback STANDING=1 SPLIT=1 ROLLBACKS=1
+
 # Classic needs the nodes' clocks to be right.
 safe classic-mesh-rounds CLASSIC=1 ROUNDS_A=2 ROUNDS_B=2
 safe classic-mesh-wipe CLASSIC=1 WIPES=1
@@ -60,6 +66,11 @@ without LOWER_MARK_STAYS rollback
 without NOTICER_REPLACES_STAMP rollback
 without CHANGE_RESTARTS_WATCH rollback-wipe
 without ABSENCE_RESTARTS_WATCH rollback-wipe
+
+without GRANT_HEEDS_RECORD standing-mesh
+without NOTICE_HAS_STAMP standing-wipe
+without NOTICE_HAS_COUNTER standing-rollback
+without NOTICE_KEEPS_CONNECTION standing-wipe
 
 reaches BOTH_IN_TURN mesh
 reaches RENEWAL mesh-rounds

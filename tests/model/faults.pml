@@ -22,7 +22,8 @@ inline start_other_server(n) {
   change_history(n);
   for (i : 0 .. CLIENTS - 1) {
     when(RULE(HANDSHAKE_FIRST) && is_watching(n, i) && node[n].link[i].stamp != DEAD_ID,
-         node[n].link[i].is_cut_off = true; discard_votes(n, i))
+         node[n].link[i].is_cut_off = true; discard_votes(n, i));
+    when(RULE(NOTICE_KEEPS_CONNECTION), ignore_notices(n, i))
   }
   skip
 }
@@ -40,6 +41,7 @@ inline lose_locks(n) {
 inline flush(n) {
   printf("node %d loses all its data\n", n);
   lose_locks(n);
+  clear_standing(node[n].data);
   write_stamp(n, NO_ID, 0);
   node[n].is_rolled_back = false
 }
@@ -51,7 +53,9 @@ inline move_to_empty_server(n) {
   start_other_server(n)
 }
 
-/* An old disk, like a promoted replica, is at its worst when it has the present stamp and no lock. */
+/* An old disk, like a promoted replica, is at its worst when it has the present stamp and no lock. It keeps the
+ * standing claims.
+ */
 inline restart_from_old_disk(n) {
   printf("node %d restarts from an old disk\n", n);
   lose_locks(n);
@@ -63,6 +67,7 @@ inline restart_from_old_disk(n) {
   (is_frail(n) && !node[n].has_snapshot && node[n].data.stamp != NO_ID && !node[n].stamp_has_old_history)
 
 inline copy_data(to, from) {
+  copy_standing(to, from);
   to.key = from.key;
   to.key_left = from.key_left;
   to.record = from.record;
@@ -83,6 +88,7 @@ inline save(n) {
 
 /* This only saves states, once the snapshot has had its last use. */
 inline forget_snapshot(n) {
+  clear_standing(node[n].snapshot);
   node[n].snapshot.key = NONE;
   node[n].snapshot.key_left = 0;
   node[n].snapshot.record = NONE;

@@ -23,11 +23,13 @@ inline send_round(c, asked) {
   for (i : 0 .. NODES - 1) {
     when(reaches(c, i) && is_vetted(i, c), node[i].progress[next] = (is_contested(i) -> SENT : VOTED_YES))
   }
+  expect_notices(next);
   note_send(next)
 }
 
 inline close_round(r) {
   round[r].left = 0;
+  close_notices(r);
   for (k : 0 .. NODES - 1) {
     node[k].progress[r] = UNCOUNTED
   }
@@ -46,6 +48,7 @@ inline clean_up(c) {
     when(sender(j) == c, close_round(j))
   }
   client[c].token = NONE;
+  start_afresh(c);
   client[c].promised = 0
 }
 
@@ -67,6 +70,7 @@ inline count_vote(n, r) {
   if
   :: count >= (RULE(MAJORITY) -> QUORUM : QUORUM - 1) && kept > 0 ->
     note_confirmed(r);
+    end_wait(sender(r));
     client[sender(r)].valid = greater(client[sender(r)].valid, round[r].left);
     printf("  client %d holds the lock for %d\n", sender(r), client[sender(r)].valid);
     close_round(r);

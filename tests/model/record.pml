@@ -1,7 +1,7 @@
 /* The commands that read and write a node's key and record. A refusal changes nothing, so it is not a step. */
 
 #define is_attempt(n, r) (round[r].token == r && is_contested(n))
-#define is_renewal(n, r) (round[r].token < r && is_contested(n))
+#define is_renewal(n, r) (round[r].token < r && !is_claim(r) && is_contested(n))
 
 #define key_is_vacant(n) (node[n].data.key == NONE)
 #define has_record(n) (node[n].data.record != NONE)

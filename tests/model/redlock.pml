@@ -17,9 +17,11 @@
 #include "state.pml"
 #include "symmetry.pml"
 #include "goals.pml"
+#include "waiter.pml"
 #include "stamp.pml"
 #include "lease.pml"
 #include "record.pml"
+#include "standing.pml"
 #include "faults.pml"
 #include "time.pml"
 
@@ -52,6 +54,11 @@ active [NODES * ROUNDS] proctype commands() {
 #if !CLASSIC
   :: STEP(can_claim(this_node, this_round), claim(this_node, this_round))
   :: STEP(can_drop(this_node, this_round), drop(this_node, this_round))
+#endif
+#if STANDING
+  :: STEP(can_rerun_claim(this_node, this_round), rerun_claim(this_node, this_round))
+  :: STEP(can_stand(this_node, this_round), stand(this_node, this_round))
+  :: STEP(can_grant(this_node, this_round), grant(this_node, this_round))
 #endif
 #if RELAYS
   :: STEP(can_store_count(this_node, this_round), store_count(this_node, this_round))
@@ -92,6 +99,9 @@ active [NODES] proctype faults() {
 active [CLIENTS] proctype clients() {
   do
   :: STEP(can_send(this_client), send_round(this_client, MAX_TTL))
+#if STANDING
+  :: STEP(can_claim_again(this_client), send_round(this_client, MAX_TTL))
+#endif
 #if SHORT_TTLS
   :: STEP(can_send(this_client), send_round(this_client, 1))
 #endif

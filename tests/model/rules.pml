@@ -37,7 +37,13 @@
 #define NOTICER_REPLACES_STAMP 28 /* A client that notices a rollback guards the node only for itself. */
 #define CHANGE_RESTARTS_WATCH 29  /* A client believes the stored count although it knew another stamp. */
 #define ABSENCE_RESTARTS_WATCH 30 /* A client believes the stored count although it once found no stamp. */
-#define LAST_RULE 30
+
+/* These rules are about standing claims. */
+#define GRANT_HEEDS_RECORD 31      /* A release grants a vacant key over a record. */
+#define NOTICE_HAS_STAMP 32        /* A notice counts whatever the node's stamp is. */
+#define NOTICE_HAS_COUNTER 33      /* A notice counts whatever the node's counter and the client's mark are. */
+#define NOTICE_KEEPS_CONNECTION 34 /* A notice counts on a connection that was opened after its round was sent. */
+#define LAST_RULE 34
 
 /* The preprocessor reads a misspelt name as 0, which must not pass for a control. */
 #ifndef WITHOUT

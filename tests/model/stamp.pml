@@ -20,6 +20,7 @@ inline discard_votes(n, c) {
 
 inline stop_watching(n, c) {
   discard_votes(n, c);
+  ignore_notices(n, c);
   node[n].link[c].is_cut_off = false;
   node[n].link[c].watched = 0;
   node[n].link[c].counts_alone = false;
@@ -52,7 +53,7 @@ inline retire_id(n, c) {
   node[n].link[c].stamp = DEAD_ID;
   node[n].link[c].is_void = false;
   node[n].link[c].has_old_history = false;
-  when(RULE(VOTE_READS_STAMP) && RULE(COUNT_NAMES_STAMP), stop_watching(n, c))
+  when(RULE(VOTE_READS_STAMP) && RULE(NOTICE_HAS_STAMP) && RULE(COUNT_NAMES_STAMP), stop_watching(n, c))
 }
 
 /* Only values under the snapshot's stamp are ever compared, so the counter and the marks can start again. */

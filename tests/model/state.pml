@@ -27,6 +27,9 @@
 
 /* What a snapshot saves, apart from the rollback counter. */
 typedef Data {
+#if STANDING
+  byte standing[CLIENTS] = NONE; /* The round whose claim stands. */
+#endif
   unsigned key : 3 = NONE;    /* A token. */
   unsigned key_left : 2;      /* Only classic has a use for the key's timer. */
   unsigned record : 3 = NONE; /* The round that wrote it, which gives its token, version and span. */
@@ -64,10 +67,16 @@ typedef Node {
   unsigned wipes : 2;
   unsigned rollbacks : 2;
   Link link[CLIENTS];
+#if STANDING
+  byte may_notify[ROUNDS]; /* Whether the client would still count a notice for the round. */
+#endif
   byte progress[ROUNDS]
 }
 
 typedef Round {
+#if STANDING
+  unsigned is_claim : 1; /* It was sent before its token was granted. */
+#endif
   unsigned token : 3 = NONE;
   unsigned ttl : 2;
   unsigned span : 2;
@@ -77,6 +86,9 @@ typedef Round {
 }
 
 typedef Client {
+#if STANDING
+  unsigned is_granted : 1;
+#endif
   unsigned token : 3 = NONE;
   unsigned rounds_sent : 3;
   unsigned promised : 2; /* The most validity that its rounds may still give it. */

@@ -18,7 +18,7 @@ inline age_round(r) {
   count_down(round[r].left);
   when(round[r].shown && round[r].watched < round[r].span, round[r].watched++);
   /* A renewal counts only while its lease is valid. */
-  when(round[r].left == 0 || (round[r].token != r && client[sender(r)].valid == 0), close_round(r))
+  when(round[r].left == 0 || (round[r].token != r && !is_claim(r) && client[sender(r)].valid == 0), close_round(r))
 }
 
 inline tick() {
