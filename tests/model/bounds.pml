@@ -49,6 +49,11 @@
 #define STANDING 0
 #endif
 
+/* Whether a notice may take any time to arrive. Otherwise it arrives at once. */
+#ifndef LATE_NOTICES
+#define LATE_NOTICES 0
+#endif
+
 /* In a split network client 0 reaches nodes 0 and 1, and client 1 reaches nodes 1 and 2. A node that only one client
  * reaches says yes at once, so only node 1 has a key and a record.
  */
@@ -76,4 +81,14 @@
 /* Whether a vote may count for a client that cannot know of a rollback. That is a known limit. */
 #ifndef BLIND_CALLERS
 #define BLIND_CALLERS 0
+#endif
+
+/* The highest fence in fences.pml. With three, one fence can lie between two others. */
+#ifndef MAX_FENCE
+#define MAX_FENCE 3
+#endif
+
+/* Whether a record in fences.pml may go at any time, so that leases can overlap. */
+#ifndef LOST_RECORDS
+#define LOST_RECORDS 0
 #endif

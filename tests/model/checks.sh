@@ -1,6 +1,8 @@
 # The searches that tests/model/run makes. bounds.pml explains the settings, and rules.pml the controls.
 # shellcheck shell=bash
 
+model redlock.pml 'two holders'
+
 # No search can afford every bound at its widest, so each spends its states on something else. These check confirmed
 # and watched, with every wall clock arbitrary.
 safe mesh PLAIN_ACQUIRES=1 RELAYS=1
@@ -18,9 +20,17 @@ safe rollback-wipe SPLIT=1 ROLLBACKS=1 WIPES=1
 
 # In these a release may grant a standing claim.
 safe standing-mesh STANDING=1
+safe standing-mesh-rounds STANDING=1 ROUNDS_A=2
 safe standing-rounds STANDING=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2
 safe standing-wipe STANDING=1 SPLIT=1 WIPES=1
 safe standing-rollback STANDING=1 SPLIT=1 ROLLBACKS=1
+safe standing-plain STANDING=1 SPLIT=1 ROUNDS_A=2 ROUNDS_B=2 PLAIN_ACQUIRES=1 SHORT_TTLS=1 RELAYS=1
+
+# In these its notice may also be late.
+safe late-mesh STANDING=1 LATE_NOTICES=1
+safe late-rounds STANDING=1 LATE_NOTICES=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2
+safe late-wipe STANDING=1 LATE_NOTICES=1 SPLIT=1 WIPES=1 ROUNDS_A=2
+safe late-rollback STANDING=1 LATE_NOTICES=1 SPLIT=1 ROLLBACKS=1
 
 # Classic needs the nodes' clocks to be right.
 safe classic-mesh-rounds CLASSIC=1 ROUNDS_A=2 ROUNDS_B=2
@@ -28,6 +38,7 @@ safe classic-mesh-wipe CLASSIC=1 WIPES=1
 safe classic-rounds CLASSIC=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2 SHORT_TTLS=1 MAX_TTL=3
 safe classic-wipes CLASSIC=1 SPLIT=1 ROUNDS_A=2 WIPES=ANY
 safe classic-rollback CLASSIC=1 SPLIT=1 ROLLBACKS=1
+safe classic-late CLASSIC=1 STANDING=1 LATE_NOTICES=1 SPLIT=1 ROUNDS_A=3 ROUNDS_B=2
 
 # These are known limits, which docs/guarantees.md states.
 unsafe LOST_KEYS=1 classic-mesh-rounds
@@ -67,10 +78,25 @@ without NOTICER_REPLACES_STAMP rollback
 without CHANGE_RESTARTS_WATCH rollback-wipe
 without ABSENCE_RESTARTS_WATCH rollback-wipe
 
+without GRANT_HEEDS_KEY classic-late
 without GRANT_HEEDS_RECORD standing-mesh
+without GRANT_WRITES_RECORD standing-mesh
+without RECLAIM_HEEDS_RECORD standing-plain
+without RECLAIM_WRITES_RECORD standing-rounds
+without RECLAIM_KEEPS_NEWER standing-rounds
+without RENEWAL_PASSES_CLAIMS standing-rounds
+without CLEAN_UP_ENDS_TOKEN late-rounds
+without CLEAN_UP_ENDS_NOTICES late-mesh
+
+without VALID_FROM_SENDING late-mesh
+without NOTICE_NAMES_VERSION late-rounds
+without NOTICE_NEEDS_VOTER standing-wipe
+without NOTICE_KEEPS_CONNECTION standing-wipe
+without LOSS_ENDS_NOTICES standing-wipe
 without NOTICE_HAS_STAMP standing-wipe
 without NOTICE_HAS_COUNTER standing-rollback
-without NOTICE_KEEPS_CONNECTION standing-wipe
+without NOTICE_HAS_MARK standing-rollback
+without NOTICE_MEETS_LAST_CHECK standing-rollback
 
 reaches BOTH_IN_TURN mesh
 reaches RENEWAL mesh-rounds
@@ -83,3 +109,30 @@ reaches AFTER_DEAD_HOLDER classic-rounds
 for base in {,classic-}{mesh-wipe,wipes,rollback} rollback{-relays,s,-wipe}; do
   reaches AFTER_GUARD "$base"
 done
+reaches NOTICES_ALONE late-mesh
+reaches YES_AND_NOTICE late-mesh
+reaches EARLIER_CLAIM late-rounds
+reaches EARLIER_CLAIM classic-late
+reaches NOTICE_AFTER_FAULT late-wipe
+reaches NOTICE_AFTER_FAULT late-rollback
+
+model fences.pml 'wrong fence'
+
+safe fences-rounds ROUNDS_A=2
+safe fences-plain PLAIN_ACQUIRES=1 MAX_FENCE=2
+safe fences-overlap LOST_RECORDS=1
+
+without QUORUM_HAS_ONE_FENCE fences-rounds
+without QUORUM_HAS_ONE_FENCE fences-overlap
+without GRANT_PASSES_FLOOR fences-rounds
+without GRANT_RAISES_FLOOR fences-rounds
+without RECLAIM_HEEDS_FLOOR fences-rounds
+without RECLAIM_RAISES_FLOOR fences-rounds
+without PLAIN_NEEDS_RECORD fences-plain
+without PLAIN_NEEDS_RAISE fences-plain
+without RAISE_COMES_LAST fences-plain
+without FLOOR_NEVER_FALLS fences-plain
+
+reaches ABOVE_PROPOSAL fences-rounds
+reaches ABOVE_PROPOSAL fences-overlap
+reaches PLAIN_AFTER_CLAIM fences-plain

@@ -23,7 +23,7 @@ inline start_other_server(n) {
   for (i : 0 .. CLIENTS - 1) {
     when(RULE(HANDSHAKE_FIRST) && is_watching(n, i) && node[n].link[i].stamp != DEAD_ID,
          node[n].link[i].is_cut_off = true; discard_votes(n, i));
-    when(RULE(NOTICE_KEEPS_CONNECTION), ignore_notices(n, i))
+    when(RULE(NOTICE_KEEPS_CONNECTION), end_subscription(n, i))
   }
   skip
 }

@@ -6,6 +6,10 @@
 #define AFTER_DEAD_HOLDER_BY_RELAY 4
 #define AFTER_GUARD 5
 #define AFTER_GUARD_BY_RELAY 6
+#define NOTICES_ALONE 7
+#define YES_AND_NOTICE 8
+#define EARLIER_CLAIM 9
+#define NOTICE_AFTER_FAULT 10
 
 #ifndef GOAL
 #define note_send(r) skip
@@ -13,12 +17,14 @@
 #define note_new_watcher(r) skip
 #define note_new_process(c) skip
 #define note_tick() skip
+#define note_notice(n, r) skip
 #define note_confirmed(r) skip
 #else
 
 bit was_granted[CLIENTS];
 bit sent_after_fault[ROUNDS];
 bit had_fault, time_passed;
+byte notices[ROUNDS]; /* How many of the votes for each round came as notices. */
 
 /* In a relay no process watches for two ticks, so the time must have added up on the node. Index 0 is the watcher
  * of round 0's record, or else each index is a client that watches the stamp.
@@ -40,6 +46,16 @@ bit watched_twice;
 #elif GOAL == AFTER_GUARD || GOAL == AFTER_GUARD_BY_RELAY
 /* Node 1, which is frail, votes again after a fault. */
 #define meets_goal(r) (was_granted[rival(r)] && sent_after_fault[r] && node[1].progress[r] == VOTED_YES)
+#elif GOAL == NOTICES_ALONE
+#define meets_goal(r) (was_granted[rival(r)] && notices[r] == QUORUM)
+#elif GOAL == YES_AND_NOTICE
+#define meets_goal(r) (was_granted[rival(r)] && notices[r] == 1)
+#elif GOAL == EARLIER_CLAIM
+/* A notice wins a round after its waiter has claimed again. */
+#define meets_goal(r) (notices[r] > 0 && !client[sender(r)].is_granted && r < latest_round(sender(r)))
+#elif GOAL == NOTICE_AFTER_FAULT
+/* Node 1, which is frail, is trusted again after a fault, and its notice counts. */
+#define meets_goal(r) (was_granted[rival(r)] && sent_after_fault[r] && notices[r] > 0)
 #else
 #error GOAL names no goal
 #endif
@@ -48,6 +64,7 @@ bit watched_twice;
 #define note_fault() had_fault = true
 #define note_new_watcher(r) when(r == 0, has_watched[0] = false)
 #define note_new_process(c) has_watched[c] = false
+#define note_notice(n, r) when(node[n].progress[r] != VOTED_YES, notices[r]++)
 
 inline note_tick() {
   time_passed = true;

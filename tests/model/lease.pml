@@ -1,13 +1,12 @@
 /* A client's side of a lease: its rounds, the quorum, and the assertion that there is one holder. */
 
-#define has_rounds_left(c) (client[c].rounds_sent < (c == 0 -> ROUNDS_A : ROUNDS_B))
 #define may_yet_hold(c) (has_rounds_left(c) || client[c].promised > 0 || client[c].valid > 0)
 
 /* A client with no token makes an attempt, and one with a valid lease renews or extends it. */
 #define can_send(c) (has_rounds_left(c) && (client[c].token == NONE || client[c].valid > 0))
 
 inline send_round(c, asked) {
-  next = c * ROUNDS_A + client[c].rounds_sent;
+  next = next_round(c);
   client[c].rounds_sent++;
   when(client[c].token == NONE, client[c].token = next);
   client[c].promised = greater(client[c].promised, asked);
@@ -70,7 +69,7 @@ inline count_vote(n, r) {
   if
   :: count >= (RULE(MAJORITY) -> QUORUM : QUORUM - 1) && kept > 0 ->
     note_confirmed(r);
-    end_wait(sender(r));
+    end_wait(r);
     client[sender(r)].valid = greater(client[sender(r)].valid, round[r].left);
     printf("  client %d holds the lock for %d\n", sender(r), client[sender(r)].valid);
     close_round(r);

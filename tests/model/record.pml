@@ -78,7 +78,7 @@ inline renew(n, r) {
 
 #define release_takes_record(n, r) (has_record_of(n, r) || (has_record(n) && !RULE(RELEASE_NAMES_TOKEN)))
 #define can_release(n, r) \
-  (is_attempt(n, r) && client[sender(r)].token != r && (node[n].data.key == r || release_takes_record(n, r)))
+  (is_attempt(n, r) && is_cleaned_up(r) && (node[n].data.key == r || release_takes_record(n, r)))
 
 inline release(n, r) {
   printf("node %d runs the release of token %d\n", n, r);
@@ -89,7 +89,7 @@ inline release(n, r) {
 /* Any number of processes may watch a record, on any node. The one with the greatest count stands for them all. */
 #define can_drop(n, r) \
   (round[r].shown && round[r].watched + !RULE(WATCH_WHOLE_SPAN) >= round[r].span && has_record_of(n, r) && \
-   (node[n].data.record <= r || !RULE(DROP_NAMES_VERSION)))
+   (version(node[n].data.record) <= version(r) || !RULE(DROP_NAMES_VERSION)))
 
 inline drop(n, r) {
   printf("node %d drops its record for a watcher of round %d\n", n, r);

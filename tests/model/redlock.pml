@@ -5,15 +5,16 @@
  * time. So neither has a variable.
  *
  * Each abstraction keeps the case that is worst for exclusion, and is explained where it is made. Throughout, time
- * passes in whole ticks, and monotonic clocks do not drift. A refusal is the same as a lost command. A lost lease, or a
- * dead holder's, counts until its validity ends. The model leaves out clients that disagree, and any progress beyond
- * goals.pml, so it has no stay, and nothing tells confirmed from watched.
+ * passes in whole ticks, and monotonic clocks do not drift. A refusal is the same as a lost command, unless the claim
+ * stands. A lost lease, or a dead holder's, counts until its validity ends. The model leaves out clients that disagree,
+ * and any progress beyond goals.pml, so it has no stay, and nothing tells confirmed from watched.
  *
  * Every step is one d_step, and no process has a state of its own. A process only stands for its node, round or client.
  */
 
 #include "bounds.pml"
 #include "rules.pml"
+#include "helpers.pml"
 #include "state.pml"
 #include "symmetry.pml"
 #include "goals.pml"
@@ -21,6 +22,7 @@
 #include "stamp.pml"
 #include "lease.pml"
 #include "record.pml"
+#include "notice.pml"
 #include "standing.pml"
 #include "faults.pml"
 #include "time.pml"
@@ -34,20 +36,14 @@
 
 #define STEP(condition, action) d_step { (condition) && goes_on -> action; clear_scratch(); sort_nodes() }
 
-/* Each block of processes starts at a multiple of NODES, so these cover every combination once. */
-#define this_node (_pid % NODES)
-#define this_round (_pid / NODES % ROUNDS)
-#define link_client (_pid / NODES % CLIENTS)
-#define this_client (_pid % CLIENTS)
-
 /* A command that was ever sent may run at any later time, in any order, more than once, or never. */
 active [NODES * ROUNDS] proctype commands() {
   do
 #if PLAIN_ACQUIRES || CLASSIC
-  :: STEP(can_set_key(this_node, this_round), set_key(this_node, this_round))
+  :: STEP(can_set_key(this_node, this_round) && !is_claim(this_round), set_key(this_node, this_round))
 #endif
 #if PLAIN_ACQUIRES && !CLASSIC
-  :: STEP(can_set_record(this_node, this_round), set_record(this_node, this_round))
+  :: STEP(can_set_record(this_node, this_round) && !is_claim(this_round), set_record(this_node, this_round))
 #endif
   :: STEP(can_renew(this_node, this_round), renew(this_node, this_round))
   :: STEP(can_release(this_node, this_round), release(this_node, this_round))
@@ -59,6 +55,10 @@ active [NODES * ROUNDS] proctype commands() {
   :: STEP(can_rerun_claim(this_node, this_round), rerun_claim(this_node, this_round))
   :: STEP(can_stand(this_node, this_round), stand(this_node, this_round))
   :: STEP(can_grant(this_node, this_round), grant(this_node, this_round))
+#endif
+#if LATE_NOTICES
+  :: STEP(can_grant_unheard(this_node, this_round), grant_unheard(this_node, this_round))
+  :: STEP(has_notice(this_node, this_round), hear_notice(this_node, this_round))
 #endif
 #if RELAYS
   :: STEP(can_store_count(this_node, this_round), store_count(this_node, this_round))
@@ -101,6 +101,7 @@ active [CLIENTS] proctype clients() {
   :: STEP(can_send(this_client), send_round(this_client, MAX_TTL))
 #if STANDING
   :: STEP(can_claim_again(this_client), send_round(this_client, MAX_TTL))
+  :: STEP(can_keep_token(this_client), clean_up_and_keep_token(this_client))
 #endif
 #if SHORT_TTLS
   :: STEP(can_send(this_client), send_round(this_client, 1))

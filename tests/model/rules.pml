@@ -39,11 +39,38 @@
 #define ABSENCE_RESTARTS_WATCH 30 /* A client believes the stored count although it once found no stamp. */
 
 /* These rules are about standing claims. */
-#define GRANT_HEEDS_RECORD 31      /* A release grants a vacant key over a record. */
-#define NOTICE_HAS_STAMP 32        /* A notice counts whatever the node's stamp is. */
-#define NOTICE_HAS_COUNTER 33      /* A notice counts whatever the node's counter and the client's mark are. */
-#define NOTICE_KEEPS_CONNECTION 34 /* A notice counts on a connection that was opened after its round was sent. */
-#define LAST_RULE 34
+#define GRANT_HEEDS_KEY 31         /* A release grants a key that is another's. */
+#define GRANT_HEEDS_RECORD 32      /* A release grants a vacant key over a record. */
+#define GRANT_WRITES_RECORD 33     /* A release sets only the key. */
+#define RECLAIM_HEEDS_RECORD 34    /* A claim that finds its own token replaces another's record. */
+#define RECLAIM_WRITES_RECORD 35   /* A claim that finds its own token extends only the key. */
+#define RECLAIM_KEEPS_NEWER 36     /* A late claim that finds its own token replaces a newer record. */
+#define RENEWAL_PASSES_CLAIMS 37   /* A renewal's version follows the winning claim's, so a later claim has it too. */
+#define CLEAN_UP_ENDS_TOKEN 38     /* A waiter claims again with a token whose clean-up it has sent. */
+#define CLEAN_UP_ENDS_NOTICES 39   /* It also still counts the notices for that token's earlier claims. */
+
+/* These rules are about notices. */
+#define VALID_FROM_SENDING 40      /* Validity counts from a notice's arrival. */
+#define NOTICE_NAMES_VERSION 41    /* A notice counts for the latest claim with its token, and so does validity. */
+#define NOTICE_NEEDS_VOTER 42      /* A notice counts although the node was guarded when its round was sent. */
+#define NOTICE_KEEPS_CONNECTION 43 /* A notice counts on a connection that was opened after its round was sent. */
+#define LOSS_ENDS_NOTICES 44       /* A notice counts although the client has since seen the node lose its data. */
+#define NOTICE_HAS_STAMP 45        /* A notice counts whatever the node's stamp is. */
+#define NOTICE_HAS_COUNTER 46      /* A notice counts whatever the node's counter and the client's mark are. */
+#define NOTICE_HAS_MARK 47         /* A notice has only the shared counter. */
+#define NOTICE_MEETS_LAST_CHECK 48 /* A notice is compared with what the client had seen when it sent the round. */
+
+/* These rules are about fences. */
+#define QUORUM_HAS_ONE_FENCE 49    /* Each node picks its own fence, and the client takes the highest in its quorum. */
+#define GRANT_PASSES_FLOOR 50      /* A release grants the proposal whatever the floor is. */
+#define GRANT_RAISES_FLOOR 51      /* A release leaves the floor as it is. */
+#define RECLAIM_HEEDS_FLOOR 52     /* A claim that finds its own token is a yes whatever the floor is. */
+#define RECLAIM_RAISES_FLOOR 53    /* A claim that finds its own token leaves the floor as it is. */
+#define PLAIN_NEEDS_RECORD 54      /* A plain acquire's vote is a yes although its record was refused. */
+#define PLAIN_NEEDS_RAISE 55       /* A plain acquire's vote is a yes although the floor was at its proposal already. */
+#define RAISE_COMES_LAST 56        /* A plain acquire raises the floor before it sets its key and its record. */
+#define FLOOR_NEVER_FALLS 57       /* A plain acquire that is refused as too low still stores its proposal. */
+#define LAST_RULE 57
 
 /* The preprocessor reads a misspelt name as 0, which must not pass for a control. */
 #ifndef WITHOUT

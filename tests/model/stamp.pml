@@ -20,7 +20,7 @@ inline discard_votes(n, c) {
 
 inline stop_watching(n, c) {
   discard_votes(n, c);
-  ignore_notices(n, c);
+  when(RULE(LOSS_ENDS_NOTICES), ignore_notices(n, c));
   node[n].link[c].is_cut_off = false;
   node[n].link[c].watched = 0;
   node[n].link[c].counts_alone = false;
@@ -40,6 +40,7 @@ inline find_void(n, c) {
 inline start_process(n, c) {
   printf("a new process takes over as client %d on node %d\n", c, n);
   note_new_process(c);
+  ignore_notices(n, c);
   stop_watching(n, c);
   node[n].link[c].stamp = NO_ID;
   node[n].link[c].is_void = false;
@@ -48,12 +49,15 @@ inline start_process(n, c) {
   node[n].link[c].can_notice = false
 }
 
-/* A client that knew this id now knows a dead one. It learns that at its next check, and until then its votes fail. */
+/* A client that knew this id now knows a dead one. It learns that at its next check, and until then its votes fail.
+ * Stopping its watch now only saves states, unless a notice with that id can still be on its way.
+ */
 inline retire_id(n, c) {
   node[n].link[c].stamp = DEAD_ID;
   node[n].link[c].is_void = false;
   node[n].link[c].has_old_history = false;
-  when(RULE(VOTE_READS_STAMP) && RULE(NOTICE_HAS_STAMP) && RULE(COUNT_NAMES_STAMP), stop_watching(n, c))
+  when(RULE(VOTE_READS_STAMP) && RULE(NOTICE_HAS_STAMP) && RULE(COUNT_NAMES_STAMP) && !LATE_NOTICES,
+       stop_watching(n, c))
 }
 
 /* Only values under the snapshot's stamp are ever compared, so the counter and the marks can start again. */

@@ -1,18 +1,25 @@
-/* Standing claims: a release grants a claim that the node has refused, and its notice is a vote. */
+/* Standing claims: a release grants a claim that the node has refused, and its waiter keeps one token meanwhile. */
 
 #if STANDING
-#define can_claim_again(c) (has_rounds_left(c) && client[c].token != NONE && !client[c].is_granted)
+#define is_waiting(c) (is_waiter(c) && client[c].token != NONE && !client[c].is_granted)
+#define can_claim_again(c) (has_rounds_left(c) && is_waiting(c))
 
-/* A claim may also find its own token, which a release or an earlier claim has put there. */
+/* A reclaim is a claim that finds its own token, which a release or an earlier claim has put there. */
+#define is_reclaim(n, r) (node[n].data.key == round[r].token)
+
 #define can_rerun_claim(n, r) \
   (is_claim(r) && is_contested(n) && \
    ((key_is_vacant(n) && !has_record(n)) || \
-    (node[n].data.key == round[r].token && (!has_record(n) || has_record_of(n, r)))))
+    (is_reclaim(n, r) && (!has_record(n) || has_record_of(n, r) || !RULE(RECLAIM_HEEDS_RECORD)))))
 
 inline rerun_claim(n, r) {
   printf("node %d runs the claim of round %d\n", n, r);
+  if
+  :: CLASSIC || (is_reclaim(n, r) && !RULE(RECLAIM_WRITES_RECORD))
+  :: RULE(RECLAIM_KEEPS_NEWER) && has_record_of(n, r) && node[n].data.record >= r
+  :: else -> write_record(n, r)
+  fi;
   write_key(n, r);
-  when(!has_record(n) || node[n].data.record <= r, write_record(n, r));
   answer(n, r, SENT, SAID_YES)
 }
 
@@ -28,19 +35,36 @@ inline stand(n, r) {
  * or is deleted is the same as one that is never granted.
  */
 #define can_grant(n, r) \
-  (node[n].data.standing[sender(r)] == r && key_is_vacant(n) && (!has_record(n) || !RULE(GRANT_HEEDS_RECORD)))
+  (node[n].data.standing[sender(r)] == r && (key_is_vacant(n) || !RULE(GRANT_HEEDS_KEY)) && \
+   (!has_record(n) || !RULE(GRANT_HEEDS_RECORD)))
 
-#define notice_counts(n, r) \
-  (node[n].may_notify[r] && (BLIND_CALLERS || !is_blind(n, sender(r))) && \
-   (has_same_stamp(n, sender(r)) || !RULE(NOTICE_HAS_STAMP)) && \
-   (!went_back(n, sender(r)) || !RULE(NOTICE_HAS_COUNTER)))
+/* The model keeps one notice for each node and round. This step lets the older of two be the one that arrives. */
+#define can_grant_unheard(n, r) (can_grant(n, r) && has_notice(n, r))
 
-/* The notice arrives at once. Whatever the client hears before a later one can only make it count less. */
-inline grant(n, r) {
-  printf("a release on node %d grants the standing claim of round %d, and sends a notice\n", n, r);
+inline grant_unheard(n, r) {
+  printf("a release on node %d grants the standing claim of round %d\n", n, r);
   node[n].data.standing[sender(r)] = NONE;
   write_key(n, r);
-  write_record(n, r);
-  when(notice_counts(n, r), node[n].may_notify[r] = false; node[n].progress[r] = SAID_YES; count_vote(n, r))
+  when(!CLASSIC && RULE(GRANT_WRITES_RECORD), write_record(n, r))
+}
+
+inline grant(n, r) {
+  grant_unheard(n, r);
+  when(may_count_notice(n, r), send_notice(n, r); when(!LATE_NOTICES, hear_notice(n, r)))
+}
+
+/* Only controls take this step. The waiter forgets the votes that it has, as after any clean-up. */
+#define can_keep_token(c) (is_waiting(c) && (!RULE(CLEAN_UP_ENDS_TOKEN) || !RULE(CLEAN_UP_ENDS_NOTICES)))
+
+inline clean_up_and_keep_token(c) {
+  printf("client %d releases token %d, and keeps it\n", c, client[c].token);
+  round[client[c].token].has_clean_up = true;
+  for (j : client[c].token .. latest_round(c)) {
+    for (i : 0 .. NODES - 1) {
+      node[i].progress[j] = UNCOUNTED
+    }
+    when(RULE(CLEAN_UP_ENDS_NOTICES), close_round(j))
+  }
+  skip
 }
 #endif

@@ -2,12 +2,11 @@
  *
  * Times are relative: countdowns stop at 0 and counts at MAX_TTL, so a finite state covers runs of any length.
  * A field that no later step can read is kept at 0, so that equal states are stored once.
+ * A round's number is its version, and the number of an attempt's first round is its token.
  */
 
-/* A round's number is its version, and the number of an attempt's first round is its token. */
-#define NONE 7
-#if ROUNDS > NONE || MAX_TTL > 3
-#error The bounds do not fit the fields
+#if MAX_TTL > 3
+#error The times do not fit the fields
 #endif
 
 /* Stamps have random ids, so it only matters which stamp an id belongs to. */
@@ -52,6 +51,18 @@ typedef Link {
   unsigned can_notice : 1 /* It has had a check since the snapshot. Only is_blind reads this. */
 }
 
+#if STANDING
+/* One node's notice for one round. */
+typedef Notice {
+  unsigned is_expected : 1; /* A notice that the node sent now could count. */
+  unsigned is_on_its_way : 1;
+  unsigned has_known_stamp : 1;
+  unsigned counter : 1;
+  unsigned mark : 1;
+  unsigned skips_counter : 1 /* Only a control sets this. */
+}
+#endif
+
 /* A history is a run_id with the count of swaps and promotions. It only matters whether it is the present one.
  *
  * The rollback counter and the marks are 0 up to their values in the snapshot, and 1 above. So one check after a
@@ -68,14 +79,17 @@ typedef Node {
   unsigned rollbacks : 2;
   Link link[CLIENTS];
 #if STANDING
-  byte may_notify[ROUNDS]; /* Whether the client would still count a notice for the round. */
+  Notice notice[ROUNDS];
 #endif
   byte progress[ROUNDS]
 }
 
 typedef Round {
 #if STANDING
-  unsigned is_claim : 1; /* It was sent before its token was granted. */
+  unsigned is_claim : 1; /* A waiter sent it before its token was granted. */
+  /* Only controls set these two. */
+  unsigned repeats_version : 1;
+  unsigned has_clean_up : 1;
 #endif
   unsigned token : 3 = NONE;
   unsigned ttl : 2;
@@ -108,12 +122,6 @@ inline clear_scratch() {
   i = 0; j = 0; k = 0; count = 0; kept = 0; next = 0; noticed = false
 }
 
-#define sender(r) ((r) >= ROUNDS_A)
-#define lesser(a, b) ((a) < (b) -> (a) : (b))
-#define greater(a, b) ((a) > (b) -> (a) : (b))
 #define spend(used, bound) used = (bound == ANY -> 0 : used + 1)
 #define add_count(stored, told, most, keeps_greater) \
   (keeps_greater -> greater(stored, told) : lesser(stored + told, most))
-
-/* Promela's `if` blocks unless one of its branches can run. */
-#define when(condition, action) if :: (condition) -> action :: else fi
