@@ -173,7 +173,8 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
   if (index < for_index && value.is_error()) {
     std::ranges::fill(votes, decode_error(value.text, key_prefix));
   }
-  return value.is_error() || value.type == Value::Type::integer || value.text == "OK";
+  const bool is_for_zadd = index == 0 || index == end_of_locks;
+  return value.is_error() || (is_for_zadd ? value.type == Value::Type::integer : value.text == "OK");
 }
 
 }  // namespace redlock::redis

@@ -30,34 +30,49 @@ class Network final : public Transport {
     for (const core::Order& order : turn.orders) {
       connection(order.node, order.purpose).carry_out(order.action);
     }
-    // Each node's last run of batches is sent straight from `out_`. That is mostly all of them.
-    out_.clear();
     for (const std::shared_ptr<const core::Batch>& batch : turn.batches) {
-      const std::size_t begin = out_.bytes().size();
-      redis::encode(*batch, engine.config(), out_);
-      for (const core::Node node : batch->to) {
-        if (Run& run = runs_[node]; run.end != begin) {
-          connection(node, Purpose::commands).write(bytes_of(std::exchange(run, {begin, begin})));
-        }
-        runs_[node].end = out_.bytes().size();
+      add(*batch, engine.config());
+      if (out_.bytes().size() > longest_write) {
+        flush();
       }
     }
-    for (core::Node node = 0; node < runs_.size(); ++node) {
-      connection(node, Purpose::commands).flush(bytes_of(std::exchange(runs_[node], {})));
-      connection(node, Purpose::notices).flush({});
-    }
+    flush();
   }
 
   void stop() override { connections_.clear(); }
 
  private:
-  /// A part of `out_`.
+  /// A turn's commands leave in one system call, unless they take more than this. That bounds `out_`.
+  static constexpr std::size_t longest_write = std::size_t{128} << 10;
+
+  /// The part of `out_` with the latest batches in a row that go to one node. It is sent from there, with no copy.
   struct Run {
     std::size_t begin = 0;
     std::size_t end = 0;
   };
 
   std::string_view bytes_of(Run run) const { return out_.bytes().substr(run.begin, run.end - run.begin); }
+
+  void add(const core::Batch& batch, const core::Config& config) {
+    const std::size_t begin = out_.bytes().size();
+    redis::encode(batch, config, out_);
+    for (const core::Node node : batch.to) {
+      Run& run = runs_[node];
+      if (run.end != begin) {
+        connection(node, Purpose::commands).write(bytes_of(run));
+        run.begin = begin;
+      }
+      run.end = out_.bytes().size();
+    }
+  }
+
+  void flush() {
+    for (core::Node node = 0; node < runs_.size(); ++node) {
+      connection(node, Purpose::commands).flush(bytes_of(std::exchange(runs_[node], {})));
+      connection(node, Purpose::notices).flush({});
+    }
+    out_.clear();
+  }
 
   void make_connections(core::Engine& engine) {
     for (core::Node node = 0; node < targets_.size(); ++node) {
@@ -77,7 +92,7 @@ class Network final : public Transport {
   net::Timer timer_{loop_};
   std::deque<Connection> connections_;  ///< Two per node, from the first turn on.
   redis::Writer out_;
-  std::vector<Run> runs_{targets_.size()};
+  std::vector<Run> runs_ = std::vector<Run>(targets_.size());
 };
 
 }  // namespace

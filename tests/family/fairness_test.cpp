@@ -17,7 +17,7 @@ TEST_F(Fairness, ATransferHasItsPlaceOnEveryNameAndBusyNamesThoseThatAreHeld) {
   EXPECT_TRUE(failed_with(other.acquire_all({"a", "b", "c"}), Errc::busy, R"("b" is busy)"));
   auto transfer = on_another_thread([&] { return other.acquire_all({"a", "b", "c"}, {.wait = 60s}); });
   ASSERT_TRUE(queued("a", 1) && queued("c", 1));
-  EXPECT_TRUE(failed_with(third.acquire("c", {.fenced = true}), Errc::busy));
+  EXPECT_TRUE(failed_with(third.acquire("c", {.wait = 1ms}), Errc::busy));
   auto later = on_another_thread([&] { return third.acquire("a", {.wait = 60s}); });
   ASSERT_TRUE(queued("a", 2));
   EXPECT_TRUE(succeeded(held.release()));

@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "stored_format.hpp"
+#include "support/outcome.hpp"
 #include "support/partition_worker.hpp"
 
 namespace redlock::support {
@@ -39,6 +40,65 @@ TEST_F(Version3, ItWritesRecordsAndTheIndexInThatForm) {
     expect_record(client.acquire_shared("page", {.ttl = 30min}), "app:page", true);
     expect_record(client.acquire_permit("pool", 1, {.ttl = 30min}), "app:__redlock__:permit:pool:0", false);
   }
+}
+
+TEST_F(Version3, ItListsTheRecordsOfALargeBatchInThatForm) {
+  // The end of the handshake lets all the calls go at once.
+  nodes[0].freeze();
+  const Client client = *Client::open(options);
+  std::array<Outcome<Lease>, 8> calls;
+  for (std::size_t at = 0; at < calls.size(); ++at) {
+    client.async_acquire(std::to_string(at), {.ttl = 30min}, calls.at(at).callback());
+  }
+  ASSERT_EQ(client.stats().waiting, calls.size());
+  nodes[0].thaw();
+  const Lease lease = calls.back().get().value();
+
+  const Words ids = members("app:__redlock__:batches");
+  ASSERT_EQ(ids.size(), 1);
+  EXPECT_EQ(ids[0].size(), 16);
+  const long long due_and_count = score("app:__redlock__:batches", ids[0]);
+  const long long due = due_and_count / 1000;
+  EXPECT_NEAR(static_cast<double>(due - now()), 1'800'000 * 0.38, 300'000);
+  EXPECT_EQ(due_and_count % 1000, 8);
+  EXPECT_EQ(redis({"GET", "app:__redlock__:batch:" + ids[0]}).text,
+            "5:app:05:app:15:app:25:app:35:app:45:app:55:app:65:app:7");
+  EXPECT_EQ(redis({"GET", "app:__redlock__:record:app:7"}).text, lease.token() + " 1 1800000 0 0 " + ids[0]);
+  EXPECT_EQ(redis({"EXISTS", "app:__redlock__:records"}).integer, 0);
+}
+
+TEST_F(Version3, ADeadHoldersBatchIsReadAndSwept) {
+  const std::string id = "9c1f0b7e5a3d2c48";
+  redis({"SET", "app:__redlock__:record:app:order", owner + " 1 100 0 0 " + id});
+  redis({"SET", "app:__redlock__:batch:" + id, "8:app:gone9:app:order"});
+  redis({"ZADD", "app:__redlock__:batches", "1000002", id});
+  const Client client = open_ready(options);
+  EXPECT_TRUE(eventually([&] {
+    return redis({"KEYS", "app:__redlock__:record*"}).elements.size() +
+               redis({"KEYS", "app:__redlock__:batch*"}).elements.size() ==
+           0;
+  }));
+}
+
+TEST_F(Version3, AReleaseGrantsAStandingClaimOfThatForm) {
+  const Client client = open_ready(options);
+  Lease lease = client.acquire("order").value();
+  const std::string ticket = "1798233703124582:w:9c1f0b7e5a3d2c48:17";
+  redis({"SET", "app:__redlock__:stamp", "7315 run:0 1 0 0 0 86000"});
+  redis({"ZADD", "app:__redlock__:checks", "12", "*", "9", "9c1f0b7e5a3d2c48"});
+  redis({"ZADD", "app:__redlock__:floors", "2000", "app:order"});
+  redis({"ZADD", "app:__redlock__:queue:app:order", "1798233703124582", ticket});
+  redis({"SET", "app:__redlock__:standing:" + ticket, "600000 1000 9798233703124 " + owner + " 3 600000 0 a payload"});
+  RedisClient waiter = nodes[0].connect();
+  waiter.command({"SUBSCRIBE", "app:__redlock__:wake:9c1f0b7e5a3d2c48"});
+
+  ASSERT_TRUE(succeeded(lease.release()));
+  EXPECT_EQ(waiter.read().elements.at(2).text, ticket + " " + owner + " 3 2001 7315 12 9");
+  EXPECT_EQ(redis({"GET", "app:order"}).text, owner);
+  EXPECT_EQ(redis({"GET", "app:__redlock__:record:app:order"}).text, owner + " 3 600000 0");
+  EXPECT_EQ(redis({"GET", "app:__redlock__:payload:" + owner}).text, "a payload");
+  EXPECT_EQ(score("app:__redlock__:records", "app:order"), 9798233703124);
+  EXPECT_EQ(score("app:__redlock__:floors", "app:order"), 2001);
 }
 
 TEST_F(Version3, ARecordsWatchedTimeIsReadAndAddedTo) {

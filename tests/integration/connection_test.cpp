@@ -68,10 +68,11 @@ TEST(Connection, CommandsOfOneTurnLeaveInOneWrite) {
   }
 
   const unsigned writes = writes_to(nodes[0]);
-  EXPECT_EQ(calls_of(nodes[0], "set"), 200) << "each has its key and its record";
+  EXPECT_EQ(calls_of(nodes[0], "set"), 202) << "each has its key and its record, and the batch is listed twice";
   EXPECT_GE(writes, 2);
-  // Besides the SETs: the subscription, and the handshake and each health check, which ask for the time.
-  EXPECT_LE(writes, 2 + calls_of(nodes[0], "time"));
+  // Besides the SETs: the subscription, and the handshake and each health check, which ask for the time. The
+  // scripts are too long for one segment.
+  EXPECT_LE(writes, 2 + calls_of(nodes[0], "time") + (info_number(nodes[0], "total_net_input_bytes:") / 32'768));
 }
 
 // TCP's first window holds about 14 kB, and whatever is beyond it costs a round trip.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <future>
 #include <mutex>
 #include <set>
@@ -8,6 +9,7 @@
 #include "../cli/command.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/redlock.hpp"
+#include "support/outcome.hpp"
 #include "support/partition_worker.hpp"
 #include "support/wall_clock.hpp"
 
@@ -92,6 +94,35 @@ TEST_F(Acl, HoldAtLeastLeavesNoRecordUnderTheDocumentedRule) {
   EXPECT_TRUE(exited(redlock({"run", "-w", "60s", "--hold-at-least", "3s", "job", "--", "true"}), 0));
   for (const RedisServer& node : nodes) {
     EXPECT_TRUE(node.command({"KEYS", "locks:__redlock__:record*"}).elements.empty());
+    EXPECT_TRUE(node.command({"ACL", "LOG"}).elements.empty());
+  }
+}
+
+TEST_F(Acl, AReleaseGrantsAWaiterAndABurstLeavesNothingUnderTheDocumentedRule) {
+  const Client client = open_ready(options);
+  const Client rival = open_ready(options);
+  // A claim stands for only a moment, which a busy machine can miss. Only the notice of a grant has a token.
+  EXPECT_TRUE(eventually([&] {
+    Lease lease = client.acquire("one", {.ttl = 3s, .wait = 60s}).value();
+    Outcome<Lease> next;
+    rival.async_acquire("one", {.ttl = 3s, .wait = 60s, .fenced = true}, next.callback());
+    const std::string queue = "locks:__redlock__:queue:locks:one";
+    EXPECT_TRUE(eventually([&] { return nodes[0].command({"EXISTS", queue}).integer == 1; }));
+    RedisClient monitor = nodes[0].connect();
+    monitor.command({"PSUBSCRIBE", "locks:__redlock__:wake:[0-9a-f]???????????????"});
+    EXPECT_TRUE(succeeded(lease.release()));
+    const std::string token = next.get().value().token();
+    nodes[0].command({"PUBLISH", "locks:__redlock__:wake:0000000000000000", "the end"});
+    return contains(monitor.read().elements.at(3).text, token);
+  }));
+
+  std::array<Outcome<Lease>, 300> calls;
+  for (std::size_t at = 0; at < calls.size(); ++at) {
+    client.async_acquire(std::to_string(at % 200), {.ttl = 3s, .fenced = true}, calls.at(at).callback());
+  }
+  std::ranges::for_each(calls, [](Outcome<Lease>& call) { std::ignore = call.get(); });
+  for (const RedisServer& node : nodes) {
+    EXPECT_TRUE(eventually([&] { return node.command({"KEYS", "locks:__redlock__:batch*"}).elements.empty(); }));
     EXPECT_TRUE(node.command({"ACL", "LOG"}).elements.empty());
   }
 }

@@ -10,8 +10,9 @@ end
 
 local function save_index()
   if index_size > 0 then
-    redis.call('ZADD', INDEX, unpack(index_words))
+    redis.call('ZADD', INDEX, unpack(index_words, 1, index_size))
   end
+  index_size = 0
 end
 
 -- Redis refuses a script on a full node if its first write could add memory, but not once it has written. This ZREM

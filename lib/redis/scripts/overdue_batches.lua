@@ -20,10 +20,13 @@ local function list_records_of(id, keys, due)
   end
 end
 
-allow_writes_when_full()
-for i = 1, math.min(#batches, BATCHES_PER_PAGE) do
-  list_records_of(batches[i], redis.call('MGET', SIDE .. '@batch@' .. batches[i])[1] or '', ARGV[4])
-  drop_batch(batches[i])
+-- The entries are due at `now`. Returns whether any of the batches is left for another call.
+local function move_to_index(batches, now)
+  allow_writes_when_full()
+  for i = 1, math.min(#batches, BATCHES_PER_PAGE) do
+    list_records_of(batches[i], redis.call('MGET', SIDE .. '@batch@' .. batches[i])[1] or '', now)
+    drop_batch(batches[i])
+  end
+  save_index()
+  return #batches > BATCHES_PER_PAGE
 end
-save_index()
-has_more_batches = #batches > BATCHES_PER_PAGE

@@ -26,7 +26,7 @@ if pace > 0 and ARGV[8] ~= '' and not keep_seat(ARGV[8], tonumber(ARGV[9])) then
   pace = 0
 end
 local now, longest = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entries, has_more_batches = {}, false
+local BATCHES, entries, batches = SIDE .. '@batches@', {}, {}
 
 -- Returns up to `limit` members of a list that are due. Its scores are in milliseconds times `scale`.
 local function read_due(list, scale, limit)
@@ -43,21 +43,20 @@ end
 -- A rest with more than REST left was set before this node's clock stepped back, and is ignored.
 local rest_left = redis.call('PTTL', RESTING)
 if rest_left <= 0 or rest_left > REST then
-  local batches = redis.call('EXISTS', SIDE .. '@batches@') == 1 and read_due(SIDE .. '@batches@', 1000, PAGE) or {}
-  if #batches > 0 then
-    --include index
-    --include records
-    --include overdue_batches
-  end
   entries = read_due(INDEX, 1, PAGE)
+  batches = redis.call('EXISTS', BATCHES) == 1 and read_due(BATCHES, 1000, PAGE) or batches
 end
-if #entries == 0 then
-  return {pace, has_more_batches and 1 or 0}
+if #entries + #batches == 0 then
+  return {pace, 0}
 end
 
 --include index
 --include readers
 --include records
+--include overdue_batches
+
+local has_more_batches = #batches > 0 and move_to_index(batches, ARGV[4])
+entries = #batches > 0 and read_due(INDEX, 1, PAGE) or entries
 
 local function record_at(entry)
   local reader_prefix = SIDE .. '@reader_entry@'
