@@ -1,16 +1,22 @@
 include(${PROJECT_SOURCE_DIR}/scripts/lib/old_releases.cmake)
 
-find_package(benchmark REQUIRED)
 find_package(fmt REQUIRED)
 
-add_library(bench_adapter STATIC adapters/adapter.cpp adapters/socket.cpp)
+add_library(bench_adapter STATIC adapters/adapter.cpp adapters/channel.cpp adapters/socket.cpp)
 redlock_strict(bench_adapter)
 target_include_directories(bench_adapter PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+
+# It is preloaded into servers, which have no sanitizer runtime.
+add_library(bench_early_boot MODULE harness/preload/early_boot.cpp)
+redlock_strict(bench_early_boot)
+target_compile_options(bench_early_boot PRIVATE -fno-sanitize=all)
+target_link_options(bench_early_boot PRIVATE -fno-sanitize=all)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(redlock_bench ${sources})
 redlock_strict(redlock_bench)
-target_link_libraries(redlock_bench PRIVATE bench_adapter benchmark::benchmark redlock_support redlock_objects)
+target_link_libraries(redlock_bench PRIVATE bench_adapter redlock_support redlock_objects)
+target_compile_definitions(redlock_bench PRIVATE EARLY_BOOT="$<TARGET_FILE:bench_early_boot>")
 
 add_executable(bench_transfers transfers.cpp)
 redlock_strict(bench_transfers)
@@ -41,29 +47,17 @@ function(redlock_adapter name source)
 endfunction()
 
 redlock_adapter(mutex adapters/mutex.cpp)
-
-add_library(bench_counting_malloc OBJECT adapters/counting_malloc.cpp)
-redlock_strict(bench_counting_malloc)
-target_include_directories(bench_counting_malloc PRIVATE .)
-
-# Counting takes time, so it has programs of its own. Only scripts/bench builds those of the first release.
 redlock_adapter(ours adapters/ours.cpp redlock::redlock)
-redlock_adapter(ours_counted adapters/ours.cpp redlock::redlock bench_counting_malloc)
+
+# Only scripts/bench builds this one.
 redlock_adapter(first adapters/ours.cpp)
-redlock_adapter(first_counted adapters/ours.cpp bench_counting_malloc)
 redlock_use_old_release(bench_first 0.1.0 bench)
-redlock_use_old_release(bench_first_counted 0.1.0 bench)
-if(TARGET redlock::prometheus)
-  target_link_libraries(bench_ours PRIVATE redlock::prometheus)
-  target_compile_definitions(bench_ours PRIVATE REDLOCK_BENCH_PROMETHEUS)
-  target_compile_definitions(bench_first PRIVATE REDLOCK_BENCH_PROMETHEUS)
-endif()
 
 # Of the library, the floor takes only the text of two scripts.
 redlock_adapter(floor "adapters/floor.cpp;adapters/floor_commands.cpp")
 redlock_embed_script(bench_floor release)
 redlock_embed_script(bench_floor claim)
-add_dependencies(redlock_bench bench_floor bench_mutex bench_ours bench_ours_counted)
+add_dependencies(redlock_bench bench_early_boot bench_floor bench_mutex bench_ours)
 
 add_subdirectory(peers)
 if(REDLOCK_BUILD_TESTS)

@@ -1,87 +1,113 @@
 #include "adapters/adapter.hpp"
 
-#include <sys/signalfd.h>
-
 #include <algorithm>
-#include <csignal>
+#include <atomic>
 #include <cstdlib>
-#include <fstream>
+#include <deque>
+#include <future>
 #include <iostream>
 #include <iterator>
-#include <latch>
+#include <mutex>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 namespace redlock::bench {
 namespace {
 
-sigset_t sigterm() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  return signals;
-}
+class ThreadCaller {
+ public:
+  ThreadCaller(std::size_t number, std::chrono::microseconds hold, std::unique_ptr<Lock> lock)
+      : number_(static_cast<std::int64_t>(number)), hold_(hold), lock_(std::move(lock)) {}
 
-void run_cycle(const Job& job, std::size_t caller, Lock& lock, Lock* rival, Cycles& cycles) {
-  Cycle cycle{.caller = static_cast<std::int64_t>(caller), .asked = now()};
-  const bool granted = lock.acquire();
-  cycle.granted = now();
-  if (granted) {
-    require_exclusion(rival == nullptr || !rival->try_acquire());
-    std::this_thread::sleep_for(job.hold);
-    cycles.emplace_back(cycle).releasing = now();
+  void challenge(Lock& rival) {
+    if (!lock_->acquire()) {
+      throw std::runtime_error("exclusion could not be checked, since a free name was not granted");
+    }
+    require_exclusion(!rival.try_acquire());
+    lock_->release();
   }
-  if (!granted || !lock.release()) {
-    cycles.push_back(cycle);
-  }
-}
 
-void store(const Cycles& cycles, const std::string& path) {
-  std::ofstream file(path, std::ios::binary);
-  for (const Cycle& cycle : cycles) {
-    file.write(reinterpret_cast<const char*>(&cycle), sizeof cycle);
+  /// `calls_taken` is shared by all callers of the turn.
+  void play(const Turn& turn, std::atomic<std::int64_t>& calls_taken) {
+    if (turn.gap == 0) {
+      do {
+        run_cycle(now());
+      } while (now() < turn.end);
+      return;
+    }
+    for (std::int64_t call = calls_taken++; call < turn.calls(); call = calls_taken++) {
+      const std::int64_t due = turn.start + (call * turn.gap);
+      std::this_thread::sleep_until(time_point_of(due));
+      run_cycle(due);
+    }
   }
-  if (!file.flush()) {
-    throw std::runtime_error("cannot write " + path);
+
+  /// Another thread may call it while this caller plays.
+  void move_cycles_to(Cycles& all) {
+    const std::scoped_lock guard(mutex_);
+    all.insert(all.end(), cycles_.begin(), cycles_.end());
+    cycles_.clear();
   }
+
+ private:
+  void run_cycle(std::int64_t asked) {
+    const bool granted = lock_->acquire();
+    Cycle cycle{.caller = number_, .asked = asked, .granted = now()};
+    if (granted) {
+      std::this_thread::sleep_for(hold_);
+      cycle.releasing = now();
+      cycle.released = lock_->release() ? now() : 0;
+    }
+    const std::scoped_lock guard(mutex_);
+    cycles_.push_back(cycle);
+  }
+
+  std::int64_t number_;
+  std::chrono::microseconds hold_;
+  std::unique_ptr<Lock> lock_;
+  std::mutex mutex_;
+  Cycles cycles_;
+};
+
+// The report goes out before the threads are joined, since one may be stuck in a call for good.
+void play_on_threads(const Turn& turn, std::deque<ThreadCaller>& callers, const Channel& channel) {
+  std::atomic<std::int64_t> calls_taken = 0;
+  std::vector<std::future<void>> threads;
+  threads.reserve(callers.size());
+  for (ThreadCaller& caller : callers) {
+    threads.push_back(std::async(std::launch::async, [&] { caller.play(turn, calls_taken); }));
+  }
+  for (std::future<void>& thread : threads) {
+    if (thread.wait_until(time_point_of(turn.deadline)) == std::future_status::ready) {
+      thread.get();
+    }
+  }
+  Cycles cycles;
+  for (ThreadCaller& caller : callers) {
+    caller.move_cycles_to(cycles);
+  }
+  channel.send_report(cycles);
 }
 
 }  // namespace
 
-void Job::announce_start() const { store({}, output); }
+void Job::serve(const std::function<void(const Turn&)>& play) const {
+  channel.send_report({});
+  while (const std::optional<Turn> turn = channel.receive_turn()) {
+    play(*turn);
+  }
+}
 
-Cycles run_threads(const Job& job, const std::function<std::unique_ptr<Lock>(const std::string& name)>& open) {
-  std::vector<std::unique_ptr<Lock>> locks(job.callers);
+void run_threads(const Job& job, const std::function<std::unique_ptr<Lock>(const std::string& name)>& open) {
+  std::deque<ThreadCaller> callers;
   for (std::size_t caller = 0; caller < job.callers; ++caller) {
-    locks[caller] = open(job.name_of(caller));
+    callers.emplace_back(caller, job.hold, open(job.name_of(caller)));
   }
-  const std::unique_ptr<Lock> rival = job.contended() ? nullptr : open(job.name_of(0));
-  std::vector<Cycles> cycles(job.callers);
-  std::latch challenged(rival ? 1 : 0);
-  std::stop_source stop;
-  std::vector<std::jthread> threads(job.callers);
-  for (std::size_t caller = 0; caller < job.callers; ++caller) {
-    threads[caller] = std::jthread([&, caller] {
-      if (caller == 0 && rival) {
-        run_cycle(job, caller, *locks[caller], rival.get(), cycles[caller]);
-        challenged.count_down();
-      }
-      while (!stop.stop_requested()) {
-        run_cycle(job, caller, *locks[caller], nullptr, cycles[caller]);
-      }
-    });
+  if (!job.contended()) {
+    callers.at(0).challenge(*open(job.name_of(0)));
   }
-  challenged.wait();
-  job.announce_start();
-  wait_for_sigterm();
-  stop.request_stop();
-  threads.clear();
-
-  Cycles all;
-  for (const Cycles& some : cycles) {
-    all.insert(all.end(), some.begin(), some.end());
-  }
-  return all;
+  job.serve([&](const Turn& turn) { play_on_threads(turn, callers, job.channel); });
 }
 
 void require_exclusion(bool refused) {
@@ -91,41 +117,35 @@ void require_exclusion(bool refused) {
   }
 }
 
-void wait_for_sigterm() {
-  const sigset_t signals = sigterm();
-  int received = 0;
-  sigwait(&signals, &received);
-}
-
-int watch_sigterm() {
-  const sigset_t signals = sigterm();
-  return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
-int adapt(int argc, char** argv, Cycles (*run)(const Job&)) try {
+int adapt(int argc, char** argv, void (*run)(const Job&)) try {
   if (argc != 7) {
-    throw std::invalid_argument("redlock_bench runs this, with SERVERS NAME CALLERS HOLD_US VARIANT OUTPUT");
+    throw std::invalid_argument("redlock_bench runs this, with SERVERS NAME CALLERS HOLD_US VARIANT CHANNEL");
   }
-  const sigset_t signals = sigterm();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const Job job{.servers = split_list(argv[1]),
-                .name = argv[2],
-                .callers = std::stoul(argv[3]),
-                .hold = std::chrono::microseconds(std::stol(argv[4])),
-                .variant = argv[5],
-                .output = argv[6]};
-  store(run(job), job.output);
+  run({.servers = split_list(argv[1]),
+       .name = argv[2],
+       .callers = std::stoul(argv[3]),
+       .hold = std::chrono::microseconds(std::stol(argv[4])),
+       .variant = argv[5],
+       .channel = Channel(std::stoi(argv[6]))});
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return EXIT_FAILURE;
 }
 
-std::vector<std::string> split_list(const std::string& text) {
+std::vector<std::string> split_list(const std::string& text, char separator) {
   std::string spaced = text;
-  std::ranges::replace(spaced, ',', ' ');
+  std::ranges::replace(spaced, separator, ' ');
   std::istringstream words(spaced);
   return {std::istream_iterator<std::string>(words), {}};
+}
+
+std::string join_list(const std::vector<std::string>& words) {
+  std::string list;
+  for (const std::string& word : words) {
+    list += (list.empty() ? "" : ",") + word;
+  }
+  return list;
 }
 
 }  // namespace redlock::bench

@@ -1,12 +1,12 @@
 // The least that a client can do: one thread, one epoll, and the library's commands with no library behind them. It has
-// no timer and survives no fault. The variant is "classic", "fenced", "waiting" or empty, as for the library. "bare" is
-// "classic" with the shortest release script that is safe.
+// no timer and survives no fault. The variant is "classic", "fenced" or empty, as for the library.
 
 #include <sys/epoll.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <deque>
 #include <stdexcept>
 
 #include "adapters/adapter.hpp"
@@ -19,13 +19,8 @@ namespace {
 
 constexpr std::size_t max_batch_keys = 128;
 
-constexpr std::string_view bare_release = R"(
-local values, mine = redis.call('MGET', unpack(KEYS)), {}
-for i = 1, #KEYS do
-  if values[i] == ARGV[i + 3] then mine[#mine + 1] = KEYS[i] end
-end
-redis.call('DEL', unpack(mine))
-return string.rep('y', #mine) .. string.rep('n', #KEYS - #mine))";
+// ZMSCORE answers with a line for the array, two for each of two scores, and one for a nil.
+constexpr int lines_of_checks = 6;
 
 // As long as the library's: 32 digits, the host, the pid and the time.
 std::string blank_token() {
@@ -34,14 +29,11 @@ std::string blank_token() {
   return std::string(32, '0') + ":" + host.data() + ":" + std::to_string(getpid()) + ":" + std::string(13, '0');
 }
 
-std::string ticket_of(std::size_t caller) {
-  return std::string(16, '1') + ":w:" + std::string(16, '0') + ":" + std::to_string(10'000 + caller);
-}
-
 struct Node {
   Socket socket;
   std::string unread{};
   std::uint64_t halves = 0;  ///< Two for each acquire or release that it has answered.
+  int lines_to_skip = 0;
 
   std::string ask(const std::string& command) const {
     socket.send(command);
@@ -54,18 +46,23 @@ struct Node {
     return ask("*3\r\n" + bulk("SCRIPT") + bulk("LOAD") + bulk(script)).substr(5, 40);
   }
 
-  // Nobody competes, so every answer is a yes, a length, or the count of the index.
+  // Nobody competes, so every answer is a yes, a length, the count of the index, or the node's memory. Only
+  // the stamp starts with a digit, and the counts of checks follow it.
   void read(std::span<char> buffer, const FloorCommands& commands) {
     std::string_view rest = unread.append(socket.receive(buffer));
     for (std::size_t line = 0; (line = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(line + 1)) {
       const std::string_view text = rest.substr(0, line - 1);
-      if (text == "+OK") {
+      if (lines_to_skip > 0) {
+        --lines_to_skip;
+      } else if (text[0] >= '0' && text[0] <= '9') {
+        lines_to_skip = lines_of_checks;
+      } else if (text == "+OK") {
         halves += commands.has_records ? 1 : 2;
-      } else if (text == ":1" && commands.claims()) {
+      } else if (text == ":1" && commands.is_fenced) {
         halves += 2;
       } else if (text.find_first_not_of('y') == std::string_view::npos) {
         halves += 2 * text.size();
-      } else if (text == "$-1" || (text[0] != '$' && text[0] != (commands.claims() ? '*' : ':'))) {
+      } else if (text == "$-1" || (text[0] != '$' && text[0] != (commands.is_fenced ? '*' : ':'))) {
         throw std::runtime_error("a node answered " + std::string(text));
       }
     }
@@ -76,26 +73,27 @@ struct Node {
 class Floor {
  public:
   explicit Floor(const Job& job)
-      : commands_{.has_records = job.variant != "classic" && job.variant != "bare",
-                  .is_fenced = job.variant == "fenced",
-                  .is_waiting = job.variant == "waiting"},
+      : commands_{.has_records = job.variant != "classic", .is_fenced = job.variant == "fenced"},
         halves_(job.servers.size()) {
     for (const std::string& address : job.servers) {
       const Node& node = nodes_.emplace_back(Node{.socket = Socket(address)});
       node.load(redis::claim_script.source);
-      commands_.release_sha1 = node.load(job.variant == "bare" ? bare_release : redis::release_script.source);
+      commands_.release_sha1 = node.load(redis::release_script.source);
+      // The library's health checks leave these two scores.
+      node.ask("ZADD __redlock__:checks 1 * 1 " + std::string(floor_id) + "\r\n");
       challenge(node, job.name_of(0));
       watch(node.socket.descriptor(), nodes_.size() - 1);
     }
-    watch(sigterm_.get(), nodes_.size());
     callers_.reserve(job.callers);
     for (std::size_t caller = 0; caller < job.callers; ++caller) {
-      callers_.emplace_back(job.name_of(caller), blank_token(), commands_.is_waiting ? ticket_of(caller) : "");
+      callers_.emplace_back(job.name_of(caller), blank_token());
       callers_.back().cycle.caller = static_cast<std::int64_t>(caller);
     }
   }
 
-  Cycles run() {
+  const Cycles& play(const Turn& turn) {
+    cycles_.clear();
+    end_ = turn.end;
     for (FloorCaller& caller : callers_) {
       acquire(caller, now());
     }
@@ -103,7 +101,7 @@ class Floor {
       receive();
       advance();
     }
-    return std::move(cycles_);
+    return cycles_;
   }
 
  private:
@@ -155,11 +153,7 @@ class Floor {
     std::array<epoll_event, 16> events{};
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), -1);
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
-      if (const std::size_t index = event.data.u64; index < nodes_.size()) {
-        nodes_[index].read(buffer_, commands_);
-      } else {
-        stopping_ = true;
-      }
+      nodes_[event.data.u64].read(buffer_, commands_);
     }
   }
 
@@ -174,16 +168,17 @@ class Floor {
       caller.holding = !caller.holding;
       if (caller.holding) {
         caller.cycle.granted = caller.cycle.releasing = time;
-        cycles_.push_back(caller.cycle);
         add(releasing_, caller);
-      } else if (!stopping_) {
+        continue;
+      }
+      cycles_.emplace_back(caller.cycle).released = time;
+      if (time < end_) {
         acquire(caller, time);
       }
     }
   }
 
   net::Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
-  net::Descriptor sigterm_{watch_sigterm()};
   FloorCommands commands_;
   std::vector<Node> nodes_;
   std::vector<FloorCaller> callers_;
@@ -194,14 +189,13 @@ class Floor {
   std::uint64_t decided_ = 0;
   std::uint64_t tokens_ = 0;
   std::array<char, 65536> buffer_{};
-  bool stopping_ = false;
+  std::int64_t end_ = 0;
   Cycles cycles_;
 };
 
-Cycles run(const Job& job) {
+void run(const Job& job) {
   Floor floor(job);
-  job.announce_start();
-  return floor.run();
+  job.serve([&](const Turn& turn) { job.channel.send_report(floor.play(turn)); });
 }
 
 }  // namespace

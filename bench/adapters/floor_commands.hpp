@@ -11,15 +11,17 @@
 
 namespace redlock::bench {
 
+/// The id under which the nodes count the floor's health checks.
+inline constexpr std::string_view floor_id = "0123456789abcdef";
+
 std::string bulk(std::string_view word);
 
 struct FloorCaller {
-  FloorCaller(const std::string& name, std::string first_token, std::string its_ticket);
+  FloorCaller(const std::string& name, std::string first_token);
 
   std::string key;  ///< This and the record's key are in wire format.
   std::string record_key;
   std::string token;
-  std::string ticket;
   Cycle cycle;
   bool holding = false;
 };
@@ -29,17 +31,16 @@ struct FloorCommands {
 
   bool has_records = false;
   bool is_fenced = false;
-  bool is_waiting = false;
   std::string release_sha1{};
   std::string out{};
-
-  bool claims() const { return is_fenced || is_waiting; }
 
   /// Each adds one batch. The time is in microseconds since 1970.
   void acquire(Callers callers, std::int64_t time);
   void release(Callers callers);
 
  private:
+  void claim(Callers callers, std::int64_t time);
+  void set(Callers callers, std::int64_t time);
   void begin_script(std::string_view sha1, Callers callers, std::size_t more_words);
 };
 

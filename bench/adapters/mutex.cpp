@@ -27,9 +27,9 @@ class LocalLock final : public Lock {
   std::mutex& mutex_;
 };
 
-Cycles run(const Job& job) {
+void run(const Job& job) {
   std::mutex mutex;
-  return run_threads(job, [&](const std::string&) { return std::make_unique<LocalLock>(mutex); });
+  run_threads(job, [&](const std::string&) { return std::make_unique<LocalLock>(mutex); });
 }
 
 }  // namespace

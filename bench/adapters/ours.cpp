@@ -1,17 +1,14 @@
-// This library, through its public API. The variant lists words: "async" or "held" instead of blocking threads, and any
-// of "fenced", "waiting", "metrics", "guarded", "classic" and "watched". It is also compiled against the first release,
-// which has no modes.
+// This library with its default options, through its public API. The variant lists words: "async" or "held" instead of
+// blocking threads, and "fenced" or "classic". It is also compiled against the first release, which has no modes.
 
 #include <algorithm>
 #include <atomic>
 #include <latch>
-#include <memory_resource>
 #include <optional>
 #include <stdexcept>
 
 #include "adapters/adapter.hpp"
 #include "adapters/checked.hpp"
-#include "adapters/metrics.hpp"
 #include "redlock/client.hpp"
 
 namespace redlock::bench {
@@ -19,16 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The servers have only just started, so a client with the restart guard has to wait this out.
-constexpr std::chrono::seconds guard_period = 1s;
-
 bool has(const Job& job, std::string_view word) { return job.variant.find(word) != std::string::npos; }
 
-LockOptions lock_options(const Job& job) {
-  return {.ttl = has(job, "guarded") ? guard_period : 30s,
-          .wait = job.contended() || has(job, "waiting") ? 60s : 0s,
-          .fenced = has(job, "fenced")};
-}
+LockOptions lock_options(const Job& job) { return {.wait = job.contended() ? 60s : 0s, .fenced = has(job, "fenced")}; }
 
 // Any answer but a grant or `busy` proves nothing either way.
 void challenge(const Client& client, const Lease& held) {
@@ -67,76 +57,73 @@ class BlockingLock final : public Lock {
   std::optional<Lease> lease_;
 };
 
-// Chains of callbacks. They all run on the client's one callback thread.
+// Chains of callbacks, in a closed loop. They all run on the client's one callback thread.
 class AsyncCallers {
  public:
-  AsyncCallers(const Job& job, const Client& client)
-      : job_(job), client_(client), options_(lock_options(job)), running_(static_cast<std::ptrdiff_t>(job.callers)) {
+  AsyncCallers(const Job& job, const Client& client) : client_(client), options_(lock_options(job)) {
     for (std::size_t caller = 0; caller < job.callers; ++caller) {
-      names_.push_back(job.name_of(caller));
+      callers_.push_back({.name = job.name_of(caller), .number = static_cast<std::int64_t>(caller)});
     }
-  }
-
-  Cycles run() {
-    Lease challenged = checked(client_.acquire(names_.front(), options_));
+    Lease challenged = checked(client_.acquire(callers_.at(0).name, options_));
     challenge(client_, challenged);
     checked(challenged.release());
-    for (std::size_t caller = 0; caller < names_.size(); ++caller) {
-      acquire(static_cast<std::int64_t>(caller));
+  }
+
+  const Cycles& play(const Turn& turn) {
+    cycles_.clear();
+    end_ = turn.end;
+    running_ = callers_.size();
+    for (Caller& caller : callers_) {
+      acquire(caller, now());
     }
-    job_.announce_start();
-    wait_for_sigterm();
-    stopping_ = true;
-    running_.wait();
-    return {cycles_.begin(), cycles_.end()};
+    for (std::size_t left = running_; left > 0; left = running_) {
+      running_.wait(left);
+    }
+    return cycles_;
   }
 
  private:
-  void acquire(std::int64_t caller) {
-    client_.async_acquire(names_[static_cast<std::size_t>(caller)], options_,
-                          [this, caller, asked = now()](Result<Lease> lease) {
-                            release({.caller = caller, .asked = asked, .granted = now()}, std::move(lease));
-                          });
-  }
+  struct Caller {
+    std::string name;
+    std::int64_t number = 0;
+    Cycle cycle{};
+  };
 
-  void release(const Cycle& cycle, Result<Lease> lease) {
-    if (!lease) {
-      finish(cycle, false);
-      return;
-    }
-    cycles_.emplace_back(cycle).releasing = cycle.granted;
-    // The capture is small enough to need no allocation, so all that are counted are the library's.
-    lease->async_release([this, caller = cycle.caller, granted = cycle.granted](const Result<void>& released) {
-      finish({.caller = caller, .asked = granted, .granted = granted}, released.has_value());
+  // The captures are small enough to need no allocation, which would count as the library's CPU time.
+  void acquire(Caller& caller, std::int64_t time) {
+    caller.cycle = {.caller = caller.number, .asked = time};
+    client_.async_acquire(caller.name, options_, [this, &caller](Result<Lease> lease) {
+      caller.cycle.granted = now();
+      if (!lease) {
+        finish(caller, false);
+        return;
+      }
+      caller.cycle.releasing = caller.cycle.granted;
+      lease->async_release([this, &caller](const Result<void>& released) { finish(caller, released.has_value()); });
     });
   }
 
-  void finish(const Cycle& cycle, bool succeeded) {
-    if (!succeeded) {
-      cycles_.push_back(cycle);
-    }
-    if (stopping_) {
-      running_.count_down();
-    } else {
-      acquire(cycle.caller);
+  void finish(Caller& caller, bool succeeded) {
+    const std::int64_t time = now();
+    cycles_.emplace_back(caller.cycle).released = succeeded ? time : 0;
+    if (time < end_) {
+      acquire(caller, time);
+    } else if (--running_ == 0) {
+      running_.notify_one();
     }
   }
 
-  const Job& job_;
   const Client& client_;
   LockOptions options_;
-  std::vector<std::string> names_;
-  std::atomic<bool> stopping_ = false;
-  std::latch running_;
-  // Its blocks grow geometrically, so keeping the record adds next to nothing to the allocations of a cycle.
-  std::pmr::monotonic_buffer_resource memory_{std::size_t{1} << 20};
-  std::pmr::deque<Cycle> cycles_{&memory_};
+  std::vector<Caller> callers_;
+  std::int64_t end_ = 0;
+  std::atomic<std::size_t> running_ = 0;
+  Cycles cycles_;
 };
 
-// Takes one lease for each caller, and leaves them to be renewed.
-Cycles hold(const Job& job, const Client& client) {
+// Takes one lease for each caller, and leaves them to be renewed. A turn reports each lost lease as a failed cycle.
+void hold(const Job& job, const Client& client) {
   constexpr std::size_t at_once = 1000;
-  const std::int64_t start = now();
   std::vector<Lease> leases;
   leases.reserve(job.callers);
   for (std::size_t first = 0; first < job.callers; first += at_once) {
@@ -152,46 +139,33 @@ Cycles hold(const Job& job, const Client& client) {
     }
     answered.wait();
   }
-  job.announce_start();
-  wait_for_sigterm();
-
-  if (const auto held = std::ranges::find_if(leases, &Lease::valid); held != leases.end()) {
-    challenge(client, *held);
-  }
-  Cycles cycles;
-  for (std::size_t caller = 0; caller < job.callers; ++caller) {
-    cycles.push_back({.caller = static_cast<std::int64_t>(caller),
-                      .asked = start,
-                      .granted = start,
-                      .releasing = caller < leases.size() && leases[caller].valid() ? now() : 0});
-  }
+  job.serve([&](const Turn& /*turn*/) {
+    if (const auto held = std::ranges::find_if(leases, &Lease::valid); held != leases.end()) {
+      challenge(client, *held);
+    }
+    job.channel.send_report(
+        Cycles(job.callers - static_cast<std::size_t>(std::ranges::count_if(leases, &Lease::valid))));
+  });
   // The servers are about to go, and releasing a million leases would only make the run longer.
   client.close();
-  return cycles;
 }
 
-Cycles run(const Job& job) {
-  Options options{.nodes = job.servers, .restart_guard = has(job, "guarded")};
-  options.max_ttl = options.restart_guard ? guard_period : options.max_ttl;
+void run(const Job& job) {
+  Options options{.nodes = job.servers};
 #if __has_include("redlock/expiry.hpp")
-  for (const Expiry expiry : {Expiry::classic, Expiry::watched}) {
-    options.expiry = has(job, to_string(expiry)) ? expiry : options.expiry;
-  }
+  options.expiry = has(job, "classic") ? Expiry::classic : options.expiry;
 #endif
-  if (has(job, "metrics")) {
-    add_hooks(options);
-  }
   const Client client = checked(Client::open(options));
-  checked(client.wait_ready(10s));
-  const std::jthread scraper = has(job, "metrics") ? scrape(client) : std::jthread();
+  checked(client.wait_ready(30s));
   if (has(job, "held")) {
-    return hold(job, client);
+    hold(job, client);
+  } else if (has(job, "async")) {
+    AsyncCallers callers(job, client);
+    job.serve([&](const Turn& turn) { job.channel.send_report(callers.play(turn)); });
+  } else {
+    run_threads(
+        job, [&](const std::string& name) { return std::make_unique<BlockingLock>(client, name, lock_options(job)); });
   }
-  if (has(job, "async")) {
-    return AsyncCallers(job, client).run();
-  }
-  return run_threads(
-      job, [&](const std::string& name) { return std::make_unique<BlockingLock>(client, name, lock_options(job)); });
 }
 
 }  // namespace

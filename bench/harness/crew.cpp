@@ -1,8 +1,10 @@
 #include "harness/crew.hpp"
 
-#include <csignal>
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <array>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 #include <utility>
 
@@ -13,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Taking a million leases, or releasing them, takes about a minute.
+// Taking a million leases takes about a minute.
 constexpr std::chrono::minutes patience{4};
 
 std::string log_of(std::size_t process) { return "log" + std::to_string(process); }
@@ -30,18 +32,19 @@ Crew::Crew(const Workload& workload, const Contender& contender, const std::stri
   // A fresh name, so that no key of an interrupted run is in the way.
   const std::string name = "bench:" + std::to_string(1'000'000 + (now() / 1'000'000 % 1'000'000));
   for (std::size_t process = 0; std::cmp_less(process, count); ++process) {
-    processes_.emplace_back(
-        std::vector<std::string>{adapter, servers, name, std::to_string(callers_each_),
-                                 std::to_string(workload.hold.count()), contender.variant, output_of(process)},
-        support::Process::Setup{.environment = {std::string(allocations_variable) + "=" + allocations_file_},
-                                .output_file = dir_.path() + "/" + log_of(process)});
-  }
-  for (std::size_t process = 0; process < processes_.size(); ++process) {
-    const auto started = [&] { return fs::exists(output_of(process)); };
-    if (!support::eventually([&] { return started() || !processes_[process].running(); }, patience) || !started()) {
-      fail(process, "failed, or was not under way in time");
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw std::system_error(errno, std::generic_category(), "socketpair");
     }
+    channels_.emplace_back(ends[0]).limit_wait(patience);
+    const net::Descriptor inherited(ends[1]);
+    fcntl(inherited.get(), F_SETFD, 0);
+    processes_.emplace_back(std::vector<std::string>{adapter, servers, name, std::to_string(callers_each_),
+                                                     std::to_string(workload.hold.count()), contender.variant,
+                                                     std::to_string(inherited.get())},
+                            support::Process::Setup{.output_file = dir_.path() + "/" + log_of(process)});
   }
+  collect();
 }
 
 std::vector<pid_t> Crew::processes() const {
@@ -53,30 +56,30 @@ std::vector<pid_t> Crew::processes() const {
   return ids;
 }
 
-std::vector<Cycle> Crew::finish() {
-  for (support::Process& process : processes_) {
-    process.signal(SIGTERM);
+void Crew::begin(const Turn& turn) const {
+  for (const Channel& channel : channels_) {
+    channel.send_turn(turn);
   }
-  std::vector<Cycle> cycles;
-  for (std::size_t process = 0; process < processes_.size(); ++process) {
-    if (!support::eventually([&] { return !processes_[process].running(); }, patience)) {
-      fail(process, "did not stop");
+}
+
+Cycles Crew::collect() {
+  Cycles cycles;
+  for (std::size_t process = 0; process < channels_.size(); ++process) {
+    const std::optional<Cycles> report = channels_[process].receive_report();
+    if (!report) {
+      fail(process);
     }
-    if (const int status = processes_[process].wait(); status != 0) {
-      fail(process, "ended with status " + std::to_string(status));
-    }
-    std::ifstream file(output_of(process), std::ios::binary);
-    for (Cycle cycle; file.read(reinterpret_cast<char*>(&cycle), sizeof cycle);) {
-      cycle.caller += static_cast<std::int64_t>(process) * callers_each_;
-      cycles.push_back(cycle);
+    for (const Cycle& cycle : *report) {
+      cycles.emplace_back(cycle).caller += static_cast<std::int64_t>(process) * callers_each_;
     }
   }
   return cycles;
 }
 
-std::string Crew::output_of(std::size_t process) const { return dir_.path() + "/cycles" + std::to_string(process); }
-
-void Crew::fail(std::size_t process, const std::string& what) const {
+// An adapter may close its channel before it has printed the cause.
+void Crew::fail(std::size_t process) {
+  const bool ended = support::eventually([&] { return !processes_[process].running(); }, std::chrono::seconds(5));
+  const std::string what = ended ? "ended with status " + std::to_string(processes_[process].wait()) : "went silent";
   throw std::runtime_error("the adapter " + what + ": " + dir_.read(log_of(process)));
 }
 

@@ -4,35 +4,31 @@
 #include <string>
 #include <vector>
 
-#include "adapters/allocation_count.hpp"
-#include "adapters/cycle.hpp"
+#include "adapters/channel.hpp"
 #include "harness/catalogue.hpp"
 #include "support/process.hpp"
 #include "support/temp_dir.hpp"
 
 namespace redlock::bench {
 
-/// The adapter processes of one measurement. Whatever goes wrong in them throws, with what they printed.
+/// The adapter processes of one contender. Whatever goes wrong in them throws, with what they printed.
 class Crew {
  public:
-  /// Returns once all callers are under way.
+  /// Returns once all are ready.
   Crew(const Workload& workload, const Contender& contender, const std::string& servers);
 
   std::vector<pid_t> processes() const;
 
-  /// So far, in all processes. It stays zero if the adapter does not count them.
-  std::uint64_t allocations() const { return allocations_->load(); }
+  void begin(const Turn& turn) const;
 
-  /// Stops the callers, and returns all their cycles. Each caller has a number of its own.
-  std::vector<Cycle> finish();
+  /// Waits for the end of the turn, and returns its cycles. Each caller has a number of its own.
+  Cycles collect();
 
  private:
-  std::string output_of(std::size_t process) const;
-  [[noreturn]] void fail(std::size_t process, const std::string& what) const;
+  [[noreturn]] void fail(std::size_t process);
 
   support::TempDir dir_;
-  std::string allocations_file_ = dir_.path() + "/allocations";
-  std::unique_ptr<AllocationCount, Unmap> allocations_ = map_allocation_count(allocations_file_.c_str());
+  std::vector<Channel> channels_;
   std::deque<support::Process> processes_;
   int callers_each_ = 0;
 };

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
-#include <numeric>
-#include <ranges>
 
 namespace redlock::bench {
 
-Ledger::Ledger(std::vector<Cycle> cycles)
-    : grants_(std::move(cycles)), failures_(std::erase_if(grants_, std::mem_fn(&Cycle::failed))) {
+Ledger::Ledger(Cycles cycles)
+    : failures_(static_cast<std::size_t>(std::ranges::count_if(cycles, &Cycle::failed))), grants_(std::move(cycles)) {
+  std::erase_if(grants_, std::not_fn(&Cycle::held));
   std::ranges::sort(grants_, {}, &Cycle::granted);
 }
 
@@ -36,17 +34,18 @@ std::size_t Ledger::owner_changes(Window window) const {
   return count;
 }
 
-std::size_t Ledger::out_of_turn(Window window, std::chrono::nanoseconds margin) const {
-  std::size_t count = 0;
-  std::int64_t first_asked = std::numeric_limits<std::int64_t>::max();
-  for (const Cycle& cycle : grants_ | std::views::reverse) {
-    count += window.contains(cycle.granted) && first_asked < cycle.asked - margin.count() ? 1 : 0;
-    first_asked = std::min(first_asked, cycle.asked);
+double Ledger::cycles(Window window) const {
+  double sum = 0;
+  for (const Cycle& cycle : grants_) {
+    if (const std::int64_t inside = std::min(cycle.released, window.end) - std::max(cycle.asked, window.start);
+        inside > 0) {
+      sum += static_cast<double>(inside) / static_cast<double>(cycle.released - cycle.asked);
+    }
   }
-  return count;
+  return sum;
 }
 
-Waits Ledger::waits(Window window) const {
+std::optional<double> Ledger::median_wait_us(Window window) const {
   std::vector<double> micros;
   for (const Cycle& cycle : grants_) {
     if (cycle.granted >= window.start && cycle.asked < window.end) {
@@ -54,12 +53,23 @@ Waits Ledger::waits(Window window) const {
     }
   }
   if (micros.empty()) {
-    return {};
+    return std::nullopt;
   }
-  std::ranges::sort(micros);
-  return {.mean_us = std::reduce(micros.begin(), micros.end()) / static_cast<double>(micros.size()),
-          .p50_us = micros[micros.size() / 2],
-          .p99_us = micros[micros.size() * 99 / 100]};
+  const auto middle = micros.begin() + (std::ssize(micros) / 2);
+  std::ranges::nth_element(micros, middle);
+  return *middle;
+}
+
+std::optional<double> Ledger::mean_hand_over_us(Window window) const {
+  double micros = 0;
+  double count = 0;
+  for (std::size_t next = 1; next < grants_.size(); ++next) {
+    if (window.contains(grants_[next].granted)) {
+      micros += static_cast<double>(grants_[next].granted - grants_[next - 1].releasing) / 1e3;
+      ++count;
+    }
+  }
+  return count > 0 ? std::optional(micros / count) : std::nullopt;
 }
 
 }  // namespace redlock::bench

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "adapters/cycle.hpp"
 
 namespace redlock::bench {
+
+inline std::int64_t nanoseconds_in(double seconds) { return static_cast<std::int64_t>(seconds * 1e9); }
 
 struct Window {
   std::int64_t start = 0;
@@ -15,35 +17,32 @@ struct Window {
   bool contains(std::int64_t time) const { return start <= time && time < end; }
 };
 
-struct Waits {
-  double mean_us = 0;
-  double p50_us = 0;
-  double p99_us = 0;
-};
-
-/// What the cycles of one measurement add up to.
+/// What the cycles of one turn in a closed loop add up to.
 class Ledger {
  public:
-  explicit Ledger(std::vector<Cycle> cycles);
+  explicit Ledger(Cycles cycles);
 
-  /// Over the whole run, warm-up included.
+  /// These three are for the whole turn, with its ramp.
   std::size_t failures() const { return failures_; }
-
-  /// How often a caller was granted while another held, if all wanted one name. Over the whole run.
-  std::size_t overlaps() const;
+  std::size_t grants() const { return grants_.size(); }
+  std::size_t overlaps() const;  ///< How often a caller was granted while another held, if all wanted one name.
 
   std::size_t grants(Window window) const;
   std::size_t owner_changes(Window window) const;
 
-  /// The grants that came while a caller was still waiting who had asked more than `margin` earlier.
-  std::size_t out_of_turn(Window window, std::chrono::nanoseconds margin) const;
+  /// Each cycle counts by the share of its time that is in the window. Many callers move in waves, so a count of whole
+  /// cycles in a short window would jump by a wave.
+  double cycles(Window window) const;
 
   /// Of every acquire that was under way in the window, so that a caller that starves throughout it counts.
-  Waits waits(Window window) const;
+  std::optional<double> median_wait_us(Window window) const;
+
+  /// From a holder's call of release to the next grant. It is the mean, since a median would hide a slow minority.
+  std::optional<double> mean_hand_over_us(Window window) const;
 
  private:
-  std::vector<Cycle> grants_;  ///< In order of time.
   std::size_t failures_;
+  Cycles grants_;  ///< In order of time.
 };
 
 }  // namespace redlock::bench

@@ -11,6 +11,7 @@
 #include "harness/usage.hpp"
 #include "protocol/tokens.hpp"
 #include "redis/codec.hpp"
+#include "support/redis_server.hpp"
 
 namespace redlock::bench {
 namespace {
@@ -21,6 +22,7 @@ enum class Step { acquire, renew, release };
 
 constexpr int leases = 1024;
 constexpr core::Millis ttl{30'000};
+constexpr std::uint64_t client_id = 1;
 
 class Exchange {
  public:
@@ -41,7 +43,8 @@ class Exchange {
       }
     }
     if (!std::ranges::all_of(answer.replies, [](const core::Reply& reply) {
-          return verdict_of(reply) == core::Verdict::yes || std::holds_alternative<core::Done>(reply);
+          return verdict_of(reply) == core::Verdict::yes || std::holds_alternative<core::Done>(reply) ||
+                 std::holds_alternative<core::Health>(reply);
         })) {
       throw std::runtime_error("the server refused a command");
     }
@@ -82,7 +85,10 @@ class Leases {
     const std::uint64_t version = step == Step::renew ? 2 : 1;
     const core::WallTime due = wall_time + (step == Step::renew ? ttl + (ttl / 3) : ttl).count();
     Batch batch{.listening = true,
-                .rules = {.expiry = variant_ == "classic" ? Expiry::classic : Expiry::confirmed, .now = wall_time}};
+                .rules = {.expiry = variant_ == "classic" ? Expiry::classic : Expiry::confirmed,
+                          .now = wall_time,
+                          .reads_stamp = true,
+                          .client = client_id}};
     for (const std::shared_ptr<const core::Bid>& bid : bids_) {
       batch.commands.push_back(command_for(step, {.bid = bid, .ttl = ttl, .promise = {version, ttl, due}}));
       if (std::ssize(batch.commands) == per_batch_) {
@@ -110,33 +116,56 @@ class Leases {
   std::vector<std::shared_ptr<const core::Bid>> bids_;
 };
 
-}  // namespace
+class NodeCost final : public Entrant {
+ public:
+  // The health check leaves the counts that the reading of the node's memory finds.
+  NodeCost(const Workload& workload, const Contender& contender, const Settings& settings)
+      : slice_seconds_(settings.slice_seconds), held_(contender.variant, workload.callers) {
+    server_.stamp_long_ago();
+    exchange_.run({.commands = {core::command::LoadScripts{}}});
+    exchange_.run({.commands = {core::command::CheckHealth{}}, .rules = {.reads_stamp = true, .client = client_id}});
+    Figures warm_up;
+    add_one_pass(warm_up);
+  }
 
-Figures measure_node_cost(const Workload& workload, const Contender& contender, const Settings& settings) {
-  support::RedisServer server;
-  Exchange exchange(server.address());
-  exchange.run({.commands = {core::command::LoadScripts{}}});
-  Leases held(contender.variant, workload.callers);
-  const auto server_seconds = [&] { return usage_of({server.process().pid()}).cpu_seconds; };
+  Figures measure() override {
+    Figures figures;
+    double count = 0;
+    for (const std::int64_t end = now() + nanoseconds_in(slice_seconds_); count == 0 || now() < end; count += leases) {
+      add_one_pass(figures);
+    }
+    for (auto& [figure, micros] : figures) {
+      micros /= count;
+    }
+    figures["ceiling_per_s"] = 1e6 / (figures["acquire_us"] + figures["release_us"]);
+    return figures;
+  }
 
-  Figures figures;
-  double count = 0;
-  const std::int64_t start = now();
-  for (; Window{start, now()}.seconds() < settings.seconds; count += leases) {
-    held.draw();
+  std::vector<pid_t> processes() const override { return processes_; }
+
+ private:
+  void add_one_pass(Figures& micros) {
+    held_.draw();
     for (const auto& [step, figure] :
          {std::pair{Step::acquire, "acquire_us"}, {Step::renew, "renew_us"}, {Step::release, "release_us"}}) {
-      const double before = server_seconds();
-      held.send(step, exchange);
-      figures[figure] += 1e6 * (server_seconds() - before);
+      const double before = usage_of(processes_).cpu_seconds;
+      held_.send(step, exchange_);
+      micros[figure] += 1e6 * (usage_of(processes_).cpu_seconds - before);
     }
   }
-  for (auto& [figure, micros] : figures) {
-    micros /= count;
-  }
-  figures["ceiling_per_s"] = 1e6 / (figures["acquire_us"] + figures["release_us"]);
-  figures["seconds"] = Window{start, now()}.seconds();
-  return figures;
+
+  double slice_seconds_;
+  support::RedisServer server_;
+  std::vector<pid_t> processes_{server_.process().pid()};
+  Exchange exchange_{server_.address()};
+  Leases held_;
+};
+
+}  // namespace
+
+std::unique_ptr<Entrant> enter_node_cost(const Workload& workload, const Contender& contender,
+                                         const Settings& settings) {
+  return std::make_unique<NodeCost>(workload, contender, settings);
 }
 
 }  // namespace redlock::bench

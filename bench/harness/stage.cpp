@@ -1,20 +1,19 @@
 #include "harness/stage.hpp"
 
+#include <algorithm>
 #include <array>
-#include <sstream>
-#include <thread>
+#include <csignal>
+#include <stdexcept>
 
-#include "adapters/socket.hpp"
+#include "adapters/adapter.hpp"
 
 namespace redlock::bench {
 namespace {
 
-constexpr std::string_view ok = "+OK\r\n";
-
-std::string read_until_ok(const Socket& socket) {
+std::string read_until(const Socket& socket, std::string_view ending) {
   std::string text;
   std::array<char, 65536> buffer{};
-  while (!text.ends_with(ok)) {
+  while (!text.ends_with(ending)) {
     text += socket.receive(buffer);
   }
   return text;
@@ -22,47 +21,54 @@ std::string read_until_ok(const Socket& socket) {
 
 }  // namespace
 
-Stage::Stage(Servers servers, const Workload& workload, const GivenServers& given) : trouble_(workload.trouble) {
-  // Servers that are not ours are never killed or reconfigured.
-  const bool harmless = trouble_ == Trouble::none || trouble_ == Trouble::delay;
-  if (servers == Servers::given || (servers == Servers::redis && harmless && !given.addresses.empty())) {
-    addresses_ = given.addresses;
-    processes_ = given.processes;
-  } else if (servers != Servers::none) {
-    const support::ServerSetup synced{.arguments = {"--appendonly", "yes", "--appendfsync", "always"}};
-    support::Nodes& nodes =
-        nodes_.emplace(workload.nodes, servers == Servers::synced_redis ? synced : support::ServerSetup{});
-    addresses_ = nodes.addresses();
-    for (support::RedisServer& server : nodes) {
-      processes_.push_back(server.process().pid());
+Stage::Stage(const Workload& workload, const Contender& contender, const Settings& settings) {
+  if (contender.servers == Servers::given) {
+    const auto given = settings.given.find(contender.name);
+    if (given == settings.given.end()) {
+      throw std::runtime_error(contender.name + " needs servers of its own: run it through scripts/bench");
     }
-  }
-  for (std::string& address : addresses_) {
-    const int port = loopback_port(address);
-    address = "127.0.0.1:" + std::to_string(port);
-    if (trouble_ == Trouble::delay) {
-      proxies_.emplace_back(port).delay(std::chrono::milliseconds(1));
-      address = proxies_.back().address();
+    for (const std::string& address : given->second.addresses) {
+      addresses_.push_back("127.0.0.1:" + std::to_string(loopback_port(address)));
+    }
+    processes_ = given->second.processes;
+  } else if (contender.servers != Servers::none) {
+    support::ServerSetup setup{.environment = {"LD_PRELOAD=" EARLY_BOOT}};
+    if (contender.servers == Servers::synced_redis) {
+      setup.arguments = {"--appendonly", "yes", "--appendfsync", "always"};
+    }
+    for (support::RedisServer& server : nodes_.emplace(workload.nodes, setup)) {
+      server.stamp_long_ago();
+      processes_.push_back(server.process().pid());
+      addresses_.push_back(server.address());
+      if (workload.delay.count() > 0) {
+        proxies_.emplace_back(server.port()).delay(workload.delay);
+        addresses_.back() = proxies_.back().address();
+        probes_.emplace_back(addresses_.back());
+      }
     }
   }
 }
 
-std::string Stage::address_list() const {
-  std::string list;
-  for (const std::string& address : addresses_) {
-    list += (list.empty() ? "" : ",") + address;
-  }
-  return list;
-}
+std::string Stage::address_list() const { return join_list(addresses_); }
 
 void Stage::strike() {
-  for (std::size_t node = 0; nodes_ && node < 2; ++node) {
-    if (trouble_ == Trouble::two_dead) {
-      (*nodes_)[node].kill();
-    } else if (trouble_ == Trouble::two_frozen) {
-      (*nodes_)[node].freeze();
-    }
+  if (nodes_) {
+    (*nodes_)[0].freeze();
+  } else if (kill(processes_.at(0), SIGKILL) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot kill the leader");
   }
+}
+
+double Stage::measure_round_trip_us() const {
+  std::vector<double> micros;
+  for (const Socket& probe : probes_) {
+    const std::int64_t start = now();
+    probe.send("PING\r\n");
+    read_until(probe, "+PONG\r\n");
+    micros.push_back(static_cast<double>(now() - start) / 1e3);
+  }
+  std::ranges::sort(micros);
+  return micros.at(micros.size() / 2);
 }
 
 // Nothing else in a run of held leases calls PEXPIRE.
@@ -72,33 +78,11 @@ double Stage::count_renewals() const {
   for (const std::string& address : addresses_) {
     const Socket socket(address);
     socket.send("INFO commandstats\r\nQUIT\r\n");
-    const std::string counters = read_until_ok(socket);
+    const std::string counters = read_until(socket, "+OK\r\n");
     const std::size_t at = counters.find(field);
     sum += at == std::string::npos ? 0 : std::stod(counters.substr(at + field.size()));
   }
   return sum / static_cast<double>(addresses_.size());
-}
-
-// The counters of INFO cannot tell a client's commands from a script's. MONITOR can.
-std::size_t Stage::count_commands(std::chrono::milliseconds period) const {
-  const std::vector<Socket> monitors(addresses_.begin(), addresses_.end());
-  for (const Socket& monitor : monitors) {
-    monitor.send("MONITOR\r\n");
-  }
-  std::this_thread::sleep_for(period);
-  for (const Socket& monitor : monitors) {
-    monitor.send("PING\r\nQUIT\r\n");
-  }
-  std::size_t commands = 0;
-  for (const Socket& monitor : monitors) {
-    std::array<char, ok.size()> greeting{};
-    monitor.receive(greeting);
-    std::istringstream lines(read_until_ok(monitor));
-    for (std::string line; std::getline(lines, line) && !line.starts_with("+PONG");) {
-      commands += line.find(" lua] ") == std::string::npos ? 1 : 0;
-    }
-  }
-  return commands;
 }
 
 }  // namespace redlock::bench

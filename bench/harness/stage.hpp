@@ -1,46 +1,39 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
 #include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "adapters/socket.hpp"
 #include "harness/catalogue.hpp"
+#include "harness/entrant.hpp"
 #include "support/nodes.hpp"
 #include "support/proxy.hpp"
 
 namespace redlock::bench {
 
-/// Servers that someone else started.
-struct GivenServers {
-  std::vector<std::string> addresses{};
-  std::vector<pid_t> processes{};  ///< For their CPU time, if they are known.
-};
-
-/// The servers of one measurement. It starts Redis servers, unless the given ones will do.
+/// The servers of one contender. Redis servers are fresh, and yet out of the restart guard of every release.
 class Stage {
  public:
-  Stage(Servers servers, const Workload& workload, const GivenServers& given);
+  Stage(const Workload& workload, const Contender& contender, const Settings& settings);
 
   std::string address_list() const;
   const std::vector<pid_t>& processes() const { return processes_; }
 
-  /// Kills or freezes nodes, if the workload asks for it.
+  /// Freezes one Redis node, or kills the leader of given servers.
   void strike();
+
+  /// The time of a PING through the proxies, on the median link.
+  double measure_round_trip_us() const;
 
   /// How many renewals of a key the Redis servers have run so far, on average.
   double count_renewals() const;
 
-  /// How many commands clients send to all the Redis servers in the next `period`. It slows the servers down.
-  std::size_t count_commands(std::chrono::milliseconds period) const;
-
  private:
-  Trouble trouble_;
   std::optional<support::Nodes> nodes_;
   std::deque<support::Proxy> proxies_;
+  std::vector<Socket> probes_;  ///< One through each proxy.
   std::vector<std::string> addresses_;
   std::vector<pid_t> processes_;
 };

@@ -11,9 +11,7 @@
 namespace redlock::bench {
 namespace {
 
-// The fields of /proc/PID/stat, counted from the one after the program's name.
-constexpr std::size_t utime_field = 11;
-constexpr std::size_t stime_field = 12;
+// The field of /proc/PID/stat, counted from the one after the program's name.
 constexpr std::size_t rss_field = 21;
 
 void add(pid_t process, Usage& usage) {
@@ -27,8 +25,6 @@ void add(pid_t process, Usage& usage) {
     return;
   }
   usage.cpu_seconds += static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
-  usage.user_ticks += std::stod(fields[utime_field]);
-  usage.system_ticks += std::stod(fields[stime_field]);
   usage.resident_bytes += std::stod(fields[rss_field]) * getpagesize();
 }
 

@@ -9,8 +9,6 @@ namespace redlock::bench {
 /// What some processes have used so far, with their threads and living descendants.
 struct Usage {
   double cpu_seconds = 0;
-  double user_ticks = 0;  ///< The kernel samples these two, so they only tell how `cpu_seconds` divides.
-  double system_ticks = 0;
   double resident_bytes = 0;
 };
 

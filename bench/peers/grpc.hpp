@@ -31,8 +31,7 @@ class Grpc {
   ~Grpc() { nghttp2_session_del(session_); }
 
   /// The reply's message. A call that fails or times out has none. The timeout reads like "60S" or "500m".
-  std::optional<std::string> call(std::string_view method, const std::string& message,
-                                  std::string_view timeout = "60S") {
+  std::optional<std::string> call(std::string_view method, const std::string& message, std::string_view timeout) {
     request_ = std::string(prefix_size - 1, '\0') + static_cast<char>(message.size()) + message;
     reply_.clear();
     const std::array headers{header(":method", "POST"),      header(":scheme", "http"),

@@ -43,9 +43,8 @@ class AdvisoryLock final : public Lock {
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
 };
 
-Cycles run(const Job& job) {
-  return run_threads(job,
-                     [&](const std::string& name) { return std::make_unique<AdvisoryLock>(job.servers.at(0), name); });
+void run(const Job& job) {
+  run_threads(job, [&](const std::string& name) { return std::make_unique<AdvisoryLock>(job.servers.at(0), name); });
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ class PlusPlusLock final : public Lock {
   std::minstd_rand random_{std::random_device{}()};
 };
 
-Cycles run(const Job& job) {
+void run(const Job& job) {
   Masters masters;
   for (const std::string& server : job.servers) {
     sw::ConnectionOptions connection;
@@ -53,7 +53,7 @@ Cycles run(const Job& job) {
     pool.size = job.callers;
     masters.push_back(std::make_shared<sw::Redis>(connection, pool));
   }
-  return run_threads(job, [&](const std::string& name) {
+  run_threads(job, [&](const std::string& name) {
     return std::make_unique<PlusPlusLock>(masters, name, job.variant == "eager" ? 5 : 20);
   });
 }

@@ -1,12 +1,14 @@
 // ZooKeeper's ephemeral-sequential recipe on its C client. A process has one session, with the first server: the
-// leader.
+// leader. If that dies, the client moves the session to another, and each call that was cut off is made again.
 
 #define THREADED  // Declares the blocking calls.
 #include <zookeeper/zookeeper.h>
 
 #include <array>
 #include <future>
+#include <random>
 #include <stdexcept>
+#include <thread>
 
 #include "adapters/adapter.hpp"
 
@@ -19,9 +21,21 @@ void check(int status, int also_fine = ZOK) {
   }
 }
 
+int until_connected(const std::function<int()>& call) {
+  int status = call();
+  for (; status == ZCONNECTIONLOSS; status = call()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return status;
+}
+
+// The server ends each name in a queue with ten digits.
+std::string_view sequence_of(std::string_view path) { return path.substr(path.size() - 10); }
+
 class QueueLock final : public Lock {
  public:
-  QueueLock(zhandle_t* session, const std::string& name) : session_(session), queue_("/" + name) {
+  QueueLock(zhandle_t* session, const std::string& name)
+      : session_(session), queue_("/" + name), prefix_(queue_ + "/" + std::to_string(std::random_device()()) + "-") {
     check(zoo_create(session_, queue_.c_str(), "", 0, &ZOO_OPEN_ACL_UNSAFE, 0, nullptr, 0), ZNODEEXISTS);
   }
 
@@ -42,22 +56,34 @@ class QueueLock final : public Lock {
     return first;
   }
 
-  bool release() override { return zoo_delete(session_, mine_.c_str(), -1) == ZOK; }
+  bool release() override { return remove(mine_); }
 
  private:
+  // If the node has gone already, a try that was cut off has removed it.
+  bool remove(const std::string& path) const {
+    const int status = until_connected([&] { return zoo_delete(session_, path.c_str(), -1); });
+    return status == ZOK || status == ZNONODE;
+  }
+
   void join() {
     std::array<char, 256> path{};
-    check(zoo_create(session_, (queue_ + "/lock-").c_str(), "", 0, &ZOO_OPEN_ACL_UNSAFE, ZOO_EPHEMERAL | ZOO_SEQUENCE,
-                     path.data(), path.size()));
+    check(until_connected([&] {
+      return zoo_create(session_, prefix_.c_str(), "", 0, &ZOO_OPEN_ACL_UNSAFE, ZOO_EPHEMERAL | ZOO_SEQUENCE,
+                        path.data(), path.size());
+    }));
     mine_ = path.data();
   }
 
+  // A `join` that was cut off may have left a second node with this caller's prefix, which would block it for good.
   std::string predecessor() const {
     String_vector children{};
-    check(zoo_get_children(session_, queue_.c_str(), 0, &children));
+    check(until_connected([&] { return zoo_get_children(session_, queue_.c_str(), 0, &children); }));
     std::string ahead;
     for (int child = 0; child < children.count; ++child) {
-      if (const std::string path = queue_ + "/" + children.data[child]; path < mine_ && path > ahead) {
+      const std::string path = queue_ + "/" + children.data[child];
+      if (path != mine_ && path.starts_with(prefix_)) {
+        remove(path);
+      } else if (sequence_of(path) < sequence_of(mine_) && (ahead.empty() || sequence_of(path) > sequence_of(ahead))) {
         ahead = path;
       }
     }
@@ -85,14 +111,16 @@ class QueueLock final : public Lock {
 
   zhandle_t* session_;
   std::string queue_;
+  std::string prefix_;
   std::string mine_;
 };
 
-Cycles run(const Job& job) {
+void run(const Job& job) {
   zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
+  zoo_deterministic_conn_order(1);
   const std::unique_ptr<zhandle_t, decltype(&zookeeper_close)> session(
-      zookeeper_init(job.servers.at(0).c_str(), nullptr, 30'000, nullptr, nullptr, 0), zookeeper_close);
-  return run_threads(job, [&](const std::string& name) { return std::make_unique<QueueLock>(session.get(), name); });
+      zookeeper_init(join_list(job.servers).c_str(), nullptr, 30'000, nullptr, nullptr, 0), zookeeper_close);
+  run_threads(job, [&](const std::string& name) { return std::make_unique<QueueLock>(session.get(), name); });
 }
 
 }  // namespace

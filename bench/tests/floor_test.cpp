@@ -15,25 +15,25 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   constexpr core::Millis ttl(30'000);
   FloorCommands floor{.has_records = GetParam() != "classic",
                       .is_fenced = GetParam() == "fenced",
-                      .is_waiting = GetParam() == "waiting",
                       .release_sha1 = std::string(redis::release_script.sha1)};
-  FloorCaller first("a", "token-1", floor.is_waiting ? "ticket-1" : "");
-  FloorCaller second("b", "token-2", floor.is_waiting ? "ticket-2" : "");
+  FloorCaller first("a", "token-1");
+  FloorCaller second("b", "token-2");
   floor.acquire(std::array{&first, &second}, time);
   floor.release(std::array{&first, &second});
 
-  core::Batch acquires{
-      .listening = true,
-      .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic, .now = time / 1000}};
+  core::Batch acquires{.listening = true,
+                       .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic,
+                                 .now = time / 1000,
+                                 .reads_stamp = true,
+                                 .client = std::stoull(std::string(floor_id), nullptr, 16)}};
   core::Batch releases = acquires;
   for (const auto& [name, caller] : {std::pair{"a", &first}, {"b", &second}}) {
-    const core::Bid bid{
-        .names = {name}, .token = caller->token, .ticket = caller->ticket, .may_have_records = floor.has_records};
+    const core::Bid bid{.names = {name}, .token = caller->token, .may_have_records = floor.has_records};
     const core::Ballot ballot{.bid = std::make_shared<core::Bid>(bid),
                               .ttl = ttl,
                               .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}};
-    acquires.commands.push_back(floor.claims() ? core::Command(core::command::Claim{ballot, floor.is_fenced ? time : 0})
-                                               : core::command::Set{ballot});
+    acquires.commands.push_back(floor.is_fenced ? core::Command(core::command::Claim{ballot, time})
+                                                : core::command::Set{ballot});
     releases.commands.emplace_back(core::command::Release{ballot.bid});
   }
   redis::Writer library;
@@ -42,7 +42,7 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   EXPECT_EQ(floor.out, library.bytes());
 }
 
-INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Values("classic", "plain", "fenced", "waiting"));
+INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Values("classic", "plain", "fenced"));
 
 }  // namespace
 }  // namespace redlock::bench

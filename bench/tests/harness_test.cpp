@@ -1,84 +1,95 @@
 #include <gtest/gtest.h>
 
-#include "adapters/adapter.hpp"
-#include "adapters/allocation_count.hpp"
-#include "harness/ledger.hpp"
+#include <algorithm>
+#include <sstream>
+
+#include "harness/rounds.hpp"
 #include "support/process.hpp"
-#include "support/temp_dir.hpp"
 
 namespace redlock::bench {
 namespace {
 
-TEST(BenchLedger, FindsEveryGrantInsideAnotherHold) {
-  EXPECT_EQ(Ledger({{0, 0, 10, 20}, {1, 0, 20, 30}}).overlaps(), 0);
-  EXPECT_EQ(Ledger({{2, 0, 50, 60}, {0, 0, 10, 100}, {1, 0, 20, 30}}).overlaps(), 2);
-}
+using ::testing::IsSubstring;
 
-TEST(BenchLedger, CountsGrantsAndOwnerChangesInsideTheWindowAndFailuresAnywhere) {
-  const Ledger ledger({{0, 0, 5, 6}, {1, 0, 10, 11}, {1, 11, 12, 13}, {0, 6, 14, 15}, {1, 13, 20, 21}, {0, 0, 1, 0}});
-  EXPECT_EQ(ledger.grants({10, 20}), 3);
-  EXPECT_EQ(ledger.owner_changes({10, 20}), 2);
-  EXPECT_EQ(ledger.failures(), 1);
-}
-
-TEST(BenchLedger, CountsTheGrantsThatPassAnEarlierCaller) {
-  const Ledger ledger({{0, 5, 20, 21}, {1, 6, 22, 23}, {2, 0, 24, 25}, {3, 19, 26, 27}});
-  EXPECT_EQ(ledger.out_of_turn({0, 30}, std::chrono::nanoseconds(4)), 2);
-  EXPECT_EQ(ledger.out_of_turn({0, 30}, std::chrono::nanoseconds(5)), 1);
-}
-
-TEST(BenchLedger, CountsTheWaitOfACallerThatStarvesThroughoutTheWindow) {
-  const Waits waits =
-      Ledger({{0, 1000, 2000, 2001}, {0, 3000, 5000, 5001}, {1, 0, 90'000, 90'001}}).waits({1000, 9000});
-  EXPECT_DOUBLE_EQ(waits.mean_us, 31);
-  EXPECT_DOUBLE_EQ(waits.p50_us, 2);
-  EXPECT_DOUBLE_EQ(waits.p99_us, 90);
-}
-
-class NoLock final : public Lock {
+// It adds its letter to `order` in each slice. "!" then fails.
+class LetterEntrant final : public Entrant {
  public:
-  bool acquire() override { return true; }
-  bool try_acquire() override { return true; }
-  bool release() override { return true; }
+  LetterEntrant(char letter, std::string& order) : letter_(letter), order_(order) {}
+
+  Figures measure() override {
+    order_ += letter_;
+    return letter_ == '!' ? throw std::runtime_error("two\nlines") : Figures();
+  }
+
+  std::vector<pid_t> processes() const override { return {}; }
+
+ private:
+  char letter_;
+  std::string& order_;
 };
 
-TEST(BenchDeathTest, ALockThatGrantsARivalEndsTheRun) {
-  Job job;
-  job.callers = 1;
-  EXPECT_DEATH(run_threads(job, [](const std::string&) { return std::make_unique<NoLock>(); }), "did not exclude");
+std::string order_of_slices(const std::string& letters, int rounds, Log& log) {
+  std::string order;
+  Entrants entrants;
+  for (const char letter : letters) {
+    entrants.emplace_back(std::string(1, letter), std::make_unique<LetterEntrant>(letter, order));
+  }
+  run_rounds(std::move(entrants), rounds, log);
+  return order;
 }
 
-// The floor stops at any reply that it does not expect, so this also shows that its commands work.
+TEST(BenchRounds, ReverseAndRotateTheOrder) {
+  std::ostringstream out;
+  Log log(out);
+  EXPECT_EQ(order_of_slices("abc", 5, log), "abccbabcaacbcab");
+  EXPECT_FALSE(log.has_errors());
+}
+
+TEST(BenchRounds, GoOnWithoutAnEntrantThatFailed) {
+  std::ostringstream out;
+  Log log(out);
+  EXPECT_EQ(order_of_slices("a!c", 2, log), "a!cca");
+  EXPECT_TRUE(log.has_errors());
+  EXPECT_PRED_FORMAT2(IsSubstring, "\n! error two lines\n", out.str());
+}
+
+std::string bench_output(const std::string& workload, const std::string& contenders) {
+  const support::Finished run = support::run({REDLOCK_BENCH_PROGRAM, workload, contenders, "--rounds=2",
+                                              "--slice-seconds=0.05", "--tail-seconds=1", "--hold-seconds=0.1"});
+  EXPECT_EQ(run.status, 0) << run.output;
+  return run.output;
+}
+
+// The floor stops at any reply that it does not expect, so this also shows that its commands work. The library is
+// ready in time only if the servers are out of the restart guard.
 TEST(BenchProgram, MeasuresTheFloorAndTheLibraryOnRealServers) {
-  const support::Finished run = support::run({REDLOCK_BENCH_PROGRAM, "--seconds=1", "--warmup_seconds=0.01",
-                                              "--benchmark_filter=^(threads/floor|hot/ours|batched/fenced)/"},
-                                             {"REDLOCK_NODES="});
-  EXPECT_EQ(run.status, 0) << run.output;
-  EXPECT_NE(run.output.find("threads/floor"), std::string::npos) << run.output;
-  EXPECT_NE(run.output.find("ceiling_per_s="), std::string::npos) << run.output;
-  EXPECT_NE(run.output.find("owner_changes_per_s="), std::string::npos) << run.output;
+  const std::string output = bench_output("async", "floor,floor-fenced,floor-classic,ours");
+  EXPECT_EQ(std::ranges::count(output, '\n'), 8) << output;
+  EXPECT_PRED_FORMAT2(IsSubstring, "cycles_per_s=", output);
 }
 
-std::uint64_t allocations_in(const std::string& rounds) {
-  const support::TempDir dir;
-  const std::string path = dir.path() + "/count";
-  EXPECT_EQ(support::run({ALLOCATING_PROGRAM, rounds}, {std::string(allocations_variable) + "=" + path}).status, 0);
-  return map_allocation_count(path.c_str())->load();
+TEST(BenchProgram, MeasuresContentionBehindProxies) {
+  EXPECT_PRED_FORMAT2(IsSubstring, "round_trip_us=", bench_output("handover4", "ours-fenced"));
 }
 
-TEST(BenchAllocations, EveryWayToAllocateCountsOnce) { EXPECT_EQ(allocations_in("110") - allocations_in("10"), 700); }
-
-TEST(BenchAllocations, AreReportedPerCycle) {
-  const support::Finished run =
-      support::run({REDLOCK_BENCH_PROGRAM, "--seconds=1", "--benchmark_filter=^allocations/ours/"}, {"REDLOCK_NODES="});
-  EXPECT_EQ(run.status, 0) << run.output;
-  EXPECT_NE(run.output.find("allocations_per_cycle="), std::string::npos) << run.output;
+TEST(BenchProgram, MeasuresAnOpenLoopWithAFrozenNode) {
+  EXPECT_PRED_FORMAT2(IsSubstring, "failed_calls=", bench_output("fault50", "ours"));
 }
 
-TEST(BenchProgram, RefusesALengthThatIsNotANumber) {
-  const support::Finished run = support::run({REDLOCK_BENCH_PROGRAM, "--seconds=soon"});
-  EXPECT_EQ(run.status, 1);
-  EXPECT_NE(run.output.find("'soon' is not a positive number"), std::string::npos) << run.output;
+TEST(BenchProgram, MeasuresANodeAndAnIdleClient) {
+  EXPECT_PRED_FORMAT2(IsSubstring, "ceiling_per_s=", bench_output("batched", "fenced"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "client_core_percent=", bench_output("idle", "ours"));
+}
+
+TEST(BenchProgram, RefusesWhatItCannotRead) {
+  for (const auto& [contender, flag, cause] :
+       {std::tuple{"ours", "--slice-seconds=soon", "'soon' is not a positive number"},
+        {"ours", "--rounds=1.5", "'1.5' is not a whole number"},
+        {"theirs", "--rounds=1", "there is no 'theirs'"}}) {
+    const support::Finished run = support::run({REDLOCK_BENCH_PROGRAM, "single", contender, flag});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_PRED_FORMAT2(IsSubstring, cause, run.output);
+  }
 }
 
 }  // namespace

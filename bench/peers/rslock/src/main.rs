@@ -2,18 +2,21 @@
 //! The variant "async" runs them as tasks instead of threads, and "eager" retries sooner.
 
 use std::error::Error;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::{self, Read, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, mem, thread};
 
 use rslock::LockManager;
 use tokio::runtime::Builder;
-use tokio::signal::unix::{signal, SignalKind};
 
 const TTL: Duration = Duration::from_secs(30);
 const CLOCK_MONOTONIC: i32 = 1;
 
-static STOPPING: AtomicBool = AtomicBool::new(false);
+type Cycle = [i64; 5];
 
 extern "C" {
     fn clock_gettime(clock: i32, time: *mut [i64; 2]) -> i32;
@@ -27,22 +30,55 @@ fn now() -> i64 {
     time[0] * 1_000_000_000 + time[1]
 }
 
-async fn run_caller(manager: LockManager, caller: i64, name: String, hold: Duration) -> Vec<[i64; 4]> {
-    let mut cycles = Vec::new();
-    while !STOPPING.load(Ordering::Relaxed) {
-        let asked = now();
+fn time_until(time: i64) -> Duration {
+    Duration::from_nanos((time - now()).try_into().unwrap_or(0))
+}
+
+struct Turn {
+    end: i64,
+    gap: i64,
+    deadline: i64,
+    next_due: AtomicI64,
+    cycles: Mutex<Vec<Cycle>>,
+}
+
+fn receive_turn(channel: &mut UnixStream) -> Option<Turn> {
+    let mut number = || {
+        let mut bytes = [0; 8];
+        channel.read_exact(&mut bytes).ok().map(|()| i64::from_ne_bytes(bytes))
+    };
+    let (start, end, gap, deadline) = (number()?, number()?, number()?, number()?);
+    Some(Turn { end, gap, deadline, next_due: AtomicI64::new(start), cycles: Mutex::default() })
+}
+
+fn send_report(channel: &mut UnixStream, cycles: &[Cycle]) -> io::Result<()> {
+    let numbers = [cycles.len() as i64].into_iter().chain(cycles.iter().flatten().copied());
+    channel.write_all(&numbers.flat_map(i64::to_ne_bytes).collect::<Vec<u8>>())
+}
+
+/// Tokio's timer would round each sleep up to a millisecond. A caller that sleeps has a thread of its own.
+async fn run_caller(manager: LockManager, caller: i64, name: String, hold: Duration, turn: Arc<Turn>) {
+    loop {
+        let asked = if turn.gap == 0 { now() } else { turn.next_due.fetch_add(turn.gap, Ordering::Relaxed) };
+        if turn.gap > 0 {
+            if asked >= turn.end {
+                return;
+            }
+            thread::sleep(time_until(asked));
+        }
         let lock = manager.lock(name.as_bytes(), TTL).await;
-        let granted = now();
+        let (granted, mut releasing, mut released) = (now(), 0, 0);
         if let Ok(lock) = lock {
-            // Tokio's timer would round the hold up to 2 ms. A caller with a hold has a thread of its own.
             thread::sleep(hold);
-            cycles.push([caller, asked, granted, now()]);
+            releasing = now();
             manager.unlock(&lock).await;
-        } else {
-            cycles.push([caller, asked, granted, 0]);
+            released = now();
+        }
+        turn.cycles.lock().unwrap().push([caller, asked, granted, releasing, released]);
+        if turn.gap == 0 && granted.max(released) >= turn.end {
+            return;
         }
     }
-    cycles
 }
 
 async fn challenge(manager: &LockManager, name: &str) -> Result<(), Box<dyn Error>> {
@@ -56,8 +92,8 @@ async fn challenge(manager: &LockManager, name: &str) -> Result<(), Box<dyn Erro
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().collect();
-    let [_, servers, name, callers, hold_us, variant, output] = arguments.as_slice() else {
-        return Err("expected SERVERS NAME CALLERS HOLD_US VARIANT OUTPUT".into());
+    let [_, servers, name, callers, hold_us, variant, descriptor] = arguments.as_slice() else {
+        return Err("expected SERVERS NAME CALLERS HOLD_US VARIANT CHANNEL".into());
     };
     let callers: i64 = callers.parse()?;
     let hold = Duration::from_micros(hold_us.parse()?);
@@ -74,26 +110,28 @@ fn main() -> Result<(), Box<dyn Error>> {
         manager.set_retry(u32::MAX, Duration::from_millis(if variant == "eager" { 5 } else { 20 }));
     }
 
-    runtime.block_on(async {
-        let mut sigterm = signal(SignalKind::terminate())?;
+    // SAFETY: the harness leaves this descriptor open for the adapter alone.
+    let mut channel = unsafe { UnixStream::from_raw_fd(descriptor.parse()?) };
+    send_report(&mut channel, &[])?;
+    while let Some(turn) = receive_turn(&mut channel).map(Arc::new) {
         let start = |caller| {
-            let work = run_caller(manager.clone(), caller, name_of(caller), hold);
+            let work = run_caller(manager.clone(), caller, name_of(caller), hold, turn.clone());
             let handle = runtime.handle().clone();
             if as_tasks {
-                tokio::spawn(work)
+                runtime.spawn(work)
             } else {
-                tokio::task::spawn_blocking(move || handle.block_on(work))
+                runtime.spawn_blocking(move || handle.block_on(work))
             }
         };
-        let running: Vec<_> = (0..callers).map(start).collect();
-        fs::write(output, [])?;
-        sigterm.recv().await;
-        STOPPING.store(true, Ordering::Relaxed);
-
-        let mut bytes = Vec::new();
-        for caller in running {
-            bytes.extend(caller.await?.into_iter().flatten().flat_map(i64::to_ne_bytes));
+        for caller in (0..callers).map(start).collect::<Vec<_>>() {
+            if let Ok(ended) = runtime.block_on(async { tokio::time::timeout(time_until(turn.deadline), caller).await })
+            {
+                ended?;
+            }
         }
-        Ok(fs::write(output, bytes)?)
-    })
+        let cycles = mem::take(&mut *turn.cycles.lock().unwrap());
+        send_report(&mut channel, &cycles)?;
+    }
+    runtime.shutdown_background();
+    Ok(())
 }
