@@ -1,1 +1,1 @@
-"""Runs redlock_bench for every contender in turn, and reports. scripts/bench is its command."""
+"""Runs redlock_bench for every workload, and reports. scripts/bench is its command."""

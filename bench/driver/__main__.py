@@ -28,20 +28,20 @@ def parse() -> argparse.Namespace:
     add("--workloads", type=names, metavar="A,B", help="only these workloads")
     add("--contenders", type=names, metavar="A,B", help="only these contenders")
     add("--no-peers", action="store_true", help="only this library, its first release, the floor and the mutex")
-    add("--no-profile", action="store_true", help="do not run perf, even if it is installed")
     add("--list", action="store_true", help="print each workload/contender, and stop")
-    add("--repeats", type=int, default=4, metavar="N", help="runs of each (default: 4)")
-    add("--seconds", type=positive, default=1, metavar="S", help="the length of a run (default: 1)")
-    add("--hold-seconds", type=positive, default=60, metavar="S", help="how long leases are held (default: 60)")
+    add("--rounds", type=int, metavar="N", help="slices of each contender (default: from 6 to 40, by the workload)")
+    add("--slice-seconds", type=positive, metavar="S", help="what is measured of a slice (default: 0.16)")
+    add("--tail-seconds", type=positive, metavar="S", help="the length of an open loop (default: 5)")
+    add("--hold-seconds", type=positive, metavar="S", help="how long leases are held (default: 60)")
     add("--json", type=Path, default=ROOT / "build/bench.json", metavar="FILE", help="default: build/bench.json")
     add("--load", type=Path, metavar="FILE", help="report the JSON of an earlier run, and measure nothing")
     add("--publish", action="store_true", help="rewrite the figures of docs/performance.md, and its chart")
     options = parser.parse_args()
     if options.json.suffix == ".svg":
         parser.error("the chart takes the name of --json with .svg, so end that with .json")
-    if options.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    if options.publish and (options.workloads or options.contenders or options.no_peers or options.no_profile):
+    if options.rounds is not None and options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if options.publish and (options.workloads or options.contenders or options.no_peers):
         parser.error("--publish rewrites every figure, so it takes no option that leaves some out")
     return options
 
@@ -62,11 +62,12 @@ def select(benchmarks: list[str], workloads: list[str] | None, contenders: list[
 
 def measure(options: argparse.Namespace, benchmarks: list[str]) -> Results:
     options.json.touch()  # A bad path fails now, not after minutes of work.
+    settings = {name: getattr(options, name) for name in ("rounds", "slice_seconds", "tail_seconds", "hold_seconds")}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items() if value is not None]
     # /var/tmp is on a disk even where /tmp is in memory, which would make fsync free.
     with tempfile.TemporaryDirectory(prefix="redlock-bench-", dir="/var/tmp", ignore_cleanup_errors=True) as scratch:
         Path(scratch).chmod(0o711)  # PostgreSQL may run as another user.
-        harness = Harness(Path(scratch), options.seconds, options.hold_seconds)
-        results = schedule.run(harness, benchmarks, options.repeats, profiled=not options.no_profile)
+        results = schedule.run(Harness(Path(scratch), flags), benchmarks)
     report.save(results, options.json)
     options.json.with_suffix(".svg").write_text(chart.draw(results))
     print(f"Wrote {options.json}, and the chart beside it.", file=sys.stderr)

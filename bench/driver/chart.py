@@ -31,8 +31,8 @@ def text(x: float, y: float, content: str, style: str = "") -> str:
 
 def best(results: Results, workload: str, contender: str, figure: str) -> float | None:
     """A peer that runs with two retry delays is shown with the better."""
-    medians = (results.median(f"{workload}/{contender}{setting}", figure) for setting in ("", "-eager"))
-    return max((median for median in medians if median is not None), default=None)
+    settings = (results.figure(f"{workload}/{contender}{setting}", figure) for setting in ("", "-eager"))
+    return max((reached.median for reached in settings if reached), default=None)
 
 
 def panel(results: Results, left: int, workload: str, figure: str, title: str, unit: str) -> Iterator[str]:
@@ -53,7 +53,7 @@ def draw(results: Results) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}"'
         ' font-family="sans-serif" font-size="13" fill="#1f2328" role="img">',
-        "<title>Latency, throughput and hand-over rate of redlock, the floor and six peers</title>",
+        "<title>Latency, throughput and hand-over rate of redlock, the floor and peers</title>",
         f'<rect width="{width}" height="{height}" rx="6" fill="#ffffff"/>',
     ]
     for row, label in enumerate(LABELS.values()):

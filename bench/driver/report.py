@@ -11,16 +11,8 @@ from .targets import judge
 
 
 def save(results: Results, path: Path) -> None:
-    summary = {
-        name: {
-            figure: {"median": results.median(name, figure), "spread": results.spread(name, figure)}
-            for figure in samples[0]
-        }
-        for name, samples in results.samples.items()
-        if samples
-    }
     targets = [{**asdict(target), "verdict": target.verdict} for target in judge(results)]
-    path.write_text(json.dumps({"targets": targets, "summary": summary, **asdict(results)}, indent=1) + "\n")
+    path.write_text(json.dumps({"targets": targets, **asdict(results)}, indent=1) + "\n")
 
 
 def load(path: Path) -> Results:

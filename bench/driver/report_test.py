@@ -1,54 +1,83 @@
 """The driver's verdicts and reports, on made-up figures."""
 
+import math
 import shutil
 import tempfile
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import report, schedule
+from . import report, tables
 from .__main__ import names, select
-from .comparison import compare, verdict
-from .harness import ROOT
+from .estimate import Estimate, estimate
+from .harness import ROOT, read_output
 from .results import BenchError, Results
-from .targets import Target, judge
+from .targets import HAND_OVER, P50, RATE, Target, judge
 
 
-def rates(**cycles: list[float]) -> Results:
-    samples = {name.replace("_", "-"): [{"cycles_per_s": rate} for rate in runs] for name, runs in cycles.items()}
-    return Results(samples={f"threads/{name}": runs for name, runs in samples.items()})
+def made_up(figure: str, rounds: dict[str, list[float]]) -> Results:
+    return Results(samples={name: [{figure: value} for value in values] for name, values in rounds.items()})
 
 
-def threads_target(results: Results) -> Target:
-    return next(target for target in judge(results) if target.work == "64 threads")
+def target(results: Results, work: str) -> Target:
+    return next(each for each in judge(results) if each.work.startswith(work))
+
+
+class EstimateTest(unittest.TestCase):
+    def test_the_interval_has_the_ranks_of_the_sign_test(self) -> None:
+        for count, ranks in ((5, None), (6, (1, 6)), (8, (1, 8)), (9, (2, 8)), (30, (10, 21)), (100, (40, 61))):
+            self.assertEqual(estimate(range(count, 0, -1)), Estimate((count + 1) / 2, ranks))
+        self.assertIsNone(estimate([]))
+
+    def test_the_margin_is_half_the_interval(self) -> None:
+        self.assertEqual(Estimate(10, (9, 13)).margin, 0.2)
+
+    def test_a_ratio_pairs_the_rounds(self) -> None:
+        results = made_up(RATE, {"a": [2, 20, 200, 4, 40, 300], "b": [1, 10, 100, 2, 20, 100]})
+        self.assertEqual(results.ratio("a", "b", RATE), Estimate(2, (2, 3)))
+
+    def test_a_round_without_a_figure_does_not_shift_the_pairs(self) -> None:
+        results = made_up(RATE, {"a": [7, 20, 200, 9], "b": [1, 10, 100, 0]})
+        results.samples["a"][0].clear()
+        self.assertEqual(results.ratio("a", "b", RATE), Estimate(2))
+
+
+class TargetTest(unittest.TestCase):
+    def test_a_rate_must_reach_its_limit(self) -> None:
+        for ours, verdict in ((90, "met"), (89, "missed")):
+            results = made_up(RATE, {"async/ours": [ours], "async/first": [100]})
+            self.assertEqual(target(results, "1,024 async").verdict, verdict)
+
+    def test_one_caller_goes_by_the_fastest_peer_that_ran(self) -> None:
+        results = made_up(P50, {"single/ours": [10], "single/rslock": [20], "single/pottery": [8]})
+        found = target(results, "One caller")
+        self.assertEqual((found.reached, found.case, found.verdict), (Estimate(1.25), "pottery", "missed"))
+        del results.samples["single/rslock"]
+        self.assertEqual(target(results, "One caller").verdict, "not measured")
+
+    def test_a_hand_over_goes_by_the_worse_case(self) -> None:
+        results = made_up(HAND_OVER, {"handover4/ours": [1.1], "handover24/ours": [2], "handover4/ours-fenced": [1]})
+        found = target(results, "Hand-over")
+        self.assertEqual((found.case, found.verdict), ("24 processes", "missed"))
+        self.assertEqual(target(results, "The same, fenced").verdict, "not measured")
+
+    def test_nothing_is_met_without_its_figures(self) -> None:
+        self.assertEqual({each.verdict for each in judge(Results())}, {"not measured"})
 
 
 class ReportTest(unittest.TestCase):
-    def test_a_target_compares_medians_with_the_best_rival(self) -> None:
-        met = threads_target(rates(ours=[1, 50, 900], rslock=[5], pottery=[1], redis_plus_plus=[10]))
-        self.assertEqual((met.reached, met.rival, met.verdict), (5, "redis-plus-plus", "met"))
-        missed = threads_target(rates(ours=[39], rslock=[10], pottery=[1], redis_plus_plus=[5]))
-        self.assertEqual((missed.rival, missed.verdict), ("rslock", "missed"))
+    def test_a_contender_that_fails_keeps_no_figures(self) -> None:
+        results = read_output("hot", "a x=1 y=inf\nb x=2\nb error the lock did not exclude\na x=3e+06\n")
+        self.assertEqual(results.samples, {"hot/a": [{"x": 1, "y": math.inf}, {"x": 3e6}]})
+        self.assertEqual(results.errors, ["hot/b: the lock did not exclude"])
 
-    def test_nothing_is_met_without_its_figures(self) -> None:
-        self.assertEqual(threads_target(rates(ours=[900], rslock=[5], pottery=[1])).verdict, "not measured")
-        self.assertEqual({target.verdict for target in judge(Results())}, {"not measured"})
-
-    def test_a_release_is_better_only_beyond_the_noise(self) -> None:
-        low, high = [1.0, 2, 3, 4], [5.0, 6, 7, 8]
-        self.assertEqual(verdict(high, low, more_is_better=True), "better")
-        self.assertEqual(verdict(high, low, more_is_better=False), "worse")
-        self.assertEqual(verdict(low, high, more_is_better=False), "better")
-        self.assertEqual(verdict([4, 6, 7, 8], low, more_is_better=True), "within noise")
-        self.assertEqual(verdict([9], low, more_is_better=True), "too few runs")
-
-    def test_each_setting_is_compared_with_the_same_of_the_first_release(self) -> None:
-        results = rates(ours=[9], floor=[20], ours_fsync=[1] * 4, first_fsync=[2] * 4)
-        pairs = [(pair.ours, pair.first, pair.verdict) for pair in compare(results)]
-        self.assertEqual(pairs, [("threads/ours-fsync", "threads/first-fsync", "worse")])
-
-    def test_the_order_alternates(self) -> None:
-        self.assertEqual("".join(schedule.alternate(["a", "b", "c"], 3)), "abccbaabc")
+    def test_the_tail_shows_failures_and_leaves_out_what_it_cannot_tell(self) -> None:
+        line = "etcd calls_per_s=200 calls=1000 failed_calls=20 hung=1 p50_us=1500 p99_us=inf worst_us=inf"
+        row = tables.tail(read_output("fault90", line)).splitlines()[-1]
+        self.assertEqual(
+            [cell.strip() for cell in row.split("|")[1:-1]],
+            ["leader killed", "90%", "etcd", "200", "1.5", "failed", "", "failed", "20 of 1,000, hangs"],
+        )
 
     def test_a_selection_is_read_as_typed_and_checked(self) -> None:
         benchmarks = ["single/ours", "single/etcd", "hot/ours"]
@@ -70,7 +99,7 @@ class ReportTest(unittest.TestCase):
                 report.fill_regions(page, sections)
 
     def test_saved_results_are_published_once_however_often(self) -> None:
-        results = rates(ours=[123_456])
+        results = made_up(RATE, {"threads/ours": [123_456]})
         with tempfile.TemporaryDirectory() as folder:
             docs = Path(folder)
             page = Path(shutil.copy(ROOT / "docs/performance.md", docs))

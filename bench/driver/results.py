@@ -1,7 +1,8 @@
-"""What a run measured. A benchmark is named "workload/contender"."""
+"""What a run measured. A benchmark is named "workload/contender", and has one sample for each round."""
 
-import statistics
 from dataclasses import dataclass, field
+
+from .estimate import Estimate, estimate
 
 Figures = dict[str, float]
 
@@ -22,21 +23,21 @@ def contender_of(benchmark: str) -> str:
 class Results:
     method: str = ""
     samples: dict[str, list[Figures]] = field(default_factory=dict)
-    profiles: dict[str, Figures] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
     def values(self, benchmark: str, figure: str) -> list[float]:
         return [sample[figure] for sample in self.samples.get(benchmark, []) if figure in sample]
 
-    def median(self, benchmark: str, figure: str) -> float | None:
-        values = self.values(benchmark, figure)
-        return statistics.median(values) if values else None
+    def figure(self, benchmark: str, figure: str) -> Estimate | None:
+        return estimate(self.values(benchmark, figure))
 
-    def spread(self, benchmark: str, figure: str) -> float | None:
-        """Half the range of the repeats, as a share of their median."""
-        values, median = self.values(benchmark, figure), self.median(benchmark, figure)
-        return (max(values) - min(values)) / 2 / median if median and len(values) > 1 else None
+    def ratio(self, top: str, bottom: str, figure: str) -> Estimate | None:
+        """Of the two figures in each round, so that whatever slowed that round down cancels out."""
+        rounds = zip(self.samples.get(top, []), self.samples.get(bottom, []), strict=False)
+        return estimate(
+            [over[figure] / under[figure] for over, under in rounds if figure in over and under.get(figure)]
+        )
 
     def of_workloads(self, *workloads: str) -> list[str]:
         return [name for name, samples in self.samples.items() if samples and workload_of(name) in workloads]

@@ -1,29 +1,14 @@
 """Decides what runs when."""
 
 import contextlib
-import shutil
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+import time
 
 from . import machine
 from .harness import ADAPTERS, Harness
-from .profile import profile
 from .results import BenchError, Results, contender_of, workload_of
 from .services import SERVICES, Service
 
-PARKED = ("idle", "held100k", "held1m")
-PROFILED = (
-    "single/floor",
-    "single/ours",
-    "async/floor",
-    "async/ours",
-    "async/ours-classic",
-    "async/ours-fenced",
-    "threads/ours",
-    "hot/ours",
-    "held1m/ours",
-)
 ADAPTER_OF_PEER = {
     "rslock": "rslock",
     "pottery": "pottery",
@@ -47,57 +32,49 @@ def installed(contender: str) -> bool:
     return adapter is None or (ADAPTERS / adapter).exists()
 
 
-def alternate(benchmarks: list[str], repeats: int) -> list[str]:
-    """Forwards, then backwards, so that a machine that drifts favours nobody."""
-    return [name for repeat in range(repeats) for name in (reversed(benchmarks) if repeat % 2 else benchmarks)]
+class Services:
+    """Starts each group of servers when it is first needed, so that the workloads before that have a quiet machine."""
+
+    def __init__(self, stack: contextlib.ExitStack, harness: Harness) -> None:
+        self.stack = stack
+        self.harness = harness
+        self.started: dict[str, Service] = {}
+
+    def flag_for(self, name: str) -> str:
+        if name not in self.started:
+            self.started[name] = SERVICES[name](self.stack, self.harness.scratch / name)
+            self.started[name].start()
+            if name == "zookeeper":
+                # Its JIT compiler needs some seconds of load.
+                self.harness.measure("threads", [name], [self.flag_for(name), "--rounds=1", "--slice-seconds=2.5"])
+        return f"--servers={name}/{self.started[name].locate()}"
 
 
-@contextlib.contextmanager
-def step(results: Results, name: str) -> Iterator[None]:
+def measure(results: Results, harness: Harness, services: Services, workload: str, contenders: list[str]) -> None:
     """One failure is reported, and does not cost the rest of the run."""
-    print(name, file=sys.stderr)
+    print(f"{workload}: {', '.join(contenders)}", end=" ", file=sys.stderr, flush=True)
+    start = time.monotonic()
     try:
-        yield
+        found = harness.measure(
+            workload, contenders, [services.flag_for(name) for name in contenders if name in SERVICES]
+        )
     except BenchError as error:
-        print(f"  failed: {error}", file=sys.stderr)
-        results.errors.append(f"{name}: {error}")
+        found = Results(errors=[f"{workload}: {error}"])
+    print(f"({time.monotonic() - start:.0f} s)", *found.errors, sep="\n  failed: ", file=sys.stderr)
+    results.samples |= found.samples
+    results.errors += found.errors
 
 
-def start_services(stack: contextlib.ExitStack, harness: Harness, results: Results) -> dict[str, Service]:
-    services = {}
-    for name in SERVICES.keys() & {contender_of(benchmark) for benchmark in results.samples}:
-        services[name] = SERVICES[name](stack, harness.scratch / name)
-        services[name].start()
-    if "zookeeper" in services:
-        with step(results, "warming up ZooKeeper's JIT compiler"):
-            replace(harness, seconds=12 * harness.seconds).measure("threads/zookeeper", services["zookeeper"].flags())
-    return services
-
-
-def run(harness: Harness, benchmarks: list[str], repeats: int, profiled: bool) -> Results:
+def run(harness: Harness, benchmarks: list[str]) -> Results:
     contenders = list(dict.fromkeys(map(contender_of, benchmarks)))
     results = Results(skipped=[name for name in contenders if not installed(name)])
-    results.samples = {name: [] for name in benchmarks if contender_of(name) not in results.skipped}
-    setting = machine.describe([name for name in contenders if name not in results.skipped], harness.scratch)
-    results.method = f"Each figure is the median of {repeats} × {harness.seconds:g} s, ± half the range. {setting}"
-    parked = [name for name in results.samples if workload_of(name) in PARKED]
-    turns = alternate([name for name in results.samples if name not in parked], repeats)
-
-    def measure(benchmark: str, progress: str, service: Service | None = None) -> None:
-        with step(results, f"{benchmark} ({progress})"):
-            results.samples[benchmark].append(harness.measure(benchmark, service.flags() if service else []))
-
+    results.method = machine.describe([name for name in contenders if name not in results.skipped], harness.scratch)
+    workloads: dict[str, list[str]] = {}
+    for benchmark in benchmarks:
+        if contender_of(benchmark) not in results.skipped:
+            workloads.setdefault(workload_of(benchmark), []).append(contender_of(benchmark))
     with contextlib.ExitStack() as stack:
-        services = start_services(stack, harness, results)
-        for turn, benchmark in enumerate(turns, start=1):
-            measure(benchmark, f"{turn} of {len(turns)}", services.get(contender_of(benchmark)))
-    for benchmark in parked:
-        measure(benchmark, "once")
-    for benchmark in PROFILED:
-        if profiled and benchmark in results.samples and shutil.which("perf"):
-            # Many systems let only root profile, and the figures stand without it.
-            try:
-                results.profiles[benchmark] = profile(harness, benchmark)
-            except BenchError as error:
-                print(f"No profile of {benchmark}: {error}", file=sys.stderr)
+        services = Services(stack, harness)
+        for workload, entrants in workloads.items():
+            measure(results, harness, services, workload, entrants)
     return results

@@ -3,12 +3,14 @@
 import contextlib
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import time
 import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from .results import BenchError
 
@@ -16,6 +18,9 @@ HOST = "127.0.0.1"
 MEMBERS = 3
 ZOOKEEPER_JAR = Path("/usr/share/java/zookeeper.jar")
 POSTGRES_SCRIPT = Path(__file__).resolve().parents[2] / "tests/support/postgres.sh"
+
+# A member that does not serve yet has none.
+Role = Literal["leader", "follower"] | None
 
 
 def free_ports(count: int) -> list[int]:
@@ -33,6 +38,7 @@ class Service:
     def __init__(self, stack: contextlib.ExitStack, folder: Path) -> None:
         self.stack = stack
         self.folder = folder
+        self.commands: list[Sequence[str | Path]] = []
         self.processes: list[subprocess.Popen[bytes]] = []
         self.ports: list[int] = []
         folder.mkdir()
@@ -44,26 +50,37 @@ class Service:
     def start(self) -> None:
         raise NotImplementedError
 
-    def leads(self, port: int) -> bool:
+    def role(self, port: int) -> Role:
         raise NotImplementedError
 
     def spawn(self, command: Sequence[str | Path]) -> None:
+        self.commands.append(command)
+        self.processes.append(self.launch(command))
+
+    def launch(self, command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
         with (self.folder / "log").open("ab") as log:
             guarded = ["setpriv", "--pdeathsig=TERM", *command]
             process = subprocess.Popen(guarded, stdout=log, stderr=log, cwd=self.folder, start_new_session=True)
         self.stack.callback(process.wait)
         self.stack.callback(process.terminate)
-        self.processes.append(process)
+        return process
 
-    def flags(self) -> list[str]:
-        """Points redlock_bench at the leader, which spares each request a hop. Waits until there is one."""
+    def locate(self) -> str:
+        """The addresses and the pids for redlock_bench, once every member serves.
+
+        The leader comes first, which spares each request a hop. A member that a workload has killed is started again.
+        """
+        for member, process in enumerate(self.processes):
+            if process.poll() == -signal.SIGKILL:
+                self.processes[member] = self.launch(self.commands[member])
         deadline = time.monotonic() + 120
         while time.monotonic() < deadline and all(process.poll() is None for process in self.processes):
-            for port in self.ports:
-                with contextlib.suppress(OSError):
-                    if self.leads(port):
-                        pids = ",".join(str(process.pid) for process in self.processes)
-                        return [f"--servers={HOST}:{port}", f"--pids={pids}"]
+            with contextlib.suppress(OSError):
+                roles = [self.role(port) for port in self.ports]
+                if "leader" in roles and None not in roles:
+                    members = sorted(range(len(roles)), key=lambda member: roles[member] != "leader")
+                    addresses = ",".join(f"{HOST}:{self.ports[member]}" for member in members)
+                    return addresses + "/" + ",".join(str(self.processes[member].pid) for member in members)
             time.sleep(0.2)
         raise BenchError("its servers are not running:\n" + (self.folder / "log").read_text()[-2000:])
 
@@ -87,10 +104,11 @@ class ZooKeeper(Service):
             main = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
             self.spawn(["java", "-Xms512m", "-Xmx512m", "-cp", ZOOKEEPER_JAR, main, data / "zoo.cfg"])
 
-    def leads(self, port: int) -> bool:
+    def role(self, port: int) -> Role:
         with socket.create_connection((HOST, port), timeout=5) as connection, connection.makefile("rb") as reply:
             connection.sendall(b"srvr")
-            return b"Mode: leader" in reply.read()
+            status = reply.read()
+        return "leader" if b"Mode: leader" in status else "follower" if b"Mode: follower" in status else None
 
 
 class Etcd(Service):
@@ -107,11 +125,13 @@ class Etcd(Service):
             command += [f"--listen-client-urls=http://{HOST}:{port}", f"--advertise-client-urls=http://{HOST}:{port}"]
             self.spawn([*command, f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}"])
 
-    def leads(self, port: int) -> bool:
+    def role(self, port: int) -> Role:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"http://{HOST}:{port}/v3/maintenance/status", data=b"{}", timeout=5) as reply:
             status = json.load(reply)
-        return bool(status.get("leader") == status["header"]["member_id"])
+        if "leader" not in status:
+            return None
+        return "leader" if status["leader"] == status["header"]["member_id"] else "follower"
 
 
 class Postgres(Service):
@@ -123,9 +143,9 @@ class Postgres(Service):
         self.ports = free_ports(1)
         self.spawn(["sh", POSTGRES_SCRIPT, self.folder, "-h", HOST, "-p", str(self.ports[0]), "--fsync=on", "--jit=on"])
 
-    def leads(self, port: int) -> bool:
+    def role(self, port: int) -> Role:
         probe = [f"{postgres_programs()}/pg_isready", "--quiet", f"--host={HOST}", f"--port={port}"]
-        return subprocess.run(probe, check=False).returncode == 0
+        return "leader" if subprocess.run(probe, check=False).returncode == 0 else None
 
 
 SERVICES: dict[str, type[Service]] = {"zookeeper": ZooKeeper, "etcd": Etcd, "postgres": Postgres}

@@ -1,39 +1,45 @@
 """Results as Markdown tables, aligned so that they also read well in a terminal."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .comparison import compare
-from .profile import PLACES
-from .results import Results, workload_of
-from .targets import ALLOCATIONS, P50, P99, RATE, Target, judge, quotient
+from .estimate import Estimate, estimate
+from .results import Results, contender_of, workload_of
+from .targets import CLIENT_CPU, HAND_OVER, HAND_OVERS, P50, RATE, Target, judge
 
 
 @dataclass(frozen=True)
 class Column:
     title: str
     figure: str
-    spread: bool = False
+    margin: bool = False
     scale: float = 1
 
 
-CYCLES = Column("Cycles/s", RATE, spread=True)
-ACQUIRE = (Column("Mean µs", "mean_us"), Column("p50 µs", P50, spread=True), Column("p99 µs", P99))
-CPU = (
-    Column("Client µs", "client_cpu_us"),
-    Column("of it user", "client_user_us"),
-    Column("Servers µs", "server_cpu_us"),
-)
+CYCLES = Column("Cycles/s", RATE, margin=True)
+MEDIAN = Column("p50 µs", P50, margin=True)
+WAIT = Column("Wait p50 ms", P50, scale=1e-3)
+CPU = (Column("Client µs", CLIENT_CPU), Column("Servers µs", "server_cpu_us"))
 CONTENTION = (
-    Column("Grants/s", RATE, spread=True),
-    Column("Owner changes/s", "owner_changes_per_s", spread=True),
-    Column("Out of turn, %", "out_of_turn_percent"),
-    Column("Mean ms", "mean_us", scale=1e-3),
-    Column("p99 ms", P99, scale=1e-3),
-    Column("Commands", "commands_per_grant"),
-    *CPU[::2],
+    Column("Grants/s", RATE, margin=True),
+    Column("Owner changes/s", "owner_changes_per_s", margin=True),
+    WAIT,
 )
+HANDING_OVER = (
+    Column("Hand-over, round trips", HAND_OVER, margin=True),
+    Column("Round trip ms", "round_trip_us", scale=1e-3),
+    WAIT,
+)
+TAIL = (
+    Column("Calls/s", "calls_per_s"),
+    Column("p50 ms", P50, scale=1e-3),
+    Column("p99 ms", "p99_us", scale=1e-3),
+    Column("p99.9 ms", "p999_us", scale=1e-3),
+    Column("Worst ms", "worst_us", scale=1e-3),
+)
+OPEN_LOOPS = {"tail50": "50%", "tail90": "90%", "fault50": "50%", "fault90": "90%"}
 FOOTPRINT = (
     Column("Seconds", "seconds"),
     Column("Lost", "failures"),
@@ -48,7 +54,7 @@ OPERATIONS = (
     Column("Acquire µs", "acquire_us"),
     Column("Renew µs", "renew_us"),
     Column("Release µs", "release_us"),
-    Column("Ceiling, cycles/s", "ceiling_per_s", spread=True),
+    Column("Ceiling, cycles/s", "ceiling_per_s", margin=True),
 )
 
 # One row for each contender that a buyer would compare, and one column for each workload's main figure.
@@ -57,16 +63,17 @@ SUMMARY_ROWS = (
     *("rslock", "rslock-eager", "redis-plus-plus", "pottery", "zookeeper", "etcd", "postgres"),
 )
 SUMMARY_COLUMNS = (
-    ("single", Column("One caller, p50 µs", P50, spread=True)),
-    ("threads", Column("64 threads, cycles/s", RATE, spread=True)),
-    ("async", Column("1,024 async, cycles/s", RATE, spread=True)),
-    ("hot", Column("One name, owner changes/s", "owner_changes_per_s", spread=True)),
+    ("single", Column("One caller, p50 µs", P50, margin=True)),
+    ("threads", Column("64 threads, cycles/s", RATE, margin=True)),
+    ("async", Column("1,024 async, cycles/s", RATE, margin=True)),
+    ("hot", Column("One name, owner changes/s", "owner_changes_per_s", margin=True)),
 )
 
 
-def number(value: float | None) -> str:
-    if value is None:
-        return ""
+def number(value: float) -> str:
+    """Only the latency of a call that failed is infinite."""
+    if math.isinf(value):
+        return "failed"
     return f"{value:,.0f}" if value >= 99.95 else f"{value:.3g}"
 
 
@@ -83,24 +90,43 @@ def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     return "\n".join(map(line, [rows[0], rule, *rows[1:]]))
 
 
+def with_margin(reached: Estimate) -> str:
+    return number(reached.median) + ("" if reached.margin is None else f" ±{reached.margin:.0%}")
+
+
 def cell(results: Results, benchmark: str, column: Column) -> str:
-    median, spread = results.median(benchmark, column.figure), results.spread(benchmark, column.figure)
-    if median is None:
+    reached = estimate([value * column.scale for value in results.values(benchmark, column.figure)])
+    if reached is None:
         return ""
-    return number(median * column.scale) + (f" ±{spread:.0%}" if column.spread and spread is not None else "")
+    return with_margin(reached) if column.margin else number(reached.median)
 
 
-def figures(results: Results, workloads: Sequence[str], columns: Sequence[Column], compared: Column | None) -> str:
-    rows = [["Benchmark", *(column.title for column in columns)]]
+def figures(results: Results, workloads: Sequence[str], columns: Sequence[Column], compared: bool = False) -> str:
+    """With `compared`, the ratio of ours to each row is added for the first column."""
+    rows = [["Benchmark", *(column.title for column in columns), *(["Ours / this"] if compared else [])]]
     for benchmark in results.of_workloads(*workloads):
         rows.append([benchmark, *(cell(results, benchmark, column) for column in columns)])
-    if compared:
-        rows[0].append(f"{compared.title.removesuffix(' µs')} / ours")
-        for row in rows[1:]:
-            workload = "single" if workload_of(row[0]) in ("dead", "frozen") else workload_of(row[0])
-            ours = results.median(f"{workload}/ours", compared.figure)
-            row.append(number(quotient(results.median(row[0], compared.figure), ours)))
+        if compared:
+            ours = f"{workload_of(benchmark)}/ours"
+            ratio = results.ratio(ours, benchmark, columns[0].figure)
+            rows[-1].append(with_margin(ratio) if ratio and benchmark != ours else "")
     return table(rows)
+
+
+def fault_in(benchmark: str) -> str:
+    if not workload_of(benchmark).startswith("fault"):
+        return "none"
+    return "leader killed" if contender_of(benchmark) in ("zookeeper", "etcd") else "node frozen"
+
+
+def tail(results: Results) -> str:
+    rows = [["Fault", "Load", "Contender", *(column.title for column in TAIL), "Failed calls"]]
+    for benchmark in results.of_workloads(*OPEN_LOOPS):
+        (run,) = results.samples[benchmark]
+        failed = f"{run['failed_calls']:,.0f} of {run['calls']:,.0f}" + (", hangs" if run["hung"] else "")
+        case = [fault_in(benchmark), OPEN_LOOPS[workload_of(benchmark)], contender_of(benchmark)]
+        rows.append([*case, *(cell(results, benchmark, column) for column in TAIL), failed])
+    return table(rows, text_columns=3)
 
 
 def summary(results: Results) -> str:
@@ -113,29 +139,20 @@ def summary(results: Results) -> str:
 
 
 def target_row(target: Target) -> list[str]:
-    reached = "" if target.reached is None else number(target.reached) + target.unit
-    limit = f"{target.relation} {number(target.limit)}{target.unit}"
-    return [
-        target.work,
-        target.measure,
-        limit,
-        reached + (f" ({target.rival})" if target.rival else ""),
-        target.verdict,
-    ]
-
-
-def against_first(results: Results) -> str:
-    rows = [["Benchmark", "Measure", "Verdict", "First release", "Ours", "Ours / first"]]
-    for pair in compare(results):
-        column = Column(pair.measure.title, pair.measure.figure, spread=True)
-        ratio = quotient(results.median(pair.ours, column.figure), results.median(pair.first, column.figure))
-        cells = (cell(results, benchmark, column) for benchmark in (pair.first, pair.ours))
-        rows.append([pair.ours, column.title, pair.verdict, *cells, number(ratio)])
-    return table(rows, text_columns=3)
+    reached, interval = "", ""
+    if target.reached:
+        reached = number(target.reached.median) + target.unit + (f" ({target.case})" if target.case else "")
+        interval = " to ".join(map(number, target.reached.interval or ()))
+    return [target.work, f"{target.relation} {number(target.limit)}{target.unit}", reached, interval, target.verdict]
 
 
 def method(results: Results) -> str:
     sentences = [results.method]
+    if rounds := {workload_of(name): len(samples) for name, samples in results.samples.items() if len(samples) > 1}:
+        sentences.append(f"Rounds: {', '.join(f'{count} of `{workload}`' for workload, count in rounds.items())}.")
+    paused = estimate([share for name in results.samples for share in results.values(name, "paused_core_percent")])
+    if paused and paused.median:
+        sentences.append(f"In the median slice, the paused contenders took {paused.median:.1f}% of a core.")
     if results.skipped:
         sentences.append(f"Skipped, since they are not installed: {', '.join(results.skipped)}.")
     for benchmark in results.samples:
@@ -148,18 +165,16 @@ def method(results: Results) -> str:
 
 def sections(results: Results) -> dict[str, str]:
     """The whole report. docs/performance.md picks some sections by these names."""
-    profiles = [[name, *(f"{shares[place]:.1f}%" for place in PLACES)] for name, shares in results.profiles.items()]
     targets = [target_row(target) for target in judge(results)]
     return {
         "method": method(results),
-        "latency": figures(results, ("single", "dead", "frozen", "delay"), (CYCLES, *ACQUIRE, *CPU[::2]), ACQUIRE[1]),
-        "throughput": figures(results, ("async", "threads"), (CYCLES, *ACQUIRE, *CPU), CYCLES),
-        "contention": figures(results, ("hot", "local", "crowd"), CONTENTION, CONTENTION[1]),
-        "allocations": figures(results, ("allocations",), (Column("Allocations", ALLOCATIONS, spread=True),), None),
-        "footprint": figures(results, ("idle", "held100k", "held1m"), FOOTPRINT, None),
-        "operations": figures(results, ("alone", "batched"), OPERATIONS, None),
-        "profile": table([["Benchmark", *PLACES], *profiles]),
-        "first": against_first(results),
+        "latency": figures(results, ("single",), (MEDIAN, CYCLES, *CPU), compared=True),
+        "throughput": figures(results, ("async", "threads"), (CYCLES, MEDIAN, *CPU), compared=True),
+        "contention": figures(results, ("hot",), (*CONTENTION, *CPU), compared=True),
+        "handover": figures(results, list(HAND_OVERS), HANDING_OVER),
+        "footprint": figures(results, ("idle", "held"), FOOTPRINT),
+        "operations": figures(results, ("alone", "batched"), OPERATIONS),
+        "tail": tail(results),
         "summary": summary(results),
-        "targets": table([["Work", "Measure", "Target", "Reached", "Verdict"], *targets], text_columns=5),
+        "targets": table([["Work", "Target", "Reached", "95% interval", "Verdict"], *targets], text_columns=5),
     }
