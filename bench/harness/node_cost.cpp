@@ -130,7 +130,7 @@ class NodeCost final : public Entrant {
 
   Figures measure() override {
     Figures figures;
-    double count = 0;
+    int count = 0;
     for (const std::int64_t end = now() + nanoseconds_in(slice_seconds_); count == 0 || now() < end; count += leases) {
       add_one_pass(figures);
     }
