@@ -56,7 +56,7 @@ redlock_use_old_release(bench_first 0.1.0 bench)
 # Of the library, the floor takes only the text of two scripts.
 redlock_adapter(floor "adapters/floor.cpp;adapters/floor_commands.cpp")
 redlock_embed_script(bench_floor release)
-redlock_embed_script(bench_floor claim)
+redlock_embed_script(bench_floor fence)
 add_dependencies(redlock_bench bench_early_boot bench_floor bench_mutex bench_ours)
 
 add_subdirectory(peers)

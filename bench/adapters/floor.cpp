@@ -8,6 +8,7 @@
 #include <charconv>
 #include <deque>
 #include <stdexcept>
+#include <utility>
 
 #include "adapters/adapter.hpp"
 #include "adapters/floor_commands.hpp"
@@ -19,9 +20,6 @@ namespace {
 
 constexpr std::size_t max_batch_keys = 128;
 
-// ZMSCORE answers with a line for the array, two for each of two scores, and one for a nil.
-constexpr int lines_of_checks = 6;
-
 // As long as the library's: 32 digits, the host, the pid and the time.
 std::string blank_token() {
   std::array<char, 256> host{};
@@ -32,8 +30,7 @@ std::string blank_token() {
 struct Node {
   Socket socket;
   std::string unread{};
-  std::uint64_t halves = 0;  ///< Two for each acquire or release that it has answered.
-  int lines_to_skip = 0;
+  std::uint64_t lines = 0;  ///< Of all its answers so far.
 
   std::string ask(const std::string& command) const {
     socket.send(command);
@@ -46,23 +43,14 @@ struct Node {
     return ask("*3\r\n" + bulk("SCRIPT") + bulk("LOAD") + bulk(script)).substr(5, 40);
   }
 
-  // Nobody competes, so every answer is a yes, a length, the count of the index, or the node's memory. Only
-  // the stamp starts with a digit, and the counts of checks follow it.
-  void read(std::span<char> buffer, const FloorCommands& commands) {
+  // Nobody competes, so an error, a nil, the letter n or a list of low fences would spoil the figures.
+  void read(std::span<char> buffer) {
     std::string_view rest = unread.append(socket.receive(buffer));
     for (std::size_t line = 0; (line = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(line + 1)) {
       const std::string_view text = rest.substr(0, line - 1);
-      if (lines_to_skip > 0) {
-        --lines_to_skip;
-      } else if (text[0] >= '0' && text[0] <= '9') {
-        lines_to_skip = lines_of_checks;
-      } else if (text == "+OK") {
-        halves += commands.has_records ? 1 : 2;
-      } else if (text == ":1" && commands.is_fenced) {
-        halves += 2;
-      } else if (text.find_first_not_of('y') == std::string_view::npos) {
-        halves += 2 * text.size();
-      } else if (text == "$-1" || (text[0] != '$' && text[0] != (commands.is_fenced ? '*' : ':'))) {
+      ++lines;
+      if (text != "+OK" && (text[0] == '-' || text == "$-1" || (text[0] == '*' && text != "*0" && text != "*3") ||
+                            (text[0] > '9' && text.find('n') != std::string_view::npos))) {
         throw std::runtime_error("a node answered " + std::string(text));
       }
     }
@@ -74,13 +62,13 @@ class Floor {
  public:
   explicit Floor(const Job& job)
       : commands_{.has_records = job.variant != "classic", .is_fenced = job.variant == "fenced"},
-        halves_(job.servers.size()) {
+        lines_(job.servers.size()) {
     for (const std::string& address : job.servers) {
       const Node& node = nodes_.emplace_back(Node{.socket = Socket(address)});
-      node.load(redis::claim_script.source);
+      node.load(redis::fence_script.source);
       commands_.release_sha1 = node.load(redis::release_script.source);
-      // The library's health checks leave these two scores.
-      node.ask("ZADD __redlock__:checks 1 * 1 " + std::string(floor_id) + "\r\n");
+      // The library's health checks leave these scores.
+      node.ask("ZADD __redlock__:checks 1 \"\" 1 * 1 " + std::string(floor_id) + "\r\n");
       challenge(node, job.name_of(0));
       watch(node.socket.descriptor(), nodes_.size() - 1);
     }
@@ -134,8 +122,10 @@ class Floor {
   void close(Batch& batch) {
     if (!batch.empty()) {
       const std::int64_t time = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-      &batch == &acquiring_ ? commands_.acquire(batch, time) : commands_.release(batch);
-      pending_.insert(pending_.end(), batch.begin(), batch.end());
+      lines_asked_ += &batch == &acquiring_ ? commands_.acquire(batch, time) : commands_.release(batch);
+      for (FloorCaller* caller : batch) {
+        pending_.emplace_back(caller, lines_asked_);
+      }
       batch.clear();
     }
   }
@@ -153,17 +143,17 @@ class Floor {
     std::array<epoll_event, 16> events{};
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), -1);
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
-      nodes_[event.data.u64].read(buffer_, commands_);
+      nodes_[event.data.u64].read(buffer_);
     }
   }
 
   // All nodes answer the same commands in the same order, so a quorum has answered as many as the median node.
   void advance() {
-    std::ranges::transform(nodes_, halves_.begin(), &Node::halves);
-    std::ranges::sort(halves_, std::greater{});
+    std::ranges::transform(nodes_, lines_.begin(), &Node::lines);
+    std::ranges::sort(lines_, std::greater{});
     const std::int64_t time = now();
-    for (; decided_ < halves_[nodes_.size() / 2] / 2; ++decided_) {
-      FloorCaller& caller = *pending_.front();
+    while (!pending_.empty() && pending_.front().second <= lines_[nodes_.size() / 2]) {
+      FloorCaller& caller = *pending_.front().first;
       pending_.pop_front();
       caller.holding = !caller.holding;
       if (caller.holding) {
@@ -182,11 +172,14 @@ class Floor {
   FloorCommands commands_;
   std::vector<Node> nodes_;
   std::vector<FloorCaller> callers_;
-  std::deque<FloorCaller*> pending_;  ///< In the order of their commands.
+
+  /// In the order of their commands, each with the count of lines by which a node has answered it.
+  std::deque<std::pair<FloorCaller*, std::uint64_t>> pending_;
+
   Batch acquiring_;
   Batch releasing_;
-  std::vector<std::uint64_t> halves_;
-  std::uint64_t decided_ = 0;
+  std::vector<std::uint64_t> lines_;
+  std::uint64_t lines_asked_ = 0;
   std::uint64_t tokens_ = 0;
   std::array<char, 65536> buffer_{};
   std::int64_t end_ = 0;

@@ -21,6 +21,7 @@ struct FloorCaller {
 
   std::string key;  ///< This and the record's key are in wire format.
   std::string record_key;
+  std::string listed_key;  ///< As the list of a batch has it.
   std::string token;
   Cycle cycle;
   bool holding = false;
@@ -34,14 +35,15 @@ struct FloorCommands {
   std::string release_sha1{};
   std::string out{};
 
-  /// Each adds one batch. The time is in microseconds since 1970.
-  void acquire(Callers callers, std::int64_t time);
-  void release(Callers callers);
+  std::uint64_t batch_id = std::uint64_t{1} << 60;  ///< That of the next. It always has 16 digits.
+
+  /// Each adds one batch, and returns how many lines its answer has. The time is in microseconds since 1970.
+  std::size_t acquire(Callers callers, std::int64_t time);
+  std::size_t release(Callers callers);
 
  private:
-  void claim(Callers callers, std::int64_t time);
-  void set(Callers callers, std::int64_t time);
-  void begin_script(std::string_view sha1, Callers callers, std::size_t more_words);
+  std::string add_to_index(Callers callers, std::int64_t due);
+  void begin_script(std::string_view sha1, Callers callers, std::size_t more_words, std::string_view waiter);
 };
 
 }  // namespace redlock::bench

@@ -92,6 +92,7 @@ class Leases {
     for (const std::shared_ptr<const core::Bid>& bid : bids_) {
       batch.commands.push_back(command_for(step, {.bid = bid, .ttl = ttl, .promise = {version, ttl, due}}));
       if (std::ssize(batch.commands) == per_batch_) {
+        ++batch.id;
         exchange.run(batch);
         batch.commands.clear();
       }

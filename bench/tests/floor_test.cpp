@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <deque>
+
 #include "adapters/floor_commands.hpp"
 #include "records/sweeper.hpp"
 #include "redis/codec.hpp"
@@ -8,32 +10,37 @@
 namespace redlock::bench {
 namespace {
 
-class BenchFloor : public ::testing::TestWithParam<std::string> {};
+class BenchFloor : public ::testing::TestWithParam<std::tuple<std::string, int>> {};
 
 TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   constexpr std::int64_t time = 1'800'000'000'000'000;
   constexpr core::Millis ttl(30'000);
-  FloorCommands floor{.has_records = GetParam() != "classic",
-                      .is_fenced = GetParam() == "fenced",
+  const auto& [mode, count] = GetParam();
+  FloorCommands floor{.has_records = mode != "classic",
+                      .is_fenced = mode == "fenced",
                       .release_sha1 = std::string(redis::release_script.sha1)};
-  FloorCaller first("a", "token-1");
-  FloorCaller second("b", "token-2");
-  floor.acquire(std::array{&first, &second}, time);
-  floor.release(std::array{&first, &second});
+  std::deque<FloorCaller> callers;
+  std::vector<FloorCaller*> batch;
+  for (int number = 0; number < count; ++number) {
+    batch.push_back(&callers.emplace_back(std::to_string(number), "token-" + std::to_string(number)));
+  }
+  const std::uint64_t id = floor.batch_id;
+  floor.acquire(batch, time);
+  floor.release(batch);
 
   core::Batch acquires{.listening = true,
                        .rules = {.expiry = floor.has_records ? Expiry::confirmed : Expiry::classic,
                                  .now = time / 1000,
                                  .reads_stamp = true,
-                                 .client = std::stoull(std::string(floor_id), nullptr, 16)}};
+                                 .client = std::stoull(std::string(floor_id), nullptr, 16)},
+                       .id = id};
   core::Batch releases = acquires;
-  for (const auto& [name, caller] : {std::pair{"a", &first}, {"b", &second}}) {
-    const core::Bid bid{.names = {name}, .token = caller->token, .may_have_records = floor.has_records};
+  for (int number = 0; const FloorCaller& caller : callers) {
+    const core::Bid bid{.names = {std::to_string(number++)}, .token = caller.token, .may_have_records = floor.has_records};
     const core::Ballot ballot{.bid = std::make_shared<core::Bid>(bid),
                               .ttl = ttl,
                               .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}};
-    acquires.commands.push_back(floor.is_fenced ? core::Command(core::command::Claim{ballot, time})
-                                                : core::command::Set{ballot});
+    acquires.commands.emplace_back(core::command::Set{ballot, floor.is_fenced ? time : 0});
     releases.commands.emplace_back(core::command::Release{ballot.bid});
   }
   redis::Writer library;
@@ -42,7 +49,7 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   EXPECT_EQ(floor.out, library.bytes());
 }
 
-INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Values("classic", "plain", "fenced"));
+INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Combine(::testing::Values("classic", "plain", "fenced"), ::testing::Values(7, 8)));
 
 }  // namespace
 }  // namespace redlock::bench

@@ -40,7 +40,7 @@ library_packages=(g++ cmake ninja-build ccache pkg-config redis-server
 require_build_packages() {
   require_packages "${library_packages[@]}" \
     libcli11-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev \
-    libbenchmark-dev libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev python3-cffi python3-dev
+    libboost-dev libgtest-dev libpq-dev librapidcheck-dev libspdlog-dev python3-cffi python3-dev
 }
 
 # configure PRESET [CMAKE_OPTION...]
