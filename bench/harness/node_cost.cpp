@@ -104,10 +104,10 @@ class Leases {
     if (step != Step::acquire) {
       return step == Step::renew ? core::Command(core::command::Renew{ballot}) : core::command::Release{ballot.bid};
     }
-    if (variant_ == "classic" || variant_ == "plain") {
-      return core::command::Set{ballot};
+    if (variant_ == "classic" || variant_ == "plain" || variant_ == "fenced") {
+      return core::command::Set{.ballot = ballot, .fence = variant_ == "fenced" ? time_ : 0};
     }
-    return core::command::Claim{.ballot = ballot, .fence = variant_ == "fenced" ? time_ : 0};
+    return core::command::Claim{.ballot = ballot};
   }
 
   std::string variant_;

@@ -28,8 +28,8 @@ bool has_met_record(const Reply& reply) {
 
 void NodeGroup::on_replies(Node node, BatchReply& answer) {
   const Batch* const batch = outbox_.awaited(node);
-  REDLOCK_ASSERT(batch != nullptr && answer.replies.size() == batch->commands.size());
-  REDLOCK_ASSERT(std::ranges::equal(batch->commands, answer.replies, is_reply_to));
+  REDLOCK_ASSERT(batch != nullptr && (answer.replies.size() == 1 || answer.replies.size() == batch->commands.size()));
+  REDLOCK_ASSERT(std::ranges::mismatch(batch->commands, answer.replies, is_reply_to).in2 == answer.replies.end());
   const bool was_behind = behind().has(node);
   const Instant asked = outbox_.waiting_since(node);
   const std::size_t work = outbox_.work(node);
@@ -66,6 +66,7 @@ void NodeGroup::on_round_replies(Node node, const Batch& batch, BatchReply& answ
     return;
   }
 
+  spell_out(answer.replies, batch);
   // The node counts the records of a batch of SETs before it has run them, and would wait for the refused ones too.
   if (batch.is<command::Set>() && batch.is_listed()) {
     if (const auto refused = std::ranges::count_if(answer.replies, has_met_record); refused > 0) {

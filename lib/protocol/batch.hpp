@@ -64,9 +64,18 @@ struct Batch {
 
 /// One node's answer to a whole batch.
 struct BatchReply {
-  std::vector<Reply> replies{};  ///< One for each command.
-  Memory memory{};               ///< Set after a batch of ballots, if the rules ask for it.
+  /// One for each command, or only one if it is the same for all. That is the usual case, and replies are large.
+  std::vector<Reply> replies{};
+
+  Memory memory{};  ///< Set after a batch of ballots, if the rules ask for it.
 };
+
+/// Gives each of the batch's commands a reply of its own.
+inline void spell_out(std::vector<Reply>& replies, const Batch& batch) {
+  if (replies.size() < batch.commands.size()) {
+    replies.resize(batch.commands.size(), Reply(replies.front()));
+  }
+}
 
 /// A client has two connections to each node, since a subscribed one takes no commands.
 enum class Purpose { commands, notices };

@@ -65,15 +65,14 @@ std::optional<Fault> Decoder::decode(const Batch& batch, const Value& value, cor
 
 // The last value is left for `decode`, which ends the batch.
 void Decoder::skip_oks(const Batch& batch, Reader& reader) {
-  if (const std::size_t values = count_values(batch);
-      batch.is<command::Set>() && values_seen_ > 0 && values_seen_ < values) {
-    values_seen_ += reader.skip_oks(values - 1 - values_seen_);
+  if (batch.is<command::Set>() && values_seen_ > 0 && values_seen_ < values_due_) {
+    values_seen_ += reader.skip_oks(values_due_ - 1 - values_seen_);
   }
 }
 
 std::optional<Fault> Decoder::decode_lock(const Batch& batch, const Value& value, core::BatchReply& answer) {
-  const std::size_t values = count_values(batch);
   const std::size_t index = values_seen_++;
+  const std::size_t values = values_due_ = index == 0 ? count_values(batch) : values_due_;
   if (index < values) {
     if (!(batch.is<command::Set>() ? decode_set(batch, index, value, key_prefix_, votes_.replies)
                                    : decode_script(batch, value))) {
@@ -114,7 +113,7 @@ bool Decoder::decode_script(const Batch& batch, const Value& value) {
     return decode_piece(batch, value);
   }
   if (value.is_error()) {
-    votes_.replies.assign(batch.commands.size(), decode_error(value.text, key_prefix_));
+    votes_.replies.emplace_back(decode_error(value.text, key_prefix_));
     return true;
   }
   return batch.is<command::Claim>() ? decode_claims(batch, value, votes_.replies)

@@ -46,6 +46,7 @@ class Decoder {
   std::vector<Value> values_;
   core::BatchReply votes_;
   std::size_t values_seen_ = 0;
+  std::size_t values_due_ = 0;  ///< For a batch of locks, without those that show the node's memory.
 };
 
 }  // namespace redlock::redis

@@ -60,7 +60,7 @@ void encode(const command::Swap& /*first*/, Encoder& encoder) {
 bool decode_letters(const core::Batch& batch, std::string_view letters, Replies& votes) {
   using core::Verdict;
   if (letters.size() == batch.commands.size() && letters.find_first_not_of('y') == std::string_view::npos) {
-    votes.assign(letters.size(), core::Vote{Verdict::yes});
+    votes.emplace_back(core::Vote{Verdict::yes});
     return true;
   }
   for (const core::Command& each : batch.commands) {

@@ -17,6 +17,7 @@ namespace {
 using core::Verdict;
 
 const command::Set& set_in(const core::Command& command) { return std::get<command::Set>(command); }
+bool is_ok(const Value& value) { return value.type == Value::Type::status && value.text == "OK"; }
 bool has_fence(const core::Command& command) { return set_in(command).fence != 0; }
 
 // How many commands add the batch to the index.
@@ -94,6 +95,10 @@ void encode_fences(Encoder& encoder) {
 
 // The fence is the last thing that can spoil a yes. The reply counts only the locks that have one.
 bool decode_fences(const core::Batch& batch, const Value& value, std::string_view key_prefix, Replies& votes) {
+  if (value.type == Value::Type::array && value.elements.empty()) {
+    return true;
+  }
+  spell_out(votes, batch);
   auto refusal = value.elements.begin();
   std::int64_t fenced = 0;
   for (std::size_t at = 0; at < votes.size() && (value.is_error() || value.elements.end() - refusal >= 2); ++at) {
@@ -113,7 +118,8 @@ bool decode_fences(const core::Batch& batch, const Value& value, std::string_vie
   return value.is_error() || (value.type == Value::Type::array && refusal == value.elements.end());
 }
 
-bool decode_lock(const Value& value, bool is_record, std::string_view key_prefix, core::Reply& vote) {
+// For the answer to a SET that is no OK.
+bool decode_refusal(const Value& value, bool is_record, std::string_view key_prefix, core::Reply& vote) {
   const bool was_there = value.type == Value::Type::nil;
   if (verdict_of(vote) == Verdict::yes && value.is_error()) {
     vote = decode_error(value.text, key_prefix);
@@ -123,7 +129,7 @@ bool decode_lock(const Value& value, bool is_record, std::string_view key_prefix
     // The key has a record too, so it is a lease of this library.
     vote = core::Vote{Verdict::no};
   }
-  return value.is_error() || was_there || (value.type == Value::Type::status && value.text == "OK");
+  return value.is_error() || was_there;
 }
 
 }  // namespace
@@ -162,10 +168,14 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
   const std::size_t per_lock = batch.uses_records() ? 2 : 1;
   const std::size_t end_of_locks = for_index + (per_lock * batch.commands.size());
   if (index == 0) {
-    votes.assign(batch.commands.size(), core::Vote{Verdict::yes});
+    votes.emplace_back(core::Vote{Verdict::yes});
   }
   if (index >= for_index && index < end_of_locks) {
-    return decode_lock(value, (index - for_index) % per_lock == 1, key_prefix, votes[(index - for_index) / per_lock]);
+    if (is_ok(value)) {
+      return true;
+    }
+    spell_out(votes, batch);
+    return decode_refusal(value, (index - for_index) % per_lock == 1, key_prefix, votes[(index - for_index) / per_lock]);
   }
   if (index == end_of_locks + for_index) {
     return decode_fences(batch, value, key_prefix, votes);
@@ -174,7 +184,7 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
     std::ranges::fill(votes, decode_error(value.text, key_prefix));
   }
   const bool is_for_zadd = index == 0 || index == end_of_locks;
-  return value.is_error() || (is_for_zadd ? value.type == Value::Type::integer : value.text == "OK");
+  return value.is_error() || (is_for_zadd ? value.type == Value::Type::integer : is_ok(value));
 }
 
 }  // namespace redlock::redis

@@ -24,6 +24,7 @@ RoundTrip round_trip(MemoryNode& node, const core::Batch& batch, const core::Con
       decoder.skip_oks(batch, reader);
     }
   }
+  spell_out(result.answer.replies, batch);
   return result;
 }
 

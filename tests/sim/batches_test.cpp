@@ -79,6 +79,19 @@ TEST_P(ListedBatch, RefusalsLeaveNothingBehind) {
   EXPECT_FALSE(world.server(0).has_records());
 }
 
+TEST_P(ListedBatch, AWaiterBehindOneOfItsLeasesIsServedByTheRelease) {
+  const std::vector<Call*> calls = take(holder, 0, 20);
+  for (const Expiry expiry : {Expiry::confirmed, Expiry::classic}) {
+    const std::size_t number = expiry == Expiry::classic ? 1 : 0;
+    core::Request request = lock(3s, forever);
+    request.names = {name(number)};
+    Call& next = join({.expiry = expiry}).acquire(request);
+    world.run_for(10ms);
+    holder.release(*calls[number]);
+    EXPECT_EQ(time_to_finish(next), 2ms);
+  }
+}
+
 TEST_P(ListedBatch, ALeaseThatIsReleasedTwiceInOneCallCountsOnce) {
   const std::vector<Call*> calls = take(holder, 0, 8);
   release(holder, {calls.begin() + 2, calls.end()});

@@ -194,6 +194,9 @@ std::optional<core::BatchReply> decoded(const std::string& bytes, const std::vec
     }
     decoder.skip_oks(batch, reader);
   }
+  if (!answer.replies.empty()) {
+    spell_out(answer.replies, batch);
+  }
   return answer;
 }
 

@@ -1,6 +1,7 @@
 -- Most leases end long before anyone needs to find them, and their entries in the index would cost a node as much as
 -- their records do. So the new records of a large batch share one entry, and each names that batch in its last field.
--- A record leaves its batch when it is deleted or written again, and the entry goes with the last one.
+-- A record leaves its batch when it is deleted or written again, and the entry goes with the last one. It also leaves
+-- when a waiter is refused by it. So the release of a record that is still in its batch need not look for a queue.
 --
 -- The entry's score is when the records are due, followed by three digits for how many are left. A count that is too
 -- high only leaves the entry to a sweep. One that is too low would leave a record that no sweep finds.
@@ -14,6 +15,7 @@ local function drop_batch(id)
   redis.call('DEL', SIDE .. '@batch@' .. id)
 end
 
+-- Returns when the batch is due, if it is listed.
 local function leave_batch(id, records)
   local score = tonumber(redis.call('ZMSCORE', SIDE .. '@batches@', id)[1])
   if score and score % 1000 > records then
@@ -21,4 +23,5 @@ local function leave_batch(id, records)
   else
     drop_batch(id)
   end
+  return score and string.format('%.0f', math.floor(score / 1000))
 end

@@ -86,7 +86,7 @@ local function take_if_open(i, token, ticket, ttl, fence, ending, due)
   if (fence and floor_against(key, fence)) or not call('SET', key, token, 'NX', 'PX', ttl) then
     return false
   end
-  if batch then
+  if batch and not head then
     call('SET', record, token .. ending .. ' 0 ' .. batch)
     in_batch = in_batch + 1
   elseif USES_RECORDS then

@@ -8,6 +8,7 @@ local WEIGHT = {[RECORDED] = 1, [QUEUED] = 2, [NO] = 3, [DATA] = 4}
 --   verdict, time  those of the refusal, if there is one
 --   records        the other leases' records
 --   value, left    what the key holds, and for how long
+--   record         the text of its record, unless that is readers'
 --   is_first       whether no ticket is ahead of the caller
 local function look_at(key, bid)
   local found = redis.call('MGET', key, RECORD .. key)
@@ -29,7 +30,7 @@ local function look_at(key, bid)
     records = records_against(key, false, most_records_for(ahead))
   end
 
-  local look = {letter = 'h', records = note_keys(records, value), value = value, left = left,
+  local look = {letter = 'h', records = note_keys(records, value), value = value, left = left, record = found[2],
                 is_first = ahead.count == 0}
   if is_taken then
     look.verdict = left == -1 and DATA or look.is_first and NO or QUEUED
@@ -81,6 +82,11 @@ local function wait_for_keys(bid, looks)
     local key, look = KEYS[i], looks[i]
     if bid.waits_at == '' or bid.waits_at == key then
       enqueue(key, bid.ticket, waiter, look.is_first, look.verdict and not is_listed)
+      local record = look.record and batch_in(look.record) and parse_record(key, look.record)
+      if record and record.batch then
+        add_to_index(key, leave_batch(record.batch, 1) or bid.due)
+        write_record(key, false, record.start)
+      end
       is_listed = is_listed or look.verdict
     elseif dequeue(key, bid.ticket, true) and (look.left == -2 or look.value == MARKER) then
       share_out(key, room_of_lock(look.value))

@@ -1,4 +1,5 @@
--- The compare-delete of a release. It leaves `values`, which has what the keys and records held, and `letters`.
+-- The compare-delete of a release. It leaves `values`, which has what the keys and records held, `letters`, and
+-- `all_were_in_batches`.
 
 --include batch_keys
 --include batches
@@ -29,6 +30,8 @@ for i = 1, count do
     to_unlist[#to_unlist + 1] = KEYS[i]
   end
 end
+
+local all_were_in_batches = USES_RECORDS and #unusual + #to_unlist == 0
 
 -- The letters of the reply. This stays nil if every key held its token.
 local letters

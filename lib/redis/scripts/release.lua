@@ -16,8 +16,12 @@
 
 local is_watched = values[#keys_and_records]
 
--- The fast path. Most releases of a single key find nobody waiting, or a first waiter whose claim stands.
-if count == 1 and #ARGV == 5 and not letters and not is_watched then
+-- The fast paths. Nobody waits behind a record that is still in its batch. And most releases of a single key find nobody
+-- waiting, or a first waiter whose claim stands.
+local is_usual = #ARGV == count + 4 and not letters and not is_watched
+if is_usual and all_were_in_batches then
+  return string.rep('y', count)
+elseif is_usual and count == 1 then
   local first, second = unpack(call('ZRANGE', QUEUE .. KEYS[1], '0', '1'))
   if not first then
     return 'y'
