@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/prefetch.hpp"
+
 namespace redlock::core {
 
 /// Keeps used objects, and the memory that they own, for the next use. An object is kept only if whoever gives it back
@@ -20,6 +22,9 @@ class Pool {
     }
     std::shared_ptr<T> object = std::move(unused_.back());
     unused_.pop_back();
+    if (!unused_.empty()) {
+      prefetch(unused_.back().get(), sizeof(T));
+    }
     return object;
   }
 

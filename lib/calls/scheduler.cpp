@@ -1,5 +1,7 @@
 #include "calls/scheduler.hpp"
 
+#include "base/prefetch.hpp"
+
 namespace redlock::core {
 
 Scheduler::~Scheduler() {
@@ -75,9 +77,10 @@ void Scheduler::run() {
     wake_at(machine, never);
     wake(machine);
   }
-  // NOLINTNEXTLINE(modernize-loop-convert): a machine that advances may add to the vector.
+  // A machine that advances may add to the vector.
   for (std::size_t next = 0; next < due_.size(); ++next) {
     Machine& machine = *due_[next];
+    prefetch_next_call(due_, next);
     machine.is_due_ = false;
     if (machine.is_running()) {
       machine.advance();

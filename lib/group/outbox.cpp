@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "base/prefetch.hpp"
 #include "protocol/weight.hpp"
 
 namespace redlock::core {
@@ -126,7 +127,8 @@ Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight,
   if (SentBatch* const open = open_[command.index()];
       open && open->batch.to == to && open->batch.listening == listening &&
       open->weight + weight <= config_.script_weight &&
-      std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; })) {
+      (open->serial == last_serial_ ||
+       std::ranges::all_of(slots_, [&](std::size_t slot) { return last_use_[slot] <= open->serial; }))) {
     return *open;
   }
 
@@ -201,7 +203,12 @@ bool Outbox::agree(Node node, NodeSet trusted, Quorum quorum) {
       !sent.has_single_answers && !quorum.is_met_by(sent.agreement->nodes) && quorum.is_met_by(trusted & sent.batch.to);
   if (!is_early && sent.agreement->rounds > 0) {
     for (const std::shared_ptr<Round>& round : sent.rounds) {
+      prefetch(round.get(), sizeof(Round));
+    }
+    for (const std::shared_ptr<Round>& round : sent.rounds) {
       if (round->owner) {
+        // The bid is the start of its lease, which the owner is about to need.
+        prefetch(&round->bid(), 3 * sizeof(Bid));
         round->owner->on_agreement();
       }
     }

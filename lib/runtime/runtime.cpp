@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "base/prefetch.hpp"
 #include "calls/explain.hpp"
 #include "net/signals.hpp"
 #include "runtime/blocked_caller.hpp"
@@ -81,8 +82,9 @@ bool Runtime::take_turn() {
   inbox_.take(arrivals_);
   const core::Instant time = now();
   engine_.on_wall_time(transport_->wall_time(), time);
-  for (std::shared_ptr<core::Call>& call : arrivals_) {
-    submit_to_engine(std::move(call), time);
+  for (std::size_t at = 0; at < arrivals_.size(); ++at) {
+    core::prefetch_next_call(arrivals_, at);
+    submit_to_engine(std::move(arrivals_[at]), time);
   }
   arrivals_.clear();
   core::Turn& turn = engine_.end_turn(time);

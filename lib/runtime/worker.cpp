@@ -10,6 +10,8 @@
 #include <memory>
 #include <utility>
 
+#include "base/prefetch.hpp"
+
 namespace redlock::detail {
 namespace {
 
@@ -24,8 +26,9 @@ class TasksInOrder final : public TaskQueue {
     // The function may own the user's hooks, so it goes with the thread, even if the queue is kept for longer.
     const auto run = std::exchange(run_, {});
     for (Tasks tasks; take(tasks);) {
-      for (std::shared_ptr<core::Task>& task : tasks) {
-        run(std::move(task));
+      for (std::size_t at = 0; at < tasks.size(); ++at) {
+        core::prefetch_next_call(tasks, at);
+        run(std::move(tasks[at]));
       }
     }
   }
