@@ -1,5 +1,6 @@
 #include "adapters/floor_commands.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
@@ -71,7 +72,10 @@ std::size_t FloorCommands::acquire(Callers callers, std::int64_t time) {
       out.append(ending).append("\r\n$2\r\nNX\r\n");
     }
   }
-  out.append(out, start, index_bytes);
+  // The index is written again, and a listed batch's two commands change places.
+  const std::size_t entry_bytes =
+      std::min(std::string_view(out).substr(start, index_bytes).find("*3\r\n$3\r\nSET"), index_bytes);
+  out.append(out, start + entry_bytes, index_bytes - entry_bytes).append(out, start, entry_bytes);
   if (is_fenced) {
     begin_script(redis::fence_script.sha1, callers, 2, "");
     out += bulk(to_string(callers.size())) + bulk(to_string(time));

@@ -121,6 +121,25 @@ void wait_for_many_names(Scene& scene) {
   look_at(scene.other, name_of(0, 20));
 }
 
+// Each turn of the loop is so short that the waiters' claims still stand when the leases are released.
+void pass_many_names_on(Scene& scene) {
+  constexpr int names = 500;
+  for (int round = 0; round < 20; ++round) {
+    std::vector<Lease> leases = all_at_once(names, [&](int number, Callback<Result<Lease>> done) {
+      scene.client.async_acquire(name_of(number, 20), {.wait = 10s}, std::move(done));
+    });
+    all_at_once(names, [&](int number, Callback<Result<Lease>> done) {
+      scene.other.async_acquire(name_of(number, 20), {.wait = 10s, .fenced = true, .payload = longest_payload()},
+                                std::move(done));
+      if (number + 1 == names) {
+        const std::string last_queue = "__redlock__:queue:" + name_of(number, 20);
+        wait_until([&] { return scene.group[0].command({"EXISTS", last_queue}).integer == 1; });
+        leases.clear();
+      }
+    });
+  }
+}
+
 void fence_many_names(Scene& scene) {
   all_at_once(40'000, [&](int number, Callback<Result<Lease>> done) {
     scene.client.async_acquire(name_of(number, number < 35'000 ? 20 : 4096), {.wait = 20s, .fenced = true},
@@ -135,6 +154,17 @@ void leave_many_records(Scene& scene) {
     node.command({"ZADD", "__redlock__:records", "1", name_of(number, 20)});
   }
   wait_until([&] { return node.command({"EXISTS", "__redlock__:records"}).integer == 0; });
+}
+
+// A client that closes leaves its leases' records, as one that dies does.
+void leave_many_batches(Scene& scene) {
+  const Client dying = support::open_ready(scene.group.options());
+  const std::vector<Lease> leases = all_at_once(10'000, [&](int number, Callback<Result<Lease>> done) {
+    dying.async_acquire(name_of(number, 20), {.ttl = 3s, .auto_renew = false}, std::move(done));
+  });
+  dying.close();
+  wait_until(
+      [&] { return scene.group[0].command({"EXISTS", "__redlock__:batches", "__redlock__:records"}).integer == 0; });
 }
 
 // In milliseconds.
@@ -167,8 +197,10 @@ void measure_scripts(std::size_t /*nodes*/) {
        {"10,000 readers", read_in_a_crowd},
        {"10,000 waiters for a name", queue_in_a_crowd},
        {"10,000 names with a waiter each", wait_for_many_names},
+       {"500 names that are released to their waiters at once", pass_many_names_on},
        {"40,000 fenced names", fence_many_names},
-       {"10,000 dead holders", leave_many_records}});
+       {"10,000 dead holders", leave_many_records},
+       {"The same, taken in batches", leave_many_batches}});
   fmt::print("| At the limit of | Longest script, best of {} runs | Worst of them |\n|---|--:|--:|\n", runs);
   for (const auto& [label, play] : scenes) {
     std::array<double, runs> longest{};

@@ -36,7 +36,8 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
                        .id = id};
   core::Batch releases = acquires;
   for (int number = 0; const FloorCaller& caller : callers) {
-    const core::Bid bid{.names = {std::to_string(number++)}, .token = caller.token, .may_have_records = floor.has_records};
+    const core::Bid bid{
+        .names = {std::to_string(number++)}, .token = caller.token, .may_have_records = floor.has_records};
     const core::Ballot ballot{.bid = std::make_shared<core::Bid>(bid),
                               .ttl = ttl,
                               .promise = {1, ttl, (time / 1000) + core::Sweeper::overdue_after(ttl).count()}};
@@ -49,7 +50,8 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
   EXPECT_EQ(floor.out, library.bytes());
 }
 
-INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor, ::testing::Combine(::testing::Values("classic", "plain", "fenced"), ::testing::Values(7, 8)));
+INSTANTIATE_TEST_SUITE_P(Mode, BenchFloor,
+                         ::testing::Combine(::testing::Values("classic", "plain", "fenced"), ::testing::Values(7, 8)));
 
 }  // namespace
 }  // namespace redlock::bench

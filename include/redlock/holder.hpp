@@ -18,7 +18,7 @@ struct Holder {
   struct Owner {
     std::string host{};
     std::int64_t pid = 0;
-    std::chrono::system_clock::time_point since{};
+    std::chrono::system_clock::time_point since{};  ///< When it made the token, within a second before its grant.
   };
 
   Kind kind{};

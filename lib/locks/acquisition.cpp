@@ -73,9 +73,16 @@ void Acquisition::on_notice(Node node) {
   wake();
 }
 
+// The clean-up of a standing claim can be lost with its connection. If the node then grants the claim, everybody would
+// wait for a ttl behind a token that nobody uses. So that clean-up is sent again.
 void Acquisition::on_grant_notice(Node node, const GrantNotice& notice) {
-  if (standing_.is_open() && !REDLOCK_RARE(notice.token != attempts_.bid().token)) {
+  if (standing_.is_open() && notice.token == attempts_.bid().token) {
     standing_.on_notice(node, notice);
+  } else if (REDLOCK_RARE(nodes_.roster().connected().has(node))) {
+    const auto stale = std::make_shared<Bid>(attempts_.bid());
+    stale->token = notice.token;
+    stale->ticket = {};
+    clean_up(dispatcher_, {.bid = stale}, NodeSet::of(node));
   }
 }
 
@@ -396,12 +403,12 @@ bool Acquisition::ends_without_quorum(bool too_late) {
 }
 
 // Releases what the attempt may have won, and leaves its round. A node that has refused a claim has nothing of it,
-// unless the claim stands. One that has refused a plain lock or a claim in pieces may have, since each of their commands
-// can succeed alone.
+// unless the claim stands. One that has refused a plain lock or a claim in pieces may have, since each of their
+// commands can succeed alone.
 void Acquisition::give_back() {
   const bool is_all_or_none = !is_plain_round() && Weight(round_->command, config()).keys_per_script == 0;
-  const NodeSet may_have_it = standing_.is_open() ? attempts_.touched()
-                                                  : round_->sent - (is_all_or_none ? round_->votes.refused() : NodeSet{});
+  const NodeSet may_have_it =
+      standing_.is_open() ? attempts_.touched() : round_->sent - (is_all_or_none ? round_->votes.refused() : NodeSet{});
   if (!is_poll()) {
     clean_up(dispatcher_,
              {.bid = Holding::bid_of(attempts_.latest()),

@@ -11,7 +11,8 @@
 namespace redlock::core {
 
 /// The attempts of one acquire or hand-over. Each has a fresh token, so that a late clean-up of one cannot delete the
-/// keys of the next. Each has a `Holding` of its own too, since that clean-up still needs the old bid.
+/// keys of the next. Each has a `Holding` of its own too, since that clean-up still needs the old bid. Standing claims
+/// that have no clean-up between them are one attempt.
 class Attempts {
  public:
   Attempts(LeaseKeeper& keeper, Request request) : keeper_(keeper), request_(std::move(request)) {}

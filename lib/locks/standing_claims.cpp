@@ -7,7 +7,8 @@ namespace redlock::core {
 
 // The time for which the claim has stood is taken from the lease, so it is at most a tenth of that.
 Millis StandingClaims::span_for(const Bid& bid, Millis ttl) const {
-  const bool stands = bid.kind == Kind::exclusive && bid.names.size() == 1 && !bid.ticket.empty() && is_worth_standing();
+  const bool stands =
+      bid.kind == Kind::exclusive && bid.names.size() == 1 && !bid.ticket.empty() && is_worth_standing();
   return stands ? std::min(longest, ttl / 10) : Millis::zero();
 }
 
@@ -16,6 +17,7 @@ void StandingClaims::on_claim(const Round& round) {
   fresh_until_ = round.start + (std::get<command::Claim>(round.command).stands_for / 2);
   claims_.back() = std::exchange(claims_.front(), {.version = ballot_of(round.command)->promise.version,
                                                    .start = round.start,
+                                                   .proposal = fence_of(round.command),
                                                    .voters = round.votes.voters(),
                                                    .grants = {}});
 }
@@ -24,8 +26,10 @@ void StandingClaims::on_notice(Node node, const GrantNotice& notice) {
   REDLOCK_ASSERT(is_open());
   has_keys_since_ = std::min(has_keys_since_, nodes_.now());
   for (Claim& claim : claims_) {
-    if (claim.version == notice.version && claim.voters.has(node) &&
+    const bool is_plausible = notice.fence >= claim.proposal && leaves_room(notice.fence);
+    if (claim.version == notice.version && claim.voters.has(node) && is_plausible &&
         nodes_.believes_notice(node, claim.start, notice.memory)) {
+      claim.voters.remove(node);
       claim.add(notice.fence, NodeSet::of(node));
     }
   }
@@ -39,7 +43,7 @@ std::optional<StandingClaims::Win> StandingClaims::count(const Round& latest) {
     has_keys_since_ = std::min(has_keys_since_, nodes_.now());
   }
   if (!claims_.front().grants.empty()) {
-    claims_.front().add(fence_of(latest.command), latest.votes.said(Verdict::yes));
+    claims_.front().add(claims_.front().proposal, latest.votes.said(Verdict::yes));
   }
   for (const Claim& claim : claims_) {
     for (const auto& [fence, nodes] : claim.grants) {

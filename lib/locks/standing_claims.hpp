@@ -11,12 +11,12 @@
 
 namespace redlock::core {
 
-/// A waiter's claims that may *stand* on the nodes, where a release can grant them. The notice of such a grant is a late
-/// yes to the claim that it names, so a hand-over takes one round trip.
+/// A waiter's claims that may *stand* on the nodes, where a release can grant them. The notice of such a grant is a
+/// late yes to the claim that it names, so a hand-over takes one round trip.
 ///
 /// A node may have granted a claim that it had refused, so these claims share one token, and are *open* until the
-/// clean-up of that token goes to every node. After that nothing counts for the token, since the clean-up can run at any
-/// time.
+/// clean-up of that token goes to every node. After that nothing counts for the token, since the clean-up can run at
+/// any time.
 class StandingClaims {
  public:
   /// A waiter that freezes while its claim stands costs the others what a frozen holder does, so this is short.
@@ -65,7 +65,8 @@ class StandingClaims {
   struct Claim {
     std::uint64_t version = 0;
     Instant start;
-    NodeSet voters;
+    NodeTime proposal = 0;
+    NodeSet voters;                                    ///< Those that have sent no notice yet.
     std::vector<std::pair<NodeTime, NodeSet>> grants;  ///< Each fence, and the nodes that have accepted it.
 
     void add(NodeTime fence, NodeSet nodes);

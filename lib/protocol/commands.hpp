@@ -216,10 +216,11 @@ struct Probe {
 
 }  // namespace command
 
-using Command = std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release,
-                             command::LoadScripts, command::CheckHealth, command::Sweep, command::ReadRecords,
-                             command::Revise, command::Unlist, command::ReadClock, command::ReadHolders, command::Inspect, command::Scan,
-                             command::ReadContended, command::Shorten, command::RaiseFloors, command::Probe>;
+using Command =
+    std::variant<command::Set, command::Claim, command::Renew, command::Swap, command::Release, command::LoadScripts,
+                 command::CheckHealth, command::Sweep, command::ReadRecords, command::Revise, command::Unlist,
+                 command::ReadClock, command::ReadHolders, command::Inspect, command::Scan, command::ReadContended,
+                 command::Shorten, command::RaiseFloors, command::Probe>;
 
 /// Null unless the command asks the node to keep a lease. The answers to those count only if the node has kept its
 /// data.

@@ -26,9 +26,9 @@ extern const Script shorten_script;
 extern const Script contended_script;
 
 /// The handshake loads these, so the least ACL can call them.
-inline constexpr std::array lock_scripts{&fence_script, &claim_script,   &renew_script,   &swap_script,     &release_script,
-                                         &watch_script,   &check_script,   &sweep_script,    &revise_script, &unlist_script,
-                                         &inspect_script, &shorten_script, &contended_script};
+inline constexpr std::array lock_scripts{
+    &fence_script, &claim_script,  &renew_script,  &swap_script,    &release_script, &watch_script,    &check_script,
+    &sweep_script, &revise_script, &unlist_script, &inspect_script, &shorten_script, &contended_script};
 
 // These are rarely needed, and are sent whole.
 extern const Script scan_script;

@@ -37,21 +37,23 @@ void encode_index_entries(Encoder& encoder) {
   encoder.out.end();
 }
 
-// batches.lua gives the score. The entry comes first, since nothing would find keys that were left without one.
+// batches.lua gives the score.
 void encode_batch_entry(Encoder& encoder, std::string_view id) {
   const auto due_of = [](const core::Command& each) { return set_in(each).ballot.promise.due; };
   const std::vector<core::Command>& commands = encoder.batch.commands;
   REDLOCK_ASSERT(commands.size() < 1000);
-  Writer& out = encoder.out;
-  out.add({"ZADD"});
+  encoder.out.add({"ZADD"});
   encoder.add_side_key(keys::batches);
-  out.add({"NX"});
-  out.add_number((due_of(*std::ranges::min_element(commands, {}, due_of)) * 1000) + std::ssize(commands));
-  out.end({id});
-  out.add({"SET"});
-  out.join({encoder.config.key_prefix, keys::side, keys::batch, id});
+  encoder.out.add({"NX"});
+  encoder.out.add_number((due_of(*std::ranges::min_element(commands, {}, due_of)) * 1000) + std::ssize(commands));
+  encoder.out.end({id});
+}
+
+void encode_batch_keys(Encoder& encoder, std::string_view id) {
+  encoder.out.add({"SET"});
+  encoder.out.join({encoder.config.key_prefix, keys::side, keys::batch, id});
   encoder.add_listed_keys();
-  out.end();
+  encoder.out.end();
 }
 
 void encode_locks(Encoder& encoder, std::string_view batch_fields) {
@@ -139,17 +141,21 @@ bool decode_refusal(const Value& value, bool is_record, std::string_view key_pre
 // remove an entry.
 void encode(const command::Set& /*first*/, Encoder& encoder) {
   const core::Batch& batch = encoder.batch;
-  const std::string id = batch.is_listed() ? Encoder::text_of_batch(batch.id) : "";
-  const auto add_to_index = [&] {
-    if (batch.is_listed()) {
-      encode_batch_entry(encoder, id);
-    } else if (encoder.uses_records) {
-      encode_index_entries(encoder);
-    }
-  };
-  add_to_index();
-  encode_locks(encoder, id.empty() ? "" : " 0 " + id);
-  add_to_index();
+  if (batch.is_listed()) {
+    // The entry comes first and last, since a sweep finds the keys only by it.
+    const std::string id = Encoder::text_of_batch(batch.id);
+    encode_batch_entry(encoder, id);
+    encode_batch_keys(encoder, id);
+    encode_locks(encoder, " 0 " + id);
+    encode_batch_keys(encoder, id);
+    encode_batch_entry(encoder, id);
+  } else if (encoder.uses_records) {
+    encode_index_entries(encoder);
+    encode_locks(encoder, "");
+    encode_index_entries(encoder);
+  } else {
+    encode_locks(encoder, "");
+  }
   if (std::ranges::any_of(batch.commands, has_fence)) {
     encode_fences(encoder);
   }
@@ -175,7 +181,8 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
       return true;
     }
     spell_out(votes, batch);
-    return decode_refusal(value, (index - for_index) % per_lock == 1, key_prefix, votes[(index - for_index) / per_lock]);
+    return decode_refusal(value, (index - for_index) % per_lock == 1, key_prefix,
+                          votes[(index - for_index) / per_lock]);
   }
   if (index == end_of_locks + for_index) {
     return decode_fences(batch, value, key_prefix, votes);
@@ -183,7 +190,7 @@ bool decode_set(const core::Batch& batch, std::size_t index, const Value& value,
   if (index < for_index && value.is_error()) {
     std::ranges::fill(votes, decode_error(value.text, key_prefix));
   }
-  const bool is_for_zadd = index == 0 || index == end_of_locks;
+  const bool is_for_zadd = index == 0 || index + 1 == end_of_locks + for_index;
   return value.is_error() || (is_for_zadd ? value.type == Value::Type::integer : is_ok(value));
 }
 

@@ -88,33 +88,35 @@ TEST_P(SweepingALargeCrash, DISABLED_SlowOneLiveClientClearsThemInTurns) { expec
 
 INSTANTIATE_TEST_SUITE_P(Only, SweepingALargeCrash, ::testing::Values(Expiry::confirmed));
 
+core::Ballot overdue_ballot(const std::string& token, const std::string& name = "a") {
+  return {.bid = std::make_shared<core::Bid>(core::Bid{.names = {name}, .token = token}),
+          .ttl = long_ttl,
+          .promise = {.version = 1, .span = long_ttl, .due = 1}};
+}
+
+std::vector<Words> commands_of(std::vector<core::Command> batch) {
+  redis::Writer out;
+  redis::encode({.commands = std::move(batch), .rules = {.expiry = Expiry::confirmed, .now = 2}}, {}, out);
+  redis::Reader reader;
+  reader.feed(out.bytes());
+  std::vector<Words> commands;
+  while (const redis::Value* const value = reader.next()) {
+    std::ranges::transform(value->elements, std::back_inserter(commands.emplace_back()), &redis::Value::text);
+  }
+  return commands;
+}
+
 // Another lease's release may run between any two commands of a plain acquire.
 TEST(PlainAcquire, LeavesItsRecordInTheIndexWheneverAReleaseRuns) {
-  const auto ballot_of = [](const std::string& token) {
-    return core::Ballot{.bid = std::make_shared<core::Bid>(core::Bid{.names = {"a"}, .token = token}),
-                        .ttl = long_ttl,
-                        .promise = {.version = 1, .span = long_ttl, .due = 1}};
-  };
-  const auto encode = [](const core::Command& command) {
-    redis::Writer out;
-    redis::encode({.commands = {command}, .rules = {.expiry = Expiry::confirmed}}, {}, out);
-    redis::Reader reader;
-    reader.feed(out.bytes());
-    std::vector<Words> commands;
-    while (const redis::Value* const value = reader.next()) {
-      std::ranges::transform(value->elements, std::back_inserter(commands.emplace_back()), &redis::Value::text);
-    }
-    return commands;
-  };
   const RedisServer node;
   node.command({"SCRIPT", "LOAD", std::string(redis::release_script.source)});
-  const std::vector<Words> acquire = encode(core::command::Set{ballot_of("next")});
+  const std::vector<Words> acquire = commands_of({core::command::Set{overdue_ballot("next")}});
   for (std::size_t place = 0; place <= acquire.size(); ++place) {
     node.command({"FLUSHALL"});
     std::vector<Words> commands = acquire;
     commands.insert(commands.begin() + static_cast<std::ptrdiff_t>(place),
-                    encode(core::command::Release{ballot_of("last").bid}).at(0));
-    for (const std::vector<Words>& part : {encode(core::command::Set{ballot_of("last")}), commands}) {
+                    commands_of({core::command::Release{overdue_ballot("last").bid}}).at(0));
+    for (const std::vector<Words>& part : {commands_of({core::command::Set{overdue_ballot("last")}}), commands}) {
       for (const Words& command : part) {
         ASSERT_FALSE(node.command(command).is_error());
       }
@@ -122,6 +124,33 @@ TEST(PlainAcquire, LeavesItsRecordInTheIndexWheneverAReleaseRuns) {
     EXPECT_GE(node.command({"ZCARD", "__redlock__:records"}).integer,
               node.command({"EXISTS", "__redlock__:record:a"}).integer)
         << "the release came after " << place << " commands";
+  }
+}
+
+// So may sweeps, and to one whose clock is ahead the batch is overdue already.
+TEST(PlainAcquire, ALargeBatchEndsUpInTheIndexWhereverTwoSweepsRun) {
+  const RedisServer node;
+  node.command({"SCRIPT", "LOAD", std::string(redis::sweep_script.source)});
+  std::vector<core::Command> batch;
+  for (const char* const name : {"a", "b", "c", "d", "e", "f", "g", "h"}) {
+    batch.emplace_back(core::command::Set{overdue_ballot("token", name)});
+  }
+  const std::vector<Words> acquire = commands_of(batch);
+  const Words sweep = commands_of({core::command::Sweep{.longest_span = long_ttl}}).at(0);
+  for (std::ptrdiff_t second = 0; second <= std::ssize(acquire); ++second) {
+    for (std::ptrdiff_t first = 0; first <= second; ++first) {
+      node.command({"FLUSHALL"});
+      std::vector<Words> commands = acquire;
+      commands.insert(commands.begin() + second, sweep);
+      commands.insert(commands.begin() + first, sweep);
+      commands.push_back(sweep);
+      for (const Words& command : commands) {
+        ASSERT_FALSE(node.command(command).is_error());
+      }
+      SCOPED_TRACE(std::to_string(first) + " and " + std::to_string(second));
+      ASSERT_EQ(node.command({"ZCARD", "__redlock__:records"}).integer, 8);
+      ASSERT_TRUE(node.command({"KEYS", "__redlock__:batch*"}).elements.empty());
+    }
   }
 }
 

@@ -83,17 +83,18 @@ TEST_F(Version3, ADeadHoldersBatchIsReadAndSwept) {
 TEST_F(Version3, AReleaseGrantsAStandingClaimOfThatForm) {
   const Client client = open_ready(options);
   Lease lease = client.acquire("order").value();
-  const std::string ticket = "1798233703124582:w:9c1f0b7e5a3d2c48:17";
+  const std::string next_ticket = "1798233703124582:w:9c1f0b7e5a3d2c48:17";
   redis({"SET", "app:__redlock__:stamp", "7315 run:0 1 0 0 0 86000"});
   redis({"ZADD", "app:__redlock__:checks", "12", "*", "9", "9c1f0b7e5a3d2c48"});
   redis({"ZADD", "app:__redlock__:floors", "2000", "app:order"});
-  redis({"ZADD", "app:__redlock__:queue:app:order", "1798233703124582", ticket});
-  redis({"SET", "app:__redlock__:standing:" + ticket, "600000 1000 9798233703124 " + owner + " 3 600000 0 a payload"});
+  redis({"ZADD", "app:__redlock__:queue:app:order", "1798233703124582", next_ticket});
+  redis({"SET", "app:__redlock__:standing:" + next_ticket,
+         "600000 1000 9798233703124 " + owner + " 3 600000 0 a payload"});
   RedisClient waiter = nodes[0].connect();
   waiter.command({"SUBSCRIBE", "app:__redlock__:wake:9c1f0b7e5a3d2c48"});
 
   ASSERT_TRUE(succeeded(lease.release()));
-  EXPECT_EQ(waiter.read().elements.at(2).text, ticket + " " + owner + " 3 2001 7315 12 9");
+  EXPECT_EQ(waiter.read().elements.at(2).text, next_ticket + " " + owner + " 3 2001 7315 12 9");
   EXPECT_EQ(redis({"GET", "app:order"}).text, owner);
   EXPECT_EQ(redis({"GET", "app:__redlock__:record:app:order"}).text, owner + " 3 600000 0");
   EXPECT_EQ(redis({"GET", "app:__redlock__:payload:" + owner}).text, "a payload");

@@ -92,6 +92,30 @@ TEST_P(ListedBatch, AWaiterBehindOneOfItsLeasesIsServedByTheRelease) {
   }
 }
 
+TEST_F(Story, AWaiterIsWokenBehindABatchThatHasJumpedTheQueue) {
+  Client& jumper = join_and_lock();
+  Client& first = join();
+  occupy({0, 1, 2, 3, 4}, 1h);
+  const Call& cancelled = first.acquire(lock(3s, forever));
+  world.run_for(3ms);
+  Call& next = join().acquire(lock(3s, forever));
+  world.run_for(3ms);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    world.server(node).data().del("a");
+  }
+  Call& lease = jumper.acquire(lock());
+  for (int other = 0; other < 7; ++other) {
+    core::Request request = lock();
+    request.names = {std::to_string(other)};
+    jumper.acquire(request);
+  }
+  ASSERT_TRUE(finish(lease).granted());
+  first.cancel(cancelled);
+  world.run_for(2ms);
+  jumper.release(lease);
+  EXPECT_EQ(time_to_finish(next), 2ms);
+}
+
 TEST_P(ListedBatch, ALeaseThatIsReleasedTwiceInOneCallCountsOnce) {
   const std::vector<Call*> calls = take(holder, 0, 8);
   release(holder, {calls.begin() + 2, calls.end()});

@@ -90,7 +90,8 @@ std::string describe(const core::Command& any) {
       core::Overloaded{
           [](const command::Set& set) { return describe_ballot("set", set.ballot, "", set.fence); },
           [](const command::Claim& claim) {
-            const std::string passing = claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "";
+            const std::string passing =
+                claim.waiting.lets_others_pass ? ", lets others pass " + claim.waiting.name : "";
             return describe_ballot(claim.is_poll ? "poll" : "claim", claim.ballot,
                                    passing + describe_number("stands for", claim.stands_for.count()), claim.fence);
           },

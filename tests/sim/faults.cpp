@@ -225,7 +225,8 @@ constexpr std::array faults{restart_node,    restart_node,     restart_most_node
                             strand_commands, pause_client,     replace_client,     replace_client,
                             go_silent,       step_node_clocks, step_client_clock,  restart_with_clock_behind,
                             flush_nodes,     promote_replica,  step_every_clock,   set_clocks_back_and_restart,
-                            delete_keys,     cut_over,         roll_back,          add_newcomer, stall_notices};
+                            delete_keys,     cut_over,         roll_back,          add_newcomer,
+                            stall_notices};
 
 }  // namespace
 

@@ -129,7 +129,7 @@ TEST_P(FleetOf, EachWaiterCostsUnderThirtyCommandsASecondHoweverManyThereAre) {
   EXPECT_LE(many.commands_a_second, 30);
   EXPECT_LE(many.words_a_second, 1.2 * few.words_a_second);
   // The last in a queue have nobody to wake, which counts for more among the few.
-  EXPECT_LE(many.commands_a_grant, 1.4 * few.commands_a_grant);
+  EXPECT_LE(many.commands_a_grant, 1.5 * few.commands_a_grant);
 }
 
 INSTANTIATE_TEST_SUITE_P(

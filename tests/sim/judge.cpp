@@ -326,8 +326,8 @@ void Judge::check_expiry() {
     for (const std::string& key : data.keys()) {
       const Millis left(data.pttl(key));
       const auto is = [&](std::string_view kind) { return key.starts_with(keys::side_key(kind)); };
-      const bool lasts = is(keys::floors) || is(keys::stamp) || is(keys::checks) || is(keys::index) || is(keys::record) ||
-                         is(keys::batches) || is(keys::batch);
+      const bool lasts = is(keys::floors) || is(keys::stamp) || is(keys::checks) || is(keys::index) ||
+                         is(keys::record) || is(keys::batches) || is(keys::batch);
       const Millis usual =
           is(keys::notes) || is(keys::note) || is(keys::pace) || is(keys::seats) ? 3 * longest : longest;
       const Millis limit =

@@ -31,7 +31,7 @@ struct Tally {
   std::uint64_t losses = 0;
   std::uint64_t queries = 0;  ///< Operators' commands that were answered.
   std::uint64_t bursts = 0;
-  std::uint64_t passed_on = 0;                ///< Releases that were followed by a claim of their own client.
+  std::uint64_t passed_on = 0;  ///< Releases that were followed by a claim of their own client.
   std::uint64_t grant_notices = 0;
   std::uint64_t listed_batches = 0;
   std::array<std::uint64_t, 4> hand_overs{};  ///< Those that succeeded, by `Handover::Goal`.

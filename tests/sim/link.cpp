@@ -124,9 +124,10 @@ void Link::hear(const std::string& message, const Rollback& rollback) {
   }
   world_.setup.distort_grant(*grant);
   const auto& [token, version, fence, memory] = *grant;
-  client_.engine().on_notice(
-      node_, fmt::format("{} {} {} {} {} {} {}", ticket, token, version, fence, memory.stamp, memory.checks.now, memory.checks.own),
-      client_.now());
+  client_.engine().on_notice(node_,
+                             fmt::format("{} {} {} {} {} {} {}", ticket, token, version, fence, memory.stamp,
+                                         memory.checks.now, memory.checks.own),
+                             client_.now());
 }
 
 void Link::send(const std::shared_ptr<const Batch>& batch) {

@@ -200,7 +200,8 @@ core::BatchReply Server::execute(const core::Batch& batch, const core::Config& c
     if (channel == keys::side_key(keys::pace_channel)) {
       std::ranges::for_each(subscribers_, [&](const auto& each) { each.second.second(ticket); });
     } else {
-      timeline_.note("  n{} {} ticket {:.18}", node_, ticket.find(' ') == std::string::npos ? "wakes" : "grants", ticket);
+      timeline_.note("  n{} {} ticket {:.18}", node_, ticket.find(' ') == std::string::npos ? "wakes" : "grants",
+                     ticket);
       subscribers_.at(channel).second(ticket);
     }
   }

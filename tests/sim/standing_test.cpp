@@ -152,6 +152,54 @@ TEST_F(Standing, AReleaseGrantsNoClaimWhoseCleanUpIsInItsOwnBatch) {
   EXPECT_FALSE(has_key(0));
 }
 
+TEST_F(Standing, AGrantToATokenWhoseCleanUpWasLostIsReleasedAtItsNotice) {
+  // A connection that has lasted is opened again at once.
+  world.run_for(10s);
+  Call& lease = wait_with(holder);
+  Call& next = waiter.acquire(fenced_lock(30s, forever));
+  // The claim has run, and its connections end before the refusals come.
+  world.run_for(1500us);
+  for (core::Node node = 0; node < world.size(); ++node) {
+    waiter.link(node).reset(false);
+  }
+  world.run_for(10ms);
+  ASSERT_FALSE(world.server(0).data().keys(keys::side_key(keys::standing)).empty());
+  holder.release(lease);
+  EXPECT_EQ(time_to_finish(next), 4ms);
+  EXPECT_EQ(world.judge.tally.grant_notices, world.size());
+}
+
+TEST_F(Standing, AReleaseWithdrawsItsOwnClaimWhereOnlyARenewalGaveItTheKey) {
+  occupy({4}, 5ms);
+  Call& lease = wait_with(holder);
+  const std::string own = world.server(4).data().keys(keys::side_key(keys::standing)).at(0);
+  world.run_for(5ms);
+  finish(holder.extend(lease, 30s));
+  // Its clock is behind, so its ticket is ahead of the holder's on that node.
+  const core::Ticket older{.arrival = 1, .client = std::stoull(waiter.wake_channel().substr(17), nullptr, 16)};
+  const auto bid = std::make_shared<core::Bid>(core::Bid{.names = {"a"}, .token = "older", .ticket = older.text()});
+  const core::command::Claim claim{.ballot = {bid, 30s, {1, 30s, 1}}, .stands_for = 250ms};
+  world.server(4).execute({.listening = true, .commands = {claim}});
+  finish(holder.release(lease));
+  EXPECT_EQ(*world.server(4).data().get("a"), "older");
+  EXPECT_FALSE(world.server(4).data().exists(own));
+}
+
+TEST_F(Standing, AReaderThatRestsIsToldWhenAGrantMakesItFirst) {
+  Call& lease = wait_with(holder);
+  wait_with(waiter);
+  wait_with(other, lock(30s, forever, core::Kind::shared));
+  for (core::Node node = 0; node < world.size(); ++node) {
+    testing::Keyspace& data = world.server(node).data();
+    const std::string ticket = data.members(keys::side_key(keys::queue, "a")).rbegin()->second;
+    data.set(keys::side_key(keys::ticket, ticket), "3 100 host:1 1 n", 3000);
+  }
+  const std::size_t sent = other.link(0).commands_sent();
+  holder.release(lease);
+  world.run_for(3ms);
+  EXPECT_EQ(other.link(0).commands_sent(), sent + 1);
+}
+
 TEST_F(Standing, NodesThatChooseDifferentWaitersFallBackToClaimsAtOnce) {
   Call& lease = wait_with(holder);
   Client& third = join();

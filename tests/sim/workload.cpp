@@ -152,7 +152,8 @@ void take_many_names(World& world, const Climate& climate) {
   const core::Terms terms = draw_terms(random, climate);
   const Millis wait = climate.unit * random.pick({0, 0, 1});
   for (std::size_t name = random.below(4), end = name + 9; name < end; ++name) {
-    Request request{.names = {fmt::format("many {}", name)}, .wait = wait, .fenced = random.percent(30), .terms = terms};
+    Request request{
+        .names = {fmt::format("many {}", name)}, .wait = wait, .fenced = random.percent(30), .terms = terms};
     const Duration hold = random.up_to(terms.ttl * random.pick({0, 1}));
     client.acquire(std::move(request), end_after(world, client, hold));
   }
@@ -227,7 +228,8 @@ void schedule_calls(World& world, const Climate& climate) {
   // The slowest nodes would take longer over so many names than any check waits.
   const bool is_fast = world.server(0).time_per_set < Duration(climate.unit) / 200;
   for (int left = is_fast && world.random.percent(12) ? 2 : 0; left > 0; --left) {
-    world.timeline.in(start + world.random.up_to(climate.unit / 4), [&world, &climate] { take_many_names(world, climate); });
+    world.timeline.in(start + world.random.up_to(climate.unit / 4),
+                      [&world, &climate] { take_many_names(world, climate); });
   }
   for (std::size_t left = 4 + world.random.below(6); left > 0; --left) {
     world.timeline.in(world.random.up_to(climate.length),

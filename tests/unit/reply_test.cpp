@@ -169,21 +169,8 @@ TEST(Time, IsMicrosecondsThatADoubleHolds) {
 
 namespace command = core::command;
 
-// The batch has one command for each of `key_counts`. Nothing means that no Redis server would say that.
-template <class Command>
-std::optional<core::BatchReply> decoded(const std::string& bytes, const std::vector<std::size_t>& key_counts = {1},
-                                        const core::Rules& rules = {}, core::Kind kind = core::Kind::exclusive) {
-  core::Batch batch{.rules = rules};
-  for (const std::size_t keys : key_counts) {
-    std::vector<std::string> names(keys);
-    std::ranges::generate(names, [next = 0]() mutable { return std::to_string(next++); });
-    const auto bid = std::make_shared<const core::Bid>(core::Bid{.kind = kind, .names = core::Names(names)});
-    if constexpr (std::is_same_v<Command, command::Release>) {
-      batch.commands.emplace_back(Command{.bid = bid});
-    } else {
-      batch.commands.emplace_back(Command{.ballot = {.bid = bid}});
-    }
-  }
+// Nothing means that no Redis server would say that.
+std::optional<core::BatchReply> decoded(const core::Batch& batch, const std::string& bytes) {
   core::BatchReply answer;
   Reader reader;
   Decoder decoder;
@@ -198,6 +185,24 @@ std::optional<core::BatchReply> decoded(const std::string& bytes, const std::vec
     spell_out(answer.replies, batch);
   }
   return answer;
+}
+
+// The batch has one command for each of `key_counts`.
+template <class Command>
+std::optional<core::BatchReply> decoded(const std::string& bytes, const std::vector<std::size_t>& key_counts = {1},
+                                        const core::Rules& rules = {}, core::Kind kind = core::Kind::exclusive) {
+  core::Batch batch{.rules = rules};
+  for (const std::size_t keys : key_counts) {
+    std::vector<std::string> names(keys);
+    std::ranges::generate(names, [next = 0]() mutable { return std::to_string(next++); });
+    const auto bid = std::make_shared<const core::Bid>(core::Bid{.kind = kind, .names = core::Names(names)});
+    if constexpr (std::is_same_v<Command, command::Release>) {
+      batch.commands.emplace_back(Command{.bid = bid});
+    } else {
+      batch.commands.emplace_back(Command{.ballot = {.bid = bid}});
+    }
+  }
+  return decoded(batch, bytes);
 }
 
 // The verdicts and the kinds of failure, with a space after each.
@@ -216,6 +221,24 @@ std::string words_of(const std::optional<core::BatchReply>& answer) {
 template <class Reply>
 Reply reply_at(const std::optional<core::BatchReply>& answer, std::size_t index) {
   return std::get<Reply>(answer.value().replies.at(index));
+}
+
+TEST(Decode, ALowFenceSpoilsOnlyTheYesOfItsOwnSet) {
+  const auto votes = [](const std::string& fences) -> std::optional<core::BatchReply> {
+    core::Batch batch;
+    for (const core::NodeTime fence : {5, 0, 5, 5}) {
+      batch.commands.emplace_back(command::Set{{.bid = std::make_shared<core::Bid>()}, fence});
+    }
+    return decoded(batch, "+OK\r\n+OK\r\n+OK\r\n$-1\r\n" + fences);
+  };
+  EXPECT_EQ(words_of(votes("*0\r\n")), "yes yes yes foreign ");
+  EXPECT_EQ(words_of(votes("-NOSCRIPT\r\n")), "unloaded yes unloaded foreign ");
+  const auto low = votes("*4\r\n:2\r\n:77\r\n:3\r\n:88\r\n");
+  EXPECT_EQ(words_of(low), "yes yes low_fence foreign ");
+  EXPECT_EQ(reply_at<core::ClaimVote>(low, 2).floor, 77);
+  for (const char* const wrong : {":1\r\n", "*1\r\n:1\r\n", "*2\r\n:4\r\n:77\r\n"}) {
+    EXPECT_FALSE(votes(wrong)) << wrong;
+  }
 }
 
 TEST(Decode, ASetNeedsItsIndexEntryItsKeyAndItsRecord) {

@@ -80,13 +80,9 @@ local function wait_for_keys(bid, looks)
   end
   for i = bid.first, bid.last do
     local key, look = KEYS[i], looks[i]
+    list_alone(key, look.record)
     if bid.waits_at == '' or bid.waits_at == key then
       enqueue(key, bid.ticket, waiter, look.is_first, look.verdict and not is_listed)
-      local record = look.record and batch_in(look.record) and parse_record(key, look.record)
-      if record and record.batch then
-        add_to_index(key, leave_batch(record.batch, 1) or bid.due)
-        write_record(key, false, record.start)
-      end
       is_listed = is_listed or look.verdict
     elseif dequeue(key, bid.ticket, true) and (look.left == -2 or look.value == MARKER) then
       share_out(key, room_of_lock(look.value))

@@ -1,5 +1,5 @@
--- The compare-delete of a release. It leaves `values`, which has what the keys and records held, `letters`, and
--- `all_were_in_batches`.
+-- The compare-delete of a release. It leaves `values`, which has what the keys and records held, `letters`,
+-- `all_were_in_batches`, and the `ending` of the last usual record.
 
 --include batch_keys
 --include batches

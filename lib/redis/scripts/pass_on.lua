@@ -55,15 +55,17 @@ local function grant_standing(key, ticket, may_have_record)
 end
 
 -- Tells the waiter that is next but one to claim again, unless its claim stands for at least half of the longest time.
--- So in a long queue too, each claim is sent while the lock is with the waiter before. Earlier releases, whose lives
--- have one field, leave no claims.
+-- So in a long queue too, each claim is sent while the lock is with the waiter before. A waiter that can leave no
+-- standing claim is told only if it rests, since it must now watch the holder. Earlier releases, whose lives have one
+-- field, do neither.
 local function prompt(ticket)
   effort_left = effort_left - 2
-  if is_reader(ticket) or count_of(ticket) > 1 or redis.call('PTTL', standing_of(ticket)) >= 125 then
+  local may_stand = not is_reader(ticket) and count_of(ticket) == 1
+  if may_stand and redis.call('PTTL', standing_of(ticket)) >= 125 then
     return
   end
   local state = string.match(read_lives({ticket})[1] or '', '^(%d) ')
-  if state == LISTENING or state == RESTING then
+  if state == RESTING or (may_stand and state == LISTENING) then
     notify(ticket)
   end
 end

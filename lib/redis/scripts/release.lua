@@ -16,7 +16,7 @@
 
 local is_watched = values[#keys_and_records]
 
--- The fast paths. Nobody waits behind a record that is still in its batch. And most releases of a single key find nobody
+-- The fast paths. No waiter has met a record that is still in its batch. And most releases of a single key find nobody
 -- waiting, or a first waiter whose claim stands.
 local is_usual = #ARGV == count + 4 and not letters and not is_watched
 if is_usual and all_were_in_batches then
@@ -30,7 +30,12 @@ elseif is_usual and count == 1 then
   --include tickets
   --include pass_on
 
-  if ARGV[5] ~= '1 ' .. first .. ' ' and grant_standing(KEYS[1], first, not USES_RECORDS) then
+  -- The holder's ticket can still be queued if a renewal gave it the key here, which its first version rules out.
+  local ticket = string.sub(ARGV[5], 3, -2)
+  if string.sub(ending, 1, 3) ~= ' 1 ' then
+    dequeue(KEYS[1], ticket)
+  end
+  if first ~= ticket and grant_standing(KEYS[1], first, not USES_RECORDS) then
     if second then
       prompt(second)
     end
@@ -121,6 +126,7 @@ if next(plans) or redis.call('EXISTS', unpack(lists)) > 0 then
         return pass_on(KEYS[i], caller)
       end
       room = room_of_lock(value)
+      list_alone(KEYS[i], redis.call('EXISTS', lists[i]) == 1 and redis.call('MGET', RECORD .. KEYS[i])[1])
     elseif pool.permits == 0 then
       -- The size of the pool is not known. The first waiter knows it, and its claim wakes the others.
       room = room_of_pool(count_of_first(subjects[i]))
