@@ -14,6 +14,19 @@ namespace {
 
 constexpr std::size_t hash_slots = 8192;
 
+// The bid is the start of its lease, which the owner is about to need too.
+void prefetch_owners(const std::vector<std::shared_ptr<Round>>& rounds) {
+  for (const std::shared_ptr<Round>& round : rounds) {
+    prefetch(round.get(), sizeof(Round));
+  }
+  for (const std::shared_ptr<Round>& round : rounds) {
+    if (round->owner) {
+      prefetch(round->owner, 128, -64);
+      prefetch(&round->bid(), 3 * sizeof(Bid), -64);
+    }
+  }
+}
+
 }  // namespace
 
 Outbox::Load Outbox::Load::of(const Command& command) {
@@ -96,15 +109,11 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
   slots_.clear();
   if (bid != nullptr) {
     for (const std::string& name : bid->names) {
-      slots_.push_back(std::hash<std::string>{}(name) % hash_slots);
+      prefetch(&last_use_[slots_.emplace_back(std::hash<std::string>{}(name) % hash_slots)], 1);
     }
   }
   const Weight weight(command, config_);
   SentBatch& sent = batch_for(command, weight.total, to, listening, now);
-  for (const std::size_t slot : slots_) {
-    last_use_[slot] = sent.serial;
-  }
-
   const Load load = Load::of(command);
   for (const Node node : to) {
     backlogs_[node].load.add(load);
@@ -120,6 +129,9 @@ void Outbox::add(std::shared_ptr<Round> round, NodeSet to, bool listening, Insta
   }
   sent.batch.commands.push_back(command);
   sent.rounds.push_back(std::move(round));
+  for (const std::size_t slot : slots_) {
+    last_use_[slot] = sent.serial;
+  }
 }
 
 Outbox::SentBatch& Outbox::batch_for(const Command& command, std::size_t weight, NodeSet to, bool listening,
@@ -202,13 +214,9 @@ bool Outbox::agree(Node node, NodeSet trusted, Quorum quorum) {
   const bool is_early =
       !sent.has_single_answers && !quorum.is_met_by(sent.agreement->nodes) && quorum.is_met_by(trusted & sent.batch.to);
   if (!is_early && sent.agreement->rounds > 0) {
-    for (const std::shared_ptr<Round>& round : sent.rounds) {
-      prefetch(round.get(), sizeof(Round));
-    }
+    prefetch_owners(sent.rounds);
     for (const std::shared_ptr<Round>& round : sent.rounds) {
       if (round->owner) {
-        // The bid is the start of its lease, which the owner is about to need.
-        prefetch(&round->bid(), 3 * sizeof(Bid));
         round->owner->on_agreement();
       }
     }

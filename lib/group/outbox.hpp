@@ -38,6 +38,9 @@ class Outbox {
   /// Closes the batches that have been gathered, and appends them to `batches`.
   void take(std::vector<std::shared_ptr<const Batch>>& batches, const Rules& rules);
 
+  /// How many batches have been gathered since then.
+  std::size_t untaken() const { return untaken_.size(); }
+
   /// Keeps the batches that have not been taken from going out on the node's next connection.
   void withhold(Node node);
 

@@ -157,7 +157,8 @@ void Acquisition::try_to_attempt() {
     wait_for_nodes_or_fail(std::move(*delay));
     join_line_if_waiting();
   } else if (enter_window(Lane::others, wait_.deadline())) {
-    attempt(time ? std::max(*time, floor_ + 1) : 0);
+    // The clock stands still in a turn. A node has less to read for a batch whose fence is above that of the last.
+    attempt(time ? std::max(*time + static_cast<NodeTime>(nodes_.outbox().untaken()), floor_ + 1) : 0);
   }
 }
 

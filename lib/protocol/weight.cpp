@@ -32,7 +32,7 @@ std::size_t weight_of_key(const Command& command, const Bid& bid) {
     return is_shared || !bid.payload.empty() ? 8 : 2;
   }
   if (std::holds_alternative<command::Release>(command)) {
-    return is_shared ? 8 : 3;
+    return is_shared ? 8 : 2 + (bid.ticket.empty() ? 0 : 1);
   }
   return is_shared || !bid.ticket.empty() ? 9 : 6;
 }

@@ -8,16 +8,18 @@ local TRIM_STEP = 256
 -- A long key is added only to a set that would fit into this many bytes if all its keys were as long.
 local MAX_BYTES = 8388608
 
-local floors, raised, size, highest, longest = {}, {}, 0, nil, 1
+local floors, raised, size, highest, longest, has_read = {}, {}, 0, nil, 1, false
 
--- Returns the floor of a key. The first call reads the floors of all the batch's keys with one command.
+-- Returns the floor of a key. If a second one is asked for, one command reads those of all the batch's keys.
 local function floor_of(key)
   if not floors[key] then
-    local scores = redis.call('ZMSCORE', FLOORS, '', unpack(KEYS))
+    local keys = has_read and KEYS or {key}
+    local scores = redis.call('ZMSCORE', FLOORS, '', unpack(keys))
     local floor_of_all = tonumber(scores[1]) or 0
-    for i = 1, #KEYS do
-      floors[KEYS[i]] = floors[KEYS[i]] or math.max(tonumber(scores[i + 1]) or 0, floor_of_all)
+    for i = 1, #keys do
+      floors[keys[i]] = floors[keys[i]] or math.max(tonumber(scores[i + 1]) or 0, floor_of_all)
     end
+    has_read = true
   end
   return floors[key]
 end

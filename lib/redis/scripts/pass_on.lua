@@ -13,7 +13,6 @@ local function grant_standing(key, ticket, may_have_record)
   -- A grant takes about as long as this many notices.
   effort_left = effort_left - 20
   if fence ~= '0' then
-    local KEYS = {key}
     --include floors
 
     -- Other leases may have had higher fences since the waiter proposed its own. The nodes nearly always have the same
