@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t hash_slots = 8192;
 
-// The bid is the start of its lease, which the owner is about to need too.
+// The owners are about to be woken, and will then need their leases, of which the bids are a part. Both objects start a
+// little before those pointers.
 void prefetch_owners(const std::vector<std::shared_ptr<Round>>& rounds) {
   for (const std::shared_ptr<Round>& round : rounds) {
     prefetch(round.get(), sizeof(Round));

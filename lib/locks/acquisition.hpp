@@ -16,6 +16,7 @@
 namespace redlock::core {
 
 /// An acquire of any kind: attempts, one after another, until a quorum grants one or the time is up.
+/// acquisition_retry.cpp has what follows an attempt that was not granted.
 class Acquisition : public Call, private LineMember {
  public:
   Acquisition(const LockParts& parts, Request request);

@@ -121,6 +121,13 @@ Costs measure(const Queue& queue, std::size_t size) {
           each(draining.commands)};
 }
 
+TEST(IdleClient, CostsANodeFourteenCommandsASecond) {
+  Fleet fleet;
+  fleet.join().acquire({.names = {"once"}, .terms = {.max_hold = 1s}});
+  fleet.world.run_for(61s);
+  EXPECT_LE(fleet.work_in(20s).commands, 14U * 20);
+}
+
 class FleetOf : public ::testing::TestWithParam<Queue> {};
 
 TEST_P(FleetOf, EachWaiterCostsUnderThirtyCommandsASecondHoweverManyThereAre) {

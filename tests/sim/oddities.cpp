@@ -324,6 +324,29 @@ void pause_during_an_adoption(const Oddity& oddity) {
   });
 }
 
+// A lease that has come from a handle does not know the size of its semaphore, and is released while another waits.
+void release_an_adopted_permit(const Oddity& oddity) {
+  World& world = oddity.world;
+  Client& client = pick_client(world);
+  core::Request request = oddity.plain_lock();
+  request.kind = core::Kind::permit;
+  request.permits = 1;
+  request.wait = 2 * oddity.climate.unit;
+  client.acquire(request, [&world, &client, request](Call& lease) {
+    if (!lease.granted() || client.traits().first_release) {
+      release_at_once(client)(lease);
+      return;
+    }
+    Client& waiter = pick_client(world);
+    waiter.acquire(request, release_at_once(waiter));
+    client.hand_over(core::Handover::Goal::detach, lease, [&client](Call& detach) {
+      if (detach.handle) {
+        client.hand_over(core::Handover::Goal::adopt, detach, release_at_once(client));
+      }
+    });
+  });
+}
+
 // The nodes refuse the SET, and go silent before they are asked who holds its key.
 void go_silent_behind_data(const Oddity& oddity) {
   World& world = oddity.world;
@@ -375,6 +398,7 @@ constexpr std::array oddities{store_data_under_the_name,
                               stall_behind_many_extensions,
                               close_just_after_a_grant,
                               pause_during_an_adoption,
+                              release_an_adopted_permit,
                               go_silent_behind_data,
                               renew_a_record_with_no_key};
 

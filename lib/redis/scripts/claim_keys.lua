@@ -75,7 +75,8 @@ local function wait_for_keys(bid, looks)
   local waiter, is_listed = parse_waiter(bid.waiter), false
   keep_alive(bid.ticket, waiter)
   if bid.stands then
-    local terms = {bid.ttl, bid.fence and bid.fence.text or '0', USES_RECORDS and bid.due or '', bid.record, bid.payload}
+    local fence, due = bid.fence and bid.fence.text or '0', USES_RECORDS and bid.due or ''
+    local terms = {bid.ttl, fence, due, bid.record, bid.payload}
     redis.call('SET', standing_of(bid.ticket), table.concat(terms, ' '), 'PX', bid.stands)
   end
   for i = bid.first, bid.last do

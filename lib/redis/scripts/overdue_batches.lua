@@ -5,18 +5,14 @@ local BATCHES_PER_PAGE = 2
 
 -- `keys` has each key behind its length and a colon. A key whose record has left the batch is passed over.
 local function list_records_of(id, keys, due)
-  local at = 1
-  while at <= #keys do
-    local length, first = string.match(keys, '^(%d+):()', at)
-    if not length then
-      return
-    end
-    at = first + length
-    local record = sole_record(string.sub(keys, first, at - 1))
+  local length, first = string.match(keys, '^(%d+):()')
+  while length do
+    local record = sole_record(string.sub(keys, first, math.min(first + length - 1, #keys)))
     if record and record.batch == id then
       add_to_index(record.key, due)
       redis.call('SET', RECORD .. record.key, record.start)
     end
+    length, first = string.match(keys, '^(%d+):()', math.min(first + length, #keys + 1))
   end
 end
 

@@ -30,7 +30,8 @@ local BATCHES, entries, batches = SIDE .. '@batches@', {}, {}
 
 -- Returns up to `limit` members of a list that are due. Its scores are in milliseconds times `scale`.
 local function read_due(list, scale, limit)
-  local due = redis.call('ZRANGE', list, '-inf', string.format('(%.0f', (now + 1) * scale), 'BYSCORE', 'LIMIT', 0, limit)
+  local later = string.format('(%.0f', (now + 1) * scale)
+  local due = redis.call('ZRANGE', list, '-inf', later, 'BYSCORE', 'LIMIT', 0, limit)
   -- Members that are due implausibly late are read too. They come from a holder whose clock was far ahead, and if it
   -- has died, its record would otherwise never be found.
   local far_off = string.format('(%.0f', (now + 2 * longest) * scale)
