@@ -68,7 +68,7 @@ std::vector<Workload> catalogue() {
       {.name = "idle", .activity = Activity::holding, .callers = 0, .contenders = {parked}},
       {.name = "held", .activity = Activity::holding, .nodes = 3, .callers = 1'000'000, .contenders = {parked}},
       {.name = "single",
-       .rounds = 30,
+       .rounds = 50,
        .contenders = {floor,
                       first,
                       ours,

@@ -21,8 +21,9 @@ TEST_P(BenchFloor, SendsTheBytesOfTheLibrary) {
                       .release_sha1 = std::string(redis::release_script.sha1)};
   std::deque<FloorCaller> callers;
   std::vector<FloorCaller*> batch;
-  for (int number = 0; number < count; ++number) {
-    batch.push_back(&callers.emplace_back(std::to_string(number), "token-" + std::to_string(number)));
+  while (std::ssize(batch) < count) {
+    const std::string number = std::to_string(batch.size());
+    batch.push_back(&callers.emplace_back(number, "token-" + number));
   }
   const std::uint64_t id = floor.batch_id;
   floor.acquire(batch, time);

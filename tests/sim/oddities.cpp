@@ -199,6 +199,51 @@ void leave_many_tickets(const Oddity& oddity) {
   oddity.try_name({false, true});
 }
 
+// A reader meets a resting writer's ticket. At the holder's release, another such is second in the queue.
+void leave_resting_tickets(const Oddity& oddity) {
+  World& world = oddity.world;
+  core::Request reading = oddity.plain_lock();
+  reading.kind = core::Kind::shared;
+  reading.wait = oddity.climate.unit / 4;
+  const auto leave = [&world, span = oddity.climate.unit](core::NodeTime arrival, std::string_view life) {
+    const std::string ticket = core::Ticket{.arrival = arrival}.text();
+    for (Node node = 0; node < world.size(); ++node) {
+      testing::Keyspace& data = world.server(node).data();
+      data.zadd(side_key(keys::queue, odd_name), arrival, ticket);
+      data.pexpireat(side_key(keys::queue, odd_name), data.time() + span.count());
+      data.set(side_key(keys::ticket, ticket), life, span.count());
+    }
+  };
+  Client& client = pick_client(world);
+  client.acquire(reading, [&client, reading, leave](Call& lease) {
+    leave(1, "3 100 host:2 1 n");
+    client.acquire(reading, [&client, &lease, leave](Call& second) {
+      leave(2, "0 100 host:2 1 n");
+      leave(3, "3 100 host:2 1 n");
+      release_at_once(client)(second);
+      release_at_once(client)(lease);
+    });
+  });
+}
+
+// An operator does not know the size of the semaphore whose permit it frees for a waiter.
+void free_a_dead_holders_permit(const Oddity& oddity) {
+  World& world = oddity.world;
+  for (Node node = 0; node < world.size(); ++node) {
+    world.server(node).data().set(side_key(keys::permit, odd_name) + ":0", "dead", oddity.climate.unit.count());
+  }
+  core::Request request = oddity.plain_lock();
+  request.kind = core::Kind::permit;
+  request.permits = 1;
+  request.wait = oddity.climate.unit;
+  Client& waiter = pick_client(world);
+  waiter.acquire(request, release_at_once(waiter));
+  world.timeline.in(oddity.climate.unit / 4, [&world] {
+    Client& client = pick_client(world);
+    client.query(admin::release_token(client.dispatcher(), odd_name, "dead", {}), 2);
+  });
+}
+
 // A semaphore that is large enough for a stored map, and is full. One node starts with a map that is out of date.
 void fill_a_large_semaphore(const Oddity& oddity) {
   World& world = oddity.world;
@@ -324,29 +369,6 @@ void pause_during_an_adoption(const Oddity& oddity) {
   });
 }
 
-// A lease that has come from a handle does not know the size of its semaphore, and is released while another waits.
-void release_an_adopted_permit(const Oddity& oddity) {
-  World& world = oddity.world;
-  Client& client = pick_client(world);
-  core::Request request = oddity.plain_lock();
-  request.kind = core::Kind::permit;
-  request.permits = 1;
-  request.wait = 2 * oddity.climate.unit;
-  client.acquire(request, [&world, &client, request](Call& lease) {
-    if (!lease.granted() || client.traits().first_release) {
-      release_at_once(client)(lease);
-      return;
-    }
-    Client& waiter = pick_client(world);
-    waiter.acquire(request, release_at_once(waiter));
-    client.hand_over(core::Handover::Goal::detach, lease, [&client](Call& detach) {
-      if (detach.handle) {
-        client.hand_over(core::Handover::Goal::adopt, detach, release_at_once(client));
-      }
-    });
-  });
-}
-
 // The nodes refuse the SET, and go silent before they are asked who holds its key.
 void go_silent_behind_data(const Oddity& oddity) {
   World& world = oddity.world;
@@ -387,6 +409,8 @@ constexpr std::array oddities{store_data_under_the_name,
                               leave_many_readers,
                               leave_many_tickets,
                               leave_many_tickets,
+                              leave_resting_tickets,
+                              free_a_dead_holders_permit,
                               fill_a_large_semaphore,
                               leave_strangers_notes,
                               make_replicas,
@@ -398,7 +422,6 @@ constexpr std::array oddities{store_data_under_the_name,
                               stall_behind_many_extensions,
                               close_just_after_a_grant,
                               pause_during_an_adoption,
-                              release_an_adopted_permit,
                               go_silent_behind_data,
                               renew_a_record_with_no_key};
 

@@ -124,7 +124,7 @@ TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
 }
 
 TEST(Mutation, WithoutTheWindowABurstFails) {
-  expect_violation("load", 52, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
+  expect_violation("load", 68, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
 }
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
