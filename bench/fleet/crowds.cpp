@@ -1,6 +1,7 @@
 // Crowds of waiters, of watchers, and of callers that overload the nodes.
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -181,18 +182,21 @@ void measure_watchers(std::size_t nodes) {
   }
 }
 
+// Each client has a process of its own. In a shared one, a thread that waits for a core while it holds one of malloc's
+// locks stops the I/O threads of other clients, for up to two seconds.
 void measure_overload(std::size_t nodes) {
   constexpr int clients = 80;
   const Group group(nodes);
-  Crowd crowd(group.options(), clients, [](const Client& client, Counts& counts) {
-    const std::string id = std::to_string(counts.ready);
+  const auto overload = [](const Client& client, Counts& counts) {
+    const std::string id = std::to_string(getpid());
     const auto lease = std::make_shared<Lease>(client.acquire("held" + id, {.ttl = 3s, .wait = 5s}).value());
     std::thread([=, &counts] {
       const std::stop_callback on_lost(lease->lost(), [&] { ++counts.lost; });
       wait_until([&] { return counts.ready == clients; });
       Callers(client, counts, id).run();
     }).detach();
-  });
+  };
+  Crowd crowd(group.options(), clients, overload, 1);
   crowd.start();
   std::this_thread::sleep_for(15s);
   const Counts& counts = crowd.counts();

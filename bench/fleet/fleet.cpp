@@ -20,8 +20,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int clients_per_process = 250;
-
 // An exception must not unwind into the parent's code, which would end the parent's servers.
 [[noreturn]] void run_clients(const Options& options, int count, const Crowd::Work& work, Counts& counts) try {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -79,7 +77,7 @@ void Counts::add(const Result<Lease>& outcome) {
   }
 }
 
-Crowd::Crowd(const Options& options, int clients, const Work& work)
+Crowd::Crowd(const Options& options, int clients, const Work& work, int clients_per_process)
     : clients_(clients),
       counts_(new(mmap(nullptr, sizeof(Counts), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Counts{}) {
   std::fflush(stdout);

@@ -54,12 +54,13 @@ struct Counts {
   void add(const Result<Lease>& outcome);
 };
 
-/// Many clients, in as many processes as their files need. Make it while this process has no client, since it forks.
+/// Many clients in other processes. Make it while this process has no client, since it forks.
 class Crowd {
  public:
   using Work = std::function<void(const Client&, Counts&)>;
 
-  Crowd(const Options& options, int clients, const Work& work);
+  /// By default, a process has as many clients as its limit on open files allows.
+  Crowd(const Options& options, int clients, const Work& work, int clients_per_process = 250);
   Crowd(const Crowd&) = delete;
   Crowd& operator=(const Crowd&) = delete;
   ~Crowd();
