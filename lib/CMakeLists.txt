@@ -29,6 +29,10 @@ foreach(script IN ITEMS
 endforeach()
 redlock_unity_by_folder(redlock_objects base+protocol+group+records calls+waiting+leases+locks+engine
   admin+partitions address+redis net+runtime api+recipes+c)
+# Those units compile in a third of the time, and calls between their files are inlined, which saves CPU time.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(redlock_objects PROPERTIES UNITY_BUILD ON)
+endif()
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
 redlock_library(redlock redlock)
