@@ -8,6 +8,7 @@
 
 #include "group/node_group.hpp"
 #include "protocol/grant_notice.hpp"
+#include "protocol/shared_numbers.hpp"
 
 namespace redlock::core {
 
@@ -20,7 +21,7 @@ namespace redlock::core {
 class StandingClaims {
  public:
   /// A waiter that freezes while its claim stands costs the others what a frozen holder does, so this is short.
-  static constexpr Millis longest{250};
+  static constexpr Millis longest{shared_numbers::longest_stand_ms};
 
   /// Claims stand for this long after the caller's first, and after each notice, so a long wait adds no work to a poll.
   /// It also bounds the age of the token, whose time the reports give as the start of the lease.

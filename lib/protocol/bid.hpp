@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocol/request.hpp"
+#include "protocol/shared_numbers.hpp"
 
 namespace redlock::core {
 
@@ -31,9 +32,8 @@ struct Promise {
   WallTime due = 0;           ///< For the index: when the lease will have missed a renewal. It is only a hint.
 };
 
-/// Whether a fence can be proposed above this floor, and still leave room for 2^50 more below 2^53, where Lua's numbers
-/// cease to be exact.
-constexpr bool leaves_room(NodeTime floor) { return floor >= 0 && floor < (NodeTime{1} << 53) - (NodeTime{1} << 50); }
+/// Whether a fence can be proposed above this floor, and still leave room for 2^50 more.
+constexpr bool leaves_room(NodeTime floor) { return floor >= 0 && floor < shared_numbers::floor_limit; }
 
 /// What the nodes vote on: to keep the keys of this bid for `ttl`.
 struct Ballot {

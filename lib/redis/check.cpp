@@ -55,7 +55,7 @@ std::optional<core::GuardReading> decode_guard_reading(const std::vector<Value>&
       .stamp = {.id = stamp_id(fields[0].text), .history = fields[1].text.substr(0, 200), .watched = watched},
       .checks_before = before,
       .checks_after = count == 0 ? before : core::CheckCount{count, count},
-      .highest_floor = std::clamp<std::int64_t>(fields[6].integer, 0, std::int64_t{1} << 53)};
+      .highest_floor = std::clamp<std::int64_t>(fields[6].integer, 0, core::shared_numbers::fence_limit)};
 }
 
 // Adds the reply of check.lua to `health`. What cannot be read is left out.

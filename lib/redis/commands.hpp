@@ -19,9 +19,9 @@ namespace redlock::redis {
 namespace command = core::command;
 using Replies = std::vector<core::Reply>;
 
-/// Nothing if the number is beyond the range of fences, which stay below 2^53.
+/// Nothing if no fence could be above the number.
 inline std::optional<core::NodeTime> decode_floor(std::int64_t number) {
-  return number >= 0 && number < (1LL << 53) - 1 ? std::optional(number) : std::nullopt;
+  return number >= 0 && number < core::shared_numbers::fence_limit - 1 ? std::optional(number) : std::nullopt;
 }
 
 // set.cpp: a plain lock, which needs no script, and fence.lua for its fence.

@@ -26,6 +26,10 @@ bool is_plausible(std::int64_t version, core::Millis span) {
   return version >= 0 && span.count() >= 0 && span <= longest_span;
 }
 
+std::optional<core::Done> decode_done(const Value& value) {
+  return value.text == "y" ? std::optional(core::Done{}) : std::nullopt;
+}
+
 }  // namespace
 
 void encode(const command::Sweep& sweep, Encoder& encoder) {
@@ -89,9 +93,7 @@ void encode(const command::Revise& revise, Encoder& encoder) {
   encoder.out.end();
 }
 
-std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value& value) {
-  return value.text == "y" ? std::optional(core::Done{}) : std::nullopt;
-}
+std::optional<core::Done> decode(const command::Revise& /*revise*/, const Value& value) { return decode_done(value); }
 
 void encode(const command::Unlist& unlist, Encoder& encoder) {
   encoder.out.add({"EVALSHA", unlist_script.sha1, "0"});
@@ -99,9 +101,7 @@ void encode(const command::Unlist& unlist, Encoder& encoder) {
   encoder.out.end({Encoder::text_of_batch(unlist.batch), std::to_string(unlist.records)});
 }
 
-std::optional<core::Done> decode(const command::Unlist& /*unlist*/, const Value& value) {
-  return decode(command::Revise{}, value);
-}
+std::optional<core::Done> decode(const command::Unlist& /*unlist*/, const Value& value) { return decode_done(value); }
 
 // records.lua gives the form of a row. One that cannot be read is left out, so it is never watched, and never dropped.
 std::vector<core::Record> decode_records(const std::vector<Value>& fields, std::size_t first, std::size_t limit) {

@@ -1,5 +1,5 @@
 -- The three words that the arguments of every lock script start with, and the names of the side keys. The build
--- replaces each name between two at signs with that constant of keys.hpp.
+-- replaces each name between two at signs with that constant of keys.hpp or shared_numbers.hpp.
 --
 -- ARGV[1] is the side prefix. ARGV[2] starts the life of each of the client's tickets, as tickets.lua describes.
 -- ARGV[3] is '1' if records count.

@@ -2,11 +2,10 @@
 
 local FLOORS = ARGV[1] .. '@floors@'
 
--- Returns the highest floor below 2^53 - 2^50, or 0. Fences must stay below 2^53, so a higher floor would leave too few
--- of them, and must not spread to other nodes.
+-- Returns the highest floor below the limit, or 0. A higher one would leave too few fences, and must not spread to
+-- other nodes.
 local function highest_floor()
-  local found =
-      redis.pcall('ZRANGE', FLOORS, '(7881299347898368', '0', 'BYSCORE', 'REV', 'LIMIT', '0', '1', 'WITHSCORES')
+  local found = redis.pcall('ZRANGE', FLOORS, '(@floor_limit@', '0', 'BYSCORE', 'REV', 'LIMIT', '0', '1', 'WITHSCORES')
   return tonumber(found[2]) or 0
 end
 

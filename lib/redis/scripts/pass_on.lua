@@ -19,7 +19,7 @@ local function grant_standing(key, ticket, may_have_record)
     -- floor, and the client counts only those that have come to the same fence. A floor that leaves too little room
     -- below 2^53 is left to a claim, since only the client can tell whether it is one node's mistake.
     local number = math.max(fence, floor_of(key) + 1)
-    if number >= 2 ^ 53 - 2 ^ 50 then
+    if number >= @floor_limit@ then
       return false
     end
     fence = string.format('%.0f', number)
@@ -60,7 +60,7 @@ end
 local function prompt(ticket)
   effort_left = effort_left - 2
   local may_stand = not is_reader(ticket) and count_of(ticket) == 1
-  if may_stand and redis.call('PTTL', standing_of(ticket)) >= 125 then
+  if may_stand and redis.call('PTTL', standing_of(ticket)) >= @longest_stand_ms@ / 2 then
     return
   end
   local state = string.match(read_lives({ticket})[1] or '', '^(%d) ')
