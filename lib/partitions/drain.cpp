@@ -29,10 +29,16 @@ void Drain::advance() {
 }
 
 // A closing client releases a lease that nobody has claimed. It leaves the others to expire, since their work may be
-// winding down, and the count must then last as long.
+// winding down, and the count must then last as long. A partition may be on its way to the caller, so only closing it
+// tells which of the two it is.
 void Drain::close() {
-  if (count_ && std::ranges::any_of(partitions_, &Holding::still_held)) {
-    count_->state.claim();
+  for (const std::shared_ptr<Holding>& lease : partitions_) {
+    if (lease->still_held()) {
+      lease->close();
+      if (count_ && lease->loss()) {
+        count_->state.claim();
+      }
+    }
   }
   dispatcher_.scheduler.retire(*this);
 }

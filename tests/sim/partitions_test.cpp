@@ -175,6 +175,26 @@ TEST_F(Sharing, TheCountOutlastsAClosedClientOnlyIfItHadPartitions) {
   }
 }
 
+// The client is paused at each step of its joining, so once it takes in its first grant and the close in one turn.
+TEST_F(Sharing, TheCountDoesNotOutlastAClosedClientForAPartitionThatItsCallerNeverGot) {
+  for (Duration lag{}; lag < 1s; lag += 1ms) {
+    Worker& closed = start(1);
+    world.run_for(lag);
+    if (closed.gains() > 0) {
+      return;
+    }
+    closed.client.pause(20ms);
+    world.run_for(10ms);
+    finish(closed.client.close());
+    Worker& other = start(3);
+    world.run_for(3s);
+    ASSERT_EQ(other.gains(), 3U) << in_millis(lag);
+    other.stop();
+    world.run_for(1s);
+  }
+  FAIL() << "no worker came as far as a partition";
+}
+
 TEST_F(Sharing, AnOutageShorterThanOutageWaitEndsNoJoining) {
   core::Request request = partition_of(2, 5s);
   request.outage_wait = 60s;
