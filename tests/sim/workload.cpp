@@ -173,6 +173,10 @@ bool takes_a_node_for_misconfigured(Client& client) {
          });
 }
 
+bool is_refused_over_a_note(Client& client) {
+  return client.takes_calls() && !client.dispatcher().nodes.notes().refusal().empty();
+}
+
 }  // namespace
 
 // It checks only now and then, since checking after every event would take most of the run's time.
@@ -242,6 +246,10 @@ void check_progress(World& world, const Climate& climate) {
   if (!comes_true(world, climate.unit / 8,
                   [&] { return std::ranges::none_of(world.clients(), takes_a_node_for_misconfigured); })) {
     world.judge.fail("progress", "a node that has been mended still counts as misconfigured");
+  }
+  if (!comes_true(world, climate.unit / 8,
+                  [&] { return std::ranges::none_of(world.clients(), is_refused_over_a_note); })) {
+    world.judge.fail("progress", "a client is still refused over the note of a client that has gone");
   }
 
   Random& random = world.random;
