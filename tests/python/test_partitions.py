@@ -75,8 +75,11 @@ def test_a_gain_that_ends_before_it_is_read_is_handed_on_and_not_given(client, n
 
 
 def test_tasks_serve_partitions_while_another_watches_the_owners(client, other, name):
+    served = asyncio.Queue()
+
     async def serve(partition):
         async with partition:
+            served.put_nowait(partition.index)
             return await partition.wait_ended_async(), await partition.wait_lost_async(0)
 
     async def run(cancel):
@@ -91,8 +94,10 @@ def test_tasks_serve_partitions_while_another_watches_the_owners(client, other, 
                 break
         assert {owner.payload for owner in owners} == {b"here:9000"}
         assert await other.partitions(name, 4).owners_async() == owners
+        # The nodes show an owner before its loop has the partition, and one that ends before then is never given.
+        assert {await asyncio.wait_for(served.get(), PATIENCE) for _ in range(4)} == {*range(4)}
         cancel.fire()
-        assert set(await running) == {(True, False)}
+        assert await running == [(True, False)] * 4
 
     asyncio.run(main())
 
