@@ -1,6 +1,5 @@
 #include "partitions/drain.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "partitions/own_lease.hpp"
