@@ -201,7 +201,8 @@ std::string summary_text(const LockReport& report) {
     case LockState::partial:
       return "partly taken: no token is on a quorum of the nodes that answered, and no quorum is vacant";
     case LockState::data:
-      return "a key with no expiry, so probably data. It is never touched: lock another name, or set a key prefix";
+      return "a key with no expiry, which is never touched. It is probably data: then lock another name, or set a key "
+             "prefix. If it is another library's lock, only that library can release it";
     default:
       return "unknown: too few nodes can vote, and `redlock doctor` says why";
   }

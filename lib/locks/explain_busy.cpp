@@ -112,8 +112,8 @@ Error with_holder(const Error& refusal, const Round& round) {
 Error busy_with_data(const Error& refusal, const Bid& bid, const Round& round) {
   return {Errc::busy,
           subject_of(bid.names, round) +
-              " busy: its key never expires, so it is probably data, and waiting will not help. "
-              "Lock another name, or set a key_prefix.",
+              " busy: its key never expires, so it is probably data. If so, lock another name, or set a key_prefix. If "
+              "it is another library's lock with no expiry, keep the name: only that library can release it.",
           refusal.nodes()};
 }
 

@@ -1,4 +1,4 @@
-//! Usage: rslock-interop-peer try|hold|count NAME FOLDER. interop.cpp describes the three actions.
+//! Usage: rslock-interop-peer try|hold|count NAME FOLDER. peers.hpp describes the actions.
 
 use std::{env, error::Error, fs, path::Path, process::ExitCode, time::Duration};
 

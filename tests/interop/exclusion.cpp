@@ -1,61 +1,22 @@
-// Each peer is a program around another library's lock. It takes ACTION NAME FOLDER, and the nodes from REDLOCK_NODES.
-//   try    takes and releases the lock, or exits with 75 if it is refused.
-//   hold   does the same, but writes FOLDER/held, and releases only once FOLDER/stop exists.
-//   count  adds one to FOLDER/counter under the lock until FOLDER/stop exists, then writes FOLDER/increments.
-
-#include <gtest/gtest.h>
+// Another library and this one keep each other out, with the prefix and the nodes that docs/format.md gives.
 
 #include <future>
-#include <string>
 #include <thread>
-#include <vector>
 
-#include "support/eventually.hpp"
-#include "support/matchers.hpp"
-#include "support/nodes.hpp"
+#include "peers.hpp"
 
-namespace redlock::support {
+namespace redlock::interop {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr const char* name = "order:12345";
-constexpr int refused = 75;
-
-struct Peer {
-  std::string library;
-  std::vector<std::string> command;
-  std::string key_prefix;
-  std::size_t nodes;
-};
-
-void PrintTo(const Peer& peer, std::ostream* out) { *out << peer.library; }
-
-class Interop : public ::testing::TestWithParam<Peer> {
+class Interop : public WithEachPeer {
  protected:
-  Process start_peer(const std::string& action) const {
-    std::vector<std::string> command = GetParam().command;
-    command.insert(command.end(), {action, name, folder.path()});
-    return {command, {.environment = {"REDLOCK_NODES=" + nodes.address_list()}}};
-  }
-
-  Client open() const {
-    Options options = nodes.options();
-    options.key_prefix = GetParam().key_prefix;
-    return open_ready(options);
-  }
-
   void expect_peer_to_wait_for(Result<Lease> lease) const {
     ASSERT_TRUE(succeeded(lease));
     EXPECT_EQ(start_peer("try").wait(), refused);
     EXPECT_TRUE(succeeded(lease->release())) << "the peer's clean-up must leave our keys";
-    ASSERT_TRUE(eventually([&] { return nodes.count_key(GetParam().key_prefix + name) == 0; }));
+    ASSERT_TRUE(eventually([&] { return nodes.count_key(key) == 0; }));
     EXPECT_EQ(start_peer("try").wait(), 0);
   }
-
-  Nodes nodes{GetParam().nodes};
-  TempDir folder;
-  Client client = open();
 };
 
 TEST_P(Interop, OurLockKeepsItOut) { expect_peer_to_wait_for(client.acquire(name)); }
@@ -68,7 +29,7 @@ TEST_P(Interop, OurLockOnSeveralNamesKeepsItOut) { expect_peer_to_wait_for(clien
 
 TEST_P(Interop, ItsLockKeepsUsOutAndItsReleaseEndsOurWait) {
   Process peer = start_peer("hold");
-  ASSERT_TRUE(eventually([&] { return !folder.read("held").empty(); }));
+  ASSERT_TRUE(peer_holds());
   EXPECT_TRUE(failed_with(client.acquire(name), Errc::busy));
   EXPECT_TRUE(failed_with(client.acquire(name, {.fenced = true}), Errc::busy));
   EXPECT_TRUE(failed_with(client.acquire_shared(name), Errc::busy));
@@ -102,10 +63,10 @@ TEST_P(Interop, ASharedCounterLosesNoUpdate) {
 }
 
 INSTANTIATE_TEST_SUITE_P(With, Interop,
-                         ::testing::Values(Peer{"Pottery", {"python3", PYTHON_PEER, "pottery"}, "redlock:", 5},
-                                           Peer{"RedisPy", {"python3", PYTHON_PEER, "redis-py"}, "", 1},
-                                           Peer{"Rslock", {"rslock-interop-peer"}, "", 5}),
+                         ::testing::Values(pottery(), pottery("Asyncio"), redis_py(), redis_py("Asyncio"),
+                                           redis_py("NoExpiry"), python_redis_lock(), python_redis_lock("NoExpiry"),
+                                           rslock()),
                          ::testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace redlock::support
+}  // namespace redlock::interop
