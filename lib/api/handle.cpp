@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "net/fork.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -26,6 +27,7 @@ const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<c
 
 std::string checksum_of(std::string_view body) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  const net::ForkDelay delay(net::ForkDelay::Work::cryptography);
   SHA256(bytes_of(body), body.size(), digest.data());
   return {digest.begin(), digest.begin() + checksum_bytes};
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -10,6 +8,7 @@
 #include <span>
 
 #include "net/descriptor.hpp"
+#include "net/fork.hpp"
 #include "redlock/redlock.h"
 
 namespace redlock::c {
@@ -40,14 +39,14 @@ class Poller {
   /// Throws `std::system_error` if descriptors have run out.
   Poller();
 
-  bool is_inherited() const { return getpid() != process_; }
+  bool is_inherited() const { return fork_detector_.is_in_child(); }
   int descriptor() const { return descriptor_.get(); }
   std::size_t take(std::span<std::uint64_t> tags);
 
  private:
   void set_ready(std::list<Tag>::iterator tag, bool is_ready);
 
-  const pid_t process_ = getpid();
+  const net::ForkDetector fork_detector_;
   const net::Descriptor descriptor_;
   std::mutex mutex_;
   // Each entry has one tag, which moves between these lists. Marking it as ready needs no memory, and so cannot fail.

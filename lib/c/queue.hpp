@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -14,6 +12,7 @@
 
 #include "c/handles.hpp"
 #include "c/poller.hpp"
+#include "net/fork.hpp"
 
 /// A completion queue. It is thread-safe. It counts its owners, which are its handle and each `user` that has not been
 /// used up, so that a call can post to it after the handle has been freed.
@@ -45,11 +44,11 @@ struct redlock_queue {
   };
   using Completions = std::list<std::unique_ptr<redlock_completion, Free>>;
 
-  bool is_inherited() const { return getpid() != process_; }
+  bool is_inherited() const { return fork_detector_.is_in_child(); }
   bool is_ready() const { return is_closed_ || !completions_.empty(); }
   void unlock_and_wake(std::unique_lock<std::mutex> lock);
 
-  const pid_t process_ = getpid();
+  const redlock::net::ForkDetector fork_detector_;
   const std::size_t limit_;
   std::atomic<std::size_t> owners_ = 1;
   redlock_cancel cancel_;

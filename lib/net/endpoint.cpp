@@ -6,6 +6,8 @@
 #include <cstring>
 #include <memory>
 
+#include "net/fork.hpp"
+
 namespace redlock::net {
 namespace {
 
@@ -30,6 +32,7 @@ Outcome<std::vector<Endpoint>> look_up(const std::string& host, std::uint16_t po
 }  // namespace
 
 Outcome<std::vector<Endpoint>> system_resolver(const std::string& host, std::uint16_t port) {
+  const ForkDelay delay(ForkDelay::Work::look_up);
   return look_up(host, port, 0);
 }
 

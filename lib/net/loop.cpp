@@ -12,6 +12,8 @@
 #include <system_error>
 #include <utility>
 
+#include "net/fork.hpp"
+
 namespace redlock::net {
 namespace {
 
@@ -38,6 +40,7 @@ short flags_of(IoEvent::For what) {
 }
 
 void call_a_copy(evutil_socket_t /*fd*/, short /*what*/, void* callback) {
+  const ForkDelay delay(ForkDelay::Work::io);
   std::function<void()>{*static_cast<std::function<void()>*>(callback)}();
 }
 

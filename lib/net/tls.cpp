@@ -197,4 +197,6 @@ std::unique_ptr<Channel> TlsContext::channel(int fd) const {
   return std::make_unique<TlsChannel>(context_.get(), fd, name_to_send_);
 }
 
+void free_tls_state_of_thread() { OPENSSL_thread_stop(); }
+
 }  // namespace redlock::net

@@ -40,4 +40,7 @@ class TlsContext {
   std::string name_to_send_;
 };
 
+/// OpenSSL would otherwise do this as the thread ends, under a lock and outside any `ForkDelay`.
+void free_tls_state_of_thread();
+
 }  // namespace redlock::net

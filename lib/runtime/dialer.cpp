@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "net/fork.hpp"
 
 namespace redlock::detail {
 namespace {
@@ -52,11 +53,13 @@ net::Outcome<Directions> find_directions(const Target& target, const net::KeepOw
     if (!files) {
       return tl::unexpected(files.error());
     }
+    const net::ForkDelay delay(net::ForkDelay::Work::cryptography);
     // OpenSSL frees its tables at exit, so no thread may be left inside it.
     if (!keep_owner()) {
       return tl::unexpected(net::Failure{});
     }
     auto tls = net::TlsContext::create(options, *files, address.host);
+    net::free_tls_state_of_thread();
     if (!tls) {
       return tl::unexpected(tls.error());
     }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <utility>
 
+#include "net/tls.hpp"
 #include "runtime/connection.hpp"
 
 namespace redlock::detail {
@@ -39,7 +40,10 @@ class Network final : public Transport {
     flush();
   }
 
-  void stop() override { connections_.clear(); }
+  void stop() override {
+    connections_.clear();
+    net::free_tls_state_of_thread();
+  }
 
  private:
   /// A turn's commands leave in one system call, unless they take more than this. That bounds `out_`.

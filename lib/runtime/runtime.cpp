@@ -73,12 +73,14 @@ void Runtime::run_engine() {
   do {
     transport_->wait(engine_);
   } while (take_turn());
+  const net::ForkDelay delay(net::ForkDelay::Work::io);
   transport_->stop();
   engine_end_.set_value();
 }
 
 // Returns false after the last one.
 bool Runtime::take_turn() {
+  const net::ForkDelay delay(net::ForkDelay::Work::io);
   inbox_.take(arrivals_);
   const core::Instant time = now();
   engine_.on_wall_time(transport_->wall_time(), time);

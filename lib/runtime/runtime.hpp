@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "net/fork.hpp"
 #include "redlock/export.hpp"
 #include "runtime/delivery.hpp"
-#include "runtime/fork_detector.hpp"
 #include "runtime/inbox.hpp"
 #include "runtime/worker.hpp"
 
@@ -92,7 +92,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   std::once_flag has_mutex_state_;
   std::shared_ptr<void> mutex_state_;
-  const ForkDetector fork_detector_;
+  const net::ForkDetector fork_detector_;
   const std::shared_ptr<Delivery> delivery_;
   const std::unique_ptr<Transport> transport_;
   core::Engine engine_;

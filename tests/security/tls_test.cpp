@@ -6,12 +6,14 @@
 
 #include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "../cli/command.hpp"
 #include "api/access.hpp"
 #include "authority.hpp"
 #include "net/descriptor.hpp"
 #include "redlock/inspect.hpp"
+#include "support/fork.hpp"
 #include "support/proxy.hpp"
 
 namespace redlock::support {
@@ -46,6 +48,23 @@ TEST_F(Tls, LocksByAddressAndByName) {
   EXPECT_TRUE(succeeded(lock()));
   options.nodes = {"rediss://localhost:" + std::to_string(port.number())};
   EXPECT_TRUE(succeeded(open_ready(options).acquire("other")));
+}
+
+// A prefork server opens its client at start-up, so it forks while that is looking names up and setting OpenSSL up.
+TEST_F(Tls, AChildCanConnectWhateverItsParentsClientWasDoingAtTheFork) {
+  if (!threads_work_after_fork) {
+    GTEST_SKIP() << "ThreadSanitizer cannot start a thread after the fork of a process that has several";
+  }
+  options.nodes = {"rediss://localhost:" + std::to_string(port.number())};
+  // Each round has a parent that has not yet used OpenSSL, and that forks at another step.
+  for (int round = 0; round < 20 && !HasFailure(); ++round) {
+    const auto be_parent = [&] {
+      const Client parents = Client::open(options).value();
+      std::this_thread::sleep_for(round * 300us);
+      EXPECT_TRUE(passes_in_a_forked_child([&] { EXPECT_TRUE(succeeded(lock())); }));
+    };
+    EXPECT_TRUE(passes_in_a_forked_child(be_parent)) << round;
+  }
 }
 
 TEST_F(Tls, RefusesAWrongName) {
