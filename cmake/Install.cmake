@@ -3,13 +3,13 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/redlock)
 
 install(TARGETS redlock EXPORT redlock-targets)
 install(EXPORT redlock-targets NAMESPACE redlock:: DESTINATION ${config_dir})
-install(DIRECTORY include/redlock TYPE INCLUDE PATTERN prometheus.hpp EXCLUDE PATTERN testing.hpp EXCLUDE)
+install(DIRECTORY include/redlock TYPE INCLUDE PATTERN prometheus.hpp EXCLUDE PATTERN testing.* EXCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 if(TARGET redlock_testing)
   install(TARGETS redlock_testing EXPORT redlock-testing-targets)
   install(EXPORT redlock-testing-targets NAMESPACE redlock:: DESTINATION ${config_dir})
-  install(FILES include/redlock/testing.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/redlock)
+  install(FILES include/redlock/testing.h include/redlock/testing.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/redlock)
 endif()
 
 if(REDLOCK_BUILD_PROMETHEUS)

@@ -121,6 +121,7 @@ enum redlock_expiry { REDLOCK_EXPIRY_CLASSIC, REDLOCK_EXPIRY_CONFIRMED, REDLOCK_
 
 redlock_error* redlock_options_new(redlock_options** options);
 redlock_error* redlock_options_from_env(redlock_options** options);
+redlock_error* redlock_options_copy(const redlock_options* options, redlock_options** copy);
 void redlock_options_free(redlock_options* options);
 
 redlock_error* redlock_options_set_nodes(redlock_options* options, const char* const* nodes, size_t count);
@@ -181,6 +182,9 @@ redlock_error* redlock_client_open(const redlock_options* options, redlock_clien
 /* Fails pending calls, and tells live leases of their loss. Their keys are left to expire. Unless it is called from a
  * callback or a hook, it returns only after every due callback and hook has run, so you may then free their data. */
 redlock_error* redlock_client_close(redlock_client* client);
+
+/* The same on a new thread, which then runs the callback. */
+redlock_error* redlock_async_client_close(redlock_client* client, redlock_done_callback callback, void* user);
 
 /* Frees the handle. The client stays open while it has a lease, a campaign, a run, a watch or a running callback, and
  * closes when the last of those ends. */
@@ -392,7 +396,7 @@ typedef struct redlock_node_status {
   int64_t latency_us;
 } redlock_node_status;
 
-/* Failures and losses are totals over all causes. To learn the cause and the time of each, set an event hook. */
+/* Failures and losses are totals over all causes. `redlock_client_metrics` counts each cause. */
 typedef struct redlock_stats {
   uint64_t acquired;
   uint64_t acquire_failures;
@@ -414,6 +418,11 @@ typedef struct redlock_stats {
 /* Reads the client's own counters, and sends nothing to the nodes. */
 redlock_error* redlock_client_stats(redlock_client* client, redlock_stats** stats);
 void redlock_stats_free(redlock_stats* stats);
+
+/* The metrics of redlock/metrics.hpp, histograms included, as the body of a /metrics page. Free it with `free`.
+ * Every series gets the `count` labels that are given here. */
+redlock_error* redlock_client_metrics(redlock_client* client, const char* const* label_names,
+                                      const char* const* label_values, size_t count, char** text);
 
 /* ---- Inspection: redlock/inspect.hpp. Never decide from a report whether work may run. ---- */
 

@@ -55,6 +55,10 @@ class REDLOCK_API FakeNodes {
   /// The clock can advance by 100 years in total.
   void advance(std::chrono::milliseconds span);
 
+  /// Advances only as far as the clients' next timer, or until `elapsed()` is `limit` if that comes first. An event
+  /// loop can repeat this while it waits for a callback. Returns false, and does nothing, if there is neither.
+  bool advance_to_next_timer(std::chrono::milliseconds limit = forever);
+
   /// How far the clock has moved.
   [[nodiscard]] std::chrono::milliseconds elapsed() const;
 

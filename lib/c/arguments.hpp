@@ -7,11 +7,12 @@
 #include <span>
 #include <string_view>
 
+#include "redlock/export.hpp"
 #include "redlock/redlock.h"
 
 namespace redlock::c {
 
-[[noreturn]] void refuse_null(const char* what);
+[[noreturn]] REDLOCK_INTERNAL_API void refuse_null(const char* what);
 void check_size(std::size_t size, const char* what);
 
 template <class T>
@@ -28,7 +29,7 @@ std::span<const T> array_in(const T* items, std::size_t count, const char* what)
   return {count == 0 ? nullptr : &given(items, what), count};
 }
 
-std::string_view bytes_in(redlock_bytes bytes, const char* what);
+REDLOCK_INTERNAL_API std::string_view bytes_in(redlock_bytes bytes, const char* what);
 std::string_view string_in(const char* string, const char* what);
 
 }  // namespace redlock::c

@@ -1,11 +1,17 @@
 // The C functions that open a client, and that take locks with it.
 
 #include <chrono>
+#include <map>
+#include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "c/boundary.hpp"
 #include "c/handles.hpp"
+#include "net/signals.hpp"
+#include "redlock/metrics.hpp"
 
 using namespace redlock;
 using namespace redlock::c;
@@ -21,18 +27,20 @@ std::vector<std::string> names_in(const redlock_bytes* names, size_t count) {
   return copies;
 }
 
+std::map<std::string, std::string> labels_in(std::span<const char* const> names, std::span<const char* const> values) {
+  std::map<std::string, std::string> labels;
+  for (size_t at = 0; at < names.size(); ++at) {
+    labels[std::string(string_in(names[at], "a label's name"))] = string_in(values[at], "a label's value");
+  }
+  return labels;
+}
+
 }  // namespace
 
 const char* redlock_version() { return REDLOCK_VERSION; }
 
 redlock_error* redlock_client_open(const redlock_options* options, redlock_client** client) {
-  return giving(client, [&] {
-    Options settings = given(options, "options").value;
-    // `redlock_client_close` must wait for due callbacks. `Client::close` waits only until an executor has been handed
-    // them, so this executor runs each one as it is handed over.
-    settings.executor = [](const auto& task) { task(); };
-    return Client::open(settings);
-  });
+  return giving(client, [&] { return Client::open(for_opening(options)); });
 }
 
 // This closes a copy of the client, since a callback that runs during the close may free the handle.
@@ -40,10 +48,30 @@ redlock_error* redlock_client_close(redlock_client* client) {
   return guarded([&] { Client(value_of(client)).close(); });
 }
 
+redlock_error* redlock_async_client_close(redlock_client* client, redlock_done_callback callback, void* user) {
+  return guarded([&] {
+    auto close = [copy = std::optional(value_of(client)), done = calling(callback, user)]() mutable {
+      // The copy goes before the callback runs, since the program may exit as soon as it has.
+      std::exchange(copy, std::nullopt).value().close();
+      done(Result<void>());
+    };
+    net::start_thread_without_signals(std::move(close)).detach();
+  });
+}
+
 void redlock_client_free(redlock_client* client) { delete client; }
 
 redlock_error* redlock_client_stats(redlock_client* client, redlock_stats** stats) {
   return giving(stats, [&] { return Result<Stats>(value_of(client).stats()); });
+}
+
+redlock_error* redlock_client_metrics(redlock_client* client, const char* const* label_names,
+                                      const char* const* label_values, size_t count, char** text) {
+  return giving(text, [&] {
+    const auto labels =
+        labels_in(array_in(label_names, count, "label_names"), array_in(label_values, count, "label_values"));
+    return metrics_of(value_of(client).stats(), labels).map(prometheus_text);
+  });
 }
 
 redlock_error* redlock_wait_ready(redlock_client* client, int64_t timeout_ms) {

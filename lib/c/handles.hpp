@@ -52,4 +52,12 @@ inline Lease& value_of(redlock_lease* lease) { return given(lease, "lease").valu
 inline std::stop_token token_of(const redlock_cancel* cancel) { return given(cancel, "cancel").value.get_token(); }
 inline LockOptions or_defaults(const redlock_lock_options* options) { return options ? options->value : LockOptions(); }
 
+/// `redlock_client_close` must wait for due callbacks. `Client::close` waits only until an executor has been handed
+/// them, so a C client has an executor that runs each one as it is handed over.
+inline Options for_opening(const redlock_options* options) {
+  Options settings = given(options, "options").value;
+  settings.executor = [](const auto& task) { task(); };
+  return settings;
+}
+
 }  // namespace redlock::c

@@ -26,6 +26,10 @@ redlock_error* redlock_options_new(redlock_options** options) {
 
 redlock_error* redlock_options_from_env(redlock_options** options) { return giving(options, Options::from_env); }
 
+redlock_error* redlock_options_copy(const redlock_options* options, redlock_options** copy) {
+  return giving(copy, [&] { return Result<Options>(given(options, "options").value); });
+}
+
 void redlock_options_free(redlock_options* options) { delete options; }
 
 redlock_error* redlock_options_set_nodes(redlock_options* options, const char* const* nodes, size_t count) {

@@ -11,16 +11,17 @@
 #include <vector>
 
 #include "redlock/election.hpp"
+#include "redlock/export.hpp"
 #include "redlock/inspect.hpp"
 #include "redlock/partitions.hpp"
 #include "redlock/redlock.h"
 
 namespace redlock::c {
 
-redlock_error* to_c(const Error& error);
+REDLOCK_INTERNAL_API redlock_error* to_c(const Error& error);
 
 /// If there is no memory for the error, this returns a static one, which `redlock_error_free` knows not to free.
-redlock_error* to_c(const std::exception& exception) noexcept;
+REDLOCK_INTERNAL_API redlock_error* to_c(const std::exception& exception) noexcept;
 
 inline std::int64_t to_c(std::int64_t number) { return number; }
 inline int to_c(int descriptor) { return descriptor; }
@@ -30,7 +31,7 @@ char* to_c(const std::string& text);
 redlock_options* to_c(Options options);
 redlock_lock_options* to_c(LockOptions options);
 redlock_cancel* to_c(std::stop_source source);
-redlock_client* to_c(const Client& client);
+REDLOCK_INTERNAL_API redlock_client* to_c(const Client& client);
 redlock_lease* to_c(Lease lease);
 redlock_lease* to_c(Term term);
 redlock_partition* to_c(Partition partition);

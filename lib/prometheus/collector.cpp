@@ -1,165 +1,77 @@
-#include <prometheus/check_names.h>
 #include <prometheus/metric_family.h>
 
-#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <limits>
-#include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "redlock/metrics.hpp"
 #include "redlock/prometheus.hpp"
 
 namespace redlock {
 namespace {
 
 using prometheus::MetricType;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
-using Seconds = std::chrono::duration<double>;
 
-constexpr std::array<std::string_view, 5> own_labels{"le", "node", "outcome", "reason", "state"};
-
-// Every series exists from the start, or `increase` would miss the first failure of each kind.
-constexpr std::array acquire_errors{Errc::busy,          Errc::unavailable, Errc::cancelled, Errc::invalid_argument,
-                                    Errc::misconfigured, Errc::overloaded,  Errc::closed};
-constexpr std::array release_errors{Errc::lost, Errc::unavailable, Errc::misconfigured, Errc::overloaded, Errc::closed};
-constexpr std::array loss_reasons{LossReason::expired, LossReason::taken, LossReason::max_hold, LossReason::closed};
-constexpr std::array node_states{NodeState::connecting, NodeState::voting, NodeState::guarded,
-                                 NodeState::behind,     NodeState::down,   NodeState::misconfigured};
-
-// The answer to one scrape. Samples go to the family that was started last.
-class Page {
- public:
-  explicit Page(Labels common) : common_(std::move(common)) {}
-
-  Page& counter(const char* name, const char* help) { return start(name, help, MetricType::Counter); }
-  Page& gauge(const char* name, const char* help) { return start(name, help, MetricType::Gauge); }
-
-  template <class Number>
-  Page& sample(Number value, const Labels& labels = {}) {
-    prometheus::ClientMetric& series = add(labels);
-    series.counter.value = series.gauge.value = static_cast<double>(value);
-    return *this;
+prometheus::ClientMetric::Histogram histogram_of(const Histogram& source) {
+  prometheus::ClientMetric::Histogram histogram;
+  histogram.sample_sum = source.sum.count();
+  for (std::size_t i = 0; i < source.counts.size(); ++i) {
+    histogram.sample_count += source.counts[i];
+    const bool last = i == Histogram::bounds.size();
+    histogram.bucket.push_back({.cumulative_count = histogram.sample_count,
+                                .upper_bound = last ? std::numeric_limits<double>::infinity() : Histogram::bounds[i]});
   }
-
-  template <class Key, std::size_t size>
-  void sample_each(const char* label, std::map<Key, std::uint64_t> counts, const std::array<Key, size>& expected) {
-    for (const Key key : expected) {
-      counts.try_emplace(key, 0);
-    }
-    for (const auto& [key, count] : counts) {
-      sample(count, {{label, to_string(key)}});
-    }
-  }
-
-  void histogram(const char* name, const char* help, const Histogram& source) {
-    auto& histogram = start(name, help, MetricType::Histogram).add({}).histogram;
-    histogram.sample_sum = source.sum.count();
-    for (std::size_t i = 0; i < source.counts.size(); ++i) {
-      histogram.sample_count += source.counts[i];
-      const bool last = i == Histogram::bounds.size();
-      histogram.bucket.push_back(
-          {.cumulative_count = histogram.sample_count,
-           .upper_bound = last ? std::numeric_limits<double>::infinity() : Histogram::bounds[i]});
-    }
-  }
-
-  std::vector<prometheus::MetricFamily> take() { return std::move(families_); }
-
- private:
-  Page& start(const char* name, const char* help, MetricType type) {
-    families_.push_back({.name = name, .help = help, .type = type, .metric = {}});
-    return *this;
-  }
-
-  prometheus::ClientMetric& add(const Labels& labels) {
-    prometheus::ClientMetric& series = families_.back().metric.emplace_back();
-    series.label = common_;
-    series.label.insert(series.label.end(), labels.begin(), labels.end());
-    return series;
-  }
-
-  Labels common_;
-  std::vector<prometheus::MetricFamily> families_;
-};
-
-void add_locks(Page& page, const Stats& stats) {
-  page.counter("redlock_acquires_total", "Acquires that have ended, by outcome.")
-      .sample(stats.acquired, {{"outcome", "acquired"}})
-      .sample_each("outcome", stats.acquire_failures, acquire_errors);
-  page.counter("redlock_acquires_contended_total", "Acquires that found the lock taken, whatever their outcome.")
-      .sample(stats.contended);
-  page.counter("redlock_acquires_blocked_by_record_total", "Acquires that met a record which had outlived its key.")
-      .sample(stats.blocked_by_record);
-  page.counter("redlock_renewals_total", "Rounds of renewal, by outcome.")
-      .sample(stats.renewals, {{"outcome", "renewed"}})
-      .sample(stats.renewal_failures, {{"outcome", "failed"}});
-  page.counter("redlock_leases_lost_total", "Leases that ended before their release, by reason.")
-      .sample_each("reason", stats.losses, loss_reasons);
-  page.counter("redlock_releases_total", "Releases, by outcome.")
-      .sample(stats.released, {{"outcome", "released"}})
-      .sample_each("outcome", stats.release_failures, release_errors);
-  page.counter("redlock_events_dropped_total", "Events and log lines that slow hooks missed.")
-      .sample(stats.dropped_events);
-  page.gauge("redlock_leases_held", "Leases that are valid now.").sample(stats.held);
-  page.gauge("redlock_acquires_waiting", "Acquires that are under way now.").sample(stats.waiting);
-  page.gauge("redlock_client_disagreements",
-             "Other settings in use on these nodes, under which a lock could be granted twice.")
-      .sample(stats.disagreements);
-  page.histogram("redlock_acquire_wait_seconds", "Time from an acquire's start to its outcome.", stats.wait_time);
-  page.histogram("redlock_lease_hold_seconds", "Time from a grant to its release.", stats.hold_time);
+  return histogram;
 }
 
-void add_nodes(Page& page, const std::vector<NodeStatus>& nodes) {
-  page.gauge("redlock_quorum_nodes", "How many voting nodes a grant needs.").sample((nodes.size() / 2) + 1);
-  page.gauge("redlock_node_state", "1 for the state that the node is in, and 0 for the others.");
-  for (const NodeStatus& node : nodes) {
-    for (const NodeState state : node_states) {
-      page.sample(node.state == state, {{"node", node.node}, {"state", to_string(state)}});
+prometheus::MetricFamily family_of(const Metric& metric) {
+  constexpr std::array types{MetricType::Counter, MetricType::Gauge, MetricType::Histogram};
+  prometheus::MetricFamily family{
+      .name = metric.name, .help = metric.help, .type = types.at(static_cast<std::size_t>(metric.type)), .metric = {}};
+  for (const Metric::Series& series : metric.series) {
+    prometheus::ClientMetric& copy = family.metric.emplace_back();
+    for (const auto& [name, value] : series.labels) {
+      copy.label.push_back({name, value});
+    }
+    if (metric.type == Metric::Type::histogram) {
+      copy.histogram = histogram_of(series.histogram);
+    } else {
+      copy.counter.value = copy.gauge.value = series.value;
     }
   }
-  page.gauge("redlock_node_latency_seconds", "The round trip of the node's last health check.");
-  for (const NodeStatus& node : nodes) {
-    page.sample(Seconds(node.latency).count(), {{"node", node.node}});
-  }
-  page.gauge("redlock_node_guard_remaining_seconds", "How much longer the restart guard keeps the node from voting.");
-  for (const NodeStatus& node : nodes) {
-    page.sample(Seconds(node.guard_left).count(), {{"node", node.node}});
-  }
+  return family;
 }
 
 class Collector final : public prometheus::Collectable {
  public:
-  Collector(const Client& client, Labels labels) : client_(client), labels_(std::move(labels)) {}
+  Collector(const Client& client, prometheus::Labels labels) : client_(client), labels_(std::move(labels)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
-    const Stats stats = client_.stats();
-    Page page(labels_);
-    add_locks(page, stats);
-    add_nodes(page, stats.nodes);
-    return page.take();
+    const std::vector<Metric> metrics = metrics_of(client_.stats(), labels_).value();
+    std::vector<prometheus::MetricFamily> families;
+    families.reserve(metrics.size());
+    for (const Metric& metric : metrics) {
+      families.push_back(family_of(metric));
+    }
+    return families;
   }
 
  private:
   Client client_;
-  Labels labels_;
+  prometheus::Labels labels_;
 };
 
 }  // namespace
 
 Result<std::shared_ptr<prometheus::Collectable>> prometheus_collector(const Client& client,
                                                                       const prometheus::Labels& labels) {
-  Labels common;
-  for (const auto& [name, value] : labels) {
-    if (!prometheus::CheckLabelName(name) || std::ranges::count(own_labels, name) != 0) {
-      return tl::unexpected(Error(Errc::invalid_argument,
-                                  "a label's name must be letters, digits and underscores, start with neither a digit "
-                                  "nor two underscores, and not be le, node, outcome, reason or state"));
-    }
-    common.push_back({name, value});
+  // Empty stats are enough to check the labels.
+  if (const auto checked = metrics_of(Stats(), labels); !checked) {
+    return tl::unexpected(checked.error());
   }
-  return std::make_shared<Collector>(client, std::move(common));
+  return std::make_shared<Collector>(client, labels);
 }
 
 }  // namespace redlock

@@ -147,6 +147,11 @@ void FakeNodes::advance(Millis span) {
   world_->advance(span);
 }
 
+bool FakeNodes::advance_to_next_timer(Millis limit) {
+  require(limit >= 0ms, fmt::format("limit is {} ms. Make it zero or more.", limit.count()));
+  return world_->advance_once(limit > all_time ? core::never : VirtualTime::origin + limit);
+}
+
 Millis FakeNodes::elapsed() const { return std::chrono::floor<Millis>(world_->time.now() - VirtualTime::origin); }
 
 }  // namespace redlock::testing

@@ -92,6 +92,19 @@ void World::advance(core::Millis span) {
   }
 }
 
+bool World::advance_once(Instant limit) {
+  settle();
+  VirtualTime::Lock lock = time.lock_when_idle();
+  const Instant target = std::min(limit, time.next_deadline());
+  if (target == core::never) {
+    return false;
+  }
+  time.move_clock(target);
+  lock.unlock();
+  settle();
+  return true;
+}
+
 void World::run_until(const std::function<bool(Duration)>& ends_within) {
   if (std::this_thread::get_id() != test_thread_ && !on_thread_of_a_client()) {
     has_other_threads_ = true;

@@ -42,6 +42,9 @@ class World {
 
   void advance(core::Millis span);
 
+  /// Advances to the next deadline, or to `limit` if that is sooner. Returns false if both are `never`.
+  bool advance_once(core::Instant limit);
+
   /// Lets time pass for as long as a blocking call needs it to.
   void run_until(const std::function<bool(core::Duration)>& ends_within);
 

@@ -13,4 +13,5 @@ target_include_directories(c_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(c_tests PRIVATE VERSION="${PROJECT_VERSION}" GATEWAY="$<TARGET_FILE:example_c_gateway>"
   EVENT_LOOP="$<TARGET_FILE:example_c_event_loop>")
 add_dependencies(c_tests example_c_event_loop example_c_gateway)
-target_link_options(c_tests PRIVATE LINKER:--wrap=eventfd)
+target_link_options(c_tests PRIVATE LINKER:--wrap=eventfd LINKER:--wrap=getpid)
+target_link_libraries(c_tests PRIVATE redlock_testing_internals)

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <poll.h>
 #include <redlock/redlock.h>
+#include <redlock/testing.h>
 
 #include <cstdlib>
 #include <future>
@@ -35,6 +36,7 @@ struct Free {
   void operator()(redlock_queue* it) const { redlock_queue_free(it); }
   void operator()(redlock_poller* it) const { redlock_poller_free(it); }
   void operator()(redlock_completion* it) const { redlock_completion_free(it); }
+  void operator()(redlock_fake_nodes* it) const { redlock_fake_nodes_free(it); }
   void operator()(char* it) const { std::free(it); }
 };
 

@@ -2,8 +2,11 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <map>
+#include <sstream>
 #include <string>
 
+#include "redlock/metrics.hpp"
 #include "redlock/prometheus.hpp"
 #include "support/eventually.hpp"
 #include "support/matchers.hpp"
@@ -64,6 +67,30 @@ TEST_F(Collector, AddsTheCallersLabelsAndRefusesBadOnes) {
   for (const char* name : {"", "two words", "9lives", "__name__", "le", "node"}) {
     EXPECT_TRUE(failed_with(prometheus_collector(client, {{name, "x"}}), Errc::invalid_argument, "label")) << name;
   }
+}
+
+TEST_F(Collector, GivesThePageThatTheLibraryWritesByItself) {
+  ASSERT_TRUE(succeeded(client.acquire("job")));
+  client.close();  // The stats now stand still.
+  const prometheus::Labels labels{{"pool", "a \"b\"\\\n"}};
+  collector = prometheus_collector(client, labels).value();
+  // The two write a number with different counts of digits, and a histogram's lines in different orders.
+  const auto lines_of = [](const std::string& text) {
+    std::map<std::string, double> lines;
+    std::istringstream stream(text);
+    for (std::string line; std::getline(stream, line);) {
+      const std::size_t end = line.starts_with('#') ? line.size() : line.rfind(' ');
+      const std::size_t bound = line.find("le=\"");
+      const std::string series = bound == std::string::npos
+                                     ? line.substr(0, end)
+                                     : line.substr(0, bound) + std::to_string(std::stod(line.substr(bound + 4)));
+      lines[series] = end == line.size() ? 0 : std::stod(line.substr(end));
+    }
+    return lines;
+  };
+  const auto own = lines_of(prometheus_text(metrics_of(client.stats(), labels).value()));
+  EXPECT_GT(own.size(), 100);
+  EXPECT_EQ(own, lines_of(page()));
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ std::map<std::string, Words> allowed_folders() {
       allowed[folder].insert(allowed.at(each).begin(), allowed.at(each).end());
     }
   }
+  allowed.at("testing").insert("c");
   return allowed;
 }
 
