@@ -9,6 +9,7 @@ from ._lease import Lease
 from ._lock import Lock
 from ._options import ClientOptions, LockOptions
 from ._partitions import Gains, Partition, Partitions
+from ._reentrant import ReentrantLock
 from ._watch import Watch
 
 __version__: str = _native.ffi.string(_native.lib.redlock_version()).decode()
@@ -32,6 +33,7 @@ __all__ = [
     "Overloaded",
     "Partition",
     "Partitions",
+    "ReentrantLock",
     "Unavailable",
     "Watch",
     "reports",

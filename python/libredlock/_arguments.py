@@ -5,7 +5,7 @@ An error message never quotes the caller's string, since a node's address may ho
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from numbers import Real
 from typing import Any, TypeAlias
@@ -64,7 +64,7 @@ def fraction(what: str, value: object) -> float:
     return value
 
 
-def _encoded(what: str, value: object) -> bytes:
+def encoded(what: str, value: object) -> bytes:
     if isinstance(value, bytes):
         return value
     if not isinstance(value, str):
@@ -77,16 +77,16 @@ def _encoded(what: str, value: object) -> bytes:
 
 def data(what: str, value: object) -> tuple[Any, int]:
     """Gives a tuple that cffi accepts as a `redlock_bytes`. The tuple owns the bytes, so keep it during the call."""
-    encoded = _encoded(what, value)
-    return ffi.new("char[]", encoded), len(encoded)
+    raw = encoded(what, value)
+    return ffi.new("char[]", raw), len(raw)
 
 
 def text(what: str, value: object) -> bytes:
     """Gives bytes that can be passed as a C string."""
-    encoded = _encoded(what, value)
-    if b"\0" in encoded:
+    raw = encoded(what, value)
+    if b"\0" in raw:
         raise InvalidArgument(f"{what} has a zero byte. Remove it.")
-    return encoded
+    return raw
 
 
 def path(what: str, value: object) -> bytes:
@@ -102,8 +102,14 @@ def names(value: object) -> list[tuple[Any, int]]:
 
 
 def nodes(value: object) -> list[Any]:
+    """Other libraries take dicts, tuples or redis-py clients, whose TLS settings could be lost in silence here."""
+    example = 'such as ["10.0.0.1:6379", "rediss://user:password@host:6380/0"]'
     if isinstance(value, str | bytes):
         value = [value]
-    if not isinstance(value, Iterable):
-        raise wrong_type("nodes", value, 'a list of addresses, such as ["10.0.0.1:6379"]')
-    return [ffi.new("char[]", text("a node", node)) for node in value]
+    if isinstance(value, Mapping) or not isinstance(value, Iterable):
+        raise wrong_type("nodes", value, f"a list of addresses, {example}")
+    addresses = list(value)
+    for node in addresses:
+        if not isinstance(node, str | bytes):
+            raise wrong_type("a node", node, f"each address as one str, {example}")
+    return [ffi.new("char[]", text("a node", node)) for node in addresses]

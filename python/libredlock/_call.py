@@ -1,5 +1,6 @@
 """One call of the library, from its start to its result. Blocking and async methods both use it."""
 
+import math
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, NoReturn, TypeVar
@@ -8,6 +9,7 @@ from ._errors import Closed, Error, check, read_error
 from ._handles import Completion
 from ._native import lib
 from ._queue import Queue
+from ._schedulers import Clock
 
 T = TypeVar("T")
 
@@ -45,11 +47,13 @@ class Call(Generic[T]):
 
     def __init__(
         self,
+        clock: Clock,
         begin: Callable[[Any, Any], Any],
         read: Callable[[Completion], T],
         cancel: Cancel | None = None,
         limit: int = 1,
     ):
+        self._clock = clock
         self._begin = begin
         self._read = read
         self._cancel = cancel
@@ -59,7 +63,8 @@ class Call(Generic[T]):
         result = Completion()
         try:
             self.start()
-            value = self.value(result, self.queue.take(result))
+            self.take(result)
+            value = self.value(result)
             self._leave_cancel()
             return value
         except BaseException:
@@ -72,7 +77,8 @@ class Call(Generic[T]):
         result = Completion()
         try:
             self.start()
-            value = self.value(result, await self.queue.take_async(result))
+            await self.take_async(result)
+            value = self.value(result)
             self._leave_cancel()
             return value
         except BaseException:
@@ -89,6 +95,13 @@ class Call(Generic[T]):
         if error := self._begin(lib.redlock_queue_cancel(self.queue.c), user):
             lib.redlock_post_done(user, error)
 
+    def take(self, result: Completion) -> None:
+        """Waits for the next result. It leaves `result` empty if the call was stopped."""
+        self._clock.take(self.queue, result, math.inf)
+
+    async def take_async(self, result: Completion) -> None:
+        await self._clock.take_async(self.queue, result, math.inf)
+
     def cancel(self) -> None:
         if cancel := lib.redlock_queue_cancel(self.queue.c):
             check(lib.redlock_cancel_fire(cancel))
@@ -98,12 +111,12 @@ class Call(Generic[T]):
         self.queue.close()
         self._leave_cancel()
 
-    def value(self, result: Completion, was_taken: bool) -> T:
-        if was_taken and not result.c.error:
+    def value(self, result: Completion) -> T:
+        if result.c and not result.c.error:
             return self._read(result)
-        if was_taken:
+        if result.c:
             fail(read_error(result.c.error))
-        fail(Closed("the client was closed, or belongs to the parent of this process. Open a new one."))
+        fail(Closed("the client was closed, or this call began in the parent of this process."))
 
     def _leave_cancel(self) -> None:
         if self._cancel:

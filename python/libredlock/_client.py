@@ -1,24 +1,23 @@
 """The client."""
 
-import asyncio
-import atexit
-import contextlib
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Self, TypeVar, Unpack
 
 from . import _arguments as arguments
 from . import _callbacks as callbacks
-from . import _hooks, _options, _reading
+from . import _options, _reading
 from ._arguments import Duration
-from ._call import Call, Cancel, exiting, nothing
+from ._call import Call, Cancel, nothing
+from ._connection import Connection, Connector
 from ._errors import check
-from ._handles import Completion, Handle
+from ._handles import Completion
 from ._lease import Lease
 from ._lock import Lock
 from ._native import ffi, lib
 from ._options import CampaignOptions, ClientOptions, LockOptions
 from ._partitions import Partitions
+from ._reentrant import ReentrantLock
+from ._schedulers import REAL_TIME, Clock
 from ._watch import Watch
 from .reports import Diagnosis, Leader, LockReport, Stats
 
@@ -26,10 +25,11 @@ T = TypeVar("T")
 
 
 class Client:
-    """The connections to one group of nodes. Open one per process, and again after a fork.
+    """The connections to one group of nodes. Open one, and share it. A forked child connects at its first call.
 
-    Any thread and any event loop may use it. Each method that waits has an `_async` twin. A name is a str or bytes of 1
-    to 4,096 bytes. Log lines go to the logger "libredlock". As a context manager it closes at the end of the block.
+    Any thread, greenlet or task may use it. Each method that waits has an `_async` twin, for asyncio and Trio. A name
+    is a str or bytes of 1 to 4,096 bytes. Log lines go to the logger "libredlock". As a context manager it closes at
+    the end of the block.
     """
 
     def __init__(self, nodes: str | Iterable[str], **options: Unpack[ClientOptions]) -> None:
@@ -50,6 +50,12 @@ class Client:
     def lock(self, name: str | bytes, **options: Unpack[LockOptions]) -> Lock:
         """An exclusive lock. Callers that wait are served in order of arrival."""
         return self._lock(lib.redlock_async_acquire, options, arguments.data("name", name))
+
+    def lock_reentrant(self, name: str | bytes, **options: Unpack[LockOptions]) -> ReentrantLock:
+        """An exclusive lock that the thread or task which holds it may take again."""
+        values, raw = _options.read(options, _options.LOCK), arguments.encoded("name", name)
+        make_call = _acquiring(lib.redlock_async_acquire, values, arguments.data("name", raw))
+        return ReentrantLock(self._connector, make_call, _options.cancels_on_loss(values), raw)
 
     def lock_all(self, names: Iterable[str | bytes], **options: Unpack[LockOptions]) -> Lock:
         """From 1 to 1,000 names as one lease, all or none, so their order cannot cause a deadlock."""
@@ -115,7 +121,7 @@ class Client:
     def stats(self) -> Stats:
         """The counters, and the state of each node. It sends nothing to the nodes."""
         made = ffi.new("redlock_stats**")
-        check(lib.redlock_client_stats(self._handle.c, made))
+        check(lib.redlock_client_stats(self._connector.current().c, made))
         with ffi.gc(made[0], lib.redlock_stats_free) as stats:
             return _reading.read_stats(stats)
 
@@ -152,14 +158,12 @@ class Client:
 
         Live leases are lost. Their keys are left to expire, since their work may still be running.
         """
-        # Stopping a call releases a grant that its caller has not taken yet. That is safe, since no work has begun.
-        for call in list(self._pending):
-            call.stop()
-        check(lib.redlock_client_close(self._handle.c))
-        _hooks.detach(self._hooks_queue)
+        if connection := self._connector.stop():
+            connection.closing().run()
 
     async def close_async(self) -> None:
-        await asyncio.to_thread(self.close)
+        if connection := self._connector.stop():
+            await connection.closing().run_async()
 
     def __enter__(self) -> Self:
         return self
@@ -176,52 +180,52 @@ class Client:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a client cannot be copied or pickled. Open one in each process.")
 
-    def _open(self, constructor: Any, nodes: list[Any] | None, given: Mapping[str, object]) -> None:
+    def _open(
+        self,
+        constructor: Any,
+        nodes: list[Any] | None,
+        given: Mapping[str, object],
+        open_client: Callable[[Any, Any], Any] = lib.redlock_client_open,
+        clock: Clock = REAL_TIME,
+    ) -> None:
         values = _options.read(given, _options.CLIENT)
         on_event = values.pop("on_event", None)
         options = _options.for_client(constructor, values)
         if nodes is not None:
             check(lib.redlock_options_set_nodes(options, nodes, len(nodes)))
-        self._pending: set[Call[Lease]] = set()
-        self._hooks_queue = _hooks.attach(options, on_event)
-        self._handle = Handle("client")
-        check(lib.redlock_client_open(options, self._handle.output))
-        _clients.add(self)
+        self._connector = Connector(lambda: Connection(options, on_event, open_client, clock))
 
     def _call(self, function: Any, post: Any, read: Callable[[Completion], T], *given: object) -> Call[T]:
-        return Call(lambda _, user: function(self._handle.c, *given, post, user), read)
-
-    def _call_with(
-        self, function: Any, post: Any, read: Callable[[Completion], T], values: dict[str, Any], *given: object
-    ) -> Call[T]:
-        def begin(cancel: Any, user: Any) -> Any:
-            return function(self._handle.c, *given, _options.for_lock(values, cancel), post, user)
-
-        return Call(begin, read, values.get("cancel"))
+        connection = self._connector.current()
+        return Call(connection.clock, lambda _, user: function(connection.c, *given, post, user), read)
 
     def _lock(self, function: Any, options: Mapping[str, object], *given: object) -> Lock:
         return self._lock_with(function, _options.read(options, _options.LOCK), *given)
 
     def _lock_with(self, function: Any, values: dict[str, Any], *given: object) -> Lock:
-        def make_call() -> Call[Lease]:
-            return self._call_with(function, callbacks.post_lease, lambda result: Lease(result, self), values, *given)
-
-        return Lock(make_call, self._pending)
+        return Lock(self._connector, _acquiring(function, values, *given), _options.cancels_on_loss(values))
 
     def _watch(
         self, function: Any, post: Any, read: Callable[[Completion], T], cancel: Cancel | None, *given: object
     ) -> Watch[T]:
-        def begin(own_cancel: Any, user: Any) -> Any:
-            return function(self._handle.c, *given, own_cancel, post, callbacks.post_done, user)
+        def make_call() -> Call[T]:
+            connection = self._connector.current()
+
+            def begin(own_cancel: Any, user: Any) -> Any:
+                return function(connection.c, *given, own_cancel, post, callbacks.post_done, user)
+
+            return Call(connection.clock, begin, read, cancel)
 
         _options.read({"cancel": cancel}, _options.LOCK)
-        return Watch(lambda: Call(begin, read, cancel))
+        return Watch(make_call)
 
     def _renew(self, handle: str, options: Mapping[str, object]) -> Call[float]:
+        def read(result: Completion) -> float:
+            return int(result.c.validity_ms) / 1e3
+
         values, given = _options.read(options, _options.LOCK), arguments.text("handle", handle)
-        return self._call_with(
-            lib.redlock_async_renew, callbacks.post_validity, lambda result: result.c.validity_ms / 1e3, values, given
-        )
+        connection = self._connector.current()
+        return _call_with(connection, lib.redlock_async_renew, callbacks.post_validity, read, values, given)
 
     def _leader(self, name: str | bytes) -> Call[Leader | None]:
         given = arguments.data("name", name)
@@ -249,17 +253,27 @@ class Client:
         return self._call(lib.redlock_async_release_token, callbacks.post_done, nothing, *given)
 
 
-_clients: weakref.WeakSet[Client] = weakref.WeakSet()
+def _call_with(
+    connection: Connection,
+    function: Any,
+    post: Any,
+    read: Callable[[Completion], T],
+    values: dict[str, Any],
+    *given: object,
+) -> Call[T]:
+    """A call of a function that takes lock options."""
+
+    def begin(cancel: Any, user: Any) -> Any:
+        return function(connection.c, *given, _options.for_lock(values, cancel), post, user)
+
+    return Call(connection.clock, begin, read, values.get("cancel"))
 
 
-@atexit.register
-def _close_all() -> None:
-    """Closes every client at exit.
+def _acquiring(function: Any, values: dict[str, Any], *given: object) -> Callable[[Connection], Call[Lease]]:
+    def make_call(connection: Connection) -> Call[Lease]:
+        def read(grant: Completion) -> Lease:
+            return Lease(grant, connection, _options.cancels_on_loss(values))
 
-    Python is about to free every lease. With an open client that would release locks whose work may still be running.
-    """
-    exiting.set()
-    with contextlib.ExitStack() as steps:  # The stack runs the remaining steps even if Ctrl-C interrupts one.
-        steps.callback(_hooks.finish)
-        for client in list(_clients):
-            steps.callback(client.close)
+        return _call_with(connection, function, callbacks.post_lease, read, values, *given)
+
+    return make_call

@@ -58,7 +58,7 @@ class Overloaded(Error):
 
 
 class Closed(Error):
-    """The client was closed, or belongs to the parent of this forked process."""
+    """The client was closed, or the call or the lease belongs to the parent of this forked process."""
 
 
 _CLASSES: dict[int, type[Error]] = {

@@ -2,17 +2,19 @@
 
 import itertools
 import logging
-import os
-import select
+import math
 import threading
 from collections.abc import Callable
 from typing import Any
 
+from . import _on_greenlets
 from ._errors import check
 from ._handles import Completion
 from ._native import ffi, lib
+from ._process import Process, this_process
 from ._queue import Poller, Queue
 from ._reading import read_event
+from ._schedulers import REAL_TIME, current_thread
 from ._values import read_text
 from .reports import Event
 
@@ -26,43 +28,65 @@ _LEVELS = {
     lib.REDLOCK_LOG_ERROR: logging.ERROR,
 }
 
-_Hook = Callable[[Event], object] | None
+Hook = Callable[[Event], object] | None
 
 
 class _Dispatcher:
-    """The thread, and the queues that it serves."""
+    """The thread, and the queues that it serves. Where gevent or eventlet has patched threads, it is a greenlet."""
 
     def __init__(self) -> None:
-        self._clients: dict[int, tuple[Queue, _Hook]] = {}
+        self._clients: dict[int, tuple[Queue, Hook]] = {}
         self._tags = itertools.count(1)
         self._poller = Poller()
-        self._stop = Queue()  # A completion in this queue tells the thread to end.
-        self._poller.add(self._stop, 0)
-        self._process = os.getpid()
+        self._bell = Queue()  # A completion in this queue makes the thread look at the next two members.
+        self._flushes: list[Queue] = []
+        self._is_stopping = False
+        self._poller.add(self._bell, 0)
+        self._process = this_process()
+        self._own_thread: object = None
         self._thread = threading.Thread(target=self._run, name="libredlock-hooks", daemon=True)
         self._thread.start()
 
-    def add(self, queue: Queue, on_event: _Hook) -> None:
+    def add(self, queue: Queue, on_event: Hook) -> None:
         tag = next(self._tags)
         self._clients[tag] = queue, on_event
         self._poller.add(queue, tag)
 
+    def flush(self) -> None:
+        if current_thread() != self._own_thread and not self._is_stopping:
+            self._flushes.append(done := Queue())
+            _post_end(self._bell)
+            REAL_TIME.take(done, Completion(), math.inf)
+
     def finish(self) -> None:
-        _post_end(self._stop)
+        self._is_stopping = True
+        _post_end(self._bell)
         self._thread.join(2)
 
     def _run(self) -> None:
-        readable = select.poll()
-        readable.register(self._poller.descriptor, select.POLLIN)
-        is_stopping = False
-        # If a hook forks, the child has a copy of this thread, which must not wait on the parent's descriptor.
-        while not is_stopping and os.getpid() == self._process:
-            readable.poll()
+        self._own_thread = current_thread()
+        # A child has a copy of this thread if a hook forks, or if it is a greenlet. The descriptor is the parent's.
+        while this_process() == self._process:
+            is_last_turn, flushes = self._is_stopping, self._flushes.copy()
             while tags := self._poller.take():
-                is_stopping |= 0 in tags
                 for tag in tags:
                     if tag in self._clients:
                         self._serve(tag)
+            for done in flushes:
+                self._flushes.remove(done)
+                done.close()
+            if is_last_turn:
+                return
+            if not self._is_stopping and not self._flushes and this_process() == self._process:
+                self._sleep()
+
+    def _sleep(self) -> None:
+        if hub := _on_greenlets.hub_of_thread():
+            # Log lines are no reason for `gevent.wait()` to go on, but the program may be waiting for an event.
+            has_hooks = any(on_event is not None for _, on_event in self._clients.copy().values())
+            _on_greenlets.wait_readable(hub, self._poller.descriptor, keeps_hub_running=has_hooks)
+        else:
+            lib.wait_readable(self._poller.descriptor)
 
     def _serve(self, tag: int) -> None:
         queue, on_event = self._clients[tag]
@@ -76,18 +100,19 @@ class _Dispatcher:
         self._poller.add(queue, tag)  # If the queue has more, this makes its tag ready again, behind the others.
 
 
-_starting = threading.RLock()
-_dispatcher: _Dispatcher | None = None
+_dispatchers: dict[Process, _Dispatcher] = {}
 
 
-def attach(options: Any, on_event: _Hook) -> Queue:
+def attach(options: Any, on_event: Hook) -> Queue:
     """Sets the hooks in a client's C options, and gives their queue. It is served until the client is freed."""
-    global _dispatcher
-    with _starting:
-        _dispatcher = _dispatcher or _Dispatcher()
+    process = this_process()
+    if process not in _dispatchers:
+        own = _Dispatcher()
+        if _dispatchers.setdefault(process, own) is not own:  # Another thread was quicker.
+            own.finish()
     queue = Queue(_BACKLOG)
     check(lib.redlock_queue_follow_hooks(queue.c, options, on_event is not None))
-    _dispatcher.add(queue, on_event)
+    _dispatchers[process].add(queue, on_event)
     return queue
 
 
@@ -96,25 +121,23 @@ def detach(queue: Queue) -> None:
     _post_end(queue)
 
 
+def flush() -> None:
+    """Waits until all that is queued has been passed on. In a hook it returns at once."""
+    if dispatcher := _dispatchers.get(this_process()):
+        dispatcher.flush()
+
+
 def finish() -> None:
     """Passes on what is queued and ends the thread, since Python aborts if a daemon thread is printing as it exits."""
-    if _dispatcher:
-        _dispatcher.finish()
-
-
-def _forget_the_parent() -> None:
-    global _starting, _dispatcher
-    _starting, _dispatcher = threading.RLock(), None
-
-
-os.register_at_fork(after_in_child=_forget_the_parent)
+    if dispatcher := _dispatchers.get(this_process()):
+        dispatcher.finish()
 
 
 def _post_end(queue: Queue) -> None:
     lib.redlock_post_done(lib.redlock_queue_user(queue.c), ffi.NULL)
 
 
-def _pass_on(completion: Any, on_event: _Hook) -> None:
+def _pass_on(completion: Any, on_event: Hook) -> None:
     try:
         if completion.dropped:
             logger.warning("%d log lines or events were dropped. Make the hooks faster.", completion.dropped)

@@ -1,6 +1,5 @@
 """A granted lock."""
 
-import asyncio
 import collections
 import contextlib
 import math
@@ -13,10 +12,11 @@ from typing import Any, NoReturn, Self, TypeVar
 from . import _arguments as arguments
 from . import _callbacks as callbacks
 from ._arguments import Duration
+from ._block import Block, refuse_to_cancel_a_thread, require_valid
 from ._call import Call, fail, nothing
-from ._errors import Error, InvalidArgument, Lost, Unavailable, check
+from ._connection import Connection
+from ._errors import InvalidArgument, Unavailable, check
 from ._handles import Completion
-from ._hooks import logger
 from ._native import ffi, lib
 from ._queue import Queue
 from ._values import read_name, read_text
@@ -38,16 +38,18 @@ class Lease:
     is already on its way, that one gets a note instead. Any thread or task may call any method.
     """
 
-    def __init__(self, grant: Completion, client: object) -> None:
+    def __init__(self, grant: Completion, connection: Connection, cancels_on_loss: bool) -> None:
         # The lease may have run out while its result waited for the GIL or for a blocked event loop.
         if not lib.redlock_lease_valid(grant.lease):
             fail(Unavailable("the lease ended before Python could take it. Try again, or raise ttl."))
         self._grant = grant
-        self._client = client
+        self._connection = connection
+        self._cancels_on_loss = cancels_on_loss
+        self._async_blocks: list[Block] = []
         self._was_given_up = False
         self._end_queues: set[Queue] = set()
         # The weak reference is stored outside `self`, since Python skips its callback if both are collected together.
-        _held[grant] = client, weakref.ref(self, lambda _: _on_drop(grant))
+        _held[grant] = connection, weakref.ref(self, lambda _: _on_drop(grant))
 
     @property
     def name(self) -> str:
@@ -120,34 +122,23 @@ class Lease:
         return await self._downgrade().run_async()
 
     def __enter__(self) -> Self:
-        if not self.valid:
-            fail(Lost(f"the lease on {self.name!r} is no longer held. Take the lock again."))
+        refuse_to_cancel_a_thread(self._cancels_on_loss)
+        require_valid(self)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        try:
-            if not self._was_given_up:
-                self.release()
-        except Error as failure:
-            self._report(failure, error)
-        except BaseException:
-            self._release().start()  # The interrupt may have come before the release began.
-            raise
+        Block(self).end(error)
 
     async def __aenter__(self) -> Self:
-        return self.__enter__()
+        require_valid(self)
+        block = Block(self)
+        if self._cancels_on_loss:
+            block.cancel_task_on_loss()
+        self._async_blocks.append(block)
+        return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        try:
-            if isinstance(error, GeneratorExit):
-                self._release().start()  # A coroutine that is being destroyed cannot wait.
-            elif not self._was_given_up:
-                await self.release_async()
-        except Error as failure:
-            self._report(failure, error)
-        except BaseException:
-            self._release().start()
-            raise
+        await (self._async_blocks.pop() if self._async_blocks else Block(self)).end_async(error)
 
     def __bool__(self) -> bool:
         return self.valid
@@ -158,17 +149,6 @@ class Lease:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a lease cannot be copied or pickled. Send the handle from detach(), and adopt it.")
 
-    def _report(self, failure: Error, pending: BaseException | None) -> None:
-        """Reports a release that failed at the end of a block. `pending` is the exception that ended the block."""
-        message = f"the lease on {self.name!r} was lost before its block ended. Check the work done under it."
-        if self._was_given_up and not isinstance(failure, Lost):
-            # The lease was valid until the release, so the work is good. An exception might make the caller repeat it.
-            logger.warning("the keys of %r may be left to expire: %s", self.name, failure)
-        elif pending is None:
-            raise Lost(message, nodes=failure.nodes.items()) from None
-        else:
-            pending.add_note(f"libredlock.Lost: {message}")
-
     def _follow_loss(self, queue: Queue) -> Any:
         return lib.redlock_queue_follow_lease(queue.c, self._grant.lease)
 
@@ -176,15 +156,14 @@ class Lease:
         seconds = _seconds(timeout)
         with self._end_queue(follow) as end:
             if lasts():
-                end.take(Completion(), seconds)
+                self._connection.clock.take(end, Completion(), seconds)
         return not lasts()
 
     async def _wait_for_end_async(self, lasts: Callable[[], bool], follow: _Follow, timeout: Duration | None) -> bool:
         seconds = _seconds(timeout)
-        with self._end_queue(follow) as end, contextlib.suppress(TimeoutError):
+        with self._end_queue(follow) as end:
             if lasts():
-                async with asyncio.timeout(None if seconds == math.inf else seconds):
-                    await end.take_async(Completion())
+                await self._connection.clock.take_async(end, Completion(), seconds)
         return not lasts()
 
     @contextlib.contextmanager
@@ -204,9 +183,11 @@ class Lease:
 
     def _extend(self, ttl: Duration) -> Call[None]:
         span = arguments.span("ttl", ttl)
-        return Call(
-            lambda _, user: lib.redlock_async_lease_extend(self._grant.lease, span, callbacks.post_done, user), nothing
-        )
+
+        def begin(_cancel: Any, user: Any) -> Any:
+            return lib.redlock_async_lease_extend(self._grant.lease, span, callbacks.post_done, user)
+
+        return Call(self._connection.clock, begin, nothing)
 
     def _release(self) -> Call[None]:
         return self._ending(lib.redlock_async_lease_release, callbacks.post_done, nothing)
@@ -217,9 +198,10 @@ class Lease:
         )
 
     def _downgrade(self) -> Call["Lease"]:
-        return self._ending(
-            lib.redlock_async_lease_downgrade, callbacks.post_lease, lambda result: Lease(result, self._client)
-        )
+        def read(grant: Completion) -> Lease:
+            return Lease(grant, self._connection, self._cancels_on_loss)
+
+        return self._ending(lib.redlock_async_lease_downgrade, callbacks.post_lease, read)
 
     def _ending(self, function: Any, post: Any, read: Callable[[Completion], T]) -> Call[T]:
         """A release, a detach or a downgrade. If it ends the lease, it also wakes the callers of `wait_lost`."""
@@ -235,7 +217,7 @@ class Lease:
                     for queue in list(self._end_queues):
                         queue.close()
 
-        return Call(begin, read)
+        return Call(self._connection.clock, begin, read)
 
 
 def _seconds(timeout: Duration | None) -> float:

@@ -75,6 +75,9 @@ class CampaignOptions(TypedDict, total=False):
     cancel: Cancel | None
     """Lets another thread end the wait with `Cancelled`. It has no effect on a lease that was granted."""
 
+    cancel_on_loss: bool | None
+    """Cancels an `async with` block when its lease is lost. The block then raises `Lost`."""
+
 
 class LockOptions(CampaignOptions, total=False):
     """The options of a campaign, and two that a campaign always has on."""
@@ -133,6 +136,7 @@ CAMPAIGN: _Readers = {
     "context": arguments.data,
     "payload": arguments.data,
     "cancel": _cancel,
+    "cancel_on_loss": arguments.flag,
 }
 LOCK: _Readers = {**CAMPAIGN, "fenced": arguments.flag, "auto_renew": arguments.flag}
 
@@ -152,6 +156,10 @@ def read_campaign(options: Mapping[str, object]) -> dict[str, Any]:
     return values
 
 
+def cancels_on_loss(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("cancel_on_loss"))
+
+
 def _make(kind: str, constructor: Any, values: Mapping[str, Any]) -> Any:
     made = ffi.new(f"{kind}**")
     check(constructor(made))
@@ -165,6 +173,12 @@ def for_client(constructor: Any, values: Mapping[str, Any]) -> Any:
     return _make("redlock_options", constructor, values)
 
 
+def copy_for_client(options: Any) -> Any:
+    return for_client(lambda made: lib.redlock_options_copy(options, made), {})
+
+
 def for_lock(values: Mapping[str, Any], cancel: Any) -> Any:
     """Makes C lock options. The call's own C `cancel` replaces the caller's `Cancel`, which fires it through `Call`."""
-    return _make("redlock_lock_options", lib.redlock_lock_options_new, {**values, "cancel": cancel})
+    own = {**values, "cancel": cancel}
+    own.pop("cancel_on_loss", None)
+    return _make("redlock_lock_options", lib.redlock_lock_options_new, own)

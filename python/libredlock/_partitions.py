@@ -1,6 +1,7 @@
 """Numbered partitions that workers share."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Callable, Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -9,12 +10,13 @@ from . import _callbacks as callbacks
 from . import _options, _reading
 from ._arguments import Duration
 from ._call import Call
+from ._connection import Connection
 from ._errors import Unavailable
 from ._handles import Completion
 from ._lease import Lease
 from ._native import lib
 from ._queue import Queue
-from ._watch import Watch
+from ._watch import AsyncResults, Watch
 from .reports import Owners
 
 if TYPE_CHECKING:
@@ -31,9 +33,9 @@ class Partition:
     One that is released before it has ended mostly comes back. Any thread or task may call any method.
     """
 
-    def __init__(self, gain: Completion, client: "Client") -> None:
+    def __init__(self, gain: Completion, lease: Lease) -> None:
         self._gain = gain
-        self._lease = Lease(gain, client)
+        self._lease = lease
 
     @property
     def index(self) -> int:
@@ -87,7 +89,8 @@ class Partition:
         self._lease.__exit__(kind, error, traceback)
 
     async def __aenter__(self) -> Self:
-        return self.__enter__()
+        await self._lease.__aenter__()
+        return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         await self._lease.__aexit__(kind, error, traceback)
@@ -110,13 +113,26 @@ class Gains:
     """
 
     def __init__(self, make_call: Callable[[], Call[Partition | None]]) -> None:
-        self._results = Watch(make_call)
+        self._make_call = make_call
 
     def __iter__(self) -> Iterator[Partition]:
-        return (partition for partition in self._results if partition is not None)
+        return (partition for partition in Watch(self._make_call) if partition is not None)
 
     def __aiter__(self) -> AsyncIterator[Partition]:
-        return (partition async for partition in self._results if partition is not None)
+        return _AsyncGains(AsyncResults(self._make_call))
+
+
+class _AsyncGains(AsyncIterator[Partition]):
+    def __init__(self, results: AsyncResults[Partition | None]) -> None:
+        self._results = results
+
+    async def __anext__(self) -> Partition:
+        while (partition := await anext(self._results)) is None:
+            pass
+        return partition
+
+    async def aclose(self) -> None:
+        await self._results.aclose()
 
 
 class Partitions:
@@ -129,13 +145,7 @@ class Partitions:
 
     def run(self) -> Gains:
         """Joins the workers, for as long as a loop reads the result."""
-
-        def begin(cancel: Any, user: Any) -> Any:
-            options = _options.for_lock(self._values, cancel)
-            posts = callbacks.post_gain, callbacks.post_done
-            return lib.redlock_async_run_partitions(self._client._handle.c, *self._given, options, *posts, user)
-
-        return Gains(lambda: Call(begin, self._read_gain, self._values.get("cancel"), _MOST_GAINS))
+        return Gains(self._joining)
 
     def owners(self) -> Owners:
         """Who owns each partition. The answer can be stale, so never decide from it whether to work."""
@@ -153,10 +163,21 @@ class Partitions:
         function = lib.redlock_async_find_owners
         return self._client._call(function, callbacks.post_owners, _reading.read_owners, *self._given)
 
-    def _read_gain(self, gain: Completion) -> Partition | None:
+    def _joining(self) -> Call[Partition | None]:
+        connection = self._client._connector.current()
+
+        def begin(cancel: Any, user: Any) -> Any:
+            options = _options.for_lock(self._values, cancel)
+            posts = callbacks.post_gain, callbacks.post_done
+            return lib.redlock_async_run_partitions(connection.c, *self._given, options, *posts, user)
+
+        read = functools.partial(self._read_gain, connection)
+        return Call(connection.clock, begin, read, self._values.get("cancel"), _MOST_GAINS)
+
+    def _read_gain(self, connection: Connection, gain: Completion) -> Partition | None:
         """A partition that ended while it waited for the reader is handed on at once."""
         if lib.redlock_partition_valid(gain.c.partition):
             with contextlib.suppress(Unavailable):
-                return Partition(gain, self._client)
+                return Partition(gain, Lease(gain, connection, _options.cancels_on_loss(self._values)))
         gain.clear()
         return None

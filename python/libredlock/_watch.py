@@ -26,25 +26,50 @@ class Watch(Generic[T]):
             call.start()
             while True:
                 result = Completion()
-                was_taken = call.queue.take(result)
+                call.take(result)
                 if _is_end(result):
                     return
-                yield call.value(result, was_taken)
+                yield call.value(result)
         finally:
             call.stop()
 
-    async def __aiter__(self) -> AsyncIterator[T]:
-        call = self._make_call()
+    def __aiter__(self) -> AsyncIterator[T]:
+        return AsyncResults(self._make_call)
+
+
+class AsyncResults(AsyncIterator[T]):
+    """This is no async generator, since a `break` ends one of those only later, and under Trio with a warning."""
+
+    def __init__(self, make_call: Callable[[], Call[T]]) -> None:
+        self._make_call = make_call
+        self._call: Call[T] | None = None
+        self._has_ended = False
+
+    async def __anext__(self) -> T:
         try:
-            call.start()
-            while True:
-                result = Completion()
-                was_taken = await call.queue.take_async(result)
-                if _is_end(result):
-                    return
-                yield call.value(result, was_taken)
-        finally:
-            call.stop()
+            if self._has_ended:
+                raise StopAsyncIteration
+            if self._call is None:
+                self._call = self._make_call()
+                self._call.start()
+            result = Completion()
+            await self._call.take_async(result)
+            if _is_end(result):
+                raise StopAsyncIteration
+            return self._call.value(result)
+        except BaseException:
+            self._end()
+            raise
+
+    async def aclose(self) -> None:
+        self._end()
+
+    def _end(self) -> None:
+        self._has_ended = True
+        if self._call:
+            self._call.stop()
+
+    __del__ = _end
 
 
 def _is_end(result: Completion) -> bool:

@@ -1,4 +1,4 @@
-"""Usage: generate.py OUTPUT HEADER: writes the C source of the extension module that binds the header."""
+"""Usage: generate.py OUTPUT HEADER...: writes the C source of the extension module that binds the headers."""
 
 import re
 import sys
@@ -9,6 +9,10 @@ from pathlib import Path
 KINDS = "client", "completion", "poller", "queue"
 CLEAR = "void clear_{0}(redlock_{0}** owner)"
 CLEAR_BODY = "{{ redlock_{0}* handle = *owner; *owner = NULL; redlock_{0}_free(handle); }}"
+
+# Python's own `select.poll` would not do, since gevent and eventlet replace or remove it.
+WAIT = "void wait_readable(int fd)"
+WAIT_BODY = "{ struct pollfd entry = {fd, POLLIN, 0}; poll(&entry, 1, -1); }"
 
 
 def declarations(header: Path) -> str:
@@ -22,11 +26,13 @@ def for_each_kind(line: str) -> str:
     return "".join(line.format(kind) + "\n" for kind in KINDS)
 
 
-def main(output: str, header: str) -> None:
+def main(output: str, *headers: str) -> None:
     ffi = import_module("cffi").FFI()  # It is imported by name so that mypy can check this file without cffi.
-    ffi.cdef(declarations(Path(header)) + for_each_kind(f"{CLEAR};"))
-    source = "#include <redlock/redlock.h>\n" + for_each_kind(f"static {CLEAR} {CLEAR_BODY}")
-    ffi.set_source("libredlock._native", source)
+    ffi.cdef("".join(declarations(Path(header)) for header in headers))
+    ffi.cdef(for_each_kind(f"{CLEAR};") + f"{WAIT}; void free(void* memory);")
+    includes = ["poll.h", "stdlib.h", *(f"redlock/{Path(header).name}" for header in headers)]
+    source = "".join(f"#include <{name}>\n" for name in includes) + for_each_kind(f"static {CLEAR} {CLEAR_BODY}")
+    ffi.set_source("libredlock._native", f"{source}static {WAIT} {WAIT_BODY}\n")
     # cffi does not rewrite an output that would be the same. Its old date would make every build run this again.
     Path(output).unlink(missing_ok=True)
     ffi.emit_c_code(output)

@@ -58,7 +58,8 @@ build() {
 require_test_packages() {
   require_build_packages
   require_packages faketime libfaketime mariadb-server openssl postgresql prometheus procps python3 python3-psycopg \
-    python3-pymysql python3-pytest python3-redis python3-yaml util-linux wrk zsh
+    python3-pymysql python3-pytest python3-redis python3-yaml util-linux wrk zsh \
+    python3-celery python3-eventlet python3-gevent python3-gunicorn python3-prometheus-client python3-trio
 }
 
 # shellcheck disable=SC2034 # The scripts that source this file use them.

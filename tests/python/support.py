@@ -62,15 +62,17 @@ def paused(servers):
 
 
 @contextlib.contextmanager
-def program(source, name):
+def program(source, name, first_line=""):
     """Runs Python in a new process, where `client` and `name` are set."""
     start = f"""\
+        {first_line}
         import asyncio, os, signal, sys, threading, time, libredlock
         from math import inf
         signal.signal(signal.SIGINT, signal.default_int_handler)
         client, name = libredlock.Client.from_env(), {name!r}
     """
-    command = [sys.executable, "-B", "-u", "-X", "faulthandler", "-c", textwrap.dedent(start) + textwrap.dedent(source)]
+    command = [sys.executable, "-B", "-u", "-X", "faulthandler", "-W", "ignore::DeprecationWarning"]
+    command += ["-c", textwrap.dedent(start) + textwrap.dedent(source)]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
@@ -79,9 +81,9 @@ def program(source, name):
             process.kill()
 
 
-def output_of(source, name):
+def output_of(source, name, first_line=""):
     """The words that a program prints. It must end well, and complain only of the leases that it still held."""
-    with program(source, name) as process:
+    with program(source, name, first_line) as process:
         output, errors = process.communicate(timeout=PATIENCE)
     complaints = [line for line in errors.splitlines() if not line.endswith("was lost: its client was closed")]
     assert (process.returncode, complaints) == (0, []), errors

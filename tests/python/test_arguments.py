@@ -63,13 +63,31 @@ def test_bad_input_names_its_cause(client, error, words, call):
         call(client)
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        {"host": "127.0.0.1", "port": 6379, "password": "secret"},
+        [{"host": "127.0.0.1", "port": 6379, "password": "secret"}],
+        [("127.0.0.1", 6379)],
+        ("127.0.0.1", 6379),
+        {object()},
+    ],
+)
+def test_nodes_in_the_form_of_another_library_get_the_right_form(nodes):
+    for make in libredlock.Client, libredlock.Client.from_env:
+        with pytest.raises(TypeError, match=r'such as \["10.0.0.1:6379", "rediss://') as caught:
+            make(nodes)
+        assert "secret" not in str(caught.value)
+
+
 def test_every_c_option_is_a_typed_keyword():
     def setters(prefix):
         return {name.removeprefix(prefix) for name in dir(lib) if name.startswith(prefix)}
 
     client_options = setters("redlock_options_set_") - {"nodes", "on_log"}
     assert client_options == set(_options.CLIENT) == set(libredlock.ClientOptions.__annotations__)
-    assert setters("redlock_lock_options_set_") == set(_options.LOCK) == set(libredlock.LockOptions.__annotations__)
+    assert setters("redlock_lock_options_set_") == set(_options.LOCK) - {"cancel_on_loss"}
+    assert set(_options.LOCK) == set(libredlock.LockOptions.__annotations__)
 
 
 def test_options_reach_the_library(client, name):

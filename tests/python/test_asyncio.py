@@ -150,7 +150,7 @@ def test_a_loop_that_is_run_again_after_ctrl_c_loses_no_result(client, name, mon
 
     with contextlib.closing(asyncio.new_event_loop()) as loop:
         task = loop.create_task(client.lock(name).acquire_async())
-        monkeypatch.setattr("libredlock._queue._Waker._resume", interrupted)
+        monkeypatch.setattr("libredlock._waker.Waker._wake", interrupted)
         with pytest.raises(KeyboardInterrupt):
             loop.run_until_complete(task)
         with loop.run_until_complete(asyncio.wait_for(task, PATIENCE)) as lease:

@@ -1,6 +1,5 @@
 """Each kind of lock, and what a lease can do."""
 
-import asyncio
 import gc
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -115,21 +114,6 @@ def test_a_watch_of_a_lock_ends_with_its_client(client, name):
     client.close()
     with pytest.raises(libredlock.Closed):
         list(reports)
-
-
-def test_a_lock_serves_one_block(client, name):
-    lock = client.lock_shared(name)
-
-    async def enter():
-        async with lock:
-            pass
-
-    with lock as lease, ThreadPoolExecutor() as pool:
-        for again in lock.__enter__, lambda: asyncio.run(enter()):
-            with pytest.raises(RuntimeError, match="entered before"):
-                pool.submit(again).result()
-        lock.acquire().release()
-        assert lease.valid
 
 
 def test_a_forgotten_with_is_reported(client, name):

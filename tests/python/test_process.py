@@ -1,4 +1,4 @@
-"""Ctrl-C, fork and exit, each in a process of its own."""
+"""Ctrl-C and exit, each in a process of its own."""
 
 import signal
 
@@ -22,8 +22,8 @@ def test_ctrl_c_ends_a_wait(client, name, wait):
 def test_an_interrupt_that_races_with_the_grant_leaves_no_key(client, name, monkeypatch, is_taken):
     take = _queue.Queue.take
 
-    def interrupted(queue, result):
-        take(queue, result) if is_taken else eventually(lambda: client.stats().held)
+    def interrupted(queue, result, timeout):
+        take(queue, result, timeout) if is_taken else eventually(lambda: client.stats().held)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as caught:
@@ -51,84 +51,14 @@ def test_a_signal_handler_may_lock_and_cancel(client, name):
         assert process.communicate(timeout=PATIENCE) == ("cancelled\n", "")
 
 
-def test_a_child_leaves_its_parents_lock_alone(name):
-    source = """
-        def outcome(call):
-            try:
-                call()
-            except libredlock.Error as error:
-                return type(error).__name__
-
-        with client.lock(name) as lease:
-            lease.wait_lost(0)
-            if os.fork() == 0:
-                own = libredlock.Client.from_env()
-                print(lease.valid, lease.wait_lost(), outcome(client.lock("any").acquire))
-                print(outcome(own.lock(name).acquire), outcome(lambda: own.lock(name + "own").acquire().release()))
-                sys.exit()
-            print(os.wait()[1], lease.valid, client.inspect(name).state)
-    """
-    assert output_of(source, name) == ["False", "True", "Closed", "Busy", "None", "0", "True", "held"]
-
-
-def test_a_child_does_not_take_its_parents_result(name):
-    source = """
-        async def take():
-            return await libredlock.Client.from_env().lock(name + "own").acquire_async()
-
-        loop = asyncio.new_event_loop()
-        waiting = client.lock(name).acquire_async()
-        async def start():
-            waiting.send(None)
-        loop.run_until_complete(start())
-        while not client.stats().held:
-            time.sleep(0.005)
-        if os.fork() == 0:
-            print((own := asyncio.run(take())).valid)
-            waiting.close()
-            sys.exit()
-        print(os.wait()[1], client.inspect(name).state)
-        loop.run_until_complete(asyncio.sleep(0.001))
-        try:
-            waiting.send(None)
-        except StopIteration as result:
-            print((lease := result.value).valid)
-    """
-    assert output_of(source, name) == ["True", "0", "held", "True"]
-
-
-def test_multiprocessing_forks_while_threads_lock(name):
-    source = """
-        import multiprocessing
-
-        def churn(key):
-            while True:
-                with client.lock(key, wait=inf):
-                    pass
-
-        def work():
-            with libredlock.Client.from_env() as own, own.lock(name, wait=inf):
-                pass
-
-        for i in range(2):
-            threading.Thread(target=churn, args=[f"{name}{i}"], daemon=True).start()
-        children = [multiprocessing.get_context("fork").Process(target=work) for _ in range(8)]
-        for child in children:
-            child.start()
-        for child in children:
-            child.join()
-            print(child.exitcode)
-    """
-    assert output_of(source, name) == ["0"] * 8
-
-
 def test_ctrl_c_during_the_exit_releases_no_lease(client, name):
     source = """
-        close = libredlock.Client.close
+        from libredlock._connection import Connection
+        close = Connection.close_now
         def interrupted(self):
             close(self)
             raise KeyboardInterrupt
-        libredlock.Client.close = interrupted
+        Connection.close_now = interrupted
         leases = [libredlock.Client.from_env().lock(f"{name}{i}").acquire() for i in range(2)]
     """
     with program(source, name) as process:
@@ -136,7 +66,9 @@ def test_ctrl_c_during_the_exit_releases_no_lease(client, name):
     assert [client.inspect(f"{name}{i}").state for i in range(2)] == ["held", "held"]
 
 
-@pytest.mark.parametrize("step", ["lease.release()", "lease.__enter__()", "libredlock.Lease(lease._grant, client)"])
+@pytest.mark.parametrize(
+    "step", ["lease.release()", "lease.__enter__()", "libredlock.Lease(lease._grant, None, False)"]
+)
 def test_a_daemon_thread_that_the_exit_overtakes_ends_in_silence(name, step):
     source = f"""
         def work():

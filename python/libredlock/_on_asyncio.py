@@ -1,0 +1,72 @@
+"""Waiting and cancelling under asyncio. `_schedulers.EventLoop` says what each function does."""
+
+import asyncio
+import math
+import os
+import weakref
+from collections.abc import Callable
+
+from ._queue import Queue
+from ._waker import Waker
+
+# Only the loop's reader refers to a waker, so that it is destroyed when the loop closes.
+_wakers: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, weakref.ref[Waker]] = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_wakers.clear)
+
+
+def _waker_of(loop: asyncio.AbstractEventLoop) -> Waker:
+    known = _wakers.get(loop)
+    waker = known() if known else None
+    if waker is None:
+        waker = Waker()
+        loop.add_reader(waker.descriptor, waker.wake_ready)
+        _wakers[loop] = weakref.ref(waker)
+    return waker
+
+
+def current_task() -> object:
+    try:
+        return asyncio.current_task()
+    except RuntimeError:
+        return None
+
+
+def has_one_task() -> bool:
+    return len(asyncio.all_tasks()) == 1
+
+
+async def wait(queue: Queue, timeout: float) -> None:
+    loop = asyncio.get_running_loop()
+    woken: asyncio.Future[None] = loop.create_future()
+
+    def wake() -> None:
+        if not woken.done():
+            woken.set_result(None)
+
+    forget = _waker_of(loop).add(queue, wake)
+    timer = None if timeout == math.inf else loop.call_later(timeout, wake)
+    try:
+        await woken
+    finally:
+        forget()
+        if timer:
+            timer.cancel()
+
+
+def cancel_when_ready(queue: Queue) -> Callable[[BaseException | None], bool]:
+    task = asyncio.current_task()
+    assert task is not None
+    earlier_requests = task.cancelling()
+    has_cancelled = False
+
+    def cancel() -> None:
+        nonlocal has_cancelled
+        has_cancelled = has_cancelled or task.cancel()
+
+    def end(error: BaseException | None) -> bool:
+        forget()
+        # A task counts the requests to cancel it. If one remains once ours is withdrawn, the exception is that one's.
+        return has_cancelled and task.uncancel() <= earlier_requests and isinstance(error, asyncio.CancelledError)
+
+    forget = _waker_of(task.get_loop()).add(queue, cancel)
+    return end
