@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <span>
 
 #include "address/syntax.hpp"
@@ -59,14 +60,42 @@ std::optional<std::size_t> find_end_of_split_password(const std::vector<Word>& w
 
 bool is_endpoint(const Word& word) { return has_no_scheme(word) && word.text.find_first_of("@?") == none; }
 
-// The options of a StackExchange.Redis string stand after its endpoints. `words` starts at an endpoint.
-Parsed<std::vector<Option>> options_after(std::span<const Word> words, bool may_share) {
-  auto word = words.begin() + 1;
-  while (may_share && word != words.end() && word->follows_comma && is_endpoint(*word)) {
-    ++word;
+// StackExchange.Redis turns TLS on by itself for Azure Cache on this port, and for Azure Managed Redis on any.
+constexpr std::uint16_t stack_exchange_tls_port = 6380;
+constexpr auto azure_cache_domains = std::to_array<std::string_view>(
+    {".redis.cache.windows.net", ".redis.cache.chinacloudapi.cn", ".redis.cache.usgovcloudapi.net",
+     ".redis.cache.cloudapi.de", ".redis.cache.sovcloud-api.de", ".redis.cache.sovcloud-api.fr"});
+constexpr auto azure_managed_domains = std::to_array<std::string_view>(
+    {".redis.azure.net", ".redis.chinacloudapi.cn", ".redis.usgovcloudapi.net", ".redis.sovcloud-api.de",
+     ".redis.sovcloud-api.fr", ".redisenterprise.cache.azure.net"});
+
+// A dot at the end of a name only keeps the search domains out of the look-up.
+std::string_view without_last_dot(std::string_view host) {
+  return host.substr(0, host.size() - (host.ends_with('.') ? 1 : 0));
+}
+
+// That library decides once for all the endpoints of a string.
+bool has_tls_by_default(std::span<const Word> endpoints) {
+  bool has_cache = false;
+  bool has_tls_port = false;
+  for (const Word& endpoint : endpoints) {
+    const Draft draft = read_url(endpoint.text).value_or(Draft{});
+    const auto has_host = [&](std::string_view domain) { return without_last_dot(draft.host).ends_with(domain); };
+    if (std::ranges::any_of(azure_managed_domains, has_host)) {
+      return true;
+    }
+    has_cache |= std::ranges::any_of(azure_cache_domains, has_host);
+    has_tls_port |= draft.port == stack_exchange_tls_port;
   }
+  return has_cache && has_tls_port;
+}
+
+bool continues_endpoints(const Word& word) { return word.follows_comma && is_endpoint(word); }
+
+// The options of a StackExchange.Redis string stand after its endpoints. `words` starts after those.
+Parsed<std::vector<Option>> leading_options(std::span<const Word> words) {
   std::vector<Option> options;
-  for (; word != words.end() && word->kind == Word::Kind::option; ++word) {
+  for (auto word = words.begin(); word != words.end() && word->kind == Word::Kind::option; ++word) {
     if (word->text.find_first_of(":=", word->text.find_first_of("; \t")) != none) {
       return Problem(
           "has a password or a name that seems to run on into another address or option. Put a comma after it, or "
@@ -77,9 +106,11 @@ Parsed<std::vector<Option>> options_after(std::span<const Word> words, bool may_
   return options;
 }
 
-Parsed<Draft> read_first(std::span<const Word> words, bool may_share) {
-  const Word& word = words.front();
-  const bool has_options = words.size() > 1 && words[1].kind == Word::Kind::option;
+// `words` starts at the word to read, or at the first endpoint that may share its options.
+Parsed<Draft> read_word(std::span<const Word> words, std::size_t at, bool may_share) {
+  const Word& word = words[at];
+  const std::span<const Word> rest = words.subspan(at + 1);
+  const bool has_options = !rest.empty() && rest.front().kind == Word::Kind::option;
   if (word.kind == Word::Kind::option || (has_options && !is_endpoint(word))) {
     return Problem(
         "has an option that follows no host:port. Write host:port,name=value or redis://host:port?name=value, with a "
@@ -91,13 +122,23 @@ Parsed<Draft> read_first(std::span<const Word> words, bool may_share) {
   if (!is_endpoint(word)) {
     return read_url(word.text);
   }
+  const auto end = may_share ? std::ranges::find_if_not(rest, continues_endpoints) : rest.begin();
   return read_url(word.text).and_then([&](Draft draft) {
-    return options_after(words, may_share).map([&](std::vector<Option> options) {
-      draft.tls_port = 6380;
+    return leading_options({end, words.end()}).map([&](std::vector<Option> options) {
+      draft.tls_port = stack_exchange_tls_port;
+      draft.tls_by_default = has_tls_by_default(options.empty() ? words.subspan(at, 1) : std::span(words.begin(), end));
       draft.options = std::move(options);
       return std::move(draft);
     });
   });
+}
+
+// StackExchange.Redis gives each option to every host of a string, wherever it stands. A host after an option starts
+// another string only if that is plain from a repeated option.
+bool repeats_an_option(const std::vector<Option>& options, const std::vector<Option>& earlier) {
+  const auto name = [](const Option& option) { return lower_case(option.name); };
+  return (has_password(options) && has_password(earlier)) ||
+         std::ranges::find_first_of(options, earlier, {}, name, name) != options.end();
 }
 
 // Stops at the address that has a problem, so that the size of `addresses` gives its position.
@@ -105,16 +146,23 @@ Parsed<void> read_words(const std::vector<Word>& words, std::vector<Address>& ad
   // A password that is given as an option has no end marker, so the words after it may be pieces of it.
   bool follows_password = false;
   bool follows_option = false;
-  for (auto word = words.begin(); word != words.end();) {
-    const auto draft = read_first({word, words.end()}, !follows_password);
+  std::vector<Option> earlier_options;
+  auto first = words.begin();
+  for (auto word = first; word != words.end() && addresses.size() <= core::max_nodes;) {
+    if (follows_option || !continues_endpoints(*word) || !is_endpoint(*first)) {
+      first = word;
+    }
+    const auto draft = read_word({first, words.end()}, static_cast<std::size_t>(word - first), !follows_password);
     if (!draft) {
       return Problem(draft.error());
     }
     if (follows_password && has_no_scheme(*word) && !has_password(draft->options)) {
       return Problem(split_password);
     }
-    if (follows_option && word->follows_comma && is_endpoint(*word) && draft->options.empty()) {
-      return Problem("has no options, so those before it may be meant for it too. Put options after all their hosts.");
+    if (follows_option && continues_endpoints(*word) && !repeats_an_option(draft->options, earlier_options)) {
+      return Problem(
+          "follows options that may be meant for it too. Put options after all their hosts, or start each string on a "
+          "line of its own.");
     }
     auto address = complete(*draft);
     if (!address) {
@@ -125,16 +173,14 @@ Parsed<void> read_words(const std::vector<Word>& words, std::vector<Address>& ad
         std::find_if(word + 1, words.end(), [](const Word& each) { return each.kind != Word::Kind::option; });
     follows_option = next != word + 1;
     follows_password |= has_password(draft->options) && (follows_option || !is_endpoint(*word));
+    earlier_options = draft->options;
     word = next;
   }
   return {};
 }
 
-// A dot at the end of a name only keeps the search domains out of the look-up.
 std::string server_of(Address address) {
-  if (address.host.ends_with('.')) {
-    address.host.pop_back();
-  }
+  address.host.resize(without_last_dot(address.host).size());
   return address.label();
 }
 

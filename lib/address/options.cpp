@@ -39,6 +39,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"sslprotocols", Role::unknown, "none tls12 tls12|tls13 tls13|tls12"},
     {"checkcertificaterevocation", Role::unknown, no_words},
     {"proxy", Role::unknown, "none"},
+    {"tunnel", Role::unknown},
     {"keyprefix prefix namespace", Role::key_prefix},
     {"name clientname connectionname", Role::client_name},
     {"*timeout *retry *retries *pool *keepalive *idle *buffer *connmax *maxconn maxactiveconns maxconcurrentdials "
@@ -58,7 +59,9 @@ constexpr auto rules = std::to_array<Rule>({
 constexpr std::array setting_names{"user",    "password",    "database", "TLS", "TLS server name",
                                    "CA file", "certificate", "key"};
 
+// In a StackExchange.Redis string, "$GET=name" renames a command.
 bool is_name(std::string_view text) {
+  take(text, text.starts_with('$') ? 1 : 0);
   return !text.empty() && text.size() <= 64 &&
          std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
 }
@@ -110,8 +113,8 @@ Parsed<void> set(std::map<Role, std::string>& settings, Role role, const std::st
   });
 }
 
-Problem unknown_option(std::string_view name, bool follows_password) {
-  if (follows_password || !is_name(name)) {
+Problem unknown_option(std::string_view name, bool may_be_password) {
+  if (may_be_password || !is_name(name)) {
     return Problem(
         "has an unknown option, which is not named since it may be part of a password. Remove it, or write "
         "redis://:password@host with the password percent-encoded.");
@@ -136,7 +139,8 @@ Parsed<std::map<Role, std::string>> settings_of(const Draft& draft) {
     const Rule rule = rule_for(name);
     const Role role = is_among(rule.harmless_values, lower_case(value)) ? Role::harmless : rule.role;
     if (role > Role::harmless) {
-      return role == Role::unknown ? unknown_option(name, previous == Role::password) : refusal(role);
+      return role == Role::unknown ? unknown_option(name, rule.names.empty() && previous == Role::password)
+                                   : refusal(role);
     }
     if (const auto done = role <= Role::key_file ? set(settings, role, value) : Parsed<void>(); !done) {
       return Problem(done.error());
@@ -196,7 +200,7 @@ Problem refusal(Role role) {
 
 Parsed<Address> complete(const Draft& draft) {
   return settings_of(draft).and_then([&](std::map<Role, std::string> settings) {
-    const bool tls = settings[Role::tls] == "true";
+    const bool tls = settings[Role::tls].empty() ? draft.tls_by_default : settings[Role::tls] == "true";
     return check_tls({.host = draft.host,
                       .port = draft.port.value_or(tls ? draft.tls_port : Address().port),
                       .socket_path = draft.socket_path,

@@ -70,6 +70,7 @@ struct Draft {
   std::string host{};
   std::optional<std::uint16_t> port{};
   std::uint16_t tls_port = 6379;  ///< The default if TLS is on.
+  bool tls_by_default = false;
   std::string socket_path{};
   std::map<Role, std::string> settings{};  ///< What the rest of the address says.
   std::vector<Option> options{};

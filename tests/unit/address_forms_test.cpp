@@ -92,6 +92,90 @@ TEST(AddressForms, StackExchangeStrings) {
   }
 }
 
+TEST(AddressForms, StackExchangeTurnsTlsOnForAzure) {
+  for (const std::string domain :
+       {"windows.net", "chinacloudapi.cn", "usgovcloudapi.net", "cloudapi.de", "sovcloud-api.de", "sovcloud-api.fr"}) {
+    const std::string host = "a.redis.cache." + domain;
+    expect_readings({{host + ":6380,password=x", host + ":6380 tls password=x"},
+                     {host + ":6380", host + ":6380 tls"},
+                     {host + ":6380,password=x,ssl=False", host + ":6380 password=x"},
+                     {host + ",password=x", host + ":6379 password=x"}});
+  }
+  for (const std::string domain :
+       {"redis.azure.net", "redis.chinacloudapi.cn", "redis.usgovcloudapi.net", "redis.sovcloud-api.de",
+        "redis.sovcloud-api.fr", "redisenterprise.cache.azure.net"}) {
+    const std::string host = "a.eastus." + domain;
+    expect_readings({{host + ":10000,password=x", host + ":10000 tls password=x"},
+                     {host + ",password=x", host + ":6380 tls password=x"},
+                     {host + ":10000,ssl=false", host + ":10000"}});
+  }
+  expect_readings(
+      {{"A.Redis.Azure.NET.:1,sslHost=b", "a.redis.azure.net.:1 tls"},
+       {"host:6380,password=x", "host:6380 password=x"},
+       {"a.redis.azure.net.test:6380 notredis.azure.net:1", "a.redis.azure.net.test:6380 | notredis.azure.net:1"},
+       {"redis://a.redis.azure.net:1", "a.redis.azure.net:1"}});
+}
+
+TEST(AddressForms, AzuresTlsIsForAllHostsThatShareOptions) {
+  expect_readings(
+      {{"a:1,b.redis.azure.net:2,c:3,password=x",
+        "a:1 tls password=x | b.redis.azure.net:2 tls password=x | c:3 tls password=x"},
+       {"a.redis.cache.windows.net,b:6380,user=me", "a.redis.cache.windows.net:6380 tls user=me | b:6380 tls user=me"},
+       {"a:1,b.redis.azure.net:2,c:3", "a:1 | b.redis.azure.net:2 tls | c:3"},
+       {"a.redis.azure.net:1 b:2,password=x", "a.redis.azure.net:1 tls | b:2 password=x"},
+       {"a.redis.azure.net:1,password=x,b:2,password=y", "a.redis.azure.net:1 tls password=x | b:2 password=y"}});
+}
+
+// StackExchange.Redis gives every option to every host, so a host among options must not lose the TLS before it.
+TEST(AddressForms, AHostAmongOptionsStartsAnotherStringOnlyIfAnOptionRepeats) {
+  expect_readings(
+      {{"a:1,ssl=true,b:2,SSL=false", "a:1 tls | b:2"}, {"a:1,ssl=true;b:2,password=x", "a:1 tls | b:2 password=x"}});
+  expect_refusals({"a:1,ssl=true,b:2,password=hunter2", "a:1,abortConnect=false,b:2,ssl=true"},
+                  {"address 2", "options after"});
+}
+
+TEST(AddressForms, EveryKeywordOfStackExchangeIsReadOrNamed) {
+  for (const std::string option : {"abortConnect=false",
+                                   "allowAdmin=true",
+                                   "asyncTimeout=1",
+                                   "channelPrefix=p",
+                                   "configChannel=",
+                                   "configCheckSeconds=1",
+                                   "connectRetry=1",
+                                   "connectTimeout=1",
+                                   "defaultDatabase=0",
+                                   "highPriorityThreads=true",
+                                   "keepAlive=1",
+                                   "name=n",
+                                   "user=",
+                                   "preserveAsyncOrder=true",
+                                   "proxy=None",
+                                   "resolveDns=true",
+                                   "responseTimeout=1",
+                                   "sslHost=b",
+                                   "sslProtocols=Tls12|Tls13",
+                                   "syncTimeout=1",
+                                   "tiebreaker=",
+                                   "version=6.0",
+                                   "writeBuffer=1",
+                                   "checkCertificateRevocation=false",
+                                   "setlib=false",
+                                   "protocol=resp3",
+                                   "highIntegrity=true",
+                                   "tcpKeepAlive=true"}) {
+    expect_readings({{"a,password=x," + option + ",ssl=true", "a:6380 tls password=x"}});
+  }
+  for (const auto& [name, value] : Pairs{{"proxy", "Envoyproxy"},
+                                         {"tunnel", "http:b:1"},
+                                         {"sslProtocols", "Tls13"},
+                                         {"checkCertificateRevocation", "true"}}) {
+    expect_refusals({fmt::format("a,ssl=true,password=hunter2,{}={}", name, value)}, {'"' + name + '"'});
+  }
+  expect_refusals({"a,$EVAL=run"}, {"\"$EVAL\""});
+  expect_refusals({"a,password=x,$hunter=2"}, {"not named"});
+  expect_refusals({"a,serviceName=s", "a,sentinelUser=me", "a,sentinelPassword=hunter2"}, {"Sentinel"});
+}
+
 TEST(AddressForms, RedisCliLines) {
   expect_readings(
       {{"redis-cli --tls -u redis://default:x@a:1", "a:1 tls user=default password=x"},
@@ -108,12 +192,54 @@ TEST(AddressForms, RedisCliLines) {
   expect_refusals({"a -a hunter2"}, {"address 2", "host"});
 }
 
+TEST(AddressForms, TheServerOfALineIsTakenLiterally) {
+  expect_refusals({"redis-cli -s redis.sock -a hunter2", "redis-cli -s rediss://a"}, {"absolute path"});
+  expect_refusals({"redis-cli -s /run/a?db=2", "redis-cli -s /run/a%41", "redis-cli -h hunter2@a", "redis-cli -p 1/2"},
+                  {"part of a URL"});
+  expect_refusals({"redis-cli --tls --cacert ''", "redli --tls --certfile= -h a"}, {"no value"});
+}
+
+TEST(AddressForms, RedliLines) {
+  expect_readings(
+      {{"redli --tls -h a -p 1 -r me -a x -n 2 -s b", "a:1 tls db=2 user=me password=x"},
+       {"./redli --tls --host a --port 1 --redisuser me --auth x --ndb 2", "a:1 tls db=2 user=me password=x"},
+       {"redli --host=[::1] --port=1 --auth='x y=' --long --debug --raw", "[::1]:1 password=x y="},
+       {"redli --uri=rediss://me:x@a:1/2 --certfile ca.pem", "a:1 tls db=2 user=me password=x"},
+       {"redli --tls -u redis://:x@a", "a:6379 tls password=x"}});
+  expect_refusals({"redli -a hunter2 -s b", "redli -a hunter2 --certfile ca.pem"}, {"TLS is off"});
+  expect_refusals({"redli -u redis://a -n 2", "redli -a hunter2 -u redis://a", "redli -u redis://a -r me"},
+                  {"-a, -r or -n", "ignores"});
+  expect_refusals({"redli -ahunter2", "redis-cli -ahunter2", "redli -a x -hunter2", "redli --tls=false"},
+                  {"no connection option"});
+}
+
+TEST(AddressRefusal, AFlagOfTheToolIsNamedEvenAfterAPassword) {
+  for (const auto& [tool, flag] : Pairs{{"redis-cli", "--cacertdir"},
+                                        {"redis-cli", "--tls-ciphers"},
+                                        {"valkey-cli", "--tls-ciphersuites"},
+                                        {"redis-cli", "--askpass"},
+                                        {"redis-cli", "--cluster"},
+                                        {"redis-cli", "--pipe-timeout"},
+                                        {"redis-cli", "-r"},
+                                        {"redli", "--certb64"},
+                                        {"redli", "--no-tls"},
+                                        {"redli", "--eval"}}) {
+    expect_refusals(
+        {fmt::format("{} -a hunter2 {} x", tool, flag), fmt::format("{} {} x -u redis://:hunter2@a", tool, flag)},
+        {'"' + flag + '"'});
+  }
+  expect_refusals({"redis-cli --tls --cacertdir /etc/ca", "redli --tls --certb64=eA=="}, {"REDLOCK_TLS_CA_FILE"});
+  expect_refusals({"redis-cli --askpass"}, {"REDLOCK_PASSWORD_FILE"});
+}
+
 TEST(AddressForms, TlsOptionsOfANodeGoBeforeTheClients) {
   const TlsOptions client{.ca_file = "ca", .cert_file = "cert", .key_file = "key", .server_name = "name"};
   for (const auto& [text, expected] : Pairs{{"rediss://a", "ca cert key name"},
                                             {"a,ssl=true,sslHost=b", "ca cert key b"},
                                             {"rediss://a?ssl_ca_certs=/x&ssl_certfile=/y", "/x /y  name"},
-                                            {"redis-cli --tls --cacert x --cert y --key z --sni b", "x y z b"}}) {
+                                            {"redis-cli --tls --cacert x --cert y --key z --sni b", "x y z b"},
+                                            {"redli --tls --certfile x -s b", "x cert key b"},
+                                            {"redli --tls --servername=b", "ca cert key b"}}) {
     const TlsOptions tls = address::parse_addresses({text}).value().at(0).tls_options_over(client);
     EXPECT_EQ(fmt::format("{} {} {} {}", tls.ca_file, tls.cert_file, tls.key_file, tls.server_name), expected);
   }
@@ -162,10 +288,10 @@ TEST(AddressRefusal, ClusterSaysWhyAndWhatToRun) {
 }
 
 TEST(AddressRefusal, CertificateChecksStayOn) {
-  expect_refusals(
-      {"rediss://:hunter2@a?ssl_cert_reqs=none", "rediss://a?ssl_check_hostname=False", "rediss://a?skip_verify=true",
-       "rediss://a?verifyPeer=CA", "rediss://a/#insecure", "redis-cli --tls --insecure"},
-      {"certificate", "REDLOCK_TLS_CA_FILE"});
+  expect_refusals({"rediss://:hunter2@a?ssl_cert_reqs=none", "rediss://a?ssl_check_hostname=False",
+                   "rediss://a?skip_verify=true", "rediss://a?verifyPeer=CA", "rediss://a/#insecure",
+                   "redis-cli --tls --insecure", "redli --tls -a hunter2 --skipverify"},
+                  {"certificate", "REDLOCK_TLS_CA_FILE"});
 }
 
 TEST(AddressRefusal, OptionThatCouldMatterIsNamed) {

@@ -190,6 +190,7 @@ TEST(AddressProperty, NoPieceOfAPasswordIsInALabelOrAMessage) {
                                        "a:1,password={0},ssl=True,b:1,password={0},ssl=True",
                                        "redis-cli -h a -a {}",
                                        "redis-cli -a '{}' -h a",
+                                       "redli --host=a --auth={}",
                                        "redis-cli -u redis://:{}@a"};
   EXPECT_TRUE(holds([&] {
     const std::string password = joined_pieces(pieces);
