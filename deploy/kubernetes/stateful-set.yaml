@@ -21,6 +21,8 @@ spec:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
                 matchLabels: {app.kubernetes.io/name: lock-node}
+      # A pod stays Pending rather than put a quorum in one of three zones. Tainted hosts count on purpose: otherwise a
+      # drain or a zone's outage would move its pods to the other two, where they would stay.
       topologySpreadConstraints:
         - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1

@@ -5,7 +5,6 @@ import copy
 import json
 import secrets
 import unittest
-from collections import Counter
 
 from control_plane import ControlPlane
 from manifests import BASE, EXAMPLES, JOB, NODE, NODE_NAMES, SERVICE, WATCHER, the
@@ -47,14 +46,14 @@ class ClusterTest(unittest.TestCase):
 
         self.plane.wait_for(f"{kind} with {wanted}", has_it)
 
-    def add_hosts(self, zones):
+    def add_hosts(self, zones, taints=()):
         for zone in zones:
             name = f"host-{len(self.zones)}"
             self.zones[name] = zone
             labels = {"kubernetes.io/hostname": name, "topology.kubernetes.io/zone": zone}
             room = {"allocatable": {"cpu": "64", "memory": "256Gi", "pods": "110"}}
             host = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}, "status": room}
-            self.kubectl("create", "--filename=-", given=host)
+            self.kubectl("create", "--filename=-", given=host | {"spec": {"taints": taints}})
 
     def pods_of(self, template):
         return self.get("pods", selector(template["metadata"]["labels"]))
@@ -75,10 +74,24 @@ class ClusterTest(unittest.TestCase):
         }
         self.kubectl("patch", "pod", name, "--subresource=status", "--patch", json.dumps({"status": status}))
 
+    def expect_spread(self, zones):
+        """Waits until the nodes have a host each in these zones, and the scheduler has refused all the others."""
+
+        def has_settled():
+            pods = self.pods_of(NODE).values()
+            hosts = {pod["spec"]["nodeName"] for pod in pods if "nodeName" in pod["spec"]}
+            reasons = [each.get("reason") for pod in pods for each in pod["status"].get("conditions", [])]
+            placed = "".join(sorted(self.zones[host] for host in hosts))
+            return placed == zones and reasons.count("Unschedulable") == len(NODE_NAMES) - len(zones)
+
+        self.plane.wait_for(f"nodes in the zones {zones}, and no others", has_settled)
+
+    def end(self, name):
+        self.kubectl("delete", f"--raw=/api/v1/namespaces/{self.namespace}/pods/{name}?gracePeriodSeconds=0")
+
     def replace(self, name):
         """Ends a pod that was told to leave. Its successor runs, and is not ready."""
-        path = f"/api/v1/namespaces/{self.namespace}/pods/{name}"
-        self.kubectl("delete", f"--raw={path}?gracePeriodSeconds=0")
+        self.end(name)
         self.plane.wait_for(f"a new {name}", lambda: name in self.hosts())
         self.report(name, ready=False)
 
@@ -119,18 +132,57 @@ class ClusterTest(unittest.TestCase):
             del pod["spec"]["containers"][0]["securityContext"]["allowPrivilegeEscalation"]
             self.assertRaisesRegex(Failure, "forbidden: violates PodSecurity", self.apply, pod)
 
-    def test_a_node_waits_rather_than_share_a_host_or_be_the_third_in_a_zone(self):
-        self.add_hosts("aaaabc")
+    def test_a_node_waits_rather_than_share_a_host(self):
+        self.add_hosts("aaaa")
         self.apply(*BASE)
+        self.expect_spread("aaaa")
+        self.add_hosts("a")
+        self.expect_spread("aaaaa")
 
-        def refusals():
-            conditions = [each for pod in self.pods_of(NODE).values() for each in pod["status"].get("conditions", [])]
-            return [each["message"] for each in conditions if each.get("reason") == "Unschedulable"]
-
-        self.plane.wait_for("four pods placed, and one refused", lambda: len(self.hosts()) == 4 and refusals())
+    def test_a_node_waits_rather_than_be_the_third_in_one_of_three_zones(self):
+        self.add_hosts("aaabc")
+        self.apply(*BASE)
+        self.expect_spread("aabc")
         self.add_hosts("b")
-        self.plane.wait_for("the fifth pod to be placed", lambda: len(self.hosts()) == 5)
-        self.assertEqual(Counter(self.zones[host] for host in set(self.hosts().values())), {"a": 2, "b": 2, "c": 1})
+        self.expect_spread("aabbc")
+
+    def test_two_zones_need_three_hosts_and_two(self):
+        self.add_hosts("aaaab")
+        self.apply(*BASE)
+        self.expect_spread("aab")
+        self.add_hosts("b")
+        self.expect_spread("aaabb")
+
+    def test_a_zone_counts_even_if_no_node_may_run_there(self):
+        self.add_hosts("aabc")
+        self.add_hosts("d", taints=[{"key": "dedicated", "effect": "NoSchedule"}])
+        self.apply(*BASE)
+        self.expect_spread("abc")
+        self.add_hosts("d")
+        self.expect_spread("aabcd")
+
+    def test_a_node_affinity_takes_a_zone_out_of_the_count(self):
+        self.add_hosts("aabbc")
+        self.add_hosts("d", taints=[{"key": "dedicated", "effect": "NoSchedule"}])
+        nodes = copy.deepcopy(the("StatefulSet"))
+        zones = {"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["a", "b", "c"]}
+        nodes["spec"]["template"]["spec"]["affinity"]["nodeAffinity"] = {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": [zones]}]}
+        }
+        self.apply(nodes)
+        self.expect_spread("aabbc")
+
+    def test_a_drained_node_waits_for_a_spare_host_that_keeps_the_spread(self):
+        self.add_hosts("aabbc")
+        self.apply(*BASE)
+        self.expect_spread("aabbc")
+        (name,) = (pod for pod, host in self.hosts().items() if self.zones[host] == "c")
+        self.add_hosts("a")
+        self.kubectl("cordon", self.hosts()[name])
+        self.end(name)
+        self.expect_spread("aabb")
+        self.add_hosts("c")
+        self.expect_spread("aabbc")
 
     def test_the_watchers_share_no_host_and_hold_up_no_drain(self):
         self.add_hosts("a")
