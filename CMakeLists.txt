@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(redlock VERSION 0.2.0 DESCRIPTION "A distributed lock on a quorum of Redis servers" LANGUAGES CXX)
+project(redlock VERSION 0.3.0 DESCRIPTION "A distributed lock on a quorum of Redis servers" LANGUAGES CXX)
 
 option(REDLOCK_BUILD_CLI "Build the redlock command" ${PROJECT_IS_TOP_LEVEL})
 option(REDLOCK_BUILD_CHAOS "Build redlock-chaos, if the redlock command is built" ON)

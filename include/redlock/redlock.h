@@ -27,7 +27,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* The version of the library, such as "0.2.0". */
+/* The version of the library, such as "0.3.0". */
 const char* redlock_version(void);
 
 /* A string that may hold any bytes. One that the library returns is also followed by a zero byte. */

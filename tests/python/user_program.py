@@ -5,6 +5,7 @@ from typing import assert_type
 
 import libredlock
 from libredlock.reports import Leader
+from libredlock.testing import FakeNodes
 
 
 async def main() -> None:
@@ -18,6 +19,13 @@ async def main() -> None:
     async for partition in client.partitions("symbols", 64, ttl=5).run():
         assert_type(partition.index, int)
 
+    @FakeNodes().open().lock_reentrant("job", cancel_on_loss=True)
+    async def job(count: int) -> str:
+        return str(count)
+
+    assert_type(await job(1), str)
+
+    await job("one")  # type: ignore[arg-type]
     client.lock("order:1", ttl="10s")  # type: ignore[arg-type]
     client.lock("order:1", timeout=1)  # type: ignore[call-arg]
     client.campaign("matcher", fenced=False)  # type: ignore[call-arg]
