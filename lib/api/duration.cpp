@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -45,12 +44,12 @@ tl::expected<double, const char*> sum_of_parts(std::string_view text) {
   text.remove_prefix(text.starts_with('+') ? 1 : 0);
   double sum = 0;
   for (bool is_first = true; is_first || !text.empty(); is_first = false) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-    if (error != std::errc{} || number < 0 || !std::isfinite(number)) {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
+    const std::optional<double> number = core::number_in<double>(digits);
+    if (!number) {
       return Cause("");
     }
-    text = core::trimmed({end, text.data() + text.size()});
+    text = core::trimmed(text.substr(digits.size()));
     const std::string_view unit = text.substr(0, text.find_first_of("0123456789. \t"));
     text = core::trimmed(text.substr(unit.size()));
     // "1h30" is refused as ambiguous: systemd reads the 30 as seconds, but people mean minutes.
@@ -61,7 +60,7 @@ tl::expected<double, const char*> sum_of_parts(std::string_view text) {
     if (!scale) {
       return Cause(": the units are ns, us, ms, s, m, h, d and w");
     }
-    sum += number * *scale;
+    sum += *number * *scale;
   }
   if (sum > 1e13) {
     return Cause(": it is over 316 years");

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <charconv>
+#include <clocale>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +54,24 @@ std::optional<Number> number_in(std::string_view text) {
   Number number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// It reads what std::from_chars does, which libc++ 19 has only for integers.
+template <>
+inline std::optional<double> number_in<double>(std::string_view text) {
+  if (const auto whole = number_in(text)) {
+    return static_cast<double>(*whole);
+  }
+  // strtod would also take a plus sign, blanks and hexadecimal, and would follow the host program's locale.
+  if (text.empty() || text.starts_with('+') || text.find_first_of(" \t\r\n\v\fxX") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  static const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", nullptr);
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const double number = strtod_l(terminated.c_str(), &end, plain);
+  return errno == 0 && end == terminated.c_str() + terminated.size() ? std::optional(number) : std::nullopt;
 }
 
 /// Removes the first field and its separator from `text`, and returns the field.

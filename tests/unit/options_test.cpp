@@ -53,6 +53,13 @@ TEST(Duration, AmbiguityIsNamed) {
   }
 }
 
+TEST(Duration, APointNeedsADigitOnOneSide) {
+  EXPECT_EQ(parse_duration(".5s").value(), 500ms);
+  EXPECT_EQ(parse_duration("5.s").value(), 5s);
+  EXPECT_FALSE(parse_duration(".s"));
+  EXPECT_FALSE(parse_duration("1.2.3s"));
+}
+
 TEST(Duration, NothingPositiveRoundsToZero) { EXPECT_EQ(parse_duration("0.0001ms").value(), 1ms); }
 
 TEST(Duration, AnythingElseIsRefusedWithAnExample) {
