@@ -46,6 +46,7 @@ class Quorum {
   auto deciding_value(NodeSet nodes, ValueOf value_of, Order order) const {
     REDLOCK_ASSERT(is_met_by(nodes));
     std::array<decltype(value_of(Node{})), max_nodes> values;
+    values[size() - 1] = {};  // GCC 16 cannot see that a quorum fills this place.
     auto* end = values.data();
     for (const Node node : nodes) {
       *end++ = value_of(node);

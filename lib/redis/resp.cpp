@@ -19,7 +19,7 @@ char* write_line_end(char* at) { return std::copy_n("\r\n", 2, at); }
 // hiredis's formatter calls sprintf for every word, which costs more than parsing the replies.
 char* write_header(char* at, char type, std::size_t size) {
   *at = type;
-  return write_line_end(std::to_chars(at + 1, at + longest_header, size).ptr);
+  return write_line_end(std::to_chars(at + 1, at + longest_header - 2, size).ptr);
 }
 
 }  // namespace
