@@ -1,5 +1,5 @@
 # redlock::testing is the only library that links Lua. Where Lua is missing, everything else is built without it.
-pkg_search_module(redlock_lua QUIET IMPORTED_TARGET lua5.1 lua-5.1 lua51)
+pkg_search_module(redlock_lua QUIET IMPORTED_TARGET lua5.1 lua-5.1 lua51 lua=5.1.5)
 if(NOT redlock_lua_FOUND)
   set(advice "redlock::testing needs Lua 5.1, which Debian has as liblua5.1-0-dev")
   if(REDLOCK_BUILD_TESTS OR NOT REDLOCK_BUILD_FAKE_NODES STREQUAL "AUTO")
