@@ -29,7 +29,11 @@ else()
   set(is_static ON)
   set(pc_requires "fmt hiredis libcrypto libevent_core libevent_extra libssl")
   set(pc_testing_requires "${redlock_lua_MODULE_NAME}")
-  set(pc_runtime "-lstdc++ -lm")  # A C compiler does not add these.
+  # A C compiler does not add the C++ runtime, which is libstdc++ or libc++.
+  set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(FILTER runtime INCLUDE REGEX "c[+][+]|^m$")
+  list(TRANSFORM runtime PREPEND -l)
+  list(JOIN runtime " " pc_runtime)
 endif()
 
 configure_file(cmake/redlock-config.cmake.in redlock-config.cmake @ONLY)
