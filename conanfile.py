@@ -5,8 +5,8 @@ from typing import Any
 
 from conan import ConanFile
 from conan.errors import ConanInvalidConfiguration
-from conan.tools.build import check_min_cppstd
-from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
+from conan.tools.build import check_min_cppstd, stdcpp_library
+from conan.tools.cmake import CMake, CMakeDeps, CMakeToolchain, cmake_layout
 from conan.tools.files import copy, rmdir
 
 # What the static library leaves to be linked, by the package that has it.
@@ -29,7 +29,7 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
     # `testing` adds redlock::testing, and takes Lua 5.1 from the system.
     default_options = {"shared": False, "testing": False}
     exports_sources = "CMakeLists.txt", "LICENSE", "cmake/*", "include/*", "lib/*"
-    generators = "CMakeDeps", "PkgConfigDeps"
+    generators = "PkgConfigDeps"
     test_package_folder = "tests/packaging/conan"
 
     def set_version(self) -> None:
@@ -43,7 +43,9 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
         self.requires("openssl/[>=3 <4]")
 
     def build_requirements(self) -> None:
-        self.tool_requires("pkgconf/[>=1.8 <3]")
+        # Conan's pkgconf does not search the system's folders, where Lua is.
+        if not self.options.testing:
+            self.tool_requires("pkgconf/[>=1.8 <3]")
 
     def validate(self) -> None:
         if self.settings.os != "Linux":
@@ -59,6 +61,10 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
             toolchain.cache_variables[f"REDLOCK_BUILD_{part}"] = False
         toolchain.cache_variables["REDLOCK_BUILD_FAKE_NODES"] = bool(self.options.testing)
         toolchain.generate()
+        dependencies = CMakeDeps(self)
+        # The target has another name when the package is only headers.
+        dependencies.set_property("fmt", "cmake_target_name", "fmt::fmt")
+        dependencies.generate()
 
     def build(self) -> None:
         cmake = CMake(self)
@@ -91,4 +97,4 @@ class Redlock(ConanFile):  # type: ignore[misc]  # Conan declares no types.
             # A library that the profile takes from the system is no dependency, so Conan would not link it.
             packaged = {dependency.ref.name for dependency in self.dependencies.host.values()}
             unpackaged = [names for package, names in LIBRARIES.items() if package not in packaged]
-            info.system_libs += [*chain(*unpackaged), "stdc++", "m"]
+            info.system_libs += [*chain(*unpackaged), stdcpp_library(self), "m"]

@@ -1,11 +1,11 @@
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedScript.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Hiredis.cmake)
 
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
-pkg_check_modules(redlock_hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
 pkg_check_modules(redlock_libevent REQUIRED IMPORTED_TARGET libevent_core>=2.1 libevent_extra>=2.1)
 set(private_dependencies fmt::fmt OpenSSL::SSL PkgConfig::redlock_hiredis PkgConfig::redlock_libevent)
 

@@ -1,9 +1,8 @@
 # Servers, proxies and processes for the tests, the demo and the benchmarks. It does not need GoogleTest, and leaves
 # the choice between `redlock` and `redlock_internals` to whoever links it.
-find_package(PkgConfig REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Hiredis.cmake)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
-pkg_check_modules(redlock_hiredis REQUIRED IMPORTED_TARGET hiredis)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(redlock_support STATIC ${sources})
