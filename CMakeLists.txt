@@ -18,6 +18,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
 endif()
 
+# Make would otherwise compile no library of objects until the libraries that it uses are done, and leave cores idle.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
 include(cmake/Subdirectories.cmake)

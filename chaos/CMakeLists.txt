@@ -6,6 +6,8 @@ set(installed_home_in_full ${CMAKE_INSTALL_FULL_LIBEXECDIR}/redlock-chaos)
 set(support ${PROJECT_SOURCE_DIR}/tests/support)
 set(ledger ${PROJECT_SOURCE_DIR}/examples/ledger)
 
+redlock_unity_by_default()
+
 add_custom_target(redlock_chaos)
 add_dependencies(redlock_chaos redlock_cli)
 

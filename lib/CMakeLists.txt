@@ -9,6 +9,8 @@ find_package(tl-expected REQUIRED)
 pkg_check_modules(redlock_libevent REQUIRED IMPORTED_TARGET libevent_core>=2.1 libevent_extra>=2.1)
 set(private_dependencies fmt::fmt OpenSSL::SSL PkgConfig::redlock_hiredis PkgConfig::redlock_libevent)
 
+redlock_unity_by_default()
+
 # Compiled once for both the library and the tests, which need the names that a shared library hides.
 add_library(redlock_objects OBJECT)
 redlock_strict(redlock_objects)
@@ -29,10 +31,6 @@ foreach(script IN ITEMS
 endforeach()
 redlock_unity_by_folder(redlock_objects base+protocol+group+records calls+waiting+leases+locks+engine
   admin+partitions address+redis net+runtime api+recipes+c)
-# Those units compile in a third of the time, and calls between their files are inlined, which saves CPU time.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(redlock_objects PROPERTIES UNITY_BUILD ON)
-endif()
 
 add_library(redlock $<TARGET_OBJECTS:redlock_objects>)
 redlock_library(redlock redlock)
