@@ -39,7 +39,7 @@ Result<Lease> wait_for_lease(const Client& client, const Arguments& arguments, I
   while (arguments.lock.wait == 0ms && !idler.interrupted_by() && quorum_is_connecting(client)) {
     idler.idle(Clock::now() + look_interval);
   }
-  std::stop_source cancel;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
+  std::stop_source cancel;
   options.stop = cancel.get_token();
   std::future<Result<Lease>> lease = start_acquire(client, arguments, std::move(options));
   WaitNotes notes(client);

@@ -24,7 +24,7 @@ bool reader_has_gone() {
 }  // namespace
 
 int watch(const Client& client, const Arguments& arguments) {
-  std::stop_source stop;  // NOLINT(misc-const-correctness): `request_stop` is not const in the standard.
+  std::stop_source stop;
   // Without this, `redlock watch | head -1` would go on until the next change made a write fail.
   const std::jthread lookout([&stop](const std::stop_token& ended) {
     while (!ended.stop_requested() && !reader_has_gone()) {

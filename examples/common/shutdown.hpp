@@ -14,7 +14,7 @@ inline std::stop_token stop_on_signal() {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-  const std::stop_source shutdown;
+  std::stop_source shutdown;
   std::thread([signals, source = shutdown]() mutable {
     int number = 0;
     sigwait(&signals, &number);

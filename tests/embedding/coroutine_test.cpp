@@ -117,7 +117,7 @@ TEST_F(Coroutines, AHandOverCanBeAwaited) {
 
 TEST_F(Coroutines, AWatchResumesWhenItIsStopped) {
   const Client client = nodes.open();
-  const std::stop_source stop;
+  std::stop_source stop;
   const Election election(client, "book", {.stop = stop.get_token()});
   record_end(
       co_watch(election, [&](const std::optional<Leader>& leader) { log.emplace_back(leader ? "led" : "none"); }), log);
@@ -133,7 +133,7 @@ TEST_F(Coroutines, AWatchResumesWhenItIsStopped) {
 
 TEST_F(Coroutines, CancellationResumesOnce) {
   const Client client = nodes.open();
-  const std::stop_source stop;
+  std::stop_source stop;
   nodes.hold("book");
   const LockOptions options{.wait = forever, .stop = stop.get_token()};
   record(co_acquire(client, "book", options), log);
@@ -176,7 +176,7 @@ TEST_F(Coroutines, ADestroyedCoroutineIsNotResumedAndKeepsNoLease) {
 
 TEST_F(Coroutines, AGrantThatRacesWithCancelAndCloseResumesOnce) {
   for (int round = 0; round < 100; ++round) {
-    const std::stop_source stop;
+    std::stop_source stop;
     const Client client = nodes.open();
     const LockOptions options{.wait = 1s, .stop = stop.get_token()};
     record(co_acquire(client, std::to_string(round), options), log);

@@ -70,7 +70,7 @@ TEST_F(Elections, OnlyAQuorumMakesALeader) {
 }
 
 TEST_F(Elections, StopEndsTermsAndCampaignsButKeepsTheLockUntilTheLeaderLetsGo) {
-  const std::stop_source stop;
+  std::stop_source stop;
   const Election election(client, "leader", {.stop = stop.get_token()});
   const auto term = election.campaign();
   Outcome<Term> outcome;
@@ -83,7 +83,7 @@ TEST_F(Elections, StopEndsTermsAndCampaignsButKeepsTheLockUntilTheLeaderLetsGo) 
 }
 
 TEST_F(Elections, RunCampaignsAgainAfterALoss) {
-  const std::stop_source stop;
+  std::stop_source stop;
   std::vector<std::int64_t> fences;
   const auto result = Election(client, "leader", {.ttl = 2s, .stop = stop.get_token()}).run([&](Term& term) {
     fences.push_back(term.fence());
@@ -126,7 +126,7 @@ TEST_F(Elections, RunsReportMisconfiguredNodesAndCampaignOn) {
     reports += level == LogLevel::error && line.find("failed, and goes on") != std::string_view::npos ? 1 : 0;
   };
   const Client candidate = open_ready(options);
-  const std::stop_source stop;
+  std::stop_source stop;
   std::atomic<int> terms = 0;
   const auto lead = [&](const Term& /*term*/) {
     if (++terms >= 2) {

@@ -111,7 +111,7 @@ TEST_P(EveryKind, IsRenewedPastItsTtlAndHearsOfItsLoss) {
 
 TEST_P(EveryKind, LeavesNothingWhenCancelled) {
   const auto obstacle = obstruct();
-  const std::stop_source stop;
+  std::stop_source stop;
   Outcome<Lease> outcome = take({.wait = forever, .stop = stop.get_token()});
   ASSERT_TRUE(in_every_queue());
   stop.request_stop();

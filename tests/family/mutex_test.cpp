@@ -60,7 +60,7 @@ TEST_F(Mutexes, TimedFormsGiveUpOrGetTheLock) {
 
 TEST_F(Mutexes, FailuresAreThrownWithTheirCode) {
   const auto held = other.acquire("book");
-  const std::stop_source stop;
+  std::stop_source stop;
   stop.request_stop();
   EXPECT_EQ(thrown_by([&] { Mutex(client, "book", {.wait = 10ms}).lock(); }), Errc::busy);
   EXPECT_EQ(thrown_by([&] { Mutex(client, "book", {.stop = stop.get_token()}).lock(); }), Errc::cancelled);

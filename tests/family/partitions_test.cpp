@@ -141,7 +141,7 @@ TEST_F(Partitioning, LostPartitionsAreGainedAgainWithHigherFences) {
 }
 
 TEST_F(Partitioning, AnyoneCanLookUpAndWatchTheOwnersDespiteAFrozenNode) {
-  const std::stop_source stop;
+  std::stop_source stop;
   const Partitions symbols(other, "symbols", 4, {.stop = stop.get_token()});
   EXPECT_EQ(std::ranges::count(symbols.owners().value(), false, &std::optional<Owner>::has_value), 4);
   std::atomic<std::ptrdiff_t> at_b = -1;
@@ -178,7 +178,7 @@ TEST_F(Partitioning, AnyoneCanLookUpAndWatchTheOwnersDespiteAFrozenNode) {
 }
 
 TEST_F(Partitioning, StopEndsEveryPartitionButEachIsHeldUntilItIsDestroyed) {
-  const std::stop_source stop;
+  std::stop_source stop;
   std::vector<Partition> kept;
   const Partitions symbols(client, "symbols", 3, {.stop = stop.get_token()});
   EXPECT_TRUE(succeeded(symbols.run([&](Partition partition) {
@@ -202,7 +202,7 @@ TEST_F(Partitioning, StopEndsEveryPartitionButEachIsHeldUntilItIsDestroyed) {
 }
 
 TEST_F(Partitioning, AnExceptionLeavesRunAndEndsTheWorkerButNotAnAsyncRun) {
-  const std::stop_source stop;
+  std::stop_source stop;
   const Partitions symbols(client, "symbols", 3, {.stop = stop.get_token()});
   const auto fail = [](const Partition& /*partition*/) { throw std::runtime_error("no disk"); };
   EXPECT_THROW(static_cast<void>(symbols.run(fail)), std::runtime_error);

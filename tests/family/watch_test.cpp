@@ -23,7 +23,7 @@ class Followers : public Family {
     });
   }
 
-  const std::stop_source stop;
+  std::stop_source stop;
   const Election following{other, "leader", {.stop = stop.get_token()}};
 
  private:

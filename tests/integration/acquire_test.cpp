@@ -322,7 +322,7 @@ TEST(Acquire, GrantThatExpiresBeforeItsCallbackRunsIsAnError) {
 TEST(Cancel, StopThatHasAlreadyFiredSendsNothing) {
   Nodes nodes(1);
   const Client client = nodes.open();
-  const std::stop_source stop;
+  std::stop_source stop;
   stop.request_stop();
 
   EXPECT_TRUE(failed_with(client.acquire("order", {.stop = stop.get_token()}), Errc::cancelled));
@@ -334,7 +334,7 @@ TEST(Cancel, StopEndsAnEndlessWaitAndLeavesNoTicket) {
   Nodes nodes;
   const Lease lease = hold_everywhere(nodes.open(), nodes, "order");
   const Client other = nodes.open();
-  const std::stop_source stop;
+  std::stop_source stop;
   auto call = start_acquire(other, "order", {.wait = forever, .stop = stop.get_token()});
   // The holder has its key, its record and the index.
   const auto keys = [&] { return nodes[0].count_lock_keys(); };
@@ -352,7 +352,7 @@ TEST(Cancel, SetThatRunsAfterTheCancelIsCleanedUp) {
   const Client client = nodes.open();
   nodes[1].freeze();
   nodes[2].freeze();
-  const std::stop_source stop;
+  std::stop_source stop;
   auto call = start_acquire(client, "order", {.stop = stop.get_token()});
   EXPECT_TRUE(eventually([&] { return calls_of(nodes[0], "set") > 0; }));
 
@@ -372,7 +372,7 @@ TEST(Cancel, StopAtAnyMomentGivesALeaseOrLeavesNothing) {
   std::minstd_rand random(1);
   int cancelled = 0;
   for (int i = 0; i < 1000; ++i) {
-    const std::stop_source stop;
+    std::stop_source stop;
     auto call = start_acquire(client, "order", {.wait = i % 2 == 0 ? 0ms : forever, .stop = stop.get_token()});
     call.wait_for(std::chrono::microseconds(random() % (1U << (random() % 12))));
     stop.request_stop();

@@ -77,7 +77,7 @@ TEST(Load, ACallIsPendingUntilItsCallbackRunsAndARefusedOneKeepsLittleMemory) {
   EXPECT_LE(submit("order"), at_the_limit + (std::size_t{pending_limit} * 250));
   EXPECT_TRUE(failed_with(client.acquire("order"), Errc::overloaded, "100,000"));
   EXPECT_TRUE(failed_with(client.acquire(""), Errc::invalid_argument));
-  const std::stop_source stop;
+  std::stop_source stop;
   auto run =
       std::async(std::launch::async, [&] { return Election(client, "leader", {.stop = stop.get_token()}).run({}); });
   const std::uint64_t refused = client.stats().acquire_failures[Errc::overloaded];

@@ -16,7 +16,7 @@ Worker::Worker(World& world, Client& process, const core::Request& partition)
 }
 
 void Worker::await_gain() {
-  const std::stop_source end;
+  std::stop_source end;
   client.next_gain(run, end, [this, end](Call& lease) {
     if (!lease.granted()) {
       return;
