@@ -97,6 +97,8 @@ void PrintTo(const Pairing& pairing, std::ostream* out);
 /// Nodes that an old release and today's code both use.
 class Fleet : public ::testing::TestWithParam<Pairing> {
  protected:
+  explicit Fleet(std::size_t node_count = 3) : nodes(node_count) {}
+
   void SetUp() override;
   void TearDown() override;
 
@@ -125,7 +127,7 @@ class Fleet : public ::testing::TestWithParam<Pairing> {
     return support::eventually([&] { return std::ranges::all_of(nodes, condition); });
   }
 
-  support::Nodes nodes{3};
+  support::Nodes nodes;
   const std::string prefix = GetParam().restricted ? "locks:" : "";
   Side one;
   Side other;
