@@ -38,9 +38,14 @@ class Block:
             check(self.lease._follow_loss(loss))
             self._end_cancelling = event_loop().cancel_when_ready(loss)
         except BaseException:
-            if self._leave():
-                self.lease._release().start()
+            self.abandon()
             raise
+
+    def abandon(self) -> None:
+        """Ends a block that has not run, without waiting."""
+        self._end_cancelling(None)
+        if self._leave():
+            self.lease._release().start()
 
     def end(self, error: BaseException | None) -> None:
         """`error` is the exception that ended the block."""

@@ -23,7 +23,7 @@ class Connection:
         self.clock = clock
         self.pending: set[Call[Any]] = set()
         """The acquires whose callers have not yet taken their results."""
-        self.reentrant: dict[object, Any] = {}
+        self.reentrant: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
         """What the re-entrant locks hold, by the caller and the name."""
         self.is_closed = False
         own_options = _options.copy_for_client(options)

@@ -3,11 +3,11 @@
 import itertools
 import logging
 import math
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from . import _on_greenlets
+from ._background import Background
 from ._errors import check
 from ._handles import Completion
 from ._native import ffi, lib
@@ -32,7 +32,7 @@ Hook = Callable[[Event], object] | None
 
 
 class _Dispatcher:
-    """The thread, and the queues that it serves. Where gevent or eventlet has patched threads, it is a greenlet."""
+    """The thread, and the queues that it serves."""
 
     def __init__(self) -> None:
         self._clients: dict[int, tuple[Queue, Hook]] = {}
@@ -44,8 +44,7 @@ class _Dispatcher:
         self._poller.add(self._bell, 0)
         self._process = this_process()
         self._own_thread: object = None
-        self._thread = threading.Thread(target=self._run, name="libredlock-hooks", daemon=True)
-        self._thread.start()
+        self.thread = Background("libredlock-hooks", self._run)
 
     def add(self, queue: Queue, on_event: Hook) -> None:
         tag = next(self._tags)
@@ -61,7 +60,7 @@ class _Dispatcher:
     def finish(self) -> None:
         self._is_stopping = True
         _post_end(self._bell)
-        self._thread.join(2)
+        self.thread.join()
 
     def _run(self) -> None:
         self._own_thread = current_thread()
@@ -106,10 +105,13 @@ _dispatchers: dict[Process, _Dispatcher] = {}
 def attach(options: Any, on_event: Hook) -> Queue:
     """Sets the hooks in a client's C options, and gives their queue. It is served until the client is freed."""
     process = this_process()
-    if process not in _dispatchers:
-        own = _Dispatcher()
-        if _dispatchers.setdefault(process, own) is not own:  # Another thread was quicker.
-            own.finish()
+    # The start comes last, since it lets other greenlets run. Each would otherwise make a dispatcher and a client.
+    if process not in _dispatchers and _dispatchers.setdefault(process, own := _Dispatcher()) is own:
+        try:
+            own.thread.start()
+        except RuntimeError:  # There is no thread to spare, so the next client must try again.
+            del _dispatchers[process]
+            raise
     queue = Queue(_BACKLOG)
     check(lib.redlock_queue_follow_hooks(queue.c, options, on_event is not None))
     _dispatchers[process].add(queue, on_event)

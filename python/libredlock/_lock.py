@@ -1,23 +1,27 @@
 """A lock that is yet to be taken."""
 
 import abc
+import contextlib
 import functools
 import inspect
 import sys
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from types import TracebackType
-from typing import Any, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from . import _arguments as arguments
 from ._block import Block, refuse_to_cancel_a_thread
 from ._call import Call, exiting
 from ._connection import Connection, Connector
 from ._lease import Lease
-from ._open_blocks import OpenBlocks
+from ._pairing import Exit, ExitMethod, UnpairedBlocks, claim_exit
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_leases_of_calls: ContextVar[Mapping["BaseLock", Lease]] = ContextVar("libredlock")
 
 
 class BaseLock(abc.ABC):
@@ -29,30 +33,32 @@ class BaseLock(abc.ABC):
         self._connector = connector
         self._make_call = make_call
         self._cancels_on_loss = cancels_on_loss
-        self._blocks = OpenBlocks()
+        self._unpaired = UnpairedBlocks()
         self._reminder: object = weakref.ref(self, _warn_of_no_use)
 
     @property
     def lease(self) -> Lease:
-        """The lease of the calling thread's or task's innermost block. A decorated function gets its fence here."""
-        if block := self._blocks.latest_of_caller():
-            return block.lease
-        raise RuntimeError("this thread or task is in no block of this lock. Read `lease` only inside one.")
+        """Inside a function that this lock decorates, the lease of that call."""
+        if (lease := _leases_of_calls.get({}).get(self)) is None:
+            raise RuntimeError("this is in no call that the lock decorates. A block gets its lease by `with ... as`.")
+        return lease
 
     def __call__(self, function: F) -> F:
         """Decorates a plain or an async function. Each call takes the lock, and releases it when it ends."""
         self._reminder = None
         if not callable(function):
             raise arguments.wrong_type("what is decorated", function, "a function")
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        innermost = inspect.unwrap(function)
+        if inspect.isgeneratorfunction(innermost) or inspect.isasyncgenfunction(innermost):
             raise TypeError("a generator runs after its call has released the lock. Put a `with` block inside it.")
 
         async def locked_async(*args: Any, **keywords: Any) -> Any:
-            async with self:
-                return await function(*args, **keywords)
+            async with self as lease:
+                with self._showing(lease):
+                    return await function(*args, **keywords)
 
         def locked(*args: Any, **keywords: Any) -> Any:
-            with self:
+            with self as lease, self._showing(lease):
                 result = function(*args, **keywords)
             if inspect.iscoroutine(result):
                 result.close()
@@ -66,25 +72,29 @@ class BaseLock(abc.ABC):
 
     def __enter__(self) -> Lease:
         self._reminder = None
+        own_exit = claim_exit(self, sys._getframe().f_back)
         refuse_to_cancel_a_thread(self._cancels_on_loss)
-        block = self._begin_block()
-        self._blocks.add(block, sys._getframe().f_back)
-        return block.lease
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._blocks.remove(sys._getframe().f_back).end(error)
+        return self._keep(self._begin_block(), own_exit)
 
     async def __aenter__(self) -> Lease:
-        frame = sys._getframe().f_back
         self._reminder = None
+        own_exit = claim_exit(self, sys._getframe().f_back)
         block = await self._begin_block_async()
         if self._cancels_on_loss:
             block.cancel_task_on_loss()
-        self._blocks.add(block, frame)
-        return block.lease
+        return self._keep(block, own_exit)
 
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        await self._blocks.remove(sys._getframe().f_back).end_async(error)
+    if TYPE_CHECKING:
+
+        def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+            """Releases the block's lease."""
+
+        async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+            """Releases the block's lease."""
+
+    else:
+        __exit__ = ExitMethod(Block.end)
+        __aexit__ = ExitMethod(Block.end_async)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Lock is neither held nor free. Take it with `with` or acquire(), and catch Busy.")
@@ -94,6 +104,22 @@ class BaseLock(abc.ABC):
 
     @abc.abstractmethod
     async def _begin_block_async(self) -> Block: ...
+
+    def _keep(self, block: Block, own_exit: Exit | None) -> Lease:
+        if own_exit:
+            own_exit.block = block
+        else:
+            self._unpaired.add(block)
+        return block.lease
+
+    @contextlib.contextmanager
+    def _showing(self, lease: Lease) -> Iterator[None]:
+        token = _leases_of_calls.set({**_leases_of_calls.get({}), self: lease})
+        try:
+            yield
+        finally:
+            with contextlib.suppress(ValueError):  # An abandoned coroutine is destroyed in some other context.
+                _leases_of_calls.reset(token)
 
     def _acquire(self) -> Lease:
         connection, call = self._next_call()

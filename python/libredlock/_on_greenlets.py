@@ -6,6 +6,7 @@ Neither is imported here. A thread that has no hub has no greenlets to run, whet
 import math
 import os
 import sys
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -71,6 +72,19 @@ def hub_of_thread() -> Hub | None:
     return _Eventlet(hub) if hub is not None and hub.greenlet is not current_greenlet() else None
 
 
+def real_thread_starter() -> Any:
+    """The original `start_new_thread`, if a patched thread would be a greenlet outside the main thread, or else None.
+
+    Such a greenlet would seldom run, since a pool's thread runs its hub only while it waits in it.
+    """
+    gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
+    if threading.get_native_id() == os.getpid():
+        return None
+    if gevent and gevent.is_module_patched("threading"):
+        return gevent.get_original("_thread", "start_new_thread")
+    return eventlet.original("_thread").start_new_thread if eventlet and eventlet.is_monkey_patched("thread") else None
+
+
 class _HubWaker(Waker):
     """Its hub watches it only while a greenlet waits, so that the hub can end when all its work is done."""
 
@@ -95,7 +109,7 @@ _wakers: weakref.WeakKeyDictionary[Any, _HubWaker] = weakref.WeakKeyDictionary()
 
 def wait(hub: Hub, queue: Queue, timeout: float) -> None:
     """Returns when the queue is ready, or after the timeout."""
-    if hub.hub not in _wakers:
+    if hub.hub not in _wakers or _wakers[hub.hub].is_inherited:
         _wakers[hub.hub] = _HubWaker()
     _wakers[hub.hub].wait(hub, queue, timeout)
 
@@ -113,7 +127,6 @@ def _end_the_parents_waits() -> None:
     """Greenlets live on in a child, unlike threads. Their results go to the parent, so they would wait for ever."""
     for waker in list(_wakers.values()):
         waker.wake_all()
-    _wakers.clear()
 
 
 os.register_at_fork(after_in_child=_end_the_parents_waits)

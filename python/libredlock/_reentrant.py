@@ -24,29 +24,41 @@ class ReentrantLock(BaseLock):
         self._name = name
 
     def _begin_block(self) -> Block:
-        held, key = self._place()
-        return _nest(held, key, held[key][0] if key in held else self._acquire())
+        nest = self._own_nest()
+        return nest.enter(nest.lease if nest.is_open else self._acquire())
 
     async def _begin_block_async(self) -> Block:
-        held, key = self._place()
-        return _nest(held, key, held[key][0] if key in held else await self._acquire_async())
+        nest = self._own_nest()
+        return nest.enter(nest.lease if nest.is_open else await self._acquire_async())
 
-    def _place(self) -> tuple[dict[object, list[Lease]], object]:
-        """The table of a connection has the lease once for each block that is open. A forked child's starts empty."""
-        return self._connector.current().reentrant, (current_caller(), self._name)
+    def _own_nest(self) -> "_Nest":
+        """The table belongs to a connection, so a forked child's starts empty."""
+        nest: _Nest = self._connector.current().reentrant.setdefault((current_caller(), self._name), _Nest())
+        return nest
 
 
-def _nest(held: dict[object, list[Lease]], key: object, lease: Lease) -> Block:
-    if key in held:
-        # A new lease would hide from the outer work that the lock was not held throughout.
-        require_valid(lease)
-    blocks = held.setdefault(key, [])
-    blocks.append(lease)
+class _Nest:
+    """One caller's open blocks on one name.
 
-    def leave() -> bool:
-        blocks.pop()
-        if not blocks:
-            del held[key]
-        return not blocks
+    Only those blocks keep it alive. So if an interrupt skips the end of the last one, the next block starts afresh.
+    """
 
-    return Block(lease, leave)
+    lease: Lease
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self._depth > 0
+
+    def enter(self, lease: Lease) -> Block:
+        if self.is_open:
+            require_valid(self.lease)  # A new lease would hide from the outer work that the lock was not always held.
+        self.lease = lease
+        self._depth += 1
+        return Block(lease, self._leave)
+
+    def _leave(self) -> bool:
+        self._depth -= 1
+        return not self.is_open

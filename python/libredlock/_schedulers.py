@@ -4,6 +4,7 @@ import functools
 import importlib
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Protocol, cast
 
@@ -55,13 +56,14 @@ _local = threading.local()
 
 def current_thread() -> object:
     """Stands for the calling thread or greenlet. A thread's number would not do, since a later thread can get it."""
-    return _local.__dict__.setdefault("token", object()), _on_greenlets.current_greenlet()
+    greenlet = _on_greenlets.current_greenlet()
+    return _local.__dict__.setdefault("token", object()), None if greenlet is None else weakref.ref(greenlet)
 
 
 def current_caller() -> object:
-    """Stands for the calling task, or outside a task for the calling thread or greenlet."""
+    """Stands for the calling task, or outside a task for the calling thread or greenlet. It keeps neither alive."""
     found = _find_task()
-    return current_thread(), found and found[1]
+    return current_thread(), found and weakref.ref(found[1])
 
 
 class Clock:

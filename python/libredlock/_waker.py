@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable
 
+from ._process import this_process
 from ._queue import Poller, Queue
 
 _tags = itertools.count()
@@ -19,6 +20,7 @@ class Waker:
     def __init__(self) -> None:
         self._waits: dict[int, tuple[Queue, Callable[[], object]]] = {}
         self._poller = Poller()
+        self._process = this_process()
         self.descriptor = self._poller.descriptor
 
     def add(self, queue: Queue, wake: Callable[[], object]) -> Callable[[], object]:
@@ -32,6 +34,10 @@ class Waker:
     @property
     def is_idle(self) -> bool:
         return not self._waits
+
+    @property
+    def is_inherited(self) -> bool:
+        return this_process() != self._process
 
     def wake_ready(self) -> None:
         try:

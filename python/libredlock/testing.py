@@ -28,7 +28,7 @@ class FakeNodes:
 
     The clock moves only in `advance`, and while a call waits. Such a wait takes no real time, unless another caller
     could end it: then it runs at the real pace. That is so for an `await` in a program that has other tasks, and for
-    every wait once a second thread or greenlet has made a call.
+    every wait once a second thread or greenlet has called a client.
 
     Each method returns once its effects are complete: leases are lost, waiters are granted, and `on_event` has been
     told. Any thread may call any method, but a hook must not wait for the test's thread. The nodes have no delay, and

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import inspect
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -77,17 +78,64 @@ def test_async_generators_of_one_task_each_release_their_own_lease(fake_nodes):
     asyncio.run(main())
 
 
-def test_exit_stacks_are_told_apart_by_their_threads(fake_nodes):
+def test_each_exit_stack_releases_its_own_lease_from_any_thread(fake_nodes):
     lock = fake_nodes.open().semaphore("pool", 3)
-    own, other = contextlib.ExitStack(), contextlib.ExitStack()
-    with ThreadPoolExecutor(1) as pool, ThreadPoolExecutor(1) as stranger:
-        leases = own.enter_context(lock), pool.submit(other.enter_context, lock).result()
-        with pytest.raises(RuntimeError, match="where it began"):
-            stranger.submit(lock.__exit__, None, None, None).result()
-        own.close()
+    stacks = contextlib.ExitStack(), contextlib.ExitStack()
+    leases = [stack.enter_context(lock) for stack in stacks]
+    with lock as own, ThreadPoolExecutor(1) as pool:
+        stacks[0].close()
+        assert [lease.valid for lease in (*leases, own)] == [False, True, True]
+        pool.submit(stacks[1].close).result()
+        assert [lease.valid for lease in (*leases, own)] == [False, False, True]
+
+
+def test_so_does_each_async_exit_stack(fake_nodes):
+    lock = fake_nodes.open().lock_shared("job")
+
+    async def main():
+        stacks = contextlib.AsyncExitStack(), contextlib.AsyncExitStack()
+        leases = await asyncio.gather(*[stack.enter_async_context(lock) for stack in stacks])
+        await stacks[0].aclose()
         assert [lease.valid for lease in leases] == [False, True]
-        stranger.submit(other.close).result()  # With one block open, there is no doubt.
-    assert not leases[1].valid
+        await stacks[1].aclose()
+
+    asyncio.run(main())
+
+
+def test_a_block_that_is_entered_by_hand_is_never_mistaken_for_another(fake_nodes):
+    client = fake_nodes.open()
+    lock, other = client.semaphore("pool", 3), client.lock("other")
+    with contextlib.ExitStack() as stack:
+        by_hand = lock.__enter__()
+        stack.push(lock)
+        unrelated = other.__enter__()
+        with pytest.raises(RuntimeError, match="by hand for two leases"):
+            lock.__enter__()
+        with lock as own:
+            assert client.stats().held == 3
+            stack.close()
+            assert (by_hand.valid, unrelated.valid, own.valid) == (False, True, True)
+    other.__exit__(None, None, None)
+    with pytest.raises(RuntimeError, match="once for each"):
+        other.__exit__(None, None, None)
+
+
+@pytest.mark.parametrize("kind", ["lock", "lock_reentrant"])
+def test_a_lock_does_not_keep_an_abandoned_task_and_its_lease(fake_nodes, kind):
+    @getattr(fake_nodes.open(), kind)("job")
+    async def work(entered):
+        entered.set()
+        await asyncio.Event().wait()
+
+    async def main():
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        asyncio.create_task(work(entered := asyncio.Event()))
+        await entered.wait()
+        with pytest.warns(RuntimeWarning, match="dropped"):
+            gc.collect()
+        assert not fake_nodes.is_held("job")
+
+    asyncio.run(main())
 
 
 def test_threads_call_a_decorated_function_one_at_a_time(client, name):
@@ -106,7 +154,7 @@ def test_threads_call_a_decorated_function_one_at_a_time(client, name):
     assert log == sorted(log) and len(set(log)) == 24
     assert (work.__name__, work.__doc__) == ("work", "Has a docstring.")
     assert str(inspect.signature(work)) == "(number, *, double)"
-    with pytest.raises(RuntimeError, match="in no block"):
+    with lock, pytest.raises(RuntimeError, match="in no call"):
         _ = lock.lease
 
 
@@ -156,7 +204,7 @@ def test_work_that_would_run_after_the_release_is_refused(fake_nodes):
     async def coroutine():
         has_run.set()
 
-    for function in generator, async_generator:
+    for function in generator, async_generator, contextlib.contextmanager(generator):
         with pytest.raises(TypeError, match="inside it"):
             lock(function)
     with pytest.raises(TypeError, match="async def"):

@@ -124,6 +124,22 @@ def test_a_block_that_swallows_its_cancellation_still_raises(fake_nodes):
     assert asyncio.run(main()) == 0
 
 
+def test_a_cancellation_that_is_swallowed_comes_again(fake_nodes, monkeypatch):
+    async def main():
+        with pytest.raises(libredlock.Lost):
+            async with fake_nodes.open().lock("job", cancel_on_loss=True):
+                fake_nodes.force_loss("job")
+                for _ in range(2):
+                    with contextlib.suppress(asyncio.CancelledError):
+                        await asyncio.sleep(inf)
+                await asyncio.sleep(inf)
+        await asyncio.sleep(0.03)
+        return asyncio.current_task().cancelling()
+
+    monkeypatch.setattr("libredlock._on_asyncio._REPEAT_AFTER", 0.01)
+    assert asyncio.run(main()) == 0
+
+
 @pytest.mark.parametrize("is_lost_too", [False, True])
 def test_asyncios_own_cancellation_is_left_alone(fake_nodes, is_lost_too):
     async def main():

@@ -130,6 +130,42 @@ def test_a_greenlet_that_waits_during_a_fork_is_served_only_in_the_parent(name, 
     assert output_of(source, name, library + "; patch()") == ["closed", "0", "granted"]
 
 
+@pytest.mark.parametrize(
+    ("library", "fork", "first_call"),
+    [
+        (GEVENT, "ctypes.PyDLL(None).fork() or green.reinit()", "take(0)"),
+        (GEVENT, "os.fork()", "green.get_hub().threadpool.apply(take, [0])"),
+        (GEVENT, "os.fork()", "[join(each) for each in [green.spawn(take, index) for index in range(50)]]"),
+        (EVENTLET, "os.fork()", "importlib.import_module('eventlet.tpool').execute(take, 0)"),
+    ],
+    ids=["after a fork from C", "from gevent's pool", "from many greenlets", "from eventlet's pool"],
+)
+def test_a_childs_first_call_connects_once_and_its_events_arrive(name, library, fork, first_call):
+    source = f"""
+        import ctypes, importlib
+        def take(index):
+            own.lock(f"{{name}}{{index}}").acquire().release()
+
+        def count(options):
+            opened.append(options)
+            return copy(options)
+
+        events, opened, copy = [], [], libredlock._options.copy_for_client
+        own = libredlock.Client.from_env(on_event=events.append)
+        own.wait_ready(inf)
+        libredlock._options.copy_for_client = count
+        if child := {fork}:
+            sys.exit(ctypes.CDLL(None).waitpid(child, None, 0) and 0)
+        {first_call}
+        take("last")
+        while name + "last" not in [event.name for event in events]:
+            green.sleep(0.005)
+        print(len(opened) <= 2)
+        os._exit(0)
+    """
+    assert output_of(source, name, library + "; patch()") == ["True"]
+
+
 def test_gevents_hub_ends_when_the_work_is_done(name):
     source = """
         green.spawn(lambda: client.lock(name).acquire().release())

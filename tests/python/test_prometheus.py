@@ -7,7 +7,7 @@ import libredlock
 import pytest
 from libredlock.prometheus import Collector
 from prometheus_client import CollectorRegistry, generate_latest
-from support import ROOT, eventually
+from support import ROOT, eventually, output_of
 
 
 def registry_of(*collectors):
@@ -50,8 +50,13 @@ def test_it_counts_by_outcome_and_has_the_histograms(fake_nodes):
 def test_labels_tell_clients_apart_and_stay_text(fake_nodes, mode):
     clients, pools = [fake_nodes.open(), fake_nodes.open()], ["plain", 'é "b"\\\n} 1']
     clients[1].lock("job").acquire().release()
-    value = registry_of(*[Collector(clients[i], {"pool": pools[i]}) for i in range(2)]).get_sample_value
+    collector = Collector(clients[0], {"pool": pools[0]})
+    collector.add(clients[1], {"pool": pools[1]})
+    value = (registry := registry_of(collector)).get_sample_value
     eventually(lambda: [value("redlock_lease_hold_seconds_count", {"pool": pool}) for pool in pools] == [0, 1])
+    assert generate_latest(registry).count(b"# TYPE redlock_leases_held ") == 1
+    with pytest.raises(libredlock.InvalidArgument, match="its own"):
+        collector.add(clients[1], {"pool": pools[0]})
     for bad in "le", "pid", "two words":
         with pytest.raises(libredlock.InvalidArgument, match="label"):
             Collector(clients[0], {bad: "x"})
@@ -59,13 +64,28 @@ def test_labels_tell_clients_apart_and_stay_text(fake_nodes, mode):
 
 def test_the_counts_of_a_client_that_has_closed_stay_and_its_gauges_go(fake_nodes, monkeypatch, tmp_path):
     monkeypatch.setenv("PROMETHEUS_MULTIPROC_DIR", str(tmp_path))
-    client = fake_nodes.open()
-    value = registry_of(Collector(client)).get_sample_value
+    Collector(client := fake_nodes.open())
+    value = registry_of(Collector(client)).get_sample_value  # A second collector must not count it twice.
     eventually(lambda: value("redlock_quorum_nodes", {"pid": str(os.getpid())}) == 3)
     client.lock("job").acquire().release()
     client.close()
     eventually(lambda: value("redlock_quorum_nodes", {"pid": str(os.getpid())}) is None)
     assert value("redlock_acquires_total", {"outcome": "acquired"}) == 1
+
+
+def test_children_of_multiprocessing_leave_their_last_counts(name, monkeypatch, tmp_path):
+    source = """
+        import multiprocessing
+        from libredlock.prometheus import Collector
+        collector = Collector(client)
+        for _ in range(2):
+            work = lambda: client.lock(name, wait=inf).acquire().release()
+            (child := multiprocessing.get_context("fork").Process(target=work)).start()
+            child.join()
+        print(int(next(iter(collector.collect())).samples[0].value))
+    """
+    monkeypatch.setenv("PROMETHEUS_MULTIPROC_DIR", str(tmp_path))
+    assert output_of(source, name) == ["2"]
 
 
 def test_a_missing_folder_is_logged_and_costs_no_lock(fake_nodes, monkeypatch, tmp_path, caplog):

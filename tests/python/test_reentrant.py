@@ -70,6 +70,16 @@ def test_a_later_thread_does_not_inherit_from_one_that_ended(fake_nodes):
     lock.__exit__(None, None, None)
 
 
+def test_a_block_whose_end_an_interrupt_skipped_does_not_bar_the_name_for_good(fake_nodes):
+    lock = fake_nodes.open().lock_reentrant("job", max_hold=5)
+    with pytest.warns(RuntimeWarning, match="still held"):
+        skipped = lock.__exit__  # This is what a `with` statement does first.
+        lock.__enter__()
+        del skipped
+    fake_nodes.advance(60)
+    enter(lock)
+
+
 async def in_an_asyncio_task(function):
     await asyncio.create_task(function())
 
