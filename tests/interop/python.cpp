@@ -56,13 +56,13 @@ TEST_P(Expiring, ItsLateExtensionAndReleaseFailAndLeaveOurLease) {
 }
 
 TEST_P(Expiring, ItsPrefixMayBeInTheNameInstead) {
-  Process peer = start_peer("hold");
+  const Process peer = start_peer("hold");
   ASSERT_TRUE(peer_holds());
   EXPECT_TRUE(failed_with(open("").acquire(key), Errc::busy));
 }
 
 TEST_P(Expiring, WithAnotherPrefixBothAreGranted) {
-  Process peer = start_peer("hold");
+  const Process peer = start_peer("hold");
   ASSERT_TRUE(peer_holds());
   EXPECT_TRUE(succeeded(open("other:").acquire(name)));
 }
@@ -102,7 +102,7 @@ using NoExpiry = WithEachPeer;
 
 // Advice only to lock another name would give two holders here.
 TEST_P(NoExpiry, ItsLockLooksLikeDataAndTheErrorSaysThatItMayBeALock) {
-  Process peer = start_peer("hold");
+  const Process peer = start_peer("hold");
   ASSERT_TRUE(peer_holds());
   EXPECT_TRUE(failed_with(client.acquire(name), Errc::busy, "another library's lock"));
   EXPECT_EQ(inspect(client, name).value().state, LockState::data);
@@ -121,7 +121,7 @@ TEST_P(OneServer, AGroupOfThreeOrFiveOutvotesItsLock) {
     Peer on_the_first = GetParam();
     on_the_first.nodes = nodes;
     const Beside beside(on_the_first);
-    Process peer = beside.start_peer("hold");
+    const Process peer = beside.start_peer("hold");
     ASSERT_TRUE(beside.peer_holds());
     EXPECT_TRUE(succeeded(beside.client.acquire(name))) << nodes;
   }

@@ -20,11 +20,10 @@ class Redisson : public ::testing::TestWithParam<Expiry> {
 
   /// It takes the place of whatever the first `count` nodes have.
   void plant_hash(std::size_t count) {
+    const std::string script =
+        "redis.call('DEL', KEYS[1]) redis.call('HSET', KEYS[1], ARGV[1], 1) redis.call('EXPIRE', KEYS[1], 900)";
     for (std::size_t node = 0; node < count; ++node) {
-      nodes[node].command({"EVAL",
-                           "redis.call('DEL', KEYS[1]) redis.call('HSET', KEYS[1], ARGV[1], 1) "
-                           "redis.call('EXPIRE', KEYS[1], 900)",
-                           "1", name, owner});
+      nodes[node].command({"EVAL", script, "1", name, owner});
     }
   }
 
