@@ -146,7 +146,7 @@ Error lease_lost() {
 }
 
 Error handle_lapsed(std::string_view name) {
-  return {Errc::lost, "the handle of " + quoted(name) +
+  return {Errc::lost, "the handle of " + core::quoted(name) +
                           " has expired or has been used, or it was made with other nodes, key_prefix or expiry. "
                           "Another may have had the lock. Acquire it again."};
 }

@@ -23,7 +23,7 @@ constexpr std::array loss_causes{"it was not renewed in time", "a quorum of node
 
 std::string label_of(const Holding& lease) {
   const std::string& context = *lease.terms.context;
-  return quoted(lease.bid.names.front()) + (context.empty() ? "" : " (context " + quoted(context) + ")");
+  return core::quoted(lease.bid.names.front()) + (context.empty() ? "" : " (context " + core::quoted(context) + ")");
 }
 
 }  // namespace

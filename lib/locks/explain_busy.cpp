@@ -29,7 +29,7 @@ std::string describe_records(const Round& round) {
       return fmt::format(
           " Only a record blocks it, for up to {} unless it is renewed: that of the lease {}. Its key is gone, but its "
           "holder may still be working, and only watching it for that long can tell. If it is dead, release its token.",
-          in_seconds(time_until_vacant(round).value_or(*left)), quoted(vote.records.front().token));
+          in_seconds(time_until_vacant(round).value_or(*left)), core::quoted(vote.records.front().token));
     }
   }
   return "";
@@ -43,7 +43,7 @@ std::vector<std::string> names_marked(const Names& names, const Round& round, ch
           const std::string& letters = each.second.name_states;
           return round.votes.refused().has(each.first) && letters.size() == names.size() && letters[at] == letter;
         })) {
-      marked.push_back(quoted(name));
+      marked.push_back(core::quoted(name));
     }
     ++at;
   }
@@ -77,7 +77,7 @@ std::string subject_of(const Names& names, const Round& round) {
     busy = names_marked(names, round, 'q');
   }
   if (busy.empty()) {
-    return quoted(names.front()) + (names.size() == 1 ? " is" : " or a name locked with it is");
+    return core::quoted(names.front()) + (names.size() == 1 ? " is" : " or a name locked with it is");
   }
   const std::string more = busy.size() > most_shown ? fmt::format(" and {} more", busy.size() - most_shown) : "";
   busy.resize(std::min(busy.size(), most_shown));
@@ -118,7 +118,7 @@ Error busy_with_data(const Error& refusal, const Bid& bid, const Round& round) {
 }
 
 Error busy_when_last_tried(std::string_view name) {
-  return {Errc::busy, quoted(name) +
+  return {Errc::busy, core::quoted(name) +
                           " is busy: it was taken when it was last tried, and the client had no room for another try "
                           "in time. Try again later, or wait longer."};
 }

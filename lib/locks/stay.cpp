@@ -83,7 +83,7 @@ std::optional<Instant> StayRules::for_records(Stay& stay, const Round& round) {
   if (until && !goes_on) {
     log(*until, fmt::format("the last holder of {}: its key is gone, but it did not release the lock, and may still be "
                             "working",
-                            quoted(round.bid().names.front())));
+                            core::quoted(round.bid().names.front())));
   }
   return until;
 }

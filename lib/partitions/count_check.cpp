@@ -28,7 +28,7 @@ Error counts_differ(std::string_view count, const Holder& other) {
       Errc::misconfigured,
       fmt::format("this worker has a count of {} partitions, but process {} on {} has {}. Give all workers the same "
                   "count. To change it, stop them all first, and wait one ttl for any that was killed.",
-                  count, owner.pid, quoted(owner.host), printable(other.payload))};
+                  count, owner.pid, core::quoted(owner.host), printable(other.payload))};
 }
 
 std::optional<Error> CountCheck::advance(const Request& request) {

@@ -77,7 +77,7 @@ std::optional<Error> PartitionWorker::refusal() const {
   if (membership_.standing() && membership_.standing()->rank >= Standing::max_workers) {
     return Error(Errc::overloaded, fmt::format("{} has {} workers already, which is the most. Run fewer, or split the "
                                                "partitions over several names.",
-                                               quoted(partition_.names.front()), Standing::max_workers));
+                                               core::quoted(partition_.names.front()), Standing::max_workers));
   }
   return count_check_.refusal() ? count_check_.refusal() : membership_.refusal();
 }
@@ -104,7 +104,7 @@ bool PartitionWorker::goes_on_after(Error failure) {
     next_report_ = now() + report_interval;
     parts_.journal.log(LogLevel::error,
                        fmt::format("the worker for the partitions of {} met a failure, and goes on: {}",
-                                   quoted(partition_.names.front()), failure.message()));
+                                   core::quoted(partition_.names.front()), failure.message()));
   }
   return true;
 }
