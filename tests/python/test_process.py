@@ -89,6 +89,7 @@ def test_exit_with_leases_held_and_calls_pending(client, name):
     source = """
         def hold():
             with client.lock(name + "thread"):
+                is_holding.set()
                 threading.Event().wait()
 
         def generator():
@@ -96,6 +97,7 @@ def test_exit_with_leases_held_and_calls_pending(client, name):
                 yield
 
         lease = client.lock(name).acquire()
+        is_holding = threading.Event()
         next(suspended := generator())
         for work in [
             hold,
@@ -105,7 +107,8 @@ def test_exit_with_leases_held_and_calls_pending(client, name):
             lambda: asyncio.run(client.campaign(name).acquire_async()),
         ]:
             threading.Thread(target=work, daemon=True).start()
-        while (client.stats().held, client.stats().waiting) != (3, 2):
+        is_holding.wait()  # The exit would release a grant that the thread had not taken yet.
+        while client.stats().waiting != 2:
             time.sleep(0.005)
     """
     assert output_of(source, name) == []
