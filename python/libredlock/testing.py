@@ -108,8 +108,8 @@ class _VirtualClock(_schedulers.Clock):
     def __init__(self, count: int) -> None:
         made = ffi.new("redlock_fake_nodes**")
         check(lib.redlock_fake_nodes_new(count, made))
-        self._process = process = this_process()
-        self._nodes = ffi.gc(made[0], lambda nodes: this_process() == process and lib.redlock_fake_nodes_free(nodes))
+        self._nodes = ffi.gc(made[0], lib.redlock_fake_nodes_free)
+        self._process = this_process()
         self._test_thread = _schedulers.current_thread()
         self._has_other_threads = False
 

@@ -6,6 +6,8 @@ import sysconfig
 import pytest
 from support import output_of
 
+IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+
 JOB = """
 import libredlock, threading
 heard = threading.Event()
@@ -19,6 +21,7 @@ print(heard.wait(), flush=True)
 """
 
 
+@pytest.mark.skipif(IS_FREE_THREADED, reason="there the import fails, as in an isolated one")
 def test_sub_interpreters_that_share_the_gil_each_get_their_own_results(name):
     """mod_wsgi runs applications in these."""
     pytest.importorskip("_testcapi")
@@ -45,6 +48,6 @@ def test_an_isolated_sub_interpreter_is_told_why_it_cannot_import(name):
     assert output_of(source, name) == ["ImportError", "True"]
 
 
-@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="it needs a free-threaded Python")
+@pytest.mark.skipif(not IS_FREE_THREADED, reason="it needs a free-threaded Python")
 def test_a_free_threaded_python_keeps_its_gil_off(name):
     assert output_of("print(sys._is_gil_enabled())", name) == ["False"]
