@@ -1,6 +1,6 @@
 #pragma once
 
-// `co_await` forms of the calls, for any task type that takes a plain awaiter. `redlock.hpp` does not include this.
+// `co_await` forms of the calls, for any task type that takes a plain awaiter.
 //
 // Each gives the `Result` of its blocking twin, and resumes the coroutine exactly once, where a callback would run.
 // That holds when the call is cancelled, and when its client is closed or destroyed. If the executor destroys its

@@ -99,6 +99,26 @@ TEST(Layers, OnlyTheTableOfKeysSpellsTheSidePrefix) {
   EXPECT_EQ(files, Words{"protocol/keys.hpp"});
 }
 
+TEST(Layers, TheMainHeaderIncludesAllThatNeedNoOtherLibrary) {
+  const std::filesystem::path folder = std::filesystem::path(LIBRARY_FOLDER) / "../include/redlock";
+  Words left_out;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    left_out.insert(entry.path().filename().string());
+  }
+  const std::string include = "#include \"redlock/";
+  for (std::vector<std::string> unread{"redlock.hpp"}; !unread.empty();) {
+    std::ifstream file(folder / unread.back());
+    const bool is_new = left_out.erase(unread.back()) > 0;
+    unread.pop_back();
+    for (std::string line; is_new && std::getline(file, line);) {
+      if (line.starts_with(include)) {
+        unread.push_back(line.substr(include.size(), line.rfind('"') - include.size()));
+      }
+    }
+  }
+  EXPECT_EQ(left_out, (Words{"prometheus.hpp", "redlock.h", "testing.h", "testing.hpp"}));
+}
+
 TEST(Layers, OnlyTheTestingLibraryIncludesLua) {
   Words folders;
   for_each_line([&](const std::string& folder, const std::string& /*file*/, const std::string& line) {
