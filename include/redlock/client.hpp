@@ -38,9 +38,10 @@ class REDLOCK_API Client {
   ~Client() = default;
 
   /// Waits until a quorum can vote, which includes waiting out the restart guard, then gives the other nodes up to
-  /// `node_timeout`. Fails with `misconfigured` if any node is misconfigured, and with `unavailable` when `timeout` has
-  /// passed. The call can outlast `timeout` if the nodes have been up for `max_ttl` but no client has watched them yet:
-  /// see `Expiry::confirmed`.
+  /// `node_timeout`. A node that cannot vote is reported by `stats`, `on_log` and `on_event`. Fails with
+  /// `misconfigured` if so many nodes are misconfigured that no quorum is left, and with `unavailable` when `timeout`
+  /// has passed. The call can outlast `timeout` if the nodes have been up for `max_ttl` but no client has watched them
+  /// yet: see `Expiry::confirmed`.
   [[nodiscard]] Result<void> wait_ready(std::chrono::milliseconds timeout) const;
   void async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const;
 

@@ -15,7 +15,7 @@ void Readiness::begin() {
 
 void Readiness::advance() {
   const bool is_ready = nodes_.can_vote();
-  const bool is_broken = !nodes_.roster().misconfigured().empty();
+  const bool is_broken = is_ruled_out();
   if (now() >= deadline_ && !is_ready && !is_broken) {
     deadline_ = stays_.for_guard(stay_).value_or(deadline_);
   }
@@ -27,11 +27,9 @@ void Readiness::advance() {
 
   const bool is_settled = phase_ == Phase::waiting_for_stragglers && (now() >= stragglers_until_ || !has_stragglers());
   const bool is_due = is_settled || now() >= deadline_;
-  if (is_due && is_broken) {
-    finish(misconfigured(nodes_));
-  } else if (is_due && is_ready) {
+  if (is_due && is_ready) {
     finish();
-  } else if (now() >= deadline_) {
+  } else if ((is_due && is_broken) || now() >= deadline_) {
     finish(no_quorum(nodes_));
   } else {
     phase_ = REDLOCK_RARE(is_settled) ? Phase::waiting_for_quorum : phase_;
@@ -39,11 +37,13 @@ void Readiness::advance() {
   }
 }
 
+bool Readiness::is_ruled_out() const { return nodes_.quorum().is_ruled_out_by(nodes_.roster().misconfigured()); }
+
 // A guarded node counts too if its guard is about to end, unless the call fails anyway.
 bool Readiness::has_stragglers() const {
   const Guard& guard = nodes_.guard();
   const NodeSet soon_voting = guard.guarded().where([&](Node node) { return guard.end(node) <= stragglers_until_; });
-  return !nodes_.roster().connecting().empty() || (!soon_voting.empty() && nodes_.roster().misconfigured().empty());
+  return !nodes_.roster().connecting().empty() || (!soon_voting.empty() && !is_ruled_out());
 }
 
 }  // namespace redlock::core

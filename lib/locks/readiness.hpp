@@ -18,11 +18,12 @@ class Readiness final : public VoidCall {
   /// It goes back to `waiting_for_quorum` if the quorum has gone again while it waited for the stragglers.
   enum class Phase {
     waiting_for_quorum,
-    /// A quorum can vote, or a node is misconfigured. The nodes that are about to answer get up to `node_timeout`, so
-    /// that the first lease is on them too, and so that an error names every misconfigured node.
+    /// A quorum can vote, or too many nodes are misconfigured for one. The nodes that are about to answer get up to
+    /// `node_timeout`, so that the first lease is on them too, and so that every misconfigured node has been reported.
     waiting_for_stragglers,
   };
 
+  bool is_ruled_out() const;
   bool has_stragglers() const;
 
   StayRules& stays_;

@@ -37,6 +37,13 @@ TEST_F(Doctor, CountsTheNodesThatMayFail) {
   EXPECT_GT(diagnosis["nodes"].at(1)["latency_us"], 0);
 }
 
+TEST_F(Doctor, FailsForOneWrongPasswordThoughAQuorumVotes) {
+  nodes[0].command({"CONFIG", "SET", "requirepass", "sesame"});
+  const Finished finished = doctor();
+  EXPECT_TRUE(exited(finished, 78, "password"));
+  EXPECT_TRUE(contains(finished.output, "2 of 3 nodes can vote"));
+}
+
 TEST_F(Doctor, WantsTheGuardOrAnFsync) {
   EXPECT_TRUE(
       exited(run({REDLOCK_COMMAND, "doctor", "--nodes", nodes.address_list(), "--node-timeout", "60"}), 69, "guarded"));

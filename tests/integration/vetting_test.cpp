@@ -167,7 +167,8 @@ TEST(Vetting, OneServerUnderTwoNamesHasOneVote) {
   const Client client =
       open_now(options_for({nodes[0].address(), "unix://" + nodes[0].socket_path(), nodes[1].address()}));
 
-  EXPECT_TRUE(failed_with(client.wait_ready(30s), Errc::misconfigured, "same server as " + nodes[0].address()));
+  EXPECT_TRUE(succeeded(client.wait_ready(30s)));
+  EXPECT_TRUE(becomes(client, 1, NodeState::misconfigured, "same server as " + nodes[0].address()));
   EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 30s})));
 }
 
@@ -221,7 +222,8 @@ TEST(Vetting, ReplicaHasNoVoteAndItsMasterGetsAWarning) {
   make_replica(nodes[1], nodes[0].port());
   const Client client = open_now(watchful(nodes));
 
-  EXPECT_TRUE(failed_with(client.wait_ready(30s), Errc::misconfigured, nodes[1].address() + ": it is a replica"));
+  EXPECT_TRUE(succeeded(client.wait_ready(30s)));
+  EXPECT_TRUE(becomes(client, 1, NodeState::misconfigured, "it is a replica"));
   EXPECT_TRUE(becomes(client, 0, NodeState::voting, "has replicas"));
   EXPECT_TRUE(succeeded(client.acquire("order", {.wait = 30s})));
 
