@@ -100,7 +100,6 @@ int perform_admin_action(const Arguments& arguments) {
   if (arguments.action == Action::doctor) {
     return doctor(*client, arguments);
   }
-  wait_for_quorum_to_connect(*client);
   switch (arguments.action) {
     case Action::inspect:
       return show(inspect(*client, arguments.name), arguments.json);

@@ -51,12 +51,6 @@ bool quorum_is_connecting(const Client& client) {
   return voting < quorum && voting + count_in(stats, NodeState::connecting) >= quorum;
 }
 
-void wait_for_quorum_to_connect(const Client& client) {
-  while (quorum_is_connecting(client)) {
-    std::this_thread::sleep_for(look_interval);
-  }
-}
-
 void wait_for_all_to_connect(const Client& client) {
   while (count_in(client.stats(), NodeState::connecting) > 0) {
     std::this_thread::sleep_for(look_interval);

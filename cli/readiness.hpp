@@ -15,12 +15,9 @@ inline constexpr std::chrono::milliseconds look_interval{2};
 std::size_t quorum_of(const Stats& stats);
 std::size_t count_in(const Stats& stats, NodeState state);
 
-/// Whether too few nodes vote, but those still in their first handshake could complete a quorum. With distant nodes a
-/// handshake can outlast `node_timeout`. The client gives up on a silent node, so this never stays true.
+/// Whether too few nodes vote, but those still in their first handshake could complete a quorum. The client gives up on
+/// a silent node, so this never stays true.
 bool quorum_is_connecting(const Client& client);
-
-/// Returns once that is false.
-void wait_for_quorum_to_connect(const Client& client);
 
 /// Returns once every node has finished or failed its first handshake.
 void wait_for_all_to_connect(const Client& client);

@@ -35,8 +35,9 @@ std::future<Result<Lease>> start_acquire(const Client& client, const Arguments& 
 }
 
 Result<Lease> wait_for_lease(const Client& client, const Arguments& arguments, Idler& idler, LockOptions options) {
-  // With no wait there is only one try, which would fail if it were made before a quorum has connected.
-  while (arguments.lock.wait == 0ms && !idler.interrupted_by() && quorum_is_connecting(client)) {
+  // This process is always a new client, so its first handshake must not use up --outage-wait for a single try.
+  while (arguments.lock.wait == 0ms && arguments.lock.outage_wait && !idler.interrupted_by() &&
+         quorum_is_connecting(client)) {
     idler.idle(Clock::now() + look_interval);
   }
   std::stop_source cancel;

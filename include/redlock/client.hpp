@@ -28,8 +28,8 @@ namespace redlock {
 /// exception goes to `on_log`, and the lease that it was given is released.
 class REDLOCK_API Client {
  public:
-  /// Checks the options and starts to connect. It waits for no node. Fails with `invalid_argument`, or with
-  /// `unavailable` if the system has no thread or descriptor to spare.
+  /// Checks the options and starts to connect. It waits for no node: the first calls do, see `Options::node_timeout`.
+  /// Fails with `invalid_argument`, or with `unavailable` if the system has no thread or descriptor to spare.
   [[nodiscard]] static Result<Client> open(const Options& options);
 
   // A move is a copy, so that no handle is ever empty.
@@ -46,10 +46,10 @@ class REDLOCK_API Client {
   void async_wait_ready(std::chrono::milliseconds timeout, Callback<Result<void>> callback) const;
 
   /// Takes the lock on `name`, which is any 1 to 4,096 bytes that do not start with "__redlock__:". Callers that
-  /// wait are served in order of arrival. Returns within `wait` plus `node_timeout`, unless it stays longer to watch a
-  /// dead holder's lease or new nodes: see `Expiry::confirmed`. Fails with any code but `lost`, and then holds nothing.
-  /// If another client's node list is so different that their quorums need not overlap, this client fails with
-  /// `misconfigured`, unless it has been granted a lock before.
+  /// wait are served in order of arrival. Returns within `wait` plus `node_timeout`, unless the client has to connect,
+  /// or the call stays to watch a dead holder's lease or new nodes: see `Expiry::confirmed`. Fails with any code but
+  /// `lost`, and then holds nothing. If another client's node list is so different that their quorums need not overlap,
+  /// this client fails with `misconfigured`, unless it has been granted a lock before.
   [[nodiscard]] Result<Lease> acquire(std::string_view name, const LockOptions& options = {}) const;
   void async_acquire(std::string_view name, const LockOptions& options, Callback<Result<Lease>> callback) const;
 
@@ -99,7 +99,7 @@ class REDLOCK_API Client {
   [[nodiscard]] Stats stats() const;
 
   /// Fails pending calls with `closed`, and fires `lost()` on live leases. Their keys are left to expire, since
-  /// their work may still be running. Waits up to `node_timeout` for releases that are under way, and until every
+  /// their work may still be running. Waits for releases that are under way, as `Lease::release` does, and until every
   /// pending callback and hook has been handed to the executor. An `async_` call after this fails with `closed`, and
   /// still uses the executor to say so. See `Options::executor` for when that may be destroyed. It also waits for the
   /// stop callbacks on `lost()`, unless it is called from one.

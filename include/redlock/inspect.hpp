@@ -170,7 +170,7 @@ struct Diagnosis {
 
 /// Checks every node, and the settings that other clients have noted on the nodes, against this client's options. It
 /// changes no lock. With the restart guard off it also asks CONFIG GET about fsync, since safety then depends on every
-/// write reaching the disk. A client that has just been opened may still be connecting, so call `wait_ready` first.
+/// write reaching the disk. On a new client, a node that connects over `node_timeout` after the quorum is not checked.
 [[nodiscard]] REDLOCK_API Result<Diagnosis> diagnose(const Client& client);
 REDLOCK_API void async_diagnose(const Client& client, Callback<Result<Diagnosis>> callback);
 

@@ -68,7 +68,8 @@ class REDLOCK_API Lease {
 
   /// Ends the lease at once, then waits for a quorum to delete its keys. Fails with `lost` if it was no longer held,
   /// and with `unavailable`, `misconfigured` or `closed` if the keys are left to expire. With `overloaded` it has only
-  /// stopped waiting: the keys are deleted as soon as the nodes have room.
+  /// stopped waiting: the keys are deleted as soon as the nodes have room. It is also `unavailable` if the keys are
+  /// gone, but the nodes' answers were lost with their connections.
   [[nodiscard]] Result<void> release();
   void async_release(Callback<Result<void>> callback);
 

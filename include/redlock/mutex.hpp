@@ -45,7 +45,7 @@ class REDLOCK_API BasicMutex {
     return try_take(mode_, time_until(deadline));
   }
 
-  /// Waits up to `node_timeout` for a quorum to delete the keys. Does nothing if this thread is not the owner.
+  /// Waits for a quorum to delete the keys, as a release does. Does nothing if this thread is not the owner.
   void unlock() noexcept { give_up(mode_); }
 
   /// The calling thread's lease, until it unlocks. Null if it has not locked this object.

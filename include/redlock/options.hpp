@@ -55,7 +55,9 @@ struct Options {
   /// Goes before every key and channel. With none, the lock excludes other Redlock libraries that use the same name.
   std::string key_prefix{};
 
-  /// How long each request to the nodes waits for a quorum to answer. A slow minority is never waited for.
+  /// How long each request to the nodes waits for a quorum to answer. A slow minority is never waited for. The time to
+  /// connect is not counted: a call gives a new client's connections, or those that replace dropped ones, up to 4 s
+  /// more, or twice `node_timeout` if that is longer.
   std::chrono::milliseconds node_timeout{500};
 
   /// The most by which any two clocks differ in rate. This share of each TTL, and 2 ms, is not counted as valid.
@@ -131,9 +133,9 @@ struct LockOptions {
   std::string payload{};
 
   /// Ends the call with `unavailable` once it has been without a quorum for this long, however much of `wait` is left.
-  /// A node counts as gone while it has not answered, so keep this above a round trip. With zero, a node that has not
-  /// answered yet gets `node_timeout`, and nodes that are down or guarded are not waited for. If nodes freeze or give
-  /// only errors, the call can take up to a quarter longer to fail.
+  /// A node counts as gone while it has not answered or is connecting, so keep this above a round trip. With zero, a
+  /// node that has not answered yet gets `node_timeout` and the time to connect, and nodes that are down or guarded are
+  /// not waited for. If nodes freeze or give only errors, the call can take up to a quarter longer to fail.
   std::optional<std::chrono::milliseconds> outage_wait{};
 };
 

@@ -47,14 +47,14 @@ void Query::advance() {
   if (phase_ == Phase::waiting_for_room) {
     // A query waits for room in the window so that it cannot delay renewals. Without a quorum it skips that wait: there
     // is no lease to protect, and that is when an operator most needs an answer.
-    if (nodes_.can_vote() && !enter_window(core::Lane::others, deadline_)) {
+    if (nodes_.can_vote() && !enter_window(core::Lane::others, deadline())) {
       return;
     }
     deadline_ = std::min(now(), deadline_) + config().node_timeout;
     phase_ = Phase::asking;
   }
   if (!hear_nodes()) {
-    wait_for_nodes_until(deadline_);
+    wait_for_nodes_until(deadline());
     return;
   }
 
@@ -76,13 +76,15 @@ bool Query::hear_nodes() {
       ask(node);
     }
   }
-  return (unasked_ | awaited_).empty() || now() >= deadline_ || has_heard_enough();
+  return (unasked_ | awaited_).empty() || now() >= deadline() || has_heard_enough();
 }
 
-// A node in its first handshake is asked once that is over. One that is down or behind is not asked, and has no reply.
+core::Instant Query::deadline() const { return nodes_.allow_for_connecting(deadline_); }
+
+// A node that is expected is asked once it has connected. One that is down or behind is not asked, and has no reply.
 void Query::ask(Node node) {
   std::optional<core::Command> question = pages_[node].next ? pages_[node].next : question_for(node);
-  if (question && answers_[node].status.state == NodeState::connecting) {
+  if (question && nodes_.expected().has(node)) {
     return;
   }
   unasked_.remove(node);
@@ -117,7 +119,12 @@ bool Query::asks_for_next_page(core::Round& round, Node node, core::Reply& reply
 }
 
 void Query::on_reply(core::Round& round, Node node, core::Reply&& reply) {
-  if (REDLOCK_RARE(asks_for_next_page(round, node, reply))) {
+  // A second release would report that the token is not held if the first has run. Any other question may be repeated.
+  if (REDLOCK_RARE(round.interrupted.has(node) && std::holds_alternative<core::Failure>(reply) &&
+                   !std::holds_alternative<core::command::Release>(round.command))) {
+    pages_[node].next = round.command;
+    unasked_.add(node);
+  } else if (REDLOCK_RARE(asks_for_next_page(round, node, reply))) {
     unasked_.add(node);
     deadline_ = now() + config().node_timeout;
   } else {

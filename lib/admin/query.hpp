@@ -29,7 +29,7 @@ struct Answer {
 
 /// An operator's call. It goes in steps, and each step asks every node, misconfigured ones too, its own question.
 /// A step ends when all have answered or are down, or after `node_timeout`. An answer about one name may come in pages,
-/// each of which has that time.
+/// each of which has that time. The time in which a quorum connects is not counted.
 class Query : public core::Call {
  public:
   explicit Query(core::Dispatcher& dispatcher) : Call(dispatcher) {}
@@ -64,6 +64,7 @@ class Query : public core::Call {
   /// The phases follow each other in this order, once for each step.
   enum class Phase { between_steps, waiting_for_room, asking };
 
+  core::Instant deadline() const;
   bool hear_nodes();
   void ask(core::Node node);
   bool asks_for_next_page(core::Round& round, core::Node node, core::Reply& reply);

@@ -44,6 +44,14 @@ void Call::wait_for_nodes_until(Instant at) {
   wake_at(at);
 }
 
+bool Call::waits_for_connections(Instant deadline) {
+  const bool waits = nodes_.is_quorum_connecting() && now() < deadline;
+  if (waits) {
+    wait_for_nodes_until(deadline);
+  }
+  return waits;
+}
+
 bool Call::enter_window(Lane lane, Instant deadline) {
   if ((!waited_for_room_ || now() < deadline) && dispatcher_.window.admit_or_queue(place_, lane)) {
     return true;
@@ -82,6 +90,10 @@ void Call::leave_round() {
 void Call::on_reply(Round& round, Node node, Reply&& reply) {
   round.record(node, std::move(reply));
   wake();
+}
+
+Instant Call::end_of_round(Instant deadline) const {
+  return std::min(nodes_.allow_for_tests(round_->start + config().node_timeout), deadline);
 }
 
 // The others get three times as long as the quorum took. That time counts from a node's oldest unanswered command, so

@@ -53,6 +53,7 @@ class Call : public Machine, public RoundOwner, public Task {
 
   void on_reply(Round& round, Node node, Reply&& reply) override;
   void on_agreement() final { wake(); }
+  void on_interrupted() final { wake(); }
 
   void run() override {}
 
@@ -80,6 +81,9 @@ class Call : public Machine, public RoundOwner, public Task {
     until ? wait_for_nodes_until(*until) : finish(std::move(until.error()));
   }
 
+  /// If a quorum is connecting and `deadline` has not come, it makes the call advance at the next change, and says so.
+  bool waits_for_connections(Instant deadline);
+
   /// Whether the call may send now. If not, it advances when there is room. It gives up once too little time is left
   /// for the nodes to answer by `deadline`.
   bool enter_window(Lane lane, Instant deadline);
@@ -87,6 +91,9 @@ class Call : public Machine, public RoundOwner, public Task {
   /// Leaves the last round, sends the command, and advances at its replies.
   void start_round(Command command, NodeSet to);
   void leave_round();
+
+  /// When the round has had its time, or the call, which ends at `deadline`.
+  Instant end_of_round(Instant deadline) const;
 
   /// For a round in which a quorum has voted, but which is still open: until when the other voters are waited for.
   Instant wait_for_others_until();

@@ -30,9 +30,6 @@ std::optional<Millis> guard_left(const NodeGroup& nodes) {
                                             : std::optional(std::chrono::ceil<Millis>(end - nodes.now()));
 }
 
-constexpr std::string_view advice_on_connecting =
-    "A new client needs a few round trips to connect: call wait_ready first, or give an acquire a wait.";
-
 std::string advice_on_no_quorum(const NodeGroup& nodes, const Round* round, std::optional<Millis> guard) {
   if (guard) {
     return fmt::format(
@@ -40,11 +37,8 @@ std::string advice_on_no_quorum(const NodeGroup& nodes, const Round* round, std:
         "{} (wait_ready, wait and redlock doctor --wait-ready do), or lower max_ttl.",
         in_seconds(*guard));
   }
-  if (round != nullptr ? ran_out_of_time(nodes, *round)
-                       : nodes.quorum().is_met_by(nodes.voters() | nodes.roster().untried())) {
-    const bool is_acquire = round == nullptr || std::holds_alternative<command::Set>(round->command) ||
-                            std::holds_alternative<command::Claim>(round->command);
-    return std::string(is_acquire ? advice_on_connecting : "Try again.");
+  if (round != nullptr && ran_out_of_time(nodes, *round)) {
+    return "Try again, or raise node_timeout.";
   }
   return "Check those nodes and the network, then try again.";
 }
@@ -71,8 +65,7 @@ Error no_quorum(const NodeGroup& nodes, const Round* round) {
             std::move(answers)};
   }
   if (quorum.is_met_by(good)) {
-    return {Errc::unavailable,
-            fmt::format("the call's time ran out before the nodes could be asked. {}", advice_on_connecting),
+    return {Errc::unavailable, "the call's time ran out before the nodes could be asked. Try again.",
             std::move(answers)};
   }
   const std::optional<Millis> retry_after = guard_left(nodes);
@@ -108,14 +101,6 @@ Error renewal_outvoted(const NodeGroup& nodes, const Round& round) {
   return {Errc::unavailable, std::move(message), std::move(answers)};
 }
 
-Error misconfigured(const NodeGroup& nodes) {
-  std::vector<NodeAnswer> answers = node_answers(nodes);
-  const NodeSet broken = nodes.roster().misconfigured();
-  std::string message = fmt::format("{} of {} nodes are misconfigured ({}).", broken.size(), answers.size(),
-                                    list_answers(answers, broken));
-  return {Errc::misconfigured, std::move(message), std::move(answers)};
-}
-
 Error quorums_miss(const NodeGroup& nodes) {
   return {Errc::misconfigured, std::string(nodes.notes().refusal()) + ".", node_answers(nodes)};
 }
@@ -143,6 +128,12 @@ Error call_cancelled() { return {Errc::cancelled, "the call was cancelled by its
 
 Error lease_lost() {
   return {Errc::lost, "the lease is no longer held, and another may have had the lock. Acquire it again."};
+}
+
+Error release_unconfirmed() {
+  return {Errc::unavailable,
+          "the lease's keys are gone, but the connections ended before the nodes said whether this release deleted "
+          "them. Nothing is left to release."};
 }
 
 Error handle_lapsed(std::string_view name) {

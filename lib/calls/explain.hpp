@@ -23,14 +23,14 @@ Error outage_lasted(const NodeGroup& nodes, Millis outage_wait);
 /// A quorum voted in a renewal, but neither confirmed the lease nor denied it.
 Error renewal_outvoted(const NodeGroup& nodes, const Round& round);
 
-/// Names the misconfigured nodes, however few.
-Error misconfigured(const NodeGroup& nodes);
-
 /// Another client's quorum can miss this one's.
 Error quorums_miss(const NodeGroup& nodes);
 
 /// The readings of the nodes' clocks are too vague for a fence.
 Error no_cluster_time(const NodeGroup& nodes);
+
+/// A release was repeated, and a quorum lacked the token, which its first round may have deleted.
+Error release_unconfirmed();
 
 /// No quorum has the token of a handle.
 Error handle_lapsed(std::string_view name);

@@ -26,12 +26,11 @@ void Closing::advance() {
     }
     phase_ = Phase::waiting_for_nodes;
   }
-  const NodeSet connected = nodes_.roster().connected();
-  const NodeSet done = connected - nodes_.outbox().with_releases();
-  if (nodes_.quorum().is_met_by(done)) {
+  const NodeSet owed = nodes_.owed_releases();
+  if (nodes_.quorum().is_met_by(nodes_.roster().connected() - owed)) {
     deadline_ = std::min(deadline_, now() + scheduling_slack);
   }
-  const bool is_over = done == connected || now() >= deadline_;
+  const bool is_over = owed.empty() || now() >= deadline_;
   is_over ? finish() : wake_at(deadline_);
 }
 

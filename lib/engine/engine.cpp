@@ -85,6 +85,16 @@ void Engine::on_closed(Node node, Purpose purpose, const Fault& fault, Instant n
   parts_->nodes.on_closed(node, purpose, fault);
 }
 
+void Engine::on_test_answered(Node node, Instant now) {
+  parts_->clock.advance_to(now);
+  parts_->nodes.on_test_answered(node);
+}
+
+void Engine::on_bytes(Node node, Instant now) {
+  parts_->clock.advance_to(now);
+  parts_->nodes.on_bytes(node);
+}
+
 const Batch* Engine::awaited(Node node) const { return parts_->nodes.outbox().awaited(node); }
 
 void Engine::on_replies(Node node, BatchReply& answer, Instant now) {

@@ -52,6 +52,12 @@ class Engine {
   /// The connection, or the try for one, is over. Its unanswered commands get no reply.
   REDLOCK_INTERNAL_API void on_closed(Node node, Purpose purpose, const Fault& fault, Instant now);
 
+  /// The node has run the question of a test connection.
+  REDLOCK_INTERNAL_API void on_test_answered(Node node, Instant now);
+
+  /// Something has come on the connection for commands, though perhaps only a part of a long reply.
+  void on_bytes(Node node, Instant now);
+
   /// The batch that the node's next reply answers, or null if no reply is due.
   const Batch* awaited(Node node) const;
 

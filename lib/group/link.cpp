@@ -54,9 +54,11 @@ bool Link::gives_up_in_doubt() {
   return true;
 }
 
+bool Link::has_lasted() const { return phase_ == Phase::ready && clock_.now() - ready_since_ > longest_back_off; }
+
 bool Link::close(Entropy& entropy) {
   // A connection that ends at once counts as a failed try, or a broken server would be dialled in a tight loop.
-  const bool had_lasted = phase_ == Phase::ready && clock_.now() - ready_since_ > longest_back_off;
+  const bool had_lasted = has_lasted();
   back_off_ = had_lasted ? Duration::zero() : std::clamp(2 * back_off_, shortest_back_off, longest_back_off);
   upkeep_at_ = clock_.now() + jittered(back_off_, entropy);
   phase_ = Phase::closed;

@@ -40,11 +40,17 @@ class Link {
   bool gives_up_in_doubt();
   void clear_doubt() { doubt_limit_ = shortest_doubt; }
 
+  /// Whether a new connection is likely to work if this one ends now: it has lasted, or the one before it had not
+  /// failed.
+  bool is_likely_to_return() const { return has_lasted() || (phase_ == Phase::ready && back_off_ == Duration::zero()); }
+
   /// Returns whether the connection had worked for a while. It is then opened again with no back-off.
   bool close(Entropy& entropy);
 
  private:
   static constexpr Duration shortest_doubt = Millis(1000);
+
+  bool has_lasted() const;
 
   Node node_;
   const Config& config_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <variant>
 
 namespace redlock::core {
 namespace {
@@ -47,7 +48,7 @@ NodeGroup::NodeGroup(const Config& config, const Clock& clock, Entropy& entropy,
 
 NodeStatus NodeGroup::status(Node node) const {
   NodeStatus status = vetting_.status(node);
-  if (status.state == NodeState::voting && behind().has(node)) {
+  if (status.state == NodeState::voting && (behind() - dropped_).has(node)) {
     status.state = NodeState::behind;
     status.reason = "it has left commands unanswered for node_timeout: it is frozen, overloaded or cut off";
   }
@@ -91,11 +92,17 @@ Millis NodeGroup::answer_time() const {
 }
 
 std::shared_ptr<Round> NodeGroup::send(Command command, NodeSet to, RoundOwner* owner) {
+  const NodeSet later =
+      std::holds_alternative<command::Release>(command) ? (to & expected()) - roster().connected() : NodeSet{};
+  to = to - later;
   // A lock command behind an unfinished handshake could run as the wrong user, or in the wrong database.
   REDLOCK_ASSERT(bid_of(command) == nullptr || (to - roster().connected()).empty());
   std::shared_ptr<Round> round =
       outbox_.send(std::move(command), to, (to - listening_).empty(), now(), Votes(quorum(), to & trusted()));
   round->owner = owner;
+  for (const Node node : later) {
+    keep_if_release(node, round);
+  }
   return round;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "group/drop_detector.hpp"
 #include "group/health_checker.hpp"
 #include "group/link.hpp"
 #include "group/subscription.hpp"
@@ -31,7 +33,8 @@ class GroupListener {
 };
 
 /// The nodes, as the rest of the core sees them. It answers "who may vote?" and "send this", and keeps the connections
-/// alive. upkeep.cpp has what happens to connections, and replies.cpp what happens to replies.
+/// alive. upkeep.cpp has what happens to connections, reconnects.cpp what happens to calls meanwhile, and replies.cpp
+/// what happens to replies.
 class NodeGroup {
  public:
   /// `client` is this client's random id.
@@ -50,7 +53,10 @@ class NodeGroup {
   NodeSet trusted() const { return vetting_.trusted(); }
 
   /// The nodes that have left a command unanswered for `node_timeout`. They get no new ones, which bounds a backlog.
-  NodeSet behind() const { return outbox_.silent_since(now() - config_.node_timeout) | outbox_.overflowing(); }
+  /// Nor do those whose connection has been dropped.
+  NodeSet behind() const {
+    return outbox_.silent_since(now() - config_.node_timeout) | outbox_.overflowing() | dropped_;
+  }
 
   /// The nodes that get renewals. Guarded ones do, so that they have every lease by the time that they vote.
   NodeSet reachable() const { return roster().fit() - behind(); }
@@ -63,8 +69,14 @@ class NodeGroup {
   /// the renewals that need it if a faster node fails. It is therefore left out once it has four windows of work.
   NodeSet able_to_lock() const { return reachable() - outbox_.with_work_of(4 * config_.window); }
 
+  /// The nodes that a release can be sent to. One that is only expected gets it as soon as it has connected.
+  NodeSet taking_releases() const { return roster().connected() | expected(); }
+
   /// The nodes that get the release of a token that was sent to `sent`. That includes those of them that are behind.
-  NodeSet to_release(NodeSet sent) const { return able_to_lock() | (sent & roster().connected()); }
+  NodeSet to_release(NodeSet sent) const { return able_to_lock() | (sent & taking_releases()); }
+
+  /// The nodes that have yet to get or to answer a release. A closing client waits for those.
+  NodeSet owed_releases() const;
 
   /// The nodes whose unanswered work fills their window.
   NodeSet full() const {
@@ -97,6 +109,24 @@ class NodeGroup {
   const Guard& guard() const { return vetting_.guard; }
   const SettingsNotes& notes() const { return vetting_.notes; }
   const Outbox& outbox() const { return outbox_; }
+
+  // Who is about to?
+
+  /// The nodes that are likely to have a new connection in a moment.
+  NodeSet expected() const { return roster().expected() | dropped_; }
+
+  /// Whether no quorum can vote, but one may once those have connected.
+  bool is_quorum_connecting() const;
+
+  /// When a node last connected while that was so.
+  Instant connected_at() const { return connected_at_; }
+
+  /// Puts a call's deadline off while a quorum is connecting, and until `node_timeout` after that, but by no more than
+  /// `Config::connect_limit`. That includes `allow_for_tests`. The result changes with the nodes, so ask each time.
+  Instant allow_for_connecting(Instant deadline) const;
+
+  /// Puts a deadline off until the tests that are under way could have shown that the connections were dropped.
+  Instant allow_for_tests(Instant deadline) const { return std::max(deadline, detector_.result_by()); }
 
   // Send this.
 
@@ -136,6 +166,8 @@ class NodeGroup {
   void on_closed(Node node, Purpose purpose, const Fault& fault);
   void on_subscribed(Node node) { members_[node].subscription.on_subscribed(); }
   void on_notice(Node node) { members_[node].subscription.on_heard(); }
+  void on_test_answered(Node node) { detector_.on_test_answered(node); }
+  void on_bytes(Node node) { detector_.on_heard(node); }
   void on_replies(Node node, BatchReply& answer);
 
  private:
@@ -145,13 +177,20 @@ class NodeGroup {
     Subscription subscription;
     Throttle throttle;
     NodeStatus announced;
+    std::vector<std::shared_ptr<Round>> kept_releases{};  ///< For the connection that is expected.
   };
 
   void keep_up(Node node);
   std::optional<Fault> doubt_to_act_on(Node node);
-  void close(Node node, const Fault& fault);
+  void close(Node node, const Fault& fault, bool was_reset = false);
   void on_scripts_loaded(Node node, const Reply& reply);
   void on_health(Node node, const Reply& reply, Instant asked);
+
+  DropDetector::View view_for_detector() const;
+  void replace_dropped_connections();
+  void interrupt_rounds(Node node);
+  void keep_if_release(Node node, const std::shared_ptr<Round>& round);
+  void send_kept_releases(Node node);
 
   Millis answer_time() const;
   void on_round_replies(Node node, const Batch& batch, BatchReply& answer);
@@ -168,6 +207,10 @@ class NodeGroup {
   std::vector<Order> orders_;
   NodeSet listening_;
   std::vector<Member> members_;
+  DropDetector detector_{config_, clock_, outbox_, orders_};
+  NodeSet dropped_;  ///< Their connections have been found dropped, and are about to be closed.
+  Instant close_dropped_at_ = never;
+  Instant connected_at_ = Instant::min();
   std::uint64_t resent_releases_ = 0;
   Millis answer_time_ = Rules{}.answer_time;
 };

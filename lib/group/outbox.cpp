@@ -14,6 +14,12 @@ namespace {
 
 constexpr std::size_t hash_slots = 8192;
 
+// A command keeps its round and its lease in memory until it is answered, which takes about a kilobyte.
+constexpr std::size_t bytes_per_command = 1024;
+
+// This is more than all the scripts take together.
+constexpr std::size_t bytes_of_scripts = std::size_t{256} << 10;
+
 // The owners are about to be woken, and will then need their leases, of which the bids are a part. Both objects start a
 // little before those pointers.
 void prefetch_owners(const std::vector<std::shared_ptr<Round>>& rounds) {
@@ -35,8 +41,7 @@ Outbox::Load Outbox::Load::of(const Command& command) {
   const bool is_release = std::holds_alternative<command::Release>(command) ||
                           std::holds_alternative<command::Revise>(command) ||
                           std::holds_alternative<command::Unlist>(command);
-  // A command keeps its round and its lease in memory until it is answered, which takes about a kilobyte.
-  Load load{.bytes = 1024, .releases = is_release ? 1U : 0U};
+  Load load{.bytes = bytes_per_command, .releases = is_release ? 1U : 0U};
   (renew != nullptr && renew->origin == Origin::renewer ? load.renewals : load.work) = work_of(command);
   if (const Bid* const bid = bid_of(command)) {
     load.bytes += bid->payload->size();
@@ -198,6 +203,21 @@ const Batch* Outbox::awaited(Node node) const {
 const std::vector<std::shared_ptr<Round>>& Outbox::oldest_rounds(Node node) const {
   REDLOCK_ASSERT(!backlogs_[node].batches.empty());
   return backlogs_[node].batches.front()->rounds;
+}
+
+std::vector<std::shared_ptr<Round>> Outbox::unanswered_rounds(Node node) const {
+  std::vector<std::shared_ptr<Round>> rounds;
+  for (const std::shared_ptr<SentBatch>& sent : backlogs_[node].batches) {
+    rounds.insert(rounds.end(), sent->rounds.begin(), sent->rounds.end());
+  }
+  return rounds;
+}
+
+std::size_t Outbox::oldest_bytes(Node node) const {
+  REDLOCK_ASSERT(!backlogs_[node].batches.empty());
+  const SentBatch& sent = *backlogs_[node].batches.front();
+  return sent.batch.is<command::LoadScripts>() ? bytes_of_scripts
+                                               : sent.load.bytes - (bytes_per_command * sent.rounds.size());
 }
 
 void Outbox::drop_oldest(Node node) {

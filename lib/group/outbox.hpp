@@ -52,7 +52,13 @@ class Outbox {
   /// The rounds of the node's oldest unanswered batch, which there must be.
   const std::vector<std::shared_ptr<Round>>& oldest_rounds(Node node) const;
 
-  /// Removes that batch from the backlog, once its rounds have been given their replies one by one.
+  /// The same for all its unanswered batches, oldest first.
+  std::vector<std::shared_ptr<Round>> unanswered_rounds(Node node) const;
+
+  /// About how many bytes the oldest batch takes for what can be large: names, payloads or the scripts.
+  std::size_t oldest_bytes(Node node) const;
+
+  /// Removes the oldest batch from the backlog, once its rounds have been given their replies one by one.
   void drop_oldest(Node node);
 
   /// Counts a yes to every command of that batch, and removes it. It returns false, and does nothing, if the batch has
@@ -77,7 +83,7 @@ class Outbox {
   /// The nodes whose unanswered commands take more than `max_backlog_bytes`.
   NodeSet overflowing() const;
 
-  /// The nodes that have yet to answer a release, a `Revise` or an `Unlist`. A closing client waits for those.
+  /// The nodes that have yet to answer a release, a `Revise` or an `Unlist`.
   NodeSet with_releases() const;
 
  private:

@@ -45,6 +45,7 @@ void NodeGroup::on_replies(Node node, BatchReply& answer) {
     on_round_replies(node, *batch, answer);
   }
   members_[node].throttle.on_answer(asked, now(), work, std::min(work, outbox_.work(node)));
+  detector_.on_answer(node, members_[node].throttle.least_delay());
   if (was_behind && !behind().has(node)) {
     review();
   }

@@ -32,6 +32,7 @@ void Roster::on_health(Node node, const Health& health, Instant asked) {
   member.latency = now - asked;
   member.heard_at = now;
   connecting_.remove(node);
+  expected_.remove(node);
   connected_.add(node);
   vet_all();
 }
@@ -39,6 +40,7 @@ void Roster::on_health(Node node, const Health& health, Instant asked) {
 void Roster::on_disconnected(Node node, const Fault& fault) {
   members_[node].fault = fault;
   connecting_.remove(node);
+  expected_.remove(node);
   connected_.remove(node);
   vet_all();
 }
@@ -71,10 +73,6 @@ void Roster::vet_all() {
       fit_.add(node);
     }
   }
-}
-
-NodeSet Roster::untried() const {
-  return connecting_.where([this](Node node) { return !members_[node].fault; });
 }
 
 NodeSet Roster::misconfigured() const {

@@ -18,13 +18,15 @@ class Roster {
   Roster(const Config& config, const Clock& clock);
 
   void on_connecting(Node node) { connecting_.add(node); }
+  void on_expected(Node node) { expected_.add(node); }
   void on_health(Node node, const Health& health, Instant asked);
   void on_disconnected(Node node, const Fault& fault);
 
   NodeSet connecting() const { return connecting_; }
 
-  /// The nodes whose first handshake has neither ended nor failed.
-  NodeSet untried() const;
+  /// Those of them that are likely to answer: this is their first connection, or the first since one that had worked
+  /// was reset or dropped.
+  NodeSet expected() const { return expected_; }
 
   /// The nodes whose handshake is done. No lock command goes to another, where it could run as the wrong user.
   NodeSet connected() const { return connected_; }
@@ -78,6 +80,7 @@ class Roster {
   const Clock& clock_;
   std::vector<Member> members_;
   NodeSet connecting_;
+  NodeSet expected_ = connecting_;
   NodeSet connected_;
   NodeSet fit_;
   Instant gathering_until_ = Instant::min();

@@ -21,6 +21,9 @@ class RoundOwner {
   /// A node has said yes to the whole batch. The round's votes show that already, so `on_reply` is not called.
   virtual void on_agreement() = 0;
 
+  /// A node has been added to `Round::interrupted`.
+  virtual void on_interrupted() {}
+
   /// Whether the command may still be sent again to a node that had lost its scripts, and so did not run it.
   virtual bool may_resend() { return true; }
 
@@ -41,6 +44,8 @@ class Round {
   Command command;
   NodeSet sent;
   NodeSet resent;
+  NodeSet interrupted;        ///< Their connections have ended under it, and new ones are expected in a moment.
+  bool is_withdrawn = false;  ///< It is a release that its owner sends again, so nobody else needs to.
   Instant start;
   Instant quorum_voted_at = never;
   Votes votes;
@@ -57,6 +62,13 @@ class Round {
 
   /// Only for the commands of locks.
   const Bid& bid() const { return *bid_of(command); }
+
+  /// Whether it lacks a quorum only for the nodes that were interrupted, so that it is worth repeating.
+  bool is_interrupted() const {
+    const NodeSet undisturbed = votes.voted() | (votes.pending() - interrupted);
+    return !interrupted.empty() &&
+           votes.quorum().outcome(undisturbed, interrupted & votes.voters()) == Outcome::pending;
+  }
 
   /// Counts a vote or a failure.
   void record(Node node, Reply&& reply) {
@@ -80,7 +92,8 @@ class Round {
     agreement.reset();
     claim_votes.clear();
     failures.clear();
-    resent = {};
+    resent = interrupted = {};
+    is_withdrawn = false;
     quorum_voted_at = never;
   }
 };

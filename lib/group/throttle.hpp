@@ -21,9 +21,10 @@ class Throttle {
   /// Whether the node has just been seen at work on a backlog of this client's, but late.
   bool is_overloaded(Instant now) const { return now < overloaded_until_; }
 
- private:
-  /// The round trip to the node when it is not busy.
+  /// The round trip to the node when it is not busy, or zero before its first answer.
   Duration least_delay() const;
+
+ private:
   std::size_t first_window() const;
   std::size_t least_window() const;
 

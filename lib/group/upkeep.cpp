@@ -11,7 +11,7 @@
 namespace redlock::core {
 
 Instant NodeGroup::next_upkeep() const {
-  Instant next = never;
+  Instant next = std::min(detector_.next_due(view_for_detector()), close_dropped_at_);
   for (const Member& member : members_) {
     next = std::min(next, member.link.next_upkeep());
   }
@@ -19,6 +19,7 @@ Instant NodeGroup::next_upkeep() const {
 }
 
 void NodeGroup::keep_up() {
+  replace_dropped_connections();
   for (const Node node : all()) {
     // A connection that is given up here may be due to be opened again at once.
     while (members_[node].link.next_upkeep() <= now()) {
@@ -82,6 +83,10 @@ void NodeGroup::on_opened(Node node, Purpose purpose) {
     member.subscription.on_opened();
     return;
   }
+  if (purpose == Purpose::test) {
+    detector_.on_test_opened(node);
+    return;
+  }
   REDLOCK_ASSERT(outbox_.waiting_since(node) == never);
   member.link.on_opened();
   member.checker.on_opened();
@@ -90,13 +95,25 @@ void NodeGroup::on_opened(Node node, Purpose purpose) {
 void NodeGroup::on_closed(Node node, Purpose purpose, const Fault& fault) {
   if (purpose == Purpose::notices) {
     members_[node].subscription.on_closed(fault);
+  } else if (purpose == Purpose::test) {
+    detector_.end_test(node);
   } else if (members_[node].link.phase() != Link::Phase::closed) {
-    close(node, fault);
+    close(node, fault, !fault.misconfigured);
   }
 }
 
-void NodeGroup::close(Node node, const Fault& fault) {
+// `was_reset` means that the other side has ended the connection. One that this client gives up, for its silence or
+// for what it says, is not expected to do better next time.
+void NodeGroup::close(Node node, const Fault& fault, bool was_reset) {
   Member& member = members_[node];
+  const bool is_expected = dropped_.has(node) || (was_reset && member.link.is_likely_to_return());
+  if (is_expected) {
+    interrupt_rounds(node);
+  } else {
+    member.kept_releases.clear();
+  }
+  dropped_.remove(node);
+  detector_.on_closed(node);
   const bool had_lasted = member.link.close(entropy_);
   member.checker.on_closed();
   member.subscription.close();
@@ -105,14 +122,20 @@ void NodeGroup::close(Node node, const Fault& fault) {
   outbox_.withhold(node);
   while (outbox_.waiting_since(node) != never) {
     for (const std::shared_ptr<Round>& round : outbox_.oldest_rounds(node)) {
+      if (is_expected) {
+        keep_if_release(node, round);
+      }
       pass_on(node, round, Failure{.cause = fault.cause});
     }
     outbox_.drop_oldest(node);
   }
   review();
   // A node whose connection had worked is likely to be back in a moment. It counts as connecting, so calls wait for it.
-  if (had_lasted) {
+  if (had_lasted || is_expected) {
     vetting_.roster.on_connecting(node);
+  }
+  if (is_expected) {
+    vetting_.roster.on_expected(node);
   }
 }
 
@@ -140,8 +163,12 @@ void NodeGroup::on_health(Node node, const Reply& reply, Instant asked) {
   if (!member.checker.on_health(health)) {
     return;
   }
+  if (!was_ready && expected().has(node) && is_quorum_connecting()) {
+    connected_at_ = now();
+  }
   vetting_.on_health(node, health, asked);
   if (!was_ready) {
+    send_kept_releases(node);
     member.link.on_handshake_done();
     member.subscription.keep_up();
   }

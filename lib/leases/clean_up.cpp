@@ -19,7 +19,7 @@ class LateCleanUp final : public Machine {
 
   void advance() override {
     if (dispatcher_.window.admit_or_queue(place_, Lane::leases)) {
-      dispatcher_.nodes.send(std::move(release_), to_ & dispatcher_.nodes.roster().connected());
+      dispatcher_.nodes.send(std::move(release_), to_ & dispatcher_.nodes.taking_releases());
       place_.unlink();
       dispatcher_.scheduler.retire(*this);
     }

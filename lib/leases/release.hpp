@@ -7,7 +7,8 @@
 
 namespace redlock::core {
 
-/// Runs one round of compare-delete for a lease that has ended. It never retries: keys that it misses expire.
+/// Runs one round of compare-delete for a lease that has ended. Keys that it misses expire. The round is repeated
+/// only if the connections end under it.
 class Release final : public VoidCall {
  public:
   /// Ends the lease at once, on any thread, and returns the call that deletes its keys. Null if it was released before.
@@ -23,14 +24,16 @@ class Release final : public VoidCall {
   void close() override {}
 
  private:
-  enum class Phase { waiting_for_room, voting };
+  enum class Phase { waiting, voting };  ///< It waits for connections, and for room.
 
+  Instant deadline() const;
   void act_on_votes();
   void on_finished() override;
 
-  Phase phase_ = Phase::waiting_for_room;
+  Phase phase_ = Phase::waiting;
   bool in_time_;
   bool was_held_ = false;
+  bool is_repeated_ = false;
   std::shared_ptr<Holding> lease_;
   Instant at_;
   Instant deadline_;

@@ -13,10 +13,16 @@ namespace redlock::core {
 Renewal::Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin)
     : VoidCall(lease->keeper.dispatcher), origin_(origin), lease_(std::move(lease)), ttl_(ttl) {}
 
+Instant Renewal::deadline() const { return nodes_.allow_for_connecting(deadline_); }
+
 void Renewal::advance() {
+  if (origin_ == Origin::caller && round_ && REDLOCK_RARE(round_->is_interrupted() && now() < deadline())) {
+    leave_round();
+    phase_ = Phase::waiting;
+  }
   if (!lease_->still_held()) {
     finish(lease_lost());
-  } else if (phase_ == Phase::waiting_for_room) {
+  } else if (phase_ == Phase::waiting) {
     try_to_send();
   } else {
     act_on_votes();
@@ -25,9 +31,12 @@ void Renewal::advance() {
 
 // An automatic renewal has found its room already, in the window of the `Renewer`.
 void Renewal::try_to_send() {
+  if (origin_ == Origin::caller && waits_for_connections(std::min(deadline(), lease_->lost_at()))) {
+    return;
+  }
   if (!nodes_.can_vote()) {
     fail(no_quorum(nodes_));
-  } else if (origin_ == Origin::renewer || enter_window(Lane::leases, deadline_)) {
+  } else if (origin_ == Origin::renewer || enter_window(Lane::leases, deadline())) {
     start_round(command::Renew{.ballot = Holding::next_ballot(lease_, ttl_), .origin = origin_}, nodes_.reachable());
     lease_->touch(round_->sent);
     phase_ = Phase::voting;
@@ -46,7 +55,8 @@ void Renewal::act_on_votes() {
   // for, but only for half the time that the lease has left.
   const bool is_kept = votes.token_is_kept() == Outcome::won;
   const Instant lost_at = lease_->lost_at();
-  const Instant until = std::min(deadline_, is_kept ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
+  const Instant until =
+      std::min(end_of_round(deadline()), is_kept ? round_->start + ((lost_at - round_->start) / 2) : lost_at);
 
   if (now() < until && votes.token_is_in_doubt()) {
     wake_at(until);

@@ -7,7 +7,9 @@
 
 namespace redlock::core {
 
-/// One round that extends a lease, if `Votes::token_is_kept`. If a quorum lacked the token, the lease is lost.
+/// One round that extends a lease, if `Votes::token_is_kept`. If a quorum lacked the token, the lease is lost. A
+/// caller's renewal waits for connections, and repeats its round if they end under it. An automatic one fails, and its
+/// lease tries again.
 class Renewal final : public VoidCall {
  public:
   Renewal(std::shared_ptr<Holding> lease, Millis ttl, Origin origin);
@@ -17,14 +19,15 @@ class Renewal final : public VoidCall {
   bool may_resend() override { return lease_->still_held(); }
 
  private:
-  enum class Phase { waiting_for_room, voting };
+  enum class Phase { waiting, voting };
 
+  Instant deadline() const;
   void try_to_send();
   void act_on_votes();
   void fail(Error failure);
   void on_finished() override;
 
-  Phase phase_ = Phase::waiting_for_room;
+  Phase phase_ = Phase::waiting;
   Origin origin_;
   std::shared_ptr<Holding> lease_;
   Millis ttl_;

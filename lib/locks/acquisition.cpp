@@ -260,8 +260,8 @@ void Acquisition::act_on_votes() {
   }
 
   // Even if the round cannot be won, the pending voters may still tell `busy` from `unavailable`.
-  bool is_open = votes.heard() == Outcome::pending;
-  Instant until = std::min({round_->start + config().node_timeout, useless_at, wait_.deadline()});
+  bool is_open = votes.heard() == Outcome::pending && !round_->is_interrupted();
+  Instant until = std::min(end_of_round(wait_.deadline()), useless_at);
   if (votes.heard() == Outcome::won) {
     // The pending voters may also decide whether records alone are in the way, and so whether the call stays.
     const bool may_stay = is_blocked_by_records(*round_) && !is_blocked_only_by_records(*round_) &&

@@ -68,8 +68,9 @@ bool Acquisition::prepare_instant_retry(bool was_refused) {
     needs_script_ = true;
     return true;
   }
+  // The next attempt waits for the new connections, on which this one's clean-up goes ahead of it.
   if (!was_refused) {
-    return false;
+    return REDLOCK_RARE(round_->is_interrupted());
   }
   if (is_plain_round() && is_blocked_by_records(*round_)) {
     needs_script_ = true;
@@ -130,7 +131,7 @@ void Acquisition::give_back() {
     clean_up(dispatcher_,
              {.bid = Holding::bid_of(attempts_.latest()),
               .waiting = wait_.waits() ? std::make_shared<command::Waiting>(waiting()) : nullptr},
-             may_have_it & nodes_.roster().connected());
+             may_have_it & nodes_.taking_releases());
   }
   standing_.close();
   leave_round();

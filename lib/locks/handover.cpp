@@ -74,6 +74,8 @@ void Handover::advance() {
     finish(lost());
   } else if (phase_ == Phase::waiting) {
     try_to_swap();
+  } else if (phase_ == Phase::swapping && REDLOCK_RARE(round_->is_interrupted() && now() < wait_.deadline())) {
+    wait_to_repeat();
   } else {
     act_on_votes();
   }
@@ -86,16 +88,29 @@ void Handover::try_to_swap() {
     wait_for_nodes_or_fail(std::move(*delay));
   } else if (enter_window(Lane::leases, wait_.deadline())) {
     attempts_.on_attempt();
+    if (round_ && goal_ == Goal::adopt) {
+      undo_adoption();
+    }
     phase_ = Phase::swapping;
     swap(source_->bid, has_holder(), nodes_.reachable());
   }
 }
 
-// A swap of a token for itself renews it.
+// The swap may have run, or may yet. So an adoption is undone, here on the old connections and then on the new ones.
+void Handover::wait_to_repeat() {
+  if (goal_ == Goal::adopt) {
+    undo_adoption();
+  }
+  phase_ = Phase::waiting;
+  wake();
+}
+
+// A swap of a token for itself renews it. A holder that repeats its swap keeps the new token. A clean-up of the first
+// would leave the lock free for a moment, and without one only the same token frees its keys in the end.
 void Handover::swap(const Bid& from, bool may_restore, NodeSet to) {
   if (goal_ == Goal::renew) {
     attempts_.bid().token = from.token;
-  } else {
+  } else if (!has_holder() || !round_ || phase_ == Phase::swapping_to_handle) {
     attempts_.draw_token();
   }
   attempts_.latest()->fence = goal_ == Goal::downgrade ? std::nullopt : source_->fence;
@@ -110,7 +125,7 @@ void Handover::act_on_votes() {
   const Instant useless_at = attempts_.useless_at(round_->start);
   // The second swap of a detach has a `node_timeout` of its own.
   Instant until = std::min(
-      {round_->start + config().node_timeout, useless_at, phase_ == Phase::swapping ? wait_.deadline() : never});
+      useless_at, phase_ == Phase::swapping ? end_of_round(wait_.deadline()) : round_->start + config().node_timeout);
   bool waits_for_others = votes.token_is_in_doubt();
   if (is_kept) {
     // The handle will be only on the nodes that answer the first swap, so the slower ones are worth a moment.
@@ -163,15 +178,14 @@ void Handover::on_swapped() {
 // swapped back to the handle. Only if the handle is known to be spent are the keys that this call won released.
 void Handover::undo_adoption() {
   const Votes& votes = round_->votes;
-  const NodeSet connected = nodes_.roster().connected();
   const NodeSet spent = error && error->code() == Errc::lost ? votes.said(Verdict::yes) : NodeSet{};
-  clean_up(dispatcher_, {.bid = Holding::bid_of(attempts_.latest())}, spent & connected);
+  clean_up(dispatcher_, {.bid = Holding::bid_of(attempts_.latest())}, spent & nodes_.taking_releases());
 
   // A swap never shortens a handle's keys, so the shortest ttl leaves them the time that they had.
   const Bid& own = attempts_.bid();
   const NodeSet unchanged = Weight(round_->command, config()).keys_per_script == 0 ? votes.refused() : NodeSet{};
   nodes_.send(command::Swap{Holding::next_ballot(source_, Millis(1)), own.token, own.kind},
-              (attempts_.touched() - spent - unchanged) & connected);
+              (attempts_.touched() - spent - unchanged) & nodes_.roster().connected());
 }
 
 // This clears the nodes that the swap has missed. It also wakes the watchers, and after a downgrade the waiting
@@ -189,7 +203,7 @@ void Handover::on_finished() {
   if (has_holder() && timing_ == LeaseState::Release::repeated) {
     return;
   }
-  const bool has_failed_swap = error && phase_ != Phase::waiting;
+  const bool has_failed_swap = error && round_;
   if (has_holder()) {
     release_old_tokens();
     if (has_failed_swap) {

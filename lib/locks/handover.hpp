@@ -43,7 +43,8 @@ class Handover : public Call {
   bool has_stayed() const override { return wait_.stay().has_begun(); }
 
  private:
-  /// The phases follow each other in this order. Only a detach has the last.
+  /// The phases follow each other in this order. Only a detach has the last. If the connections end under the first
+  /// swap, it goes back to waiting.
   enum class Phase {
     waiting,  ///< For a quorum, and for room.
     swapping,
@@ -60,6 +61,7 @@ class Handover : public Call {
 
   void try_to_swap();
   void swap(const Bid& from, bool may_restore, NodeSet to);
+  void wait_to_repeat();
   void act_on_votes();
   void on_swapped();
   void undo_adoption();

@@ -23,7 +23,8 @@ void QuorumWait::begin() {
 
 std::optional<Result<Instant>> QuorumWait::delay(bool waited_for_room) {
   const Roster& roster = nodes_.roster();
-  const Instant gathered_at = std::min(roster.gathering_until(), arrival_ + (nodes_.config().node_timeout / 2));
+  const Instant halfway = std::max(arrival_, nodes_.connected_at()) + (nodes_.config().node_timeout / 2);
+  const Instant gathered_at = std::min({roster.gathering_until(), halfway, deadline()});
   if (nodes_.now() < gathered_at && !roster.connecting().empty()) {
     return gathered_at;
   }
@@ -31,7 +32,7 @@ std::optional<Result<Instant>> QuorumWait::delay(bool waited_for_room) {
     return tl::unexpected(quorums_miss(nodes_));
   }
   // A call whose time has run out while it waited for room goes on to the window, which fails it as `overloaded`.
-  if ((nodes_.now() >= deadline_ && !waited_for_room) || !nodes_.can_vote()) {
+  if ((nodes_.now() >= deadline() && !waited_for_room) || !nodes_.can_vote()) {
     return without_quorum(false);
   }
   return std::nullopt;
@@ -44,8 +45,9 @@ Result<Instant> QuorumWait::without_quorum(bool lacks_only_time) {
   const Quorum quorum = nodes_.quorum();
   const NodeSet connecting = nodes_.roster().connecting();
   const Outcome stays = quorum.outcome(parts_.stays.nodes_worth_a_stay(), connecting);
-  const bool may_answer = quorum.is_met_by(nodes_.trusted() | connecting) || stays == Outcome::pending;
-  Instant until = may_answer ? deadline_ : until_;
+  const bool may_answer =
+      quorum.is_met_by(nodes_.trusted() | connecting) || nodes_.is_quorum_connecting() || stays == Outcome::pending;
+  Instant until = may_answer ? deadline() : until_;
   if (nodes_.now() >= until && stays == Outcome::won && stay_for_guard()) {
     until = until_;
   }

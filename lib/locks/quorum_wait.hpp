@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "locks/lock_parts.hpp"
@@ -23,9 +22,8 @@ class QuorumWait {
   /// When the call makes its last attempt.
   Instant until() const { return until_; }
 
-  /// When the call ends at the latest. Handshakes and instant retries must fit in before this.
-  Instant deadline() const { return deadline_; }
-  void end_by(Instant deadline) { deadline_ = std::min(deadline_, deadline); }
+  /// When the call ends at the latest, as the nodes stand. Instant retries must fit in before this.
+  Instant deadline() const { return nodes_.allow_for_connecting(deadline_); }
 
   /// Whether the call has a `wait`, or stays. An acquire then takes a ticket.
   bool waits() const { return wait_ > Millis::zero() || has_stayed_; }

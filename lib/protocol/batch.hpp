@@ -77,8 +77,9 @@ inline void spell_out(std::vector<Reply>& replies, const Batch& batch) {
   }
 }
 
-/// A client has two connections to each node, since a subscribed one takes no commands.
-enum class Purpose { commands, notices };
+/// A client has two connections to each node, since a subscribed one takes no commands. A `test` is a short-lived
+/// third, which asks whether the node runs commands, and is answered with `on_test_answered` if it does.
+enum class Purpose { commands, notices, test };
 
 /// Something to do with a connection.
 struct Order {

@@ -65,6 +65,9 @@ struct Config {
   /// A connection that is silent for this long is replaced. The limit is far above a round's timeout, because closing a
   /// connection can lose the clean-ups that are queued on it.
   Duration silence_limit() const { return std::max<Duration>(Millis(4000), 2 * node_timeout); }
+
+  /// The most that a call waits for connections, on top of its own time. A silent handshake is given up by then.
+  Duration connect_limit() const { return silence_limit(); }
 };
 
 }  // namespace redlock::core

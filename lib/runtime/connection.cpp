@@ -68,6 +68,10 @@ void Connection::on_dialed(net::Outcome<Directions> directions) {
     session_->awaits_select = true;
     out.end({"SELECT", std::to_string(database)});
   }
+  if (purpose_ == Purpose::test) {
+    // No script has this hash, so nothing runs. A node whose writes are paused holds it back, as it does a lock.
+    out.end({"EVALSHA", std::string(40, '0'), "0"});
+  }
   write(out.bytes());
   engine_.on_opened(node_, purpose_, core::Instant(net::now()));
 }
@@ -84,6 +88,9 @@ void Connection::on_input(net::Outcome<std::string_view> bytes) {
     return;
   }
   const core::Instant now(net::now());
+  if (purpose_ == Purpose::commands) {
+    engine_.on_bytes(node_, now);
+  }
   session.reader.feed(*bytes);
   while (const redis::Value* const value = session.reader.next()) {
     session.has_heard = true;
@@ -104,6 +111,13 @@ std::optional<Fault> Connection::pass_on(Session& session, const redis::Value& v
   if (std::exchange(session.awaits_select, false)) {
     return value.text == "OK" ? std::nullopt
                               : std::optional(redis::explain_answer("SELECT", value, engine_.config().key_prefix));
+  }
+  if (purpose_ == Purpose::test) {
+    if (!value.is_error() || redis::decode_error(value.text, {}).kind != core::Failure::Kind::unloaded) {
+      return redis::explain_answer("EVALSHA", value, engine_.config().key_prefix);
+    }
+    engine_.on_test_answered(node_, now);
+    return std::nullopt;
   }
   if (purpose_ == Purpose::notices) {
     const std::string_view kind = value.elements.size() == 3 ? value.elements[0].text : std::string_view();

@@ -1,5 +1,6 @@
 #include "runtime/network.hpp"
 
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace redlock::detail {
 namespace {
 
 using core::Purpose;
+
+constexpr std::array purposes{Purpose::commands, Purpose::notices, Purpose::test};
 
 class Network final : public Transport {
  public:
@@ -80,13 +83,14 @@ class Network final : public Transport {
 
   void make_connections(core::Engine& engine) {
     for (core::Node node = 0; node < targets_.size(); ++node) {
-      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::commands);
-      connections_.emplace_back(loop_, targets_[node], engine, node, Purpose::notices);
+      for (const Purpose purpose : purposes) {
+        connections_.emplace_back(loop_, targets_[node], engine, node, purpose);
+      }
     }
   }
 
   Connection& connection(core::Node node, Purpose purpose) {
-    return connections_[(2 * node) + (purpose == Purpose::commands ? 0 : 1)];
+    return connections_[(purposes.size() * node) + static_cast<std::size_t>(purpose)];
   }
 
   std::vector<Target> targets_;
@@ -94,7 +98,7 @@ class Network final : public Transport {
   net::Wakeup wakeup_;
   net::IoEvent wakeup_event_{loop_, wakeup_.fd(), net::IoEvent::For::each_write_to_it, [] {}};
   net::Timer timer_{loop_};
-  std::deque<Connection> connections_;  ///< Two per node, from the first turn on.
+  std::deque<Connection> connections_;  ///< One for each node and purpose, from the first turn on.
   redis::Writer out_;
   std::vector<Run> runs_ = std::vector<Run>(targets_.size());
 };

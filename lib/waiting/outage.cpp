@@ -28,10 +28,18 @@ Instant Outage::silent_since() const {
   return nodes_.quorum().deciding_value(trusted, waiting_since, std::greater{});
 }
 
-// An `outage_wait` of zero would take every round trip for an outage. So nodes that may yet answer get `node_timeout`.
+// Nodes that have just connected count as guarded until the others have had their moment.
+bool Outage::may_answer() const {
+  const Roster& roster = nodes_.roster();
+  const bool is_gathering = !roster.connecting().empty() && nodes_.now() < roster.gathering_until();
+  return nodes_.quorum().is_met_by((is_gathering ? roster.fit() : nodes_.trusted()) | roster.connecting()) ||
+         nodes_.is_quorum_connecting();
+}
+
+// An `outage_wait` of zero would take every round trip for an outage. So nodes that may yet answer get `node_timeout`,
+// and the time to connect.
 Millis Outage::allowance(Millis outage_wait) const {
-  const bool may_answer = nodes_.quorum().is_met_by(nodes_.trusted() | nodes_.roster().connecting());
-  return outage_wait == Millis::zero() && may_answer ? nodes_.config().node_timeout : outage_wait;
+  return outage_wait == Millis::zero() && may_answer() ? nodes_.config().node_timeout : outage_wait;
 }
 
 void Outage::plan_ping(Millis outage_wait) {
@@ -48,7 +56,9 @@ Instant Outage::limit_of(Millis outage_wait, const Members& members, Instant sil
     return never;
   }
   const Instant arrival = members.front().arrival;
-  const Instant by_silence = after(std::max(silent_since, arrival), allowance(outage_wait));
+  const Millis allowed = allowance(outage_wait);
+  const Instant allowed_until = after(std::max(silent_since, arrival), allowed);
+  const Instant by_silence = allowed > outage_wait ? nodes_.allow_for_connecting(allowed_until) : allowed_until;
   const Instant by_errors = errors_ ? after(std::max(errors_->first, arrival), outage_wait) : never;
   return REDLOCK_RARE(errors_ && by_errors <= errors_->last) ? std::min(by_silence, by_errors) : by_silence;
 }

@@ -49,6 +49,7 @@ class Outage {
 
   Instant silent_since() const;
   Instant limit_of(Millis outage_wait, const Members& members, Instant silent_since) const;
+  bool may_answer() const;
   Millis allowance(Millis outage_wait) const;
   void plan_ping(Millis outage_wait);
 

@@ -259,7 +259,10 @@ TEST(Connection, WriteToABrokenSocketRaisesNoSigpipe) {
     shutdown(fd, SHUT_WR);
   }
 
-  EXPECT_TRUE(failed_with(client.acquire("order"), Errc::unavailable, "Broken pipe"));
+  auto call = start_acquire(client, "order");
+  EXPECT_TRUE(becomes(client, 0, NodeState::down, "Broken pipe"));
+  nodes[0].thaw();
+  EXPECT_TRUE(succeeded(call.get()));
   EXPECT_EQ(std::signal(SIGPIPE, SIG_DFL), SIG_DFL) << "the library changed the signal's handling";
 }
 

@@ -2,6 +2,7 @@
 // Its client comes from the environment, and its TTL is max_ttl.
 //
 //   lock_user try              Tries once, and prints the outcome.
+//   lock_user try-on-signal    Connects, prints "ready", waits for SIGUSR1, and then does the same.
 //   lock_user hold             Prints "held", waits for SIGUSR1, then prints what it finds of its lease.
 //   lock_user compete SOCKET   Lists the fences that it wins on the server at SOCKET, until that has the key "stop".
 
@@ -20,6 +21,13 @@ namespace {
 template <class T>
 const char* outcome(const redlock::Result<T>& result) {
   return result ? "ok" : to_string(result.error().code());
+}
+
+void try_on_signal(const redlock::Client& client, const sigset_t& go_on) {
+  std::cout << (client.wait_ready(redlock::forever) ? "ready\n" : "failed\n");
+  int signal = 0;
+  sigwait(&go_on, &signal);
+  std::cout << outcome(client.acquire("order")) << '\n';
 }
 
 void hold(const redlock::Client& client, const sigset_t& go_on) {
@@ -66,6 +74,8 @@ int main(int argc, char** argv) try {
   const redlock::Client client = redlock::Options::from_env().and_then(redlock::Client::open).value();
   if (words.at(1) == "try") {
     std::cout << outcome(client.acquire("order")) << '\n';
+  } else if (words.at(1) == "try-on-signal") {
+    try_on_signal(client, go_on);
   } else if (words.at(1) == "hold") {
     hold(client, go_on);
   } else {

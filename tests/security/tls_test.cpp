@@ -102,13 +102,13 @@ TEST_F(Tls, ANameMayEndInADot) {
 }
 
 // The handshake takes three round trips of 400 ms through the proxy, which is more than `node_timeout`.
-TEST_F(Tls, TheCommandReachesADistantNodeAtItsFirstTry) {
+TEST_F(Tls, ANewClientAndTheCommandReachADistantNodeAtTheirFirstTry) {
   server.command({"ACL", "SETUSER", "far", "on", ">sesame", "~*", "&*", "+@all"});
   Proxy link(port.number());
   link.delay(200ms);
   options.nodes = {"rediss://far:sesame@" + link.address()};
   options.node_timeout = 1s;
-  EXPECT_TRUE(failed_with(lock(), Errc::unavailable, "call wait_ready first"));
+  EXPECT_TRUE(succeeded(lock()));
 
   const Words variables{"REDLOCK_NODES=" + options.nodes[0], "REDLOCK_NODE_TIMEOUT=1s", "REDLOCK_RESTART_GUARD=0",
                         "REDLOCK_TLS_CA_FILE=" + options.tls.ca_file, "REDLOCK_TLS_CERT_FILE=" + options.tls.cert_file};

@@ -21,6 +21,7 @@ struct Call {
 
   core::Instant deadline = core::never;  ///< When it must have ended, on the client's clock.
   core::Instant stayed_from = core::never;
+  bool waited_for_connections = false;  ///< It has met a client that was connecting, or testing its connections.
   std::optional<Time> ended{};
   std::optional<Error> error{};
 

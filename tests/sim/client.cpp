@@ -180,6 +180,13 @@ void Client::cancel(const Call& call) {
   });
 }
 
+void Client::note_connecting() {
+  if (const core::NodeGroup& nodes = dispatcher().nodes;
+      nodes.is_quorum_connecting() || nodes.allow_for_tests(now()) > now()) {
+    std::ranges::for_each(active_, [](Call* call) { call->waited_for_connections = true; });
+  }
+}
+
 void Client::pause(Duration span) {
   world_.timeline.note("{} pauses for {:.3f} ms", name_, in_millis(span));
   paused_until_ = std::max(paused_until_, world_.now() + span);
@@ -228,8 +235,10 @@ void Client::take_turn() {
   }
   engine_.on_wall_time(wall_time(), now());
   world_.conditions.on_turn(*this);
+  note_connecting();
   for (const auto& input : inbox_) {
     input();
+    note_connecting();
   }
   inbox_.clear();
   turn_is_due_ = false;
@@ -255,6 +264,7 @@ void Client::take_turn() {
   has_closed_ = turn.is_last;
   turn.clear();
   std::erase_if(active_, [](const Call* call) { return call->ended && !call->held(); });
+  note_connecting();
   world_.judge.on_turn_ended(*this);
   has_closed_ ? crash() : set_timer();
 }

@@ -80,6 +80,7 @@ class Client {
   Call& submit(Millis allowed, std::function<std::shared_ptr<core::Call>(Call&)> make);
   Duration wall_time() const;
   void take_turn();
+  void note_connecting();
   void follow_leases(const core::Turn& turn);
   void end(Call& call);
   void grant(Call& call);

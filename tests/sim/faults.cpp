@@ -210,6 +210,29 @@ void stall_notices(const Strike& strike) {
 
 void pause_client(const Strike& strike) { strike.client.pause(strike.span); }
 
+// A NAT forgets the connections of a process that is frozen, or of a machine whose clock stands still meanwhile.
+void drop_connections(const Strike& strike) {
+  Random& random = strike.world.random;
+  if (random.percent(50)) {
+    strike.client.pause(strike.span);
+  }
+  const bool resets = random.percent(30);
+  for (Node node = 0; node < strike.world.size(); ++node) {
+    if (random.percent(90)) {
+      strike.client.link(node).drop(resets);
+    }
+  }
+}
+
+// The connections look dropped, since new ones work. But their commands still run, or have run.
+void mimic_dropped_connections(const Strike& strike) {
+  const bool stalls = strike.world.random.percent(50);
+  for (Node node = 0; node < strike.world.size(); ++node) {
+    Link& link = strike.client.link(node);
+    stalls ? link.stall(strike.span) : link.lose_replies();
+  }
+}
+
 void replace_client(const Strike& strike) {
   if (strike.world.random.percent(60)) {
     strike.client.crash();
@@ -219,14 +242,37 @@ void replace_client(const Strike& strike) {
   add_random_client(strike.world, strike.climate);
 }
 
-constexpr std::array faults{restart_node,    restart_node,     restart_most_nodes, save_nodes,
-                            freeze_node,     flush_scripts,    step_clock,         step_clock,
-                            split_network,   isolate_client,   reset_connection,   lose_replies,
-                            strand_commands, pause_client,     replace_client,     replace_client,
-                            go_silent,       step_node_clocks, step_client_clock,  restart_with_clock_behind,
-                            flush_nodes,     promote_replica,  step_every_clock,   set_clocks_back_and_restart,
-                            delete_keys,     cut_over,         roll_back,          add_newcomer,
-                            stall_notices};
+constexpr std::array faults{restart_node,
+                            restart_node,
+                            restart_most_nodes,
+                            save_nodes,
+                            freeze_node,
+                            flush_scripts,
+                            step_clock,
+                            step_clock,
+                            split_network,
+                            isolate_client,
+                            reset_connection,
+                            lose_replies,
+                            strand_commands,
+                            pause_client,
+                            replace_client,
+                            replace_client,
+                            go_silent,
+                            step_node_clocks,
+                            step_client_clock,
+                            restart_with_clock_behind,
+                            flush_nodes,
+                            promote_replica,
+                            step_every_clock,
+                            set_clocks_back_and_restart,
+                            delete_keys,
+                            cut_over,
+                            roll_back,
+                            add_newcomer,
+                            stall_notices,
+                            drop_connections,
+                            mimic_dropped_connections};
 
 }  // namespace
 

@@ -110,7 +110,7 @@ TEST_F(HandOver, AnAdoptionThatTimesOutLeavesTheHandleAsItWasHoweverLateItArrive
   Call& detach = detached();
   Client& cut_off = join();
   for (core::Node node = 0; node < world.size(); ++node) {
-    cut_off.link(node).stall(1s);
+    cut_off.link(node).partition(1s);
   }
   detach.request.value().terms = {.ttl = 600ms, .stop_margin = 0ms};
   EXPECT_TRUE(finish(cut_off.hand_over(Goal::adopt, detach)).failed_with(Errc::unavailable));

@@ -224,7 +224,8 @@ void Judge::on_turn_ended(Client& client) {
     }
     acquiring = acquiring || (call.request && !call.ended);
   }
-  if (!acquiring && !client.engine().holds_back_releases()) {
+  // A release is held back while a quorum connects.
+  if (!acquiring && !client.engine().holds_back_releases() && !client.dispatcher().nodes.is_quorum_connecting()) {
     check_clean_ups(client);
   }
 }
@@ -235,6 +236,9 @@ void Judge::check_deadline(const Client& client, const Call& call, core::Instant
   core::Instant deadline = call.deadline;
   if (call.stays() && config.stays()) {
     deadline = call.stayed_from + config.guard_period() + config.node_timeout;
+  }
+  if (call.waited_for_connections && deadline != core::never) {
+    deadline += config.connect_limit();
   }
   if (next_turn > deadline) {
     fail("deadlines", label(client, call) + " runs past its deadline");

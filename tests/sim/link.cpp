@@ -51,7 +51,7 @@ void Link::to_server(Connection& connection, Work work) {
     if (connection.run == -1 && connection.server.run() != 0) {
       connection.run = connection.server.run();
     }
-    if (connection.run != connection.server.run()) {
+    if (connection.run != connection.server.run() || connection.is_reset_when_used) {
       report_closed(connection);
     } else if (!connection.loses_commands) {
       work();
@@ -80,6 +80,9 @@ void Link::carry_out(const core::Order& order) {
         &connections_.emplace_back(Connection{.purpose = purpose, .server = *server_});
     if (purpose == Purpose::commands) {
       openings_.push_back(world_.now());
+    } else if (purpose == Purpose::test) {
+      tests_.push_back(world_.now());
+      answer_test(*opened);
     }
     client_.post([this, opened, purpose] {
       if (opened == current(purpose)) {
@@ -94,6 +97,17 @@ void Link::carry_out(const core::Order& order) {
   } else if (current(purpose) != nullptr) {
     subscribe(*current(purpose));
   }
+}
+
+// The question waits for the work that the server has already, and takes no time itself.
+void Link::answer_test(Connection& connection) {
+  to_server(connection, [this, &connection] {
+    world_.timeline.at(connection.server.idle_at(), [this, &connection] {
+      if (connection.run == connection.server.run()) {
+        to_client(connection, [this] { client_.engine().on_test_answered(node_, client_.now()); });
+      }
+    });
+  });
 }
 
 void Link::subscribe(Connection& connection) {
@@ -245,6 +259,17 @@ void Link::lose_replies(Purpose purpose) {
     world_.timeline.note("{} hears no more {} from n{}", client_.name(),
                          purpose == Purpose::commands ? "replies" : "notices", node_);
     connection->loses_replies = true;
+  }
+}
+
+void Link::drop(bool resets) {
+  world_.timeline.note("{}'s connections to n{} are dropped{}", client_.name(), node_, resets ? ", with resets" : "");
+  for (Connection* const connection : current_) {
+    if (connection != nullptr) {
+      connection->is_reset_when_used = resets;
+      connection->loses_commands = true;
+      connection->loses_replies = connection->loses_replies || !resets;
+    }
   }
 }
 

@@ -37,6 +37,8 @@ class Link {
   void stall_notices(Duration span);
   /// What the client sends on this connection still runs, but it hears nothing more.
   void lose_replies(core::Purpose purpose = core::Purpose::commands);
+  /// A NAT forgets the open connections, so nothing more passes on them. It may answer with a reset.
+  void drop(bool resets = false);
   /// The client loses the connection and makes a new one. Commands on their way are lost, or run late.
   void reset(bool loses_commands);
   /// New connections reach that node's server, as when an address has moved. Open ones stay where they are.
@@ -48,6 +50,9 @@ class Link {
   /// When each connection for commands was opened.
   const std::vector<Time>& openings() const { return openings_; }
 
+  /// When each test connection was opened.
+  const std::vector<Time>& tests() const { return tests_; }
+
  private:
   struct Connection {
     core::Purpose purpose{};
@@ -57,6 +62,7 @@ class Link {
     Time replies_until{};
     bool loses_commands = false;
     bool loses_replies = false;
+    bool is_reset_when_used = false;
   };
 
   Connection*& current(core::Purpose purpose) { return current_.at(static_cast<std::size_t>(purpose)); }
@@ -67,6 +73,7 @@ class Link {
   template <class Work>
   void to_client(Connection& connection, Work work);
 
+  void answer_test(Connection& connection);
   void subscribe(Connection& connection);
   void hear(const std::string& message, const Rollback& rollback);
   void execute(Connection& connection, const std::shared_ptr<const core::Batch>& batch, core::NodeTime known_floor);
@@ -79,10 +86,11 @@ class Link {
   Server* server_;
   core::Node node_;
   std::deque<Connection> connections_;
-  std::array<Connection*, 2> current_{};
+  std::array<Connection*, 3> current_{};
   Time partitioned_until_{};
   std::size_t commands_sent_ = 0;
   std::vector<Time> openings_;
+  std::vector<Time> tests_;
 };
 
 }  // namespace redlock::sim

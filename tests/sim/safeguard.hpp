@@ -37,7 +37,7 @@ class Safeguard : public Story, public ::testing::WithParamInterface<bool> {
     a.link(2).partition(1min);
     b.link(0).partition(1min);
     b.link(1).partition(1min);
-    b.link(2).stall(810ms);
+    b.link(2).partition(810ms);
     const Call& late = b.acquire(request);
     world.run_for(10ms);
     return late;

@@ -80,7 +80,7 @@ void expect_violation(const std::string& rule, std::uint64_t likely_seed, const 
 }
 
 TEST(Mutation, WithoutTheGuardALockIsGrantedTwice) {
-  expect_violation("exclusion", 25, [](sim::Setup& setup) { setup.config.restart_guard = false; });
+  expect_violation("exclusion", 34, [](sim::Setup& setup) { setup.config.restart_guard = false; });
 }
 
 Mutation always_expecting_exclusion_of(Expiry expiry) {
@@ -91,27 +91,27 @@ Mutation always_expecting_exclusion_of(Expiry expiry) {
 }
 
 TEST(Mutation, WithClassicExpiryALockIsGrantedTwiceWhereConfirmedHolds) {
-  expect_violation("exclusion", 22, always_expecting_exclusion_of(Expiry::classic),
+  expect_violation("exclusion", 85, always_expecting_exclusion_of(Expiry::classic),
                    always_expecting_exclusion_of(Expiry::confirmed));
 }
 
 TEST(Mutation, IfARecordEndsWithItsKeyALockIsGrantedTwice) {
-  expect_violation("exclusion", 22, [](sim::Setup& setup) { setup.distort = end_keyless_records; });
+  expect_violation("exclusion", 81, [](sim::Setup& setup) { setup.distort = end_keyless_records; });
 }
 
 TEST(Mutation, IfUptimeEndsAGuardALockIsGrantedTwice) {
-  expect_violation("exclusion", 87, [](sim::Setup& setup) { setup.distort = believe_uptime; });
+  expect_violation("exclusion", 90, [](sim::Setup& setup) { setup.distort = believe_uptime; });
 }
 
 TEST(Mutation, WithoutTheCountOfChecksALockIsGrantedTwice) {
-  expect_violation("exclusion", 906, [](sim::Setup& setup) { setup.distort = hide_check_counts; });
+  expect_violation("exclusion", 245, [](sim::Setup& setup) { setup.distort = hide_check_counts; });
 }
 
 TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
   // It takes five nodes for a quorum to lose its floors while two keep them.
   const Mutation five_nodes = [](sim::Setup& setup) { setup.config.nodes.resize(5); };
   expect_violation(
-      "fences", 89,
+      "fences", 1094,
       [&](sim::Setup& setup) {
         five_nodes(setup);
         setup.tamper = copy_no_floor;
@@ -120,15 +120,15 @@ TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
 }
 
 TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
-  expect_violation("exclusion", 249, [](sim::Setup& setup) { setup.config.drift_factor = 0; });
+  expect_violation("exclusion", 503, [](sim::Setup& setup) { setup.config.drift_factor = 0; });
 }
 
 TEST(Mutation, WithoutTheWindowABurstFails) {
-  expect_violation("load", 68, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
+  expect_violation("load", 20, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
 }
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
-  expect_violation("fences", 38, [](sim::Setup& setup) {
+  expect_violation("fences", 3, [](sim::Setup& setup) {
     setup.tamper = [](core::Batch& /*batch*/, testing::Keyspace& data) { data.del(keys::side_key(keys::floors)); };
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -98,6 +99,7 @@ class Server {
 
   /// Puts the batch behind the work that has come before it, and returns when it is done.
   Time queue_up(const core::Batch& batch);
+  Time idle_at() const { return std::max(busy_until_, timeline_.now()); }
   core::BatchReply execute(const core::Batch& batch, const core::Config& config = {});
 
   /// A newer connection of the same client takes the place of an older one.

@@ -153,16 +153,20 @@ TEST_F(Standing, AReleaseGrantsNoClaimWhoseCleanUpIsInItsOwnBatch) {
 }
 
 TEST_F(Standing, AGrantToATokenWhoseCleanUpWasLostIsReleasedAtItsNotice) {
-  // A connection that has lasted is opened again at once.
-  world.run_for(10s);
+  // A clean-up is not kept for the next connection if the last two have both ended at once.
+  const auto reset_all = [&] {
+    for (core::Node node = 0; node < world.size(); ++node) {
+      waiter.link(node).reset(false);
+    }
+  };
+  reset_all();
+  world.run_for(50ms);
   Call& lease = wait_with(holder);
   Call& next = waiter.acquire(fenced_lock(30s, forever));
   // The claim has run, and its connections end before the refusals come.
   world.run_for(1500us);
-  for (core::Node node = 0; node < world.size(); ++node) {
-    waiter.link(node).reset(false);
-  }
-  world.run_for(10ms);
+  reset_all();
+  world.run_for(45ms);
   ASSERT_FALSE(world.server(0).data().keys(keys::side_key(keys::standing)).empty());
   holder.release(lease);
   EXPECT_EQ(time_to_finish(next), 4ms);

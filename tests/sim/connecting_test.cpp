@@ -1,0 +1,404 @@
+// Calls that have to wait for connections: a new client's, and those whose connections are dropped or reset.
+
+#include "admin/calls.hpp"
+#include "sim/story.hpp"
+
+namespace redlock::sim {
+namespace {
+
+class Connecting : public Story {
+ protected:
+  using Goal = core::Handover::Goal;
+
+  /// A round trip to it takes 200 ms.
+  static constexpr Traits distant{.distance = 99ms};
+
+  template <class Fault>
+  void on_each_link(Client& client, Fault fault) {
+    for (core::Node node = 0; node < world.size(); ++node) {
+      fault(client.link(node));
+    }
+  }
+
+  /// A client whose handshakes end after `span` and a round trip.
+  Client& add_slow_client(Duration span, const Traits& traits = {}) {
+    Client& client = world.add_client(traits);
+    on_each_link(client, [&](Link& link) { link.partition(span); });
+    return client;
+  }
+
+  void freeze_all(Duration span) {
+    for (core::Node node = 0; node < world.size(); ++node) {
+      world.freeze(node, span);
+    }
+  }
+
+  std::size_t nodes_with_key() {
+    const auto has_key = [&](core::Node node) { return world.server(node).data().pttl("a") > 0; };
+    return core::NodeSet::first(world.size()).where(has_key).size();
+  }
+};
+
+class NewClient : public Connecting {
+ protected:
+  // The first client loads the scripts.
+  NewClient() { join(); }
+};
+
+TEST_F(NewClient, HasAllOfNodeTimeoutOnceAQuorumHasConnected) {
+  // The handshake and the lock take 499 ms each.
+  Client& client = add_slow_client(3s, {.distance = 248500us});
+  Call& call = client.acquire(fenced_lock());
+  EXPECT_EQ(time_to_finish(call), 3s + 998ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(NewClient, IsGrantedWhateverItsWaitAndWithAnOutageWaitOfZero) {
+  core::Request impatient = lock();
+  impatient.outage_wait = 0ms;
+  for (const core::Request& request : {lock(), lock(3s, 1ms), impatient}) {
+    Client& client = add_slow_client(1s, distant);
+    // The quorum gives the node that never answers 30 ms.
+    client.link(4).partition(1h);
+    Call& call = client.acquire(request);
+    EXPECT_EQ(time_to_finish(call), 1s + 200ms + 30ms + 200ms);
+    ASSERT_TRUE(call.granted());
+    finish(client.release(call));
+  }
+}
+
+TEST_F(NewClient, WaitsForTheDistantNodesThatItsQuorumNeeds) {
+  world.stop(4);
+  Client& client = world.add_client({.expiry = Expiry::watched});
+  client.link(2).partition(1s);
+  client.link(3).partition(1s);
+  Call& call = client.acquire(lock());
+  EXPECT_LE(time_to_finish(call), 1s + 2ms + 30ms + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(NewClient, KeepsToAnOutageWait) {
+  core::Request request = lock();
+  request.outage_wait = 200ms;
+  EXPECT_EQ(time_to_finish(add_slow_client(1s).acquire(request)), 200ms);
+}
+
+TEST_F(NewClient, InspectsAndAdopts) {
+  Client& holder = join();
+  Call& detach = finish(holder.hand_over(Goal::detach, finish(holder.acquire(lock(30s)))));
+
+  Client& reader = add_slow_client(1s, distant);
+  const auto report = admin::inspect(reader.dispatcher(), "a");
+  EXPECT_EQ(time_to_finish(reader.query(report, 1)), 1400ms);
+  EXPECT_EQ(report->take_result().value().state, LockState::held);
+
+  Call& adoption = add_slow_client(1s, distant).hand_over(Goal::adopt, detach);
+  EXPECT_EQ(time_to_finish(adoption), 1400ms);
+  EXPECT_TRUE(adoption.granted());
+}
+
+TEST_F(NewClient, GivesSilentNodesFourSecondsOnceAndThenOnlyNodeTimeout) {
+  Client& client = add_slow_client(1h);
+  Call& first = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(first), 4s);
+  ASSERT_TRUE(first.failed_with(Errc::unavailable));
+  EXPECT_NE(first.error->message().find("it does not answer"), std::string::npos) << first.error->message();
+
+  world.run_for(1s);
+  EXPECT_EQ(time_to_finish(client.acquire(lock())), 500ms);
+}
+
+TEST_F(NewClient, DoesNotWaitForNodesThatRefuse) {
+  for (const core::Node node : {0U, 1U, 2U}) {
+    world.stop(node);
+  }
+  Call& call = world.add_client().acquire(lock());
+  EXPECT_EQ(time_to_finish(call), 2ms);
+  EXPECT_TRUE(call.failed_with(Errc::unavailable));
+}
+
+TEST_F(NewClient, IsReadyWithAQuorumAndOtherwiseSaysWhetherWaitingCanHelp) {
+  world.server(0).defect = world.server(1).defect = Defect::evicts;
+  Client& client = world.add_client();
+  Call& ready = client.wait_ready(1s);
+  EXPECT_EQ(time_to_finish(ready), 2ms);
+  EXPECT_TRUE(ready.succeeded());
+  EXPECT_EQ(client.engine().stats().nodes[1].state, NodeState::misconfigured);
+
+  world.stop(2);
+  Call& waiting = world.add_client().wait_ready(1s);
+  EXPECT_EQ(time_to_finish(waiting), 1s);
+  EXPECT_TRUE(waiting.failed_with(Errc::unavailable));
+
+  world.server(3).defect = Defect::evicts;
+  Call& hopeless = world.add_client().wait_ready(1s);
+  EXPECT_LE(time_to_finish(hopeless), 4ms);
+  EXPECT_TRUE(hopeless.failed_with(Errc::misconfigured));
+}
+
+TEST_F(NewClient, WaitsOutTheGuardBesideAMisconfiguredNode) {
+  world.server(0).defect = Defect::evicts;
+  restart(1);
+  restart(2);
+  Call& ready = world.add_client().wait_ready(forever);
+  EXPECT_GT(time_to_finish(ready), 1min);
+  EXPECT_TRUE(ready.succeeded());
+}
+
+class Dropped : public Connecting {
+ protected:
+  // Silence for 200 ms, a round trip and 30 ms, the test and 30 ms, a millisecond for the clean-ups, and the handshake.
+  static constexpr Duration time_to_replace = 200ms + 32ms + 32ms + 1ms + 2ms;
+
+  // It leaves out the microseconds that the bytes of a command add to the silence.
+  Duration time_to_finish(Call& call) { return std::chrono::floor<Millis>(Story::time_to_finish(call)); }
+
+  void drop(bool resets = false) {
+    on_each_link(client, [&](Link& link) { link.drop(resets); });
+  }
+
+  Call& hold(Millis ttl = 3s) {
+    Call& lease = finish(client.acquire(lock(ttl)));
+    world.run_for(10ms);
+    return lease;
+  }
+
+  Client& client = join_and_lock();
+};
+
+TEST_F(Dropped, WhileTheProcessWasFrozenDelayASingleTryByAQuarterOfASecond) {
+  client.pause(1h);
+  drop();
+  world.run_for(1h - 1s);
+  Call& call = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(call), 1s + time_to_replace + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+// The readings of the nodes' clocks are too old for a fence, so only the health checks are sent.
+TEST_F(Dropped, WhileTheProcessWasFrozenDelayAFencedTryNoMore) {
+  client.pause(1h);
+  drop();
+  world.run_for(1h - 1s);
+  Call& call = client.acquire(fenced_lock());
+  EXPECT_EQ(time_to_finish(call), 1s + time_to_replace + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, WhileTheClockStoodStillAreFoundAsSoonEachTime) {
+  core::Request impatient = lock();
+  impatient.outage_wait = 0ms;
+  for (const core::Request& request : {lock(), lock(3s, 30s), fenced_lock(), impatient}) {
+    drop();
+    Call& call = client.acquire(request);
+    EXPECT_EQ(time_to_finish(call), time_to_replace + 2ms);
+    ASSERT_TRUE(call.granted());
+    finish(client.release(call));
+  }
+}
+
+TEST_F(Dropped, DoNotFailTheTryOfADistantClient) {
+  Client& far = world.add_client(distant);
+  world.run_for(1s);
+  on_each_link(far, [](Link& link) { link.drop(); });
+  Call& call = far.acquire(lock());
+  EXPECT_EQ(time_to_finish(call), time_to_replace + (4 * 198ms) + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, InTheMiddleOfTheFirstHandshakeAreFoundToo) {
+  Client& newcomer = world.add_client();
+  world.run_for(500us);
+  on_each_link(newcomer, [](Link& link) { link.drop(); });
+  Call& call = newcomer.acquire(lock());
+  EXPECT_LT(time_to_finish(call), 600ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, AreFoundBesideANodeThatIsFrozen) {
+  drop();
+  world.freeze(0, 1h);
+  Call& call = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(call), time_to_replace + 30ms + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, AndAnsweredWithResetsCostTwoRoundTrips) {
+  world.run_for(1s);
+  drop(true);
+  Call& call = client.acquire(lock());
+  EXPECT_EQ(time_to_finish(call), 6ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, AreReplacedForNoticesToo) {
+  Client& holder = join();
+  Call& lease = finish(holder.acquire(lock()));
+  drop();
+  Call& next = client.acquire(lock(3s, forever));
+  world.run_for(400ms);
+  holder.release(lease);
+  EXPECT_LE(time_to_finish(next), 4ms);
+}
+
+TEST_F(Dropped, CostNoLeaseThatHasTimeLeft) {
+  const Call& lease = hold();
+  client.pause(2200ms);
+  drop();
+  world.run_for(10s);
+  EXPECT_TRUE(lease.held());
+}
+
+TEST_F(Dropped, FailNoCallOnALease) {
+  Call& lease = hold(30s);
+  const auto after_drop = [&](Call& call, Duration rounds) -> Call& {
+    drop();
+    EXPECT_EQ(time_to_finish(call), time_to_replace + rounds);
+    EXPECT_TRUE(call.succeeded());
+    world.run_for(10ms);
+    return call;
+  };
+  after_drop(client.extend(lease, 30s), 2ms);
+  Call& detach = after_drop(client.hand_over(Goal::detach, lease), 4ms);
+  after_drop(client.hand_over(Goal::renew, detach), 2ms);
+  Call& adopted = after_drop(client.hand_over(Goal::adopt, detach), 2ms);
+  Call& reader = after_drop(client.hand_over(Goal::downgrade, adopted), 2ms);
+  after_drop(client.release(reader), 2ms);
+  EXPECT_EQ(nodes_with_key(), 0U);
+}
+
+TEST_F(Dropped, DoNotFailAnOperatorsCall) {
+  hold();
+  drop();
+  const auto report = admin::inspect(client.dispatcher(), "a");
+  EXPECT_EQ(time_to_finish(client.query(report, 1)), time_to_replace + 2ms);
+  EXPECT_EQ(report->take_result().value().state, LockState::held);
+}
+
+TEST_F(Dropped, LoseNoReleaseOfAClientThatCloses) {
+  Call& lease = hold(30s);
+  drop();
+  client.release(lease);
+  finish(client.close());
+  EXPECT_EQ(nodes_with_key(), 0U);
+}
+
+// In these the first round has run, and only its replies are lost.
+
+TEST_F(Dropped, UnderASetThatHasRunDoNotLeaveItsKeyInTheWay) {
+  on_each_link(client, [](Link& link) { link.lose_replies(); });
+  Call& call = client.acquire(lock());
+  world.run_for(10ms);
+  ASSERT_EQ(nodes_with_key(), 5U);
+  drop();
+  EXPECT_EQ(time_to_finish(call), time_to_replace - 10ms + 2ms);
+  EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, UnderAnAdoptionThatHasRunDoNotSpendTheHandle) {
+  Call& detach = finish(client.hand_over(Goal::detach, hold()));
+  world.run_for(10ms);
+  on_each_link(client, [](Link& link) { link.lose_replies(); });
+  Call& adoption = client.hand_over(Goal::adopt, detach);
+  world.run_for(10ms);
+  drop();
+  EXPECT_TRUE(finish(adoption).granted());
+}
+
+TEST_F(Dropped, UnderAReleaseThatHasRunDoNotReportALoss) {
+  Call& lease = hold();
+  on_each_link(client, [](Link& link) { link.lose_replies(); });
+  const Call& release = finish(client.release(lease));
+  ASSERT_TRUE(release.failed_with(Errc::unavailable));
+  EXPECT_TRUE(release.error->message().starts_with("the lease's keys are gone"));
+  EXPECT_EQ(nodes_with_key(), 0U);
+}
+
+TEST_F(Dropped, ThatWereOnlySlowStillRunTheCleanUpAfterItsSet) {
+  on_each_link(client, [](Link& link) { link.stall(1s); });
+  Call& call = finish(client.acquire(lock(30s)));
+  ASSERT_TRUE(call.granted());
+  ASSERT_EQ(client.link(0).openings().size(), 2U);
+  finish(client.release(call));
+
+  world.run_for(1s);
+  EXPECT_EQ(nodes_with_key(), 0U);
+  EXPECT_FALSE(world.server(0).has_records());
+}
+
+class NotDropped : public Dropped {
+ protected:
+  void TearDown() override {
+    on_each_link(client, [](Link& link) { EXPECT_EQ(link.openings().size(), 1U); });
+    Dropped::TearDown();
+  }
+};
+
+TEST_F(NotDropped, AFreezeCostsNoTimeAndNoLease) {
+  const Call& lease = hold(30s);
+  // The lease is lost 26.698 s after its SET.
+  client.pause(26680ms);
+  world.run_for(27s);
+  EXPECT_TRUE(lease.held());
+
+  client.pause(1h);
+  world.run_for(1h - 1s);
+  core::Request other = lock();
+  other.names = core::Names("b");
+  EXPECT_EQ(time_to_finish(client.acquire(other)), 1s + 2ms);
+  EXPECT_TRUE(client.link(0).tests().empty());
+}
+
+TEST_F(NotDropped, AProcessThatKeepsStallingOpensNoConnection) {
+  for (int stalls = 0; stalls < 50; ++stalls) {
+    // This stall comes between the turn and the sending, so the process next finds a command that is long overdue.
+    on_each_link(client, [](Link& link) { link.stall(400ms); });
+    Call& call = client.acquire(lock());
+    world.run_for(1us);
+    client.pause(400ms);
+    ASSERT_TRUE(finish(call).granted());
+    finish(client.release(call));
+  }
+  EXPECT_TRUE(client.link(0).tests().empty());
+}
+
+TEST_F(NotDropped, FrozenNodesFailACallInNodeTimeoutAndGetItsCleanUp) {
+  freeze_all(3s);
+  Call& call = client.acquire(lock(30s));
+  EXPECT_EQ(time_to_finish(call), 500ms);
+  EXPECT_TRUE(call.failed_with(Errc::unavailable));
+  world.run_for(10s);
+  EXPECT_EQ(nodes_with_key(), 0U);
+}
+
+TEST_F(NotDropped, SlowNodesAreTestedOnceInTenSecondsAtMost) {
+  const Time start = world.now();
+  while (world.now() < start + 30s) {
+    freeze_all(400ms);
+    finish(client.release(finish(client.acquire(lock()))));
+  }
+  EXPECT_EQ(client.link(0).tests().size(), 3U);
+}
+
+TEST_F(NotDropped, ASilentMinorityIsNotTested) {
+  world.freeze(0, 3s);
+  world.freeze(1, 3s);
+  hold();
+  world.run_for(10s);
+  EXPECT_TRUE(client.link(0).tests().empty());
+}
+
+TEST_F(NotDropped, ALargeCommandGetsTimeToReachTheNodes) {
+  std::vector<std::string> names;
+  for (char letter = 'b'; letter <= 'k'; ++letter) {
+    names.emplace_back(4000, letter);
+  }
+  core::Request large = lock();
+  large.names = core::Names(names);
+  on_each_link(client, [](Link& link) { link.stall(450ms); });
+  EXPECT_TRUE(finish(client.acquire(large)).granted());
+  EXPECT_TRUE(client.link(0).tests().empty());
+}
+
+}  // namespace
+}  // namespace redlock::sim
