@@ -4,14 +4,16 @@
 #include <redlock/redlock.hpp>
 
 namespace redlock::support {
+namespace {
 
-bool is_free(const Client& client) {
+[[maybe_unused]] bool is_free(const Client& client) {
   const Result<LockReport> report = inspect(client, "order");
   return report && report->state == LockState::free;
 }
 
-Awaitable<Lease> lock_later(const Client& client) { return co_acquire(client, "order"); }
+[[maybe_unused]] Awaitable<Lease> lock_later(const Client& client) { return co_acquire(client, "order"); }
 
 static_assert(sizeof(Election) + sizeof(Mutex) + sizeof(Partitions) + sizeof(Stats) + sizeof(Event) > 0);
 
+}  // namespace
 }  // namespace redlock::support

@@ -151,7 +151,7 @@ class Dropped : public Connecting {
   static constexpr Duration time_to_replace = 200ms + 32ms + 32ms + 1ms + 2ms;
 
   // It leaves out the microseconds that the bytes of a command add to the silence.
-  Duration time_to_finish(Call& call) { return std::chrono::floor<Millis>(Story::time_to_finish(call)); }
+  Duration millis_to_finish(Call& call) { return std::chrono::floor<Millis>(time_to_finish(call)); }
 
   void drop(bool resets = false) {
     on_each_link(client, [&](Link& link) { link.drop(resets); });
@@ -171,7 +171,7 @@ TEST_F(Dropped, WhileTheProcessWasFrozenDelayASingleTryByAQuarterOfASecond) {
   drop();
   world.run_for(1h - 1s);
   Call& call = client.acquire(lock());
-  EXPECT_EQ(time_to_finish(call), 1s + time_to_replace + 2ms);
+  EXPECT_EQ(millis_to_finish(call), 1s + time_to_replace + 2ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -181,7 +181,7 @@ TEST_F(Dropped, WhileTheProcessWasFrozenDelayAFencedTryNoMore) {
   drop();
   world.run_for(1h - 1s);
   Call& call = client.acquire(fenced_lock());
-  EXPECT_EQ(time_to_finish(call), 1s + time_to_replace + 2ms);
+  EXPECT_EQ(millis_to_finish(call), 1s + time_to_replace + 2ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -191,7 +191,7 @@ TEST_F(Dropped, WhileTheClockStoodStillAreFoundAsSoonEachTime) {
   for (const core::Request& request : {lock(), lock(3s, 30s), fenced_lock(), impatient}) {
     drop();
     Call& call = client.acquire(request);
-    EXPECT_EQ(time_to_finish(call), time_to_replace + 2ms);
+    EXPECT_EQ(millis_to_finish(call), time_to_replace + 2ms);
     ASSERT_TRUE(call.granted());
     finish(client.release(call));
   }
@@ -202,7 +202,7 @@ TEST_F(Dropped, DoNotFailTheTryOfADistantClient) {
   world.run_for(1s);
   on_each_link(far, [](Link& link) { link.drop(); });
   Call& call = far.acquire(lock());
-  EXPECT_EQ(time_to_finish(call), time_to_replace + (4 * 198ms) + 2ms);
+  EXPECT_EQ(millis_to_finish(call), time_to_replace + (4 * 198ms) + 2ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -211,7 +211,7 @@ TEST_F(Dropped, InTheMiddleOfTheFirstHandshakeAreFoundToo) {
   world.run_for(500us);
   on_each_link(newcomer, [](Link& link) { link.drop(); });
   Call& call = newcomer.acquire(lock());
-  EXPECT_LT(time_to_finish(call), 600ms);
+  EXPECT_LT(millis_to_finish(call), 600ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -219,7 +219,7 @@ TEST_F(Dropped, AreFoundBesideANodeThatIsFrozen) {
   drop();
   world.freeze(0, 1h);
   Call& call = client.acquire(lock());
-  EXPECT_EQ(time_to_finish(call), time_to_replace + 30ms + 2ms);
+  EXPECT_EQ(millis_to_finish(call), time_to_replace + 30ms + 2ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -227,7 +227,7 @@ TEST_F(Dropped, AndAnsweredWithResetsCostTwoRoundTrips) {
   world.run_for(1s);
   drop(true);
   Call& call = client.acquire(lock());
-  EXPECT_EQ(time_to_finish(call), 6ms);
+  EXPECT_EQ(millis_to_finish(call), 6ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -238,7 +238,7 @@ TEST_F(Dropped, AreReplacedForNoticesToo) {
   Call& next = client.acquire(lock(3s, forever));
   world.run_for(400ms);
   holder.release(lease);
-  EXPECT_LE(time_to_finish(next), 4ms);
+  EXPECT_LE(millis_to_finish(next), 4ms);
 }
 
 TEST_F(Dropped, CostNoLeaseThatHasTimeLeft) {
@@ -253,7 +253,7 @@ TEST_F(Dropped, FailNoCallOnALease) {
   Call& lease = hold(30s);
   const auto after_drop = [&](Call& call, Duration rounds) -> Call& {
     drop();
-    EXPECT_EQ(time_to_finish(call), time_to_replace + rounds);
+    EXPECT_EQ(millis_to_finish(call), time_to_replace + rounds);
     EXPECT_TRUE(call.succeeded());
     world.run_for(10ms);
     return call;
@@ -271,7 +271,7 @@ TEST_F(Dropped, DoNotFailAnOperatorsCall) {
   hold();
   drop();
   const auto report = admin::inspect(client.dispatcher(), "a");
-  EXPECT_EQ(time_to_finish(client.query(report, 1)), time_to_replace + 2ms);
+  EXPECT_EQ(millis_to_finish(client.query(report, 1)), time_to_replace + 2ms);
   EXPECT_EQ(report->take_result().value().state, LockState::held);
 }
 
@@ -291,7 +291,7 @@ TEST_F(Dropped, UnderASetThatHasRunDoNotLeaveItsKeyInTheWay) {
   world.run_for(10ms);
   ASSERT_EQ(nodes_with_key(), 5U);
   drop();
-  EXPECT_EQ(time_to_finish(call), time_to_replace - 10ms + 2ms);
+  EXPECT_EQ(millis_to_finish(call), time_to_replace - 10ms + 2ms);
   EXPECT_TRUE(call.granted());
 }
 
@@ -345,7 +345,7 @@ TEST_F(NotDropped, AFreezeCostsNoTimeAndNoLease) {
   world.run_for(1h - 1s);
   core::Request other = lock();
   other.names = core::Names("b");
-  EXPECT_EQ(time_to_finish(client.acquire(other)), 1s + 2ms);
+  EXPECT_EQ(millis_to_finish(client.acquire(other)), 1s + 2ms);
   EXPECT_TRUE(client.link(0).tests().empty());
 }
 
@@ -365,7 +365,7 @@ TEST_F(NotDropped, AProcessThatKeepsStallingOpensNoConnection) {
 TEST_F(NotDropped, FrozenNodesFailACallInNodeTimeoutAndGetItsCleanUp) {
   freeze_all(3s);
   Call& call = client.acquire(lock(30s));
-  EXPECT_EQ(time_to_finish(call), 500ms);
+  EXPECT_EQ(millis_to_finish(call), 500ms);
   EXPECT_TRUE(call.failed_with(Errc::unavailable));
   world.run_for(10s);
   EXPECT_EQ(nodes_with_key(), 0U);
