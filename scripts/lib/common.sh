@@ -57,7 +57,7 @@ build() {
 # What the tests run, beside Redis.
 require_test_packages() {
   require_build_packages
-  require_packages faketime libfaketime mariadb-server openssl postgresql prometheus procps python3 python3-psycopg \
+  require_packages mariadb-server openssl postgresql prometheus procps python3 python3-psycopg \
     python3-pymysql python3-pytest python3-redis python3-yaml util-linux wrk zsh \
     python3-celery python3-eventlet python3-gevent python3-gunicorn python3-prometheus-client python3-trio
 }

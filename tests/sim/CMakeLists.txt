@@ -10,10 +10,14 @@ add_executable(soak soak.cpp)
 redlock_strict(soak)
 target_link_libraries(soak PRIVATE redlock_sim)
 
-# A server has several threads, and the other build of libfaketime gives a wrong time if two of them ask at once.
-find_library(FAKETIME_MT_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
+# It is preloaded into servers, which have no sanitizer runtime.
+add_library(set_clock MODULE set_clock.cpp)
+redlock_strict(set_clock)
+target_compile_options(set_clock PRIVATE -fno-sanitize=all)
+target_link_options(set_clock PRIVATE -fno-sanitize=all)
 
 redlock_test_suite(sim node_pair.cpp)
 target_link_libraries(sim_tests PRIVATE redlock_sim)
 target_compile_definitions(sim_tests PRIVATE
-  SIM_SEEDS=$<IF:$<CONFIG:Debug>,20,1000> FAKETIME_LIBRARY="${FAKETIME_MT_LIBRARY}")
+  SIM_SEEDS=$<IF:$<CONFIG:Debug>,20,1000> SET_CLOCK="$<TARGET_FILE:set_clock>")
+add_dependencies(sim_tests set_clock)

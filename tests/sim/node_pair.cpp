@@ -1,6 +1,5 @@
 #include "sim/node_pair.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 #include <hiredis.h>
 #include <unistd.h>
@@ -101,24 +100,18 @@ NodePair::Words follow_cursor(Send send) {
 
 }  // namespace
 
-// Preloaded alone, libfaketime deadlocks with jemalloc.
 NodePair::NodePair()
-    : server_({.environment = {fmt::format("LD_PRELOAD={} libc.so.6", FAKETIME_LIBRARY),
-                               "FAKETIME_TIMESTAMP_FILE=" + write_clock(), "FAKETIME_NO_CACHE=1",
-                               "FAKETIME_DONT_FAKE_MONOTONIC=1", "TZ=UTC"}}),
+    : server_({.environment = {"LD_PRELOAD=" SET_CLOCK, "CLOCK_FILE=" + write_clock()}}),
       admin_(server_.connect()),
       subscriber_(server_.connect()),
       connection_(redisConnectUnix(server_.socket_path().c_str()), redisFree) {
-  require_same("the clock, which needs libfaketime", admin_.command({"TIME"}).elements.at(0).text,
-               std::to_string(now_ / 1'000'000));
+  require_same("the clock", admin_.command({"TIME"}).elements.at(0).text, std::to_string(now_ / 1'000'000));
   memory_.run_id = redis::info_field(admin_.command({"INFO", "server"}).text, "run_id");
 }
 
 std::string NodePair::write_clock() const {
   std::string path = dir_.path() + "/clock";
-  const std::tm date = fmt::gmtime(std::time_t{now_ / 1'000'000});
-  // The half microsecond survives libfaketime's rounding.
-  std::filesystem::rename(dir_.write("next", fmt::format("{:%F %T}.{:06}5\n", date, now_ % 1'000'000)), path);
+  std::filesystem::rename(dir_.write("next", std::to_string(now_)), path);
   return path;
 }
 
