@@ -143,7 +143,7 @@ TEST_F(Partitioning, LostPartitionsAreGainedAgainWithHigherFences) {
 TEST_F(Partitioning, AnyoneCanLookUpAndWatchTheOwnersDespiteAFrozenNode) {
   std::stop_source stop;
   const Partitions symbols(other, "symbols", 4, {.stop = stop.get_token()});
-  EXPECT_EQ(std::ranges::count(symbols.owners().value(), false, &std::optional<Owner>::has_value), 4);
+  EXPECT_EQ(std::ranges::count_if(symbols.owners().value(), [](const auto& owner) { return !owner; }), 4);
   std::atomic<std::ptrdiff_t> at_b = -1;
   auto watch = on_another_thread([&] {
     return symbols.watch([&](const Owners& owners) {
@@ -257,7 +257,7 @@ TEST_F(Partitioning, TheLongestNameAndTheLargestCountWork) {
   EXPECT_TRUE(eventually([&] { return long_name.size() == 3; }));
   ASSERT_TRUE(shares_become({500, 500}));
   const Owners owners = Partitions(client, "symbols", 1000).owners().value();
-  EXPECT_EQ(std::ranges::count(owners, true, &std::optional<Owner>::has_value), 1000);
+  EXPECT_EQ(std::ranges::count_if(owners, [](const auto& owner) { return owner.has_value(); }), 1000);
 }
 
 }  // namespace

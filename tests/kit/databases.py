@@ -270,7 +270,9 @@ class MySql(Database):
         return [self.program("mysql"), "--no-defaults", "--user=root", f"--socket={self.folder}/mysql.sock", database]
 
     def program(self, name):
-        return Path(self.mysqld).with_name(name) if self.mysqld else name
+        # Debian 13 has some of MariaDB's programs only under their own names.
+        mariadb = {"mysql": "mariadb", "mysqlbinlog": "mariadb-binlog"}
+        return Path(self.mysqld).with_name(name) if self.mysqld else mariadb[name]
 
     def waiters(self):
         if self.mysqld:

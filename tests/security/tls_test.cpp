@@ -123,7 +123,7 @@ TEST_F(Tls, ANewClientAndTheCommandReachADistantNodeAtTheirFirstTry) {
 }
 
 TEST_F(Tls, RefusesAnExpiredCertificate) {
-  present(authority.issue("IP:127.0.0.1", -1));
+  present(authority.issue_expired("IP:127.0.0.1"));
   EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate has expired"));
 }
 
@@ -133,7 +133,7 @@ TEST_F(Tls, RefusesAnUnknownAuthority) {
 }
 
 TEST_F(Tls, SaysWhenTheNodeRefusesTheClient) {
-  options.tls.cert_file = authority.issue("DNS:client", -1);
+  options.tls.cert_file = authority.issue_expired("DNS:client");
   EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate expired"));
   options.tls.cert_file.clear();
   EXPECT_TRUE(failed_with(lock(), Errc::misconfigured, "certificate required"));
