@@ -9,7 +9,8 @@ from redlock_chaos.common import now, wait_for
 from redlock_chaos.service.output import MAX_LINE_BYTES
 from redlock_chaos.service.processes import ProcessReplica, run_once
 
-IDLE = "echo ready; while :; do sleep 600 & wait; done"
+# The child says that it is ready, since a signal that came while the shell was still starting it would miss it.
+IDLE = "while :; do (echo ready; exec sleep 600) & wait; done"
 DAEMON = "(setsid sh -c 'trap \"\" TERM; echo $$; exec sleep 600' &); echo $$; exec sleep 600"
 
 
