@@ -18,9 +18,9 @@ class Background:
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
-        """Under gevent or eventlet this lets other greenlets run."""
-        if start_real_thread := _on_greenlets.real_thread_starter():
-            start_real_thread(self._run, ())
+        # A greenlet lives on in a forked child, where `threading` has forgotten it and would complain at its end.
+        if start_unlisted := _on_greenlets.thread_starter():
+            start_unlisted(self._run, ())
         else:
             self._thread.start()
 

@@ -140,7 +140,7 @@ class Client:
         return await self._list_locks(prefix).run_async()
 
     def diagnose(self) -> Diagnosis:
-        """Checks every node against this client's options. Call `wait_ready` first on a new client."""
+        """Checks every node against this client's options."""
         return self._diagnose().run()
 
     async def diagnose_async(self) -> Diagnosis:
@@ -154,7 +154,7 @@ class Client:
         await self._release_token(name, token, delay).run_async()
 
     def close(self) -> None:
-        """Fails pending calls with `Closed`, and waits up to `node_timeout` for releases that are under way.
+        """Fails pending calls with `Closed`, and waits for releases that are under way, as `Lease.release` does.
 
         Live leases are lost. Their keys are left to expire, since their work may still be running.
         """

@@ -105,7 +105,7 @@ _dispatchers: dict[Process, _Dispatcher] = {}
 def attach(options: Any, on_event: Hook) -> Queue:
     """Sets the hooks in a client's C options, and gives their queue. It is served until the client is freed."""
     process = this_process()
-    # The start comes last, since it lets other greenlets run. Each would otherwise make a dispatcher and a client.
+    # If threads race here, only the one whose dispatcher is kept starts it.
     if process not in _dispatchers and _dispatchers.setdefault(process, own := _Dispatcher()) is own:
         try:
             own.thread.start()

@@ -3,6 +3,7 @@
 Neither is imported here. A thread that has no hub has no greenlets to run, whether or not the program is patched.
 """
 
+import _thread
 import math
 import os
 import sys
@@ -72,17 +73,20 @@ def hub_of_thread() -> Hub | None:
     return _Eventlet(hub) if hub is not None and hub.greenlet is not current_greenlet() else None
 
 
-def real_thread_starter() -> Any:
-    """The original `start_new_thread`, if a patched thread would be a greenlet outside the main thread, or else None.
+def thread_starter() -> Any:
+    """A `start_new_thread` for a program whose threads are patched, or else None.
 
-    Such a greenlet would seldom run, since a pool's thread runs its hub only while it waits in it.
+    On the main thread it starts a greenlet. Elsewhere it starts a real thread, since a pool's thread runs its hub only
+    while it waits in it.
     """
     gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
-    if threading.get_native_id() == os.getpid():
-        return None
     if gevent and gevent.is_module_patched("threading"):
-        return gevent.get_original("_thread", "start_new_thread")
-    return eventlet.original("_thread").start_new_thread if eventlet and eventlet.is_monkey_patched("thread") else None
+        original = gevent.get_original("_thread", "start_new_thread")
+    elif eventlet and eventlet.is_monkey_patched("thread"):
+        original = eventlet.original("_thread").start_new_thread
+    else:
+        return None
+    return _thread.start_new_thread if threading.get_native_id() == os.getpid() else original
 
 
 class _HubWaker(Waker):

@@ -160,7 +160,7 @@ def test_a_childs_first_call_connects_once_and_its_events_arrive(name, library, 
         take("last")
         while name + "last" not in [event.name for event in events]:
             green.sleep(0.005)
-        print(len(opened) <= 2)
+        print(len(opened) == 1)
         os._exit(0)
     """
     assert output_of(source, name, library + "; patch()") == ["True"]
