@@ -76,6 +76,8 @@ Duration DropDetector::round_trip() const {
 // This is `scheduling_slack`, unless `node_timeout` is too short for that.
 Duration DropDetector::margin() const { return scale_of(config_) * scheduling_slack.count() / longest_scale.count(); }
 
+Duration DropDetector::time_for_tests() const { return (round_trips_per_test * round_trip()) + (2 * margin()); }
+
 Instant DropDetector::next_due(const View& view) const {
   if (phase_ != Phase::idle) {
     return phase_ends_;
@@ -106,7 +108,7 @@ NodeSet DropDetector::act(const View& view) {
     return {};
   }
   if (REDLOCK_RARE(phase_ == Phase::confirming)) {
-    return conclude();
+    return conclude(view);
   }
   phase_ == Phase::idle ? suspect(view) : start_tests();
   return {};
@@ -117,6 +119,7 @@ void DropDetector::suspect(const View& view) {
   suspects_ = (view.trusted | view.shaking_hands).where([&](Node node) { return overdue_at(node, view) <= now; });
   phase_ = Phase::suspecting;
   phase_ends_ = now + round_trip() + margin();
+  result_by_ = phase_ends_ + time_for_tests();
 }
 
 void DropDetector::start_tests() {
@@ -128,11 +131,15 @@ void DropDetector::start_tests() {
   phase_ = Phase::testing;
   phase_ends_ = never;
   tested_at_ = clock_.now();
-  result_by_ = tested_at_ + (round_trips_per_test * round_trip()) + (2 * margin());
+  result_by_ = tested_at_ + time_for_tests();
 }
 
 // Whatever dropped those connections has probably dropped the others that have been as silent.
-NodeSet DropDetector::conclude() {
+NodeSet DropDetector::conclude(const View& view) {
+  // A path that loses only large packets passes every test and no handshake, which would be replaced without end.
+  if (!(suspects_ & view.shaking_hands).empty()) {
+    rest_until_ = clock_.now() + rest_after_needless_test;
+  }
   reset();
   return config_.quorum().all_nodes().where([this](Node node) {
     return outbox_.waiting_since(node) <= tested_at_ && members_[node].heard_at <= suspected_at_;

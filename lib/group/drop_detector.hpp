@@ -41,7 +41,7 @@ class DropDetector {
   /// Returns the nodes whose connections it has just found to be dropped. Call it in every turn.
   NodeSet act(const View& view);
 
-  /// If tests are under way: by when they will have found a drop, if the nodes are running.
+  /// If connections are suspected: by when their tests will have found a drop, if the nodes are running.
   Instant result_by() const { return result_by_; }
 
  private:
@@ -65,7 +65,8 @@ class DropDetector {
 
   void suspect(const View& view);
   void start_tests();
-  NodeSet conclude();
+  NodeSet conclude(const View& view);
+  Duration time_for_tests() const;
   void reset();
 
   const Config& config_;

@@ -118,7 +118,7 @@ class NodeGroup {
   /// Whether no quorum can vote, but one may once those have connected.
   bool is_quorum_connecting() const;
 
-  /// When a node last connected while that was so.
+  /// When a node last connected while `is_quorum_connecting` was true.
   Instant connected_at() const { return connected_at_; }
 
   /// Puts a call's deadline off while a quorum is connecting, and until `node_timeout` after that, but by no more than

@@ -45,7 +45,7 @@ class Round {
   NodeSet sent;
   NodeSet resent;
   NodeSet interrupted;        ///< Their connections have ended under it, and new ones are expected in a moment.
-  bool is_withdrawn = false;  ///< It is a release that its owner sends again, so nobody else needs to.
+  bool is_withdrawn = false;  ///< A release that its owner sends again itself, so `send_kept_releases` skips it.
   Instant start;
   Instant quorum_voted_at = never;
   Votes votes;

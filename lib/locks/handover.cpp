@@ -60,7 +60,6 @@ void Handover::begin() {
   attempts_.begin();
   attempts_.bid().places = source_->bid.places;
   attempts_.bid().permits = source_->bid.permits;
-  attempts_.latest()->count_versions_from(has_holder() ? 0 : first_version_of_adopted);
   if (makes_lease()) {
     keeper_.telemetry.on_acquire_began();
   }
@@ -105,14 +104,19 @@ void Handover::wait_to_repeat() {
   wake();
 }
 
-// A swap of a token for itself renews it. A holder that repeats its swap keeps the new token. A clean-up of the first
-// would leave the lock free for a moment, and without one only the same token frees its keys in the end.
+// A swap of a token for itself renews it. Every other swap has a fresh token, even one that is repeated: the first try
+// may land much later, and no swap that follows must find its token then. That token is released only at the end,
+// since its keys may be all that holds the lock meanwhile.
 void Handover::swap(const Bid& from, bool may_restore, NodeSet to) {
   if (goal_ == Goal::renew) {
     attempts_.bid().token = from.token;
-  } else if (!has_holder() || !round_ || phase_ == Phase::swapping_to_handle) {
+  } else {
+    if (round_) {
+      earlier_tokens_.push_back(attempts_.latest());
+    }
     attempts_.draw_token();
   }
+  attempts_.latest()->count_versions_from(has_holder() ? 0 : first_version_of_adopted);
   attempts_.latest()->fence = goal_ == Goal::downgrade ? std::nullopt : source_->fence;
   start_round(command::Swap{attempts_.ballot_for(to), from.token, from.kind, may_restore}, to);
   wake();
@@ -161,9 +165,9 @@ void Handover::on_swapped() {
       finish(no_quorum(nodes_));
       return;
     }
-    interim_ = attempts_.latest();
+    const std::shared_ptr<Holding> interim = attempts_.latest();
     phase_ = Phase::swapping_to_handle;
-    swap(interim_->bid, false, answered);
+    swap(interim->bid, false, answered);
     return;
   }
   valid_until_ = round_->start + config().validity(attempts_.latest()->terms.ttl);
@@ -191,11 +195,11 @@ void Handover::undo_adoption() {
 // This clears the nodes that the swap has missed. It also wakes the watchers, and after a downgrade the waiting
 // readers.
 void Handover::release_old_tokens() {
-  for (const std::shared_ptr<Holding>& old : {source_, interim_}) {
-    if (old) {
-      clean_up(dispatcher_, {.bid = Holding::bid_of(old)}, nodes_.to_release(old->touched() | attempts_.touched()));
-    }
-  }
+  const auto release = [this](const std::shared_ptr<Holding>& old) {
+    clean_up(dispatcher_, {.bid = Holding::bid_of(old)}, nodes_.to_release(old->touched() | attempts_.touched()));
+  };
+  release(source_);
+  std::ranges::for_each(earlier_tokens_, release);
 }
 
 void Handover::on_finished() {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "locks/attempts.hpp"
 #include "locks/quorum_wait.hpp"
@@ -73,8 +74,8 @@ class Handover : public Call {
   Phase phase_ = Phase::waiting;
   QuorumWait wait_;
   Attempts attempts_;
-  std::shared_ptr<Holding> source_;   ///< The lease that has ended, or the one that the handle stands for.
-  std::shared_ptr<Holding> interim_;  ///< What the first swap of a detach has made.
+  std::shared_ptr<Holding> source_;  ///< The lease that has ended, or the one that the handle stands for.
+  std::vector<std::shared_ptr<Holding>> earlier_tokens_;  ///< What the swaps before the latest one may have made.
   Instant source_lasts_until_ = never;
   Instant valid_until_;
 

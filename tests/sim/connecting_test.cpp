@@ -1,5 +1,8 @@
 // Calls that have to wait for connections: a new client's, and those whose connections are dropped or reset.
 
+#include <set>
+#include <string>
+
 #include "admin/calls.hpp"
 #include "sim/story.hpp"
 
@@ -163,6 +166,11 @@ class Dropped : public Connecting {
     return lease;
   }
 
+  std::string value_on_first_node(std::string_view key) {
+    const std::string* const value = world.server(0).data().get(key);
+    return value ? *value : "";
+  }
+
   Client& client = join_and_lock();
 };
 
@@ -204,6 +212,26 @@ TEST_F(Dropped, DoNotFailTheTryOfADistantClient) {
   Call& call = far.acquire(lock());
   EXPECT_EQ(millis_to_finish(call), time_to_replace + (4 * 198ms) + 2ms);
   EXPECT_TRUE(call.granted());
+}
+
+TEST_F(Dropped, DoNotFailATryWhoseTimeWouldEndBeforeTheTests) {
+  Client& far = world.add_client({.distance = 199ms});
+  world.run_for(1s);
+  on_each_link(far, [](Link& link) { link.drop(); });
+  EXPECT_TRUE(finish(far.acquire(lock())).granted());
+}
+
+// A path that loses only large packets passes every test, and no handshake.
+TEST_F(Dropped, InOneHandshakeAfterAnotherAreNotReplacedWithoutRest) {
+  Client& newcomer = world.add_client();
+  std::size_t openings = 0;
+  for (const Time end = world.now() + 4s; world.now() < end; world.run_for(500us)) {
+    if (newcomer.link(0).openings().size() != openings) {
+      openings = newcomer.link(0).openings().size();
+      on_each_link(newcomer, [](Link& link) { link.drop(); });
+    }
+  }
+  EXPECT_EQ(openings, 2U);
 }
 
 TEST_F(Dropped, InTheMiddleOfTheFirstHandshakeAreFoundToo) {
@@ -302,7 +330,49 @@ TEST_F(Dropped, UnderAnAdoptionThatHasRunDoNotSpendTheHandle) {
   Call& adoption = client.hand_over(Goal::adopt, detach);
   world.run_for(10ms);
   drop();
-  EXPECT_TRUE(finish(adoption).granted());
+  ASSERT_TRUE(finish(adoption).granted());
+
+  // A node ignores a renewal whose version is not above its record's, and a record that stands still is dropped.
+  const std::string adopted = value_on_first_node("__redlock__:record:a");
+  ASSERT_TRUE(finish(client.extend(adoption, 3s)).succeeded());
+  world.run_for(10ms);
+  EXPECT_NE(value_on_first_node("__redlock__:record:a"), adopted);
+}
+
+TEST_F(Dropped, UnderAnAdoptionLeaveNoTokenOnANodeThatReconnectsLate) {
+  Call& detach = finish(client.hand_over(Goal::detach, hold(30s)));
+  world.run_for(10ms);
+  on_each_link(client, [](Link& link) { link.lose_replies(); });
+  Call& adoption = client.hand_over(Goal::adopt, detach);
+  world.run_for(10ms);
+  drop();
+  client.link(4).partition(600ms);
+  ASSERT_TRUE(finish(adoption).granted());
+  world.run_for(1s);
+  finish(client.release(adoption));
+  world.run_for(10ms);
+  EXPECT_EQ(nodes_with_key(), 0U);
+}
+
+// If both tries had one token, a first swap that lands after others have had the lock would give it to a vacant key.
+// A second swap behind that would then make the handle good there.
+TEST_F(Dropped, UnderADetachLeaveAFirstSwapThatTheSecondCannotFollow) {
+  Call& lease = hold(30s);
+  on_each_link(client, [](Link& link) { link.stall(2s); });
+  Call& detach = client.hand_over(Goal::detach, lease);
+  std::set<std::string> tokens;
+  const auto note_token = [&] { tokens.insert(value_on_first_node("a")); };
+  for (const Time end = world.now() + 1s; world.now() < end; world.run_for(500us)) {
+    note_token();
+  }
+  ASSERT_TRUE(detach.succeeded());
+  ASSERT_EQ(tokens.size(), 3U);  // The lease's, the repeated first swap's and the handle's.
+
+  finish(client.release(finish(client.hand_over(Goal::adopt, detach))));
+  world.run_for(1100ms);
+  ASSERT_EQ(nodes_with_key(), 5U) << "the late swap has not landed";
+  note_token();
+  EXPECT_EQ(tokens.size(), 4U);
 }
 
 TEST_F(Dropped, UnderAReleaseThatHasRunDoNotReportALoss) {
