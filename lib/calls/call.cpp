@@ -47,7 +47,8 @@ void Call::wait_for_nodes_until(Instant at) {
 bool Call::waits_for_connections(Instant deadline) {
   const bool waits = nodes_.is_quorum_connecting() && now() < deadline;
   if (waits) {
-    wait_for_nodes_until(deadline);
+    // Nothing announces that a node has fallen behind, but that too can end the hope of a quorum.
+    wait_for_nodes_until(std::min(deadline, nodes_.next_may_fall_behind()));
   }
   return waits;
 }

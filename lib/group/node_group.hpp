@@ -118,6 +118,9 @@ class NodeGroup {
   /// Whether no quorum can vote, but one may once those have connected.
   bool is_quorum_connecting() const;
 
+  /// The earliest time at which silence could put a reachable node behind.
+  Instant next_may_fall_behind() const;
+
   /// When a node last connected while `is_quorum_connecting` was true.
   Instant connected_at() const { return connected_at_; }
 

@@ -20,6 +20,14 @@ bool NodeGroup::is_quorum_connecting() const {
   return quorum().outcome(present, expected()) == Outcome::pending;
 }
 
+Instant NodeGroup::next_may_fall_behind() const {
+  Instant oldest = now();
+  for (const Node node : reachable()) {
+    oldest = std::min(oldest, outbox_.waiting_since(node));
+  }
+  return oldest + config_.node_timeout;
+}
+
 Instant NodeGroup::allow_for_connecting(Instant deadline) const {
   const Instant wanted = is_quorum_connecting() ? never : allow_for_tests(connected_at_ + config_.node_timeout);
   return wanted <= deadline ? deadline : std::min(wanted, deadline + config_.connect_limit());

@@ -303,6 +303,23 @@ TEST_F(Dropped, DoNotFailAnOperatorsCall) {
   EXPECT_EQ(report->take_result().value().state, LockState::held);
 }
 
+TEST_F(Dropped, HoldBackAReleaseOnlyWhileAQuorumMayYetConnect) {
+  Call& lease = hold(30s);
+  world.stop(3);
+  world.stop(4);
+  client.link(0).reset(true);
+  client.link(0).partition(1h);
+  world.freeze(1, 1h);
+  // Node 1 falls behind 500 ms after this is sent, and node 0 could then make no quorum.
+  client.query(admin::inspect(client.dispatcher(), "a"), 1);
+  world.run_for(100ms);
+  client.release(lease);
+  world.run_for(390ms);
+  EXPECT_TRUE(world.server(2).data().exists("a"));
+  world.run_for(20ms);
+  EXPECT_FALSE(world.server(2).data().exists("a"));
+}
+
 TEST_F(Dropped, LoseNoReleaseOfAClientThatCloses) {
   Call& lease = hold(30s);
   drop();

@@ -111,7 +111,7 @@ TEST(Mutation, WithoutCopiedFloorsAFenceFalls) {
   // It takes five nodes for a quorum to lose its floors while two keep them.
   const Mutation five_nodes = [](sim::Setup& setup) { setup.config.nodes.resize(5); };
   expect_violation(
-      "fences", 1094,
+      "fences", 1217,
       [&](sim::Setup& setup) {
         five_nodes(setup);
         setup.tamper = copy_no_floor;
@@ -124,7 +124,7 @@ TEST(Mutation, WithoutTheDriftMarginALockIsGrantedTwice) {
 }
 
 TEST(Mutation, WithoutTheWindowABurstFails) {
-  expect_violation("load", 20, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
+  expect_violation("load", 136, [](sim::Setup& setup) { setup.config.window = 1'000'000'000; });
 }
 
 TEST(Mutation, WithoutFloorsAFenceFalls) {
