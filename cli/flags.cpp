@@ -3,12 +3,29 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <charconv>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "schema.hpp"
 
 namespace redlock::cli {
 namespace {
+
+// From version 2.5, CLI11 rewraps a footer, which would run each example into its explanation.
+class VerbatimFooter final : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App* /*app*/) const override { return {}; }
+
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    std::string help = Formatter::make_help(app, std::move(name), mode);
+    if (mode == CLI::AppFormatMode::Sub) {
+      return help;
+    }
+    help.erase(help.find_last_not_of(" \n") + 1);
+    return help + "\n\n" + app->get_footer() + "\n";
+  }
+};
 
 constexpr const char* examples = R"(Examples:
   export REDLOCK_NODES=10.0.0.1:6379,10.0.0.2:6379,10.0.0.3:6379
@@ -244,6 +261,7 @@ void add_fences(CLI::App& app, Arguments& arguments) {
 }  // namespace
 
 void add_flags(CLI::App& app, Arguments& arguments) {
+  app.formatter(std::make_shared<VerbatimFooter>());
   app.footer(examples);
   app.set_version_flag("--version", "redlock " REDLOCK_VERSION);
   app.get_formatter()->column_width(36);

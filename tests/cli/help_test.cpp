@@ -31,11 +31,12 @@ Names first_column(const std::string& table, const char* pattern) {
   return names;
 }
 
-Names flags_of(const std::string& action) { return first_column(help_of(action), R"(\n  (-\S+))"); }
+// From version 2.5, CLI11 gives long flags a column of their own, and writes its headings in capitals.
+Names flags_of(const std::string& action) { return first_column(help_of(action), R"(\n {2,12}((-\w, +)?-\S+))"); }
 
 Names all_actions() {
   const std::string help = help_of("");
-  const std::size_t start = help.find("Subcommands:");
+  const std::size_t start = std::min(help.find("Subcommands:"), help.find("SUBCOMMANDS:"));
   return first_column(help.substr(start, help.find("Examples:") - start), R"(\n  ([\w-]+))");
 }
 
@@ -56,6 +57,10 @@ TEST(Help, EveryActionAndFlagIsInTheManPageAndTheManual) {
       EXPECT_TRUE(contains(manual, words)) << words;
     }
   }
+}
+
+TEST(Help, ExamplesKeepTheirColumns) {
+  EXPECT_TRUE(contains(help_of("run"), "\n\nExamples:\n  redlock run migrations -- ./migrate.sh               wait"));
 }
 
 class Completion : public ::testing::TestWithParam<std::string> {
