@@ -24,6 +24,7 @@ struct Turns {
 
 // A look-up that has taken a second is waiting for the network, and holds no lock meanwhile. Reading the system's
 // certificates can take longer than that on a busy machine.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the compiler has initialised it.
 constinit std::array<Turns, 3> turns{
     {{std::chrono::seconds(1)}, {std::chrono::seconds(10)}, {std::chrono::seconds(1)}}};
 

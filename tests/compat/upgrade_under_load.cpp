@@ -77,7 +77,7 @@ class UpgradeUnderLoad : public Fleet {
     new_replicas.emplace_back(Words{TODAYS_SERVICE}, today().environment);
   }
 
-  /// Step 3. Cron jobs of both releases run in between.
+  /// Step 4. Cron jobs of both releases run in between.
   void roll_the_clients() {
     while (new_replicas.size() < replica_count) {
       replace_a_replica();
