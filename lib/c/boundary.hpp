@@ -1,6 +1,7 @@
 #pragma once
 
-// Every C function that can fail runs its body through `guarded` or `giving`, so that no exception leaves it.
+// Every C function that can fail runs its body through `guarded`, `writing` or `giving`, so that no exception leaves
+// it.
 
 #include <exception>
 #include <type_traits>
@@ -25,6 +26,15 @@ redlock_error* guarded(Body body) noexcept {
   } catch (const std::exception& exception) {
     return to_c(exception);
   }
+}
+
+/// Like `guarded`, for a `body` that returns a C value. It writes that to `output`, or zero if `body` throws.
+template <class Output, class Body>
+redlock_error* writing(Output* output, Body body) noexcept {
+  return guarded([&] {
+    given(output, "the output") = {};
+    *output = body();
+  });
 }
 
 /// Like `guarded`, for a `body` that returns a `Result` with a value. It writes that to `output`, or zero on failure.

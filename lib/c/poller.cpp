@@ -63,10 +63,7 @@ void Poller::set_ready(std::list<Tag>::iterator tag, bool is_ready) {
 using namespace redlock::c;
 
 redlock_error* redlock_poller_new(redlock_poller** poller) {
-  return guarded([&] {
-    given(poller, "the output") = nullptr;
-    *poller = new redlock_poller;
-  });
+  return writing(poller, [] { return new redlock_poller; });
 }
 
 // A forked child leaks an inherited poller, since a thread of the parent may have been changing it during the fork.

@@ -128,12 +128,11 @@ Result<void> redlock_queue::post_at(const std::stop_token& signal, redlock_compl
 }
 
 redlock_error* redlock_queue_new(size_t limit, redlock_queue** queue) {
-  return guarded([&] {
-    given(queue, "the output") = nullptr;
+  return writing(queue, [&] {
     if (constexpr size_t largest = 1'000'000; limit == 0 || limit > largest) {
       throw std::invalid_argument(fmt::format("limit is {}. Pass one from 1 to {}.", limit, largest));
     }
-    *queue = new redlock_queue(limit);
+    return new redlock_queue(limit);
   });
 }
 

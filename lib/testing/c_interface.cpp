@@ -14,20 +14,12 @@ struct redlock_fake_nodes {
 
 using redlock::c::given;
 using redlock::c::guarded;
+using redlock::c::writing;
 
 namespace {
 
 redlock::testing::FakeNodes& nodes_in(redlock_fake_nodes* nodes) { return given(nodes, "nodes").value; }
 std::string name_in(redlock_bytes name) { return std::string(redlock::c::bytes_in(name, "name")); }
-
-/// Writes what `body` returns to `output`, or zero if it throws.
-template <class Output, class Body>
-redlock_error* writing(Output* output, Body body) {
-  return guarded([&] {
-    given(output, "the output") = {};
-    *output = body();
-  });
-}
 
 }  // namespace
 

@@ -94,13 +94,9 @@ void World::advance(core::Millis span) {
 
 bool World::advance_once(Instant limit) {
   settle();
-  VirtualTime::Lock lock = time.lock_when_idle();
-  const Instant target = std::min(limit, time.next_deadline());
-  if (target == core::never) {
+  if (!step_towards(limit)) {
     return false;
   }
-  time.move_clock(target);
-  lock.unlock();
   settle();
   return true;
 }
@@ -140,9 +136,14 @@ std::vector<std::shared_ptr<detail::TaskQueue>> World::queues() {
 
 bool World::on_thread_of_a_client() { return std::ranges::any_of(queues(), &detail::TaskQueue::is_this_thread); }
 
-void World::step_towards(Instant target) {
+bool World::step_towards(Instant limit) {
   const VirtualTime::Lock lock = time.lock_when_idle();
-  time.move_clock(std::min(target, time.next_deadline()));
+  const Instant target = std::min(limit, time.next_deadline());
+  if (target == core::never) {
+    return false;
+  }
+  time.move_clock(target);
+  return true;
 }
 
 }  // namespace redlock::testing

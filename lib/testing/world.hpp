@@ -52,8 +52,9 @@ class World {
   std::vector<std::shared_ptr<detail::TaskQueue>> queues();
   bool on_thread_of_a_client();
 
-  /// Moves the clock to `target`, or to the next deadline if that is sooner, so that no renewal is skipped.
-  void step_towards(core::Instant target);
+  /// Moves the clock to `limit`, or to the next deadline if that is sooner, so that no renewal is skipped. Returns
+  /// false if both are `never`.
+  bool step_towards(core::Instant limit);
 
   std::vector<std::weak_ptr<detail::Runtime>> runtimes_;
   /// These outlive their runtimes, so that `settle` also waits for a callback that has destroyed its client.

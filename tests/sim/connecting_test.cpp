@@ -174,23 +174,17 @@ class Dropped : public Connecting {
   Client& client = join_and_lock();
 };
 
+// The readings of the nodes' clocks are then too old for a fence, so the fenced try sends only the health checks.
 TEST_F(Dropped, WhileTheProcessWasFrozenDelayASingleTryByAQuarterOfASecond) {
-  client.pause(1h);
-  drop();
-  world.run_for(1h - 1s);
-  Call& call = client.acquire(lock());
-  EXPECT_EQ(millis_to_finish(call), 1s + time_to_replace + 2ms);
-  EXPECT_TRUE(call.granted());
-}
-
-// The readings of the nodes' clocks are too old for a fence, so only the health checks are sent.
-TEST_F(Dropped, WhileTheProcessWasFrozenDelayAFencedTryNoMore) {
-  client.pause(1h);
-  drop();
-  world.run_for(1h - 1s);
-  Call& call = client.acquire(fenced_lock());
-  EXPECT_EQ(millis_to_finish(call), 1s + time_to_replace + 2ms);
-  EXPECT_TRUE(call.granted());
+  for (const core::Request& request : {lock(), fenced_lock()}) {
+    client.pause(1h);
+    drop();
+    world.run_for(1h - 1s);
+    Call& call = client.acquire(request);
+    EXPECT_EQ(millis_to_finish(call), 1s + time_to_replace + 2ms);
+    ASSERT_TRUE(call.granted());
+    finish(client.release(call));
+  }
 }
 
 TEST_F(Dropped, WhileTheClockStoodStillAreFoundAsSoonEachTime) {
