@@ -1,6 +1,8 @@
+#include <deque>
 #include <functional>
 
 #include "family.hpp"
+#include "support/key_events.hpp"
 
 namespace redlock::support {
 namespace {
@@ -51,6 +53,12 @@ std::vector<Way> ways() {
 
 class EveryKind : public Family, public ::testing::WithParamInterface<Way> {
  protected:
+  EveryKind() {
+    for (const RedisServer& node : nodes) {
+      expiries_.emplace_back(node, "expired");
+    }
+  }
+
   Outcome<Lease> take(const LockOptions& options) {
     Outcome<Lease> outcome;
     GetParam().take(client, options, outcome.callback());
@@ -76,11 +84,16 @@ class EveryKind : public Family, public ::testing::WithParamInterface<Way> {
   /// Keys that were left to expire would go in three seconds too, so this asks the nodes how they went.
   void expect_no_trace_of_the_waiter() {
     EXPECT_TRUE(eventually([&] { return waiter_keys() == 0; }));
-    for (const RedisServer& node : nodes) {
-      EXPECT_NE(node.command({"INFO", "stats"}).text.find("expired_keys:0\r"), std::string::npos);
+    for (KeyEvents& expired : expiries_) {
+      for (const std::string& key : expired.keys()) {
+        EXPECT_FALSE(key.starts_with("__redlock__:queue:") || key.starts_with("__redlock__:ticket:")) << key;
+      }
     }
     EXPECT_EQ(client.stats().waiting, 0);
   }
+
+ private:
+  std::deque<KeyEvents> expiries_;
 };
 
 INSTANTIATE_TEST_SUITE_P(, EveryKind, ::testing::ValuesIn(ways()), ::testing::PrintToStringParamName());
