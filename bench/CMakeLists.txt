@@ -6,11 +6,7 @@ add_library(bench_adapter STATIC adapters/adapter.cpp adapters/channel.cpp adapt
 redlock_strict(bench_adapter)
 target_include_directories(bench_adapter PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 
-# It is preloaded into servers, which have no sanitizer runtime.
-add_library(bench_early_boot MODULE harness/preload/early_boot.cpp)
-redlock_strict(bench_early_boot)
-target_compile_options(bench_early_boot PRIVATE -fno-sanitize=all)
-target_link_options(bench_early_boot PRIVATE -fno-sanitize=all)
+redlock_server_preload(bench_early_boot harness/preload/early_boot.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(redlock_bench ${sources})

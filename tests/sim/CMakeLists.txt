@@ -10,11 +10,7 @@ add_executable(soak soak.cpp)
 redlock_strict(soak)
 target_link_libraries(soak PRIVATE redlock_sim)
 
-# It is preloaded into servers, which have no sanitizer runtime.
-add_library(set_clock MODULE set_clock.cpp)
-redlock_strict(set_clock)
-target_compile_options(set_clock PRIVATE -fno-sanitize=all)
-target_link_options(set_clock PRIVATE -fno-sanitize=all)
+redlock_server_preload(set_clock set_clock.cpp)
 
 redlock_test_suite(sim node_pair.cpp)
 target_link_libraries(sim_tests PRIVATE redlock_sim)
